@@ -1,0 +1,1 @@
+"""From files to flat arrays of words, pieces and embeddings."""

@@ -1,0 +1,187 @@
+"""Every setting and its default, for the command line, Hydra and Python alike.
+
+The field names are Hydra's config keys and are stored in `run.json`, so they never change.
+`None` means "scale to the corpus" unless a comment says otherwise. This module imports nothing
+heavy, because `--help` reads it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from topicpiece.errors import InputError
+
+MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
+MEANS = ("hmean", "gmean", "mean", "sum")
+RECOVERIES = ("attribution", *MEANS)
+PRUNINGS = ("rst", "rps", "none")
+SPLITS = ("none", "paragraphs")
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass
+class DataSettings:
+    """Where the documents are and how to read them."""
+
+    path: Any = None  # a file or folder, or a list of them
+    text_column: str | None = None  # a name, or a number from 1; None finds it
+    id_column: str | None = None
+    header: bool = True
+    encoding: str = "utf-8"
+    split: str = "none"
+    embeddings: str | None = None  # a .npy file with one row a document
+    keep_text: bool = True  # store excerpts in the run
+
+    def __post_init__(self) -> None:
+        _choice(self, "split", SPLITS)
+
+
+@dataclass
+class CleaningSettings:
+    """How a text becomes words (the BPE paper's Appendix A.1)."""
+
+    language: str = "en"
+    pretokenized: bool = False  # split on white space; change or drop nothing
+    lemmatize: bool = True
+    extra_stop_words: list[str] = field(default_factory=list)
+    min_word_length: int = 3
+    min_word_count: int | None = None
+    min_document_words: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("min_word_length", "min_word_count", "min_document_words"):
+            _whole(self, name, least=1)
+        if isinstance(self.extra_stop_words, str):
+            raise InputError("extra_stop_words must be a list of words, not one string.")
+        self.extra_stop_words = sorted(self.extra_stop_words)
+
+
+@dataclass
+class TokenizerSettings:
+    """How a word becomes pieces."""
+
+    name: str = "bpe"  # bpe, word, llama, a file or a hub id
+    pieces: int | None = None  # the most pieces that `bpe` learns
+
+    def __post_init__(self) -> None:
+        _whole(self, "pieces", least=1)
+
+
+@dataclass
+class ModelSettings:
+    """The model and the shape of its encoder."""
+
+    name: str = "prodlda"
+    topics: int = 20
+    hidden_units: int = 256
+    layers: int = 1
+    dropout: float = 0.2
+    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+    def __post_init__(self) -> None:
+        _choice(self, "name", MODELS, "model")
+        _whole(self, "topics", least=2)
+        _whole(self, "hidden_units", least=1)
+        _whole(self, "layers", least=1)
+        _real(self, "dropout", below=1)
+
+
+@dataclass
+class TrainerSettings:
+    """The optimiser, when to stop, and where to run."""
+
+    epochs: int | None = None
+    patience: int = 8
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    validation_share: float = 0.05
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        _whole(self, "epochs", least=1)
+        _whole(self, "patience", least=1)
+        _whole(self, "batch_size", least=2)
+        _real(self, "learning_rate", below=math.inf)
+        _real(self, "validation_share", below=1)
+        _choice(self, "device", DEVICES)
+
+
+@dataclass
+class RecoverySettings:
+    """How topics over pieces become topics over words."""
+
+    method: str = "attribution"
+    shortlist: int = 100  # the means only: a word's pieces must all rank this high; 0 for no limit
+    prune: str = "rst"  # the means only
+
+    def __post_init__(self) -> None:
+        _choice(self, "method", RECOVERIES, "recovery")
+        _whole(self, "shortlist", least=0)
+        _choice(self, "prune", PRUNINGS)
+
+
+@dataclass
+class Settings:
+    """All that decides a run's result, beside the data."""
+
+    data: DataSettings = field(default_factory=DataSettings)
+    cleaning: CleaningSettings = field(default_factory=CleaningSettings)
+    tokenizer: TokenizerSettings = field(default_factory=TokenizerSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    recovery: RecoverySettings = field(default_factory=RecoverySettings)
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _whole(self, "seed", least=0)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Settings:
+        """The inverse of `dataclasses.asdict`. A key that is left out takes its default."""
+        groups: dict[str, Any] = {
+            group.name: group.default_factory(**values.get(group.name, {}))
+            for group in fields(cls)
+            if callable(group.default_factory)
+        }
+        return cls(**groups, seed=values.get("seed", cls.seed))
+
+    @classmethod
+    def from_keys(cls, values: Mapping[str, Any]) -> Settings:
+        """Build from dotted keys such as `model.topics`."""
+        nested: dict[str, Any] = {}
+        for key, value in values.items():
+            group, _, name = key.rpartition(".")
+            (nested.setdefault(group, {}) if group else nested)[name] = value
+        return cls.from_dict(nested)
+
+
+def _choice(owner: object, name: str, choices: Collection[str], label: str = "") -> None:
+    if (value := getattr(owner, name)) not in choices:
+        raise InputError(f"Unknown {label or name} {value!r}. Choose from {', '.join(choices)}.")
+
+
+def _is_automatic(owner: object, name: str) -> bool:
+    return getattr(owner, name) is None and getattr(type(owner), name) is None
+
+
+def _whole(owner: object, name: str, least: int) -> None:
+    """Check a whole number, and make it a plain `int`, which JSON and checkpoints can hold."""
+    if _is_automatic(owner, name):
+        return
+    value = getattr(owner, name)
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    setattr(owner, name, int(value))
+
+
+def _real(owner: object, name: str, below: float) -> None:
+    if _is_automatic(owner, name):
+        return
+    value = getattr(owner, name)
+    if not isinstance(value, Real) or not 0 <= float(value) < below:
+        raise InputError(f"{name} must be at least 0 and below {below}, not {value!r}.")
+    setattr(owner, name, float(value))
