@@ -1,0 +1,31 @@
+"""Writes that are whole or absent, whenever the process dies."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a sibling of `path` to write, and put it in place once the block has succeeded."""
+    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}.draft")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(value: Any, path: Path) -> None:
+    with atomic(path) as draft:
+        text = json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
