@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from itertools import count
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicpiece.errors import InputError
+
+# The class matches what Arrow trims as white space, so no paragraph comes out empty.
+_BLANK_LINE = r"\n[\s\p{Z}\x0b\x1c-\x1f\x85]*\n"
+_SPLIT_BATCH = 4096
 
 
 @dataclass(frozen=True)
@@ -17,3 +28,87 @@ class Documents:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[Any]) -> Documents:
+        """Wrap strings from a sequence, generator, array, Series or one-column DataFrame."""
+        values: Any = texts
+        if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+            raise InputError(
+                f"Expected a list of texts, one a document, not a single {type(texts).__name__}."
+            )
+        values = texts
+        if len(shape := getattr(values, "shape", (0,))) != 1:
+            if shape[1:] != (1,):
+                raise InputError(
+                    f"Expected one column of texts, not data of shape {shape}. "
+                    "Pass only the text column, such as frame['text']."
+                )
+            values = values.iloc[:, 0] if hasattr(values, "iloc") else values[:, 0]
+        if isinstance(values, np.ndarray):
+            values = values.tolist()  # Arrow cannot take NumPy's variable-width strings
+        cure = "Pass one string a document; join a list of words with spaces."
+        try:
+            if not isinstance(values, pa.Array | pa.ChunkedArray):
+                values = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, UnicodeError, OverflowError) as error:
+            raise InputError(f"Every text must be a string ({error}). {cure}") from error
+        column = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+        if (strings := as_texts(column)) is None:
+            raise InputError(f"Every text must be a string, not {column.type}. {cure}")
+        return cls(strings, {})
+
+    def paragraphs(self) -> Documents:
+        """Split at blank lines, or at line breaks in a text that has no blank line.
+
+        Adds `record` and `paragraph`, both from 0. A record with an empty text keeps one row.
+        """
+        # In batches, because each step of the split copies its input.
+        lists = pa.chunked_array(
+            [
+                chunk
+                for start in range(0, len(self), _SPLIT_BATCH)
+                for chunk in _split(self.texts.slice(start, _SPLIT_BATCH)).chunks
+            ],
+            pa.list_(pa.large_string()),
+        )
+        lengths = pc.list_value_length(lists).to_numpy().astype(np.int64)
+        record = np.repeat(np.arange(len(self)), lengths)
+        paragraph = np.arange(len(record)) - (np.cumsum(lengths) - lengths)[record]
+        columns = {name: column.take(record) for name, column in self.columns.items()}
+        for name, numbers in (("record", record), ("paragraph", paragraph)):
+            columns[free_name(name, columns)] = pa.chunked_array([numbers])
+        return Documents(pc.utf8_trim_whitespace(pc.list_flatten(lists)), columns, self.text_column)
+
+
+def _split(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"\r\n?", "\n"))
+    spaced = pc.replace_substring(texts, "\n", "\n\n")
+    texts = pc.if_else(pc.match_substring_regex(texts, _BLANK_LINE), texts, spaced)
+    return pc.split_pattern_regex(texts, _BLANK_LINE)
+
+
+def is_string(kind: pa.DataType) -> bool:
+    """Whether `kind` is any of Arrow's layouts for strings."""
+    if pa.types.is_dictionary(kind):
+        return is_string(kind.value_type)
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def as_texts(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """`column` as `Documents.texts` wants it, or None if it holds something other than strings."""
+    if column.null_count == len(column):
+        column = pa.chunked_array([pa.nulls(len(column), pa.large_string())])
+    if not is_string(column.type):
+        return None
+    # By chunk, so that only the chunks that hold a null are copied.
+    chunks = column.cast(pa.large_string()).chunks
+    filled = [chunk.fill_null("") if chunk.null_count else chunk for chunk in chunks]
+    return pa.chunked_array(filled, pa.large_string())
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """`name`, or else the first of `name_2`, `name_3` ... that is not taken in any case."""
+    used = {other.casefold() for other in taken}
+    names = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return next(free for free in names if free.casefold() not in used)
