@@ -1,0 +1,73 @@
+"""Tables for the user's other programs."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from topicpiece.corpus.documents import is_string
+from topicpiece.errors import InputError
+from topicpiece.files import atomic
+
+_FORMULA = r"^[=+\-@\t\r]"
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+def check_table_path(path: Path) -> None:
+    """Refuse a path that `write_table` could not write, before the work that fills the table."""
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"Cannot write a table to {path}. End its name with .csv or .parquet.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write the table to.")
+    if blocking := [parent for parent in path.parents if parent.is_file()]:
+        raise InputError(f"Cannot write {path}: {blocking[0]} is a file. Choose another folder.")
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    """Write CSV or Parquet, as the suffix says. The file is whole or absent."""
+    try:
+        check_table_path(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path) as draft, draft.open("wb") as stream:
+            if path.suffix.lower() == ".parquet":
+                pq.write_table(table, stream)
+            else:
+                names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
+                pyarrow.csv.write_csv(pa.table([*map(_for_csv, table.columns)], names), stream)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Close any program that has it open, or choose another place."
+        ) from error
+
+
+def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind = column.type
+    if is_string(kind):
+        return _defused(column)
+    if pa.types.is_dictionary(kind):
+        return _for_csv(column.cast(kind.value_type))
+    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
+        return column
+    chunks = [[_spelled(value) for value in chunk.to_pylist()] for chunk in column.chunks]
+    return _defused(pa.chunked_array(chunks, pa.large_string()))
+
+
+def _spelled(value: object) -> str | None:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=_spelled)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if value is None else str(value)
+
+
+def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Put an apostrophe before the strings that a spreadsheet would run as formulas."""
+    column = column.cast(pa.large_string())
+    marked = pc.replace_substring_regex(column, _FORMULA, r"'\0", max_replacements=1)
+    return pc.if_else(pc.match_substring_regex(column, _NUMBER), column, marked)
