@@ -1,3 +1,52 @@
-"""Fast topic models on BPE pieces, with real words recovered from them."""
+"""Fast topic models on BPE pieces, with real words recovered from them.
+
+`__all__` is the public API. Everything reached through a submodule is internal.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from topicpiece.errors import InputError, TopicWarning
+
+if TYPE_CHECKING:
+    from topicpiece.estimator import TopicModel
+    from topicpiece.evaluation.coherence import npmi
+    from topicpiece.evaluation.diversity import topic_uniqueness
+    from topicpiece.evaluation.metrics import NPMI, BestTopics, TopicUniqueness
+    from topicpiece.recovery.words import recover_words
 
 __version__ = "0.1.0"
+__all__ = [
+    "NPMI",
+    "BestTopics",
+    "InputError",
+    "TopicModel",
+    "TopicUniqueness",
+    "TopicWarning",
+    "npmi",
+    "recover_words",
+    "topic_uniqueness",
+]
+
+# Imported on first use, because torch takes longer to load than `--help` may take to answer.
+_HOMES = {
+    "TopicModel": "estimator",
+    "npmi": "evaluation.coherence",
+    "topic_uniqueness": "evaluation.diversity",
+    "NPMI": "evaluation.metrics",
+    "BestTopics": "evaluation.metrics",
+    "TopicUniqueness": "evaluation.metrics",
+    "recover_words": "recovery.words",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topicpiece' has no attribute {name!r}")
+    return getattr(import_module(f"topicpiece.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -39,6 +39,12 @@ class DataSettings:
     def __post_init__(self) -> None:
         _choice(self, "split", SPLITS)
 
+    @property
+    def paths(self) -> list[str]:
+        if self.path is None:
+            return []
+        return [str(path) for path in (self.path if isinstance(self.path, list) else [self.path])]
+
 
 @dataclass
 class CleaningSettings:

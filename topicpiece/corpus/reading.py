@@ -71,6 +71,18 @@ def read_documents(
     return documents.paragraphs() if settings.split == "paragraphs" else documents
 
 
+def read_lines(path: Path) -> list[str]:
+    """The lines of a UTF-8 list, such as of topics or words, without the blank ones."""
+    with _explained(path, DataSettings()), tables.open_text(path, "utf-8") as stream:
+        try:
+            lines = list(filter(None, map(str.strip, stream)))
+        except UnicodeError:
+            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if not lines:
+        raise InputError(f"{path} is empty. Check that it is the file you meant.")
+    return lines
+
+
 @contextmanager
 def _explained(path: Path, settings: DataSettings) -> Iterator[None]:
     """Turn whatever the libraries raise about `path` into a cause and a cure."""

@@ -1,0 +1,5 @@
+"""`python -m topicpiece`."""
+
+from topicpiece.cli import main
+
+raise SystemExit(main())

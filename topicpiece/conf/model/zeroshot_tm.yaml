@@ -1,0 +1,1 @@
+name: zeroshot_tm

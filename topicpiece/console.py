@@ -1,0 +1,65 @@
+"""The terminal: results on standard output; progress, warnings and errors on standard error."""
+
+from __future__ import annotations
+
+import io
+import logging
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from topicpiece.errors import InputError, TopicWarning
+
+_SHOWN_WORDS = 10
+
+
+@contextmanager
+def progress(shown: bool = True) -> Iterator[None]:
+    """Show the package's progress messages and bars while the block runs."""
+    logger, handler = logging.getLogger("topicpiece"), logging.StreamHandler()
+    level, propagate = logger.level, logger.propagate
+    if shown:
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate
+
+
+@contextmanager
+def command() -> Iterator[None]:
+    """Run a command: warnings are one line each, and a user's mistake is one line and exit 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with progress(), warnings.catch_warnings():
+            warnings.simplefilter("always", TopicWarning)
+            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+            yield
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        raise SystemExit(130) from None
+
+
+def print_results(topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any]) -> None:
+    print("topic  share    npmi  words")
+    for topic in topics:
+        words = " ".join(topic["words"][:_SHOWN_WORDS])
+        print(f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  {words}")
+    print_scores(metrics, len(topics))
+
+
+def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
+    line = "NPMI {npmi:.3f}, topic uniqueness {topic_uniqueness:.2f}"
+    if topics > 50:
+        line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
+    print(f"\n{line.format(**metrics)}")

@@ -1,0 +1,66 @@
+"""Prepared corpora and embeddings, stored under a hash of their content and settings."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from filelock import FileLock
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
+
+from topicpiece.corpus.cleaning import Cleaner
+from topicpiece.corpus.corpus import Corpus
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+# Raise this when a change to the code alters what an entry holds.
+_REVISION = 1
+
+
+def fingerprint(texts: pa.ChunkedArray) -> str:
+    """SHA-256 of the texts and their boundaries, whatever file or chunks they came in."""
+    content, lengths = hashlib.sha256(), hashlib.sha256()
+    for chunk in filter(len, texts.chunks):
+        _, offset_buffer, data = chunk.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        content.update(memoryview(data or b"")[offsets[0] : offsets[-1]])
+        lengths.update(np.diff(offsets).tobytes())
+    return hashlib.sha256(content.digest() + lengths.digest()).hexdigest()
+
+
+def cached(
+    kind: str,
+    key: Any,
+    build: Callable[[], T],
+    save: Callable[[T, Path], None],
+    load: Callable[[Path], T],
+) -> T:
+    """Load the entry for `key`, or build it while other processes that want it wait."""
+    folder = Path(os.environ.get("TOPICPIECE_CACHE") or user_cache_path("topicpiece")) / kind
+    folder.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256(json.dumps([_REVISION, key], sort_keys=True).encode()).hexdigest()
+    path = folder / f"{digest}.safetensors"
+    with FileLock(path.with_suffix(".lock")):
+        try:
+            value = load(path)
+            log.info("Using the cached %s", kind)
+        except (FileNotFoundError, SafetensorError):
+            value = build()
+            save(value, path)
+    return value
+
+
+def cleaned(texts: pa.ChunkedArray, texts_fingerprint: str, cleaner: Cleaner) -> Corpus:
+    key = [texts_fingerprint, asdict(cleaner), version("simplemma")]
+    return cached("corpus", key, lambda: cleaner.clean(texts), Corpus.save, Corpus.load)

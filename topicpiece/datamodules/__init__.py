@@ -1,0 +1,1 @@
+"""Sparse counts to batches on the device."""

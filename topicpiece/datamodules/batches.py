@@ -1,0 +1,79 @@
+"""Cutting batches out of a corpus that is held as CSR arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from topicpiece.kernels.sparse import SparseRows
+
+
+@dataclass
+class Batch:
+    counts: SparseRows
+    embeddings: Tensor | None
+
+
+class DocumentStore:
+    """Token counts and embeddings, from which batches are cut where the arrays live.
+
+    They live on `device` if they fit in half of its free memory. Otherwise they stay on the host,
+    and each batch is pinned and sent without waiting.
+    """
+
+    def __init__(
+        self, counts: sparse.csr_array, embeddings: np.ndarray | None, device: torch.device
+    ) -> None:
+        size = 8 * counts.nnz + (0 if embeddings is None else embeddings.nbytes)
+        self.device = device
+        self.home = device if _fits(size, device) else torch.device("cpu")
+        self._columns = counts.shape[1]
+        self._sizes = np.diff(counts.indptr)
+        self._offsets = torch.as_tensor(counts.indptr, device=self.home, dtype=torch.int64)
+        self._ids = torch.as_tensor(counts.indices, device=self.home, dtype=torch.int32)
+        self._values = torch.as_tensor(counts.data, device=self.home)
+        self._embeddings = (
+            None if embeddings is None else torch.tensor(embeddings, device=self.home)
+        )
+
+    def batches(self, groups: list[np.ndarray]) -> Iterator[Batch]:
+        """One batch for each array of document numbers.
+
+        The host knows every batch's size from its own copy of the row lengths, so it never has to
+        ask the device.
+        """
+        if not groups:
+            return
+        numbers = torch.as_tensor(np.concatenate(groups), device=self.home)
+        for group, rows in zip(groups, numbers.split([len(g) for g in groups]), strict=True):
+            yield self._cut(rows, int(self._sizes[group].sum()))
+
+    def _cut(self, rows: Tensor, stored: int) -> Batch:
+        starts = self._offsets[rows]
+        sizes = self._offsets[rows + 1] - starts
+        offsets = torch.nn.functional.pad(sizes.cumsum(0), (1, 0))
+        places = torch.repeat_interleave(starts - offsets[:-1], sizes, output_size=stored)
+        places += torch.arange(stored, device=self.home)
+        counts = SparseRows(
+            self._send(self._ids.index_select(0, places)),
+            self._send(self._values.index_select(0, places)),
+            self._send(offsets.int()),
+            self._columns,
+        )
+        if self._embeddings is None:
+            return Batch(counts, None)
+        return Batch(counts, self._send(self._embeddings.index_select(0, rows)))
+
+    def _send(self, tensor: Tensor) -> Tensor:
+        if self.home == self.device:
+            return tensor
+        return tensor.pin_memory().to(self.device, non_blocking=True)
+
+
+def _fits(size: int, device: torch.device) -> bool:
+    return device.type != "cuda" or size < torch.cuda.mem_get_info(device)[0] // 2

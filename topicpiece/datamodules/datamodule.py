@@ -1,0 +1,78 @@
+"""The validation split and each epoch's order of batches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from scipy import sparse
+
+from topicpiece.datamodules.batches import Batch, DocumentStore
+
+_VALIDATION_BATCH = 2048
+
+
+@dataclass
+class _Loader:
+    """All that Lightning needs of a data loader. Workers and collation would only slow it."""
+
+    steps: int
+    batches: Callable[[], Iterator[Batch]]
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self.batches()
+
+
+class TopicDataModule(pl.LightningDataModule):
+    """Batches of the documents numbered in `rows`, of which `held_out` go to validation.
+
+    An epoch's order depends only on the seed and the epoch, so a resumed run repeats it. All its
+    batches have one size; the few documents left over differ from epoch to epoch.
+    """
+
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        embeddings: np.ndarray | None,
+        rows: np.ndarray,
+        held_out: int,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self._arrays = counts, embeddings
+        self._seed = seed
+        shuffled = np.random.default_rng(seed).permutation(rows)
+        self.validation_rows, self.training_rows = np.split(shuffled, [held_out])
+        self.batch_size = batch_size
+        self.steps = len(self.training_rows) // batch_size
+
+    def setup(self, stage: str) -> None:
+        assert self.trainer is not None
+        self._store = DocumentStore(*self._arrays, self.trainer.strategy.root_device)
+
+    def train_dataloader(self) -> _Loader:
+        return _Loader(self.steps, self._training_batches)
+
+    def val_dataloader(self) -> _Loader:
+        rows, size = self.validation_rows, _VALIDATION_BATCH
+        groups = [rows[start : start + size] for start in range(0, len(rows), size)]
+        return _Loader(len(groups), lambda: self._store.batches(groups))
+
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        return batch  # it was cut there
+
+    def _training_batches(self) -> Iterator[Batch]:
+        assert self.trainer is not None
+        generator = np.random.default_rng([self._seed, self.trainer.current_epoch + 1])
+        order = generator.permutation(self.training_rows)[: self.steps * self.batch_size]
+        yield from self._store.batches(list(order.reshape(self.steps, -1)))

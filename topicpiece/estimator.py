@@ -1,0 +1,158 @@
+"""The scikit-learn face."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from topicpiece import console
+from topicpiece.corpus.documents import Documents
+from topicpiece.devices import choose_device
+from topicpiece.pipeline.fit import fit
+from topicpiece.run.results import topic_columns
+from topicpiece.run.run import Run
+from topicpiece.run.writer import claim
+from topicpiece.settings import (
+    CleaningSettings,
+    DataSettings,
+    ModelSettings,
+    RecoverySettings,
+    Settings,
+    TokenizerSettings,
+    TrainerSettings,
+)
+
+# Each parameter's setting.
+_KEYS = {
+    "n_topics": "model.topics",
+    "model": "model.name",
+    "tokenizer": "tokenizer.name",
+    "recovery": "recovery.method",
+    "seed": "seed",
+} | {
+    name: f"{group}.{name}"
+    for group, names in {
+        "data": "keep_text",
+        "cleaning": "language pretokenized lemmatize extra_stop_words min_word_length "
+        "min_word_count min_document_words",
+        "tokenizer": "pieces",
+        "model": "hidden_units layers dropout embedding_model",
+        "trainer": "epochs patience batch_size learning_rate validation_share device",
+        "recovery": "shortlist prune",
+    }.items()
+    for name in names.split()
+}
+
+
+class TopicModel(TransformerMixin, BaseEstimator):
+    """Topics from texts. The parameters are the command line's options; see docs/settings.md.
+
+    Attributes:
+        topics_: up to 25 words for each topic, best first.
+        components_: p(token | topic), shape (topics, tokens).
+        tokens_: the piece or word that each column of `components_` stands for.
+        metrics_: NPMI, Topic Uniqueness and the rest of `metrics.json`.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = ModelSettings.topics,
+        *,
+        model: str = ModelSettings.name,
+        tokenizer: str | Path = TokenizerSettings.name,
+        recovery: str = RecoverySettings.method,
+        language: str = CleaningSettings.language,
+        pretokenized: bool = CleaningSettings.pretokenized,
+        lemmatize: bool = CleaningSettings.lemmatize,
+        extra_stop_words: Sequence[str] = (),
+        min_word_length: int = CleaningSettings.min_word_length,
+        min_word_count: int | None = CleaningSettings.min_word_count,
+        min_document_words: int | None = CleaningSettings.min_document_words,
+        pieces: int | None = TokenizerSettings.pieces,
+        hidden_units: int = ModelSettings.hidden_units,
+        layers: int = ModelSettings.layers,
+        dropout: float = ModelSettings.dropout,
+        embedding_model: str | Path = ModelSettings.embedding_model,
+        epochs: int | None = TrainerSettings.epochs,
+        patience: int = TrainerSettings.patience,
+        batch_size: int | None = TrainerSettings.batch_size,
+        learning_rate: float | None = TrainerSettings.learning_rate,
+        validation_share: float = TrainerSettings.validation_share,
+        shortlist: int = RecoverySettings.shortlist,
+        prune: str = RecoverySettings.prune,
+        keep_text: bool = DataSettings.keep_text,
+        device: str = TrainerSettings.device,
+        seed: int = Settings.seed,
+        verbose: bool = False,
+    ) -> None:
+        given = locals()
+        for name in _KEYS:
+            setattr(self, name, given[name])
+        self.device = device
+        self.verbose = verbose
+
+    def fit(self, X: Iterable[str], y: Any = None, *, embeddings: Any = None) -> Self:
+        """Train on a list or a column of texts. `embeddings` has one row a text, if given."""
+        values = {key: getattr(self, name) for name, key in _KEYS.items()}
+        settings = Settings.from_keys(
+            {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
+        )
+        with console.progress(self.verbose):
+            return self._hold(fit(Documents.from_texts(X), settings, embeddings))
+
+    def transform(self, X: Iterable[str], *, embeddings: Any = None) -> np.ndarray:
+        """Topic shares, shape (texts, topics). A text with no usable word gets a row of NaN."""
+        check_is_fitted(self)
+        texts = Documents.from_texts(X).texts
+        with console.progress(self.verbose):
+            return self._run.model.transform(texts, embeddings, choose_device(self.device))
+
+    def fit_transform(
+        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None
+    ) -> np.ndarray:
+        """The same values as `fit` and then `transform`."""
+        documents = self.fit(X, embeddings=embeddings)._run.documents
+        return np.column_stack([documents[name] for name in self.get_feature_names_out()])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(topic_columns(len(self.topics_)), dtype=object)
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write a run folder, which the command line reads too."""
+        check_is_fitted(self)
+        with claim(Path(path), overwrite=overwrite) as writer:
+            writer.begin(self._run.model, self._run.data)
+            writer.finish(self._run)
+
+    @classmethod
+    def load(cls, path: str | Path, *, device: str = TrainerSettings.device) -> Self:
+        """Open a run folder, however and on whatever device it was made."""
+        run = Run.load(Path(path))
+        settings = run.model.record.settings
+        values: dict[str, Any] = {
+            name: reduce(getattr, key.split("."), settings) for name, key in _KEYS.items()
+        }
+        values.update(device=device, extra_stop_words=tuple(values["extra_stop_words"]))
+        return cls(**values)._hold(run)
+
+    def _hold(self, run: Run) -> Self:
+        self._run = run
+        self.topics_: list[list[str]] = [list(topic["words"]) for topic in run.results.topics]
+        self.components_: np.ndarray = run.model.network.topic_token().numpy()
+        self.tokens_: list[str] = run.model.vocabulary.tokens
+        self.metrics_: dict[str, Any] = run.results.metrics
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags

@@ -1,0 +1,1 @@
+"""Coherence and diversity: pure functions, with torchmetrics classes on top."""

@@ -1,0 +1,104 @@
+"""The measures as torchmetrics metrics, which add up across batches and processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+from torchmetrics.utilities import dim_zero_cat
+
+from topicpiece.evaluation.coherence import WINDOW, Reference, WordPairs
+from topicpiece.evaluation.protocol import BEST_TOPICS, best_topics
+from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
+
+
+class _WindowMetric(Metric):
+    """Counts windows for fixed topics, while reference documents arrive in batches."""
+
+    is_differentiable = False
+    higher_is_better = True
+    full_state_update = False
+
+    total: Tensor
+    singles: Tensor
+    pairs: Tensor
+
+    def __init__(
+        self,
+        topics: Iterable[Sequence[str]],
+        *,
+        top_words: int = SCORED_WORDS,
+        window: int = WINDOW,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._topics = list(topics)
+        self._top_words, self._window = top_words, window
+        self._table = WordPairs(self._topics, top_words)
+        for name, zeros in zip(("total", "singles", "pairs"), self._table.zeros(), strict=True):
+            self.add_state(name, zeros, dist_reduce_fx="sum")
+
+    def update(self, documents: Reference) -> None:
+        """Count a batch of reference documents, each a list of words."""
+        total, singles, pairs = self._table.count(documents, self._window, self.device)
+        self.total += total
+        self.singles += singles
+        self.pairs += pairs
+
+    @property
+    def missing_words(self) -> list[str]:
+        """Topic words that no document given to this process has held."""
+        return self._table.missing(self.singles)
+
+    def _npmi(self) -> Tensor:
+        return self._table.npmi(self.total, self.singles, self.pairs)
+
+
+class NPMI(_WindowMetric):
+    """Sliding-window NPMI. `compute` gives one value a topic."""
+
+    def compute(self) -> Tensor:
+        return self._npmi()
+
+
+class BestTopics(_WindowMetric):
+    """The best-50 protocol. `compute` gives `npmi` and `topic_uniqueness` of the best topics."""
+
+    def __init__(
+        self, topics: Iterable[Sequence[str]], *, best: int = BEST_TOPICS, **kwargs: Any
+    ) -> None:
+        super().__init__(topics, **kwargs)
+        self._best = best
+
+    def compute(self) -> dict[str, Tensor]:
+        scores = self._npmi()
+        result = best_topics(self._topics, scores.tolist(), self._best, self._top_words)
+        return {name: scores.new_tensor(value) for name, value in result.items()}
+
+
+class TopicUniqueness(Metric):
+    """Topic Uniqueness of all the topics given to `update`."""
+
+    is_differentiable = False
+    higher_is_better = True
+    full_state_update = False
+
+    spelling: list[Tensor]
+
+    def __init__(self, *, top_words: int = SCORED_WORDS, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._top_words = top_words
+        # Processes exchange tensors only, so the words are kept as bytes, each ended by a zero.
+        self.add_state("spelling", [], dist_reduce_fx="cat")
+
+    def update(self, topics: Iterable[Sequence[str]]) -> None:
+        lists = checked_lists(topics, "topic")
+        text = "".join(f"{word}\0" for topic in lists for word in topic[: self._top_words])
+        self.spelling.append(torch.tensor(list(text.encode()), dtype=torch.uint8).to(self.device))
+
+    def compute(self) -> Tensor:
+        words = bytes(dim_zero_cat(self.spelling).tolist()).split(b"\0")[:-1]
+        return torch.tensor(len(set(words)) / max(len(words), 1), device=self.device)

@@ -1,0 +1,42 @@
+"""The BPE paper's scores for a set of topics: over all of them, and over the best 50."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from topicpiece.evaluation.diversity import topic_uniqueness
+from topicpiece.evaluation.words import SCORED_WORDS
+
+BEST_TOPICS = 50
+
+
+def best_topics(
+    topics: Sequence[Sequence[str]],
+    scores: Sequence[float],
+    best: int = BEST_TOPICS,
+    top_words: int | None = SCORED_WORDS,
+) -> dict[str, float]:
+    """Mean NPMI and Topic Uniqueness of the `best` topics by NPMI (section 5).
+
+    A few words score high more easily than ten, so topics that are short of words come last.
+    """
+    full = top_words or SCORED_WORDS
+    order = sorted(range(len(topics)), key=lambda k: (len(topics[k]) < full, -scores[k]))
+    return {
+        "npmi": fmean(scores[k] for k in order[:best]),
+        "topic_uniqueness": topic_uniqueness(
+            [topics[k] for k in order[:best]], top_words=top_words
+        ),
+    }
+
+
+def summary(
+    topics: Sequence[Sequence[str]], scores: Sequence[float], top_words: int | None = SCORED_WORDS
+) -> dict[str, float]:
+    best = best_topics(topics, scores, top_words=top_words)
+    return {
+        "npmi": fmean(scores),
+        "topic_uniqueness": topic_uniqueness(topics, top_words=top_words),
+        **{f"{name}_top{BEST_TOPICS}": value for name, value in best.items()},
+    }

@@ -1,0 +1,17 @@
+"""What every measure assumes about lists of words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from topicpiece.errors import InputError
+
+SCORED_WORDS = 10  # the paper's |r|
+
+
+def checked_lists(lists: Iterable[Sequence[str]], kind: str) -> Iterator[Sequence[str]]:
+    """A string is a sequence too, and would be scored letter by letter without this check."""
+    for words in lists:
+        if isinstance(words, str):
+            raise InputError(f"Each {kind} must be a list of words, not a string: split it first.")
+        yield words

@@ -1,0 +1,1 @@
+"""The hot loops. Each has a plain dense twin in the tests."""

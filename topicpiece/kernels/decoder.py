@@ -1,0 +1,119 @@
+"""ProdLDA's reconstruction loss without a documents-by-tokens tensor.
+
+The decoder is `softmax(batch_norm(theta @ beta'))`. With `q = theta - mean(theta)` and
+`C = q'q / B`, token `v`'s logit has variance `beta_v' C beta_v` over the batch, so the normalised
+logits are `q @ k'` with `k_v = beta_v / sqrt(variance_v + eps)`, and the loss is
+
+    sum_d n_d logsumexp(q_d @ k') - sum_dv x_dv (q_d . k_v).
+
+Shapes: B documents, K topics, V tokens. `beta` is (V, K).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from topicpiece.kernels.sparse import SparseRows
+
+EPS = 1e-5
+
+# (q, k, n) -> the sum of n_d logsumexp(q_d @ k'), and its gradients for q and for k
+Normalizer = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
+
+# A logit standardised over B documents is at most sqrt(B) in size. Up to this B its exponential
+# fits float32 and bfloat16, so no row maximum has to be found and subtracted.
+_BOUNDED_BATCH = 4096
+_LOG2_E = math.log2(math.e)
+
+
+def tile_rows(k: Tensor) -> int:
+    """Documents a tile: a CPU wants it in its cache, a GPU wants few launches."""
+    return max(64, (1 << (21 if k.device.type == "cpu" else 26)) // len(k) // 64 * 64)
+
+
+def tiled_normalizer(
+    q: Tensor, k: Tensor, lengths: Tensor, dtype: torch.dtype | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A `Normalizer` of three matrix products a tile, made in `dtype` and summed in `q`'s type."""
+    dtype = dtype or q.dtype
+    step = tile_rows(k)
+    keys, queries = k.to(dtype), (q * _LOG2_E).to(dtype)
+    buffer = keys.new_empty(min(step, len(q)), len(k))
+    log_sums, q_gradient, k_gradient = torch.zeros_like(lengths), torch.empty_like(q), None
+    for start in range(0, len(q), step):
+        rows = slice(start, start + step)
+        tile = torch.mm(queries[rows], keys.T, out=buffer[: len(q) - start])
+        if len(q) > _BOUNDED_BATCH:
+            peak = tile.amax(1, keepdim=True)
+            tile.sub_(peak)
+            log_sums[rows] = peak.squeeze(1).to(q.dtype) / _LOG2_E
+        sums = tile.exp2_().sum(1).to(q.dtype)
+        log_sums[rows] += sums.log()
+        weights = (lengths[rows] / sums).unsqueeze(1)
+        torch.mul(tile @ keys, weights, out=q_gradient[rows])
+        weighted = (q[rows] * weights).to(dtype)
+        if k_gradient is None:
+            k_gradient = tile.T @ weighted
+        else:
+            k_gradient.addmm_(tile.T, weighted)
+    assert k_gradient is not None
+    return lengths @ log_sums, q_gradient, k_gradient.to(k.dtype)
+
+
+def training_loss(
+    theta: Tensor, beta: Tensor, counts: SparseRows, normalizer: Normalizer = tiled_normalizer
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The batch's summed loss, and the mean and biased variance of each token's raw logit."""
+    mean = theta.mean(0)
+    loss, variance = _FusedLoss.apply(theta - mean, beta, counts, normalizer)
+    return loss, beta.detach() @ mean.detach(), variance
+
+
+@torch.no_grad()
+def evaluation_loss(
+    theta: Tensor, beta: Tensor, counts: SparseRows, mean: Tensor, variance: Tensor
+) -> Tensor:
+    """The summed loss under running statistics."""
+    scale = (variance + EPS).rsqrt()
+    k, bias = beta * scale.unsqueeze(1), -mean * scale
+    log_sums = [torch.addmm(bias, tile, k.T).logsumexp(1) for tile in theta.split(tile_rows(k))]
+    observed = (counts.times(k) * theta).sum() + counts.times(bias.unsqueeze(1)).sum()
+    return counts.row_sums() @ torch.cat(log_sums) - observed
+
+
+class _FusedLoss(torch.autograd.Function):
+    """Both gradients are made in the forward pass, while each tile is at hand."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, q: Tensor, beta: Tensor, counts: SparseRows, normalizer: Normalizer
+    ) -> tuple[Tensor, Tensor]:
+        spread = beta @ (q.T @ q / len(q))  # row v is C beta_v
+        variance = torch.linalg.vecdot(spread, beta).clamp_(min=0)
+        scale = (variance + EPS).rsqrt().unsqueeze(1)
+        k = beta * scale
+
+        loss, q_gradient, k_gradient = normalizer(q, k, counts.row_sums())
+        observed = counts.times(k)
+        loss = loss - (observed * q).sum()
+        q_gradient -= observed
+        k_gradient -= counts.transposed.times(q)
+
+        # Through the variance: pull_v = -2 dL/dvariance_v.
+        pull = torch.linalg.vecdot(k_gradient, k).unsqueeze(1) * scale.square()
+        q_gradient.addmm_(q, beta.T @ (beta * pull), alpha=-1 / len(q))
+        beta_gradient = k_gradient.mul_(scale).addcmul_(spread, pull, value=-1)
+
+        ctx.save_for_backward(q_gradient, beta_gradient)
+        ctx.mark_non_differentiable(variance)
+        return loss, variance
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        q_gradient, beta_gradient = ctx.saved_tensors
+        return q_gradient * gradient, beta_gradient * gradient, None, None

@@ -1,0 +1,90 @@
+"""A sparse count matrix on a device, and its products with dense matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+
+@dataclass
+class SparseRows:
+    """CSR arrays. Row `r` holds `values[i]` in column `ids[i]` for `i` between its offsets.
+
+    No method reads a tensor on the host, and shapes depend only on shapes, so none of them makes
+    a GPU wait.
+    """
+
+    ids: Tensor  # int32
+    values: Tensor
+    offsets: Tensor  # int32, one more than there are rows
+    columns: int
+
+    @classmethod
+    def from_scipy(
+        cls,
+        matrix: sparse.csr_array,
+        device: torch.device | str = "cpu",
+        dtype: torch.dtype = torch.float32,
+    ) -> SparseRows:
+        return cls(
+            torch.as_tensor(matrix.indices.astype(np.int32, copy=False), device=device),
+            torch.as_tensor(matrix.data, device=device, dtype=dtype),
+            torch.as_tensor(matrix.indptr.astype(np.int32, copy=False), device=device),
+            matrix.shape[1],
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def rows(self) -> Tensor:
+        """The row of each stored value."""
+        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.ids))
+
+    @cached_property
+    def transposed(self) -> SparseRows:
+        ids, order = self.ids.sort(stable=True)
+        starts = torch.arange(self.columns + 1, dtype=ids.dtype, device=ids.device)
+        return SparseRows(
+            self.rows.index_select(0, order),
+            self.values.index_select(0, order),
+            torch.searchsorted(ids, starts, out_int32=True),
+            len(self),
+        )
+
+    def row_sums(self) -> Tensor:
+        return self.times(self.values.new_ones(self.columns, 1)).squeeze(1)
+
+    def times(self, dense: Tensor) -> Tensor:
+        """The product with a (columns, n) matrix, without a gradient."""
+        return embedding_bag(
+            self.ids,
+            dense.detach(),
+            self.offsets,
+            mode="sum",
+            per_sample_weights=self.values,
+            include_last_offset=True,
+        )
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(dense, self)
+
+
+class _Product(torch.autograd.Function):
+    """The gradient is a second bag sum, over the transpose: ordered, so the same on every run."""
+
+    @staticmethod
+    def forward(ctx: Any, dense: Tensor, matrix: SparseRows) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.times(dense)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return ctx.matrix.transposed.times(gradient.contiguous()), None

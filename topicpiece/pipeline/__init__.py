@@ -1,0 +1,1 @@
+"""The one pipeline behind the command line, Hydra and Python."""

@@ -1,0 +1,140 @@
+"""From documents to a run."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+
+from topicpiece.corpus import cache, vocabulary
+from topicpiece.corpus import embeddings as embedding
+from topicpiece.corpus.cleaning import Cleaner
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.demo import demo_documents
+from topicpiece.corpus.documents import Documents
+from topicpiece.corpus.reading import read_documents
+from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.devices import choose_device, device_name
+from topicpiece.errors import InputError
+from topicpiece.models import NETWORKS
+from topicpiece.pipeline.analyse import analyse
+from topicpiece.pipeline.stopwatch import Stopwatch
+from topicpiece.run.model import Model
+from topicpiece.run.record import DataRecord, Record
+from topicpiece.run.results import document_table
+from topicpiece.run.run import Run, TrainingData
+from topicpiece.run.writer import RunWriter, claim
+from topicpiece.settings import Settings
+from topicpiece.training.plan import Plan
+
+log = logging.getLogger(__name__)
+
+EXCERPT_CHARACTERS = 1000
+
+
+def fit_files(
+    settings: Settings, out: Path | None, resume: bool = False, overwrite: bool = False
+) -> Run:
+    """Fit the files that the settings name, or the demo corpus if they name none."""
+    choose_device(settings.trainer.device)  # fail before the reading, not after it
+    with claim(out, resume, overwrite) if out else nullcontext() as writer:
+        data = settings.data
+        documents = read_documents(data.paths, data) if data.paths else demo_documents()
+        return fit(documents, settings, data.embeddings, writer)
+
+
+def fit(
+    documents: Documents,
+    settings: Settings,
+    embeddings: Any = None,
+    writer: RunWriter | None = None,
+) -> Run:
+    """Prepare, train, recover and score. `embeddings` is an array or a path, if the user has any."""
+    device = choose_device(settings.trainer.device)
+    watch = Stopwatch()
+    model, data, known = _prepare(documents, settings, embeddings, device)
+    if writer:
+        record = writer.resumed(model.record)
+        if writer.finished:
+            log.info("This run is already finished")
+            return Run.load(writer.folder)
+        model = replace(model, record=record)
+        writer.begin(model, data)
+    watch.lap("prepare")
+
+    from topicpiece.training.loop import train  # Lightning takes seconds to import
+
+    training = train(
+        model.network,
+        known.counts(model.vocabulary.word_token),
+        data.embeddings,
+        np.flatnonzero(known.lengths >= model.record.data.min_document_words),
+        model.record,
+        device,
+        writer.folder if writer else None,
+    )
+    log.info("Kept epoch %d of %d", training["best_epoch"], len(training["history"]))
+    watch.lap("train")
+
+    results, document_topic = analyse(model, data, settings.recovery, device, watch)
+    results.metrics["training"] = training
+    excerpts = None
+    if settings.data.keep_text:
+        excerpts = pa.table(
+            {"text": pc.utf8_slice_codeunits(documents.texts, 0, EXCERPT_CHARACTERS)}
+        )
+    run = Run(model, data, results, document_table(documents.columns, document_topic), excerpts)
+    if writer:
+        writer.finish(run)
+    return run
+
+
+def _prepare(
+    documents: Documents, settings: Settings, own_embeddings: Any, device: torch.device
+) -> tuple[Model, TrainingData, Corpus]:
+    """An untrained model, its data, and the corpus cut down to the model's vocabulary."""
+    cleaner = Cleaner.from_settings(settings.cleaning)
+    log.info("Cleaning %s documents", f"{len(documents):,}")
+    fingerprint = cache.fingerprint(documents.texts)
+    corpus = cache.cleaned(documents.texts, fingerprint, cleaner)
+    min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)
+    words = Vocabulary.build(corpus, min_word_count, settings.tokenizer)
+    known = corpus.restrict(words.words)
+    min_words = vocabulary.min_document_words(known, settings.cleaning)
+    usable = int((known.lengths >= min_words).sum())
+    if usable < settings.model.topics:
+        raise InputError(
+            f"{settings.model.topics} topics need at least as many documents, and cleaning left "
+            f"{usable} with {min_words} or more words. Ask for fewer --topics, lower "
+            "--min-document-words, or use --split paragraphs on long texts."
+        )
+    log.info(
+        f"Training on {usable:,} documents of {min_words}+ words: "
+        f"{len(words.words):,} words seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
+    )
+
+    wanted = NETWORKS[settings.model.name].reads_embeddings
+    vectors = embedding.for_model(documents.texts, own_embeddings, settings.model, wanted, device)
+    if vectors is not None and own_embeddings is not None:
+        digest = hashlib.sha256(fingerprint.encode())
+        digest.update(vectors.data)
+        fingerprint = digest.hexdigest()
+    data = DataRecord(
+        fingerprint=fingerprint,
+        documents=len(documents),
+        text_column=documents.text_column,
+        min_word_count=min_word_count,
+        min_document_words=min_words,
+        embedding_size=0 if vectors is None else vectors.shape[1],
+        own_embeddings=vectors is not None and own_embeddings is not None,
+    )
+    record = Record(settings, data, Plan.scaled(settings, usable), device_name(device))
+    return Model.untrained(record, cleaner, words), TrainingData(corpus, vectors), known

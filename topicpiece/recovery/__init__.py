@@ -1,0 +1,1 @@
+"""Topics over pieces to topics over words: tensors in, tensors out."""

@@ -1,0 +1,80 @@
+"""Recovery by attribution: ask which topic each occurrence of a word belongs to.
+
+A word's pieces alone cannot tell "lebanon" from "leon". The documents that hold the word can.
+"""
+
+from __future__ import annotations
+
+import warnings
+
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from topicpiece.corpus import ragged
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.recovery.means import word_scores
+
+ROUNDS = 4
+RARITY_WEIGHT = 0.4
+MIN_OCCURRENCES = 5.0
+_BLOCK_COUNTS = 1 << 20
+
+
+def attribute(
+    topic_token: Tensor,
+    word_token: sparse.csr_array,
+    document_word: sparse.csr_array,
+    document_topic: Tensor,
+    rounds: int = ROUNDS,
+) -> Tensor:
+    """A, the occurrences of each word that each topic accounts for. Shape (topics, words).
+
+        A[w, k] = sum_d n[d, w] theta[d, k] G[w, k] / sum_j theta[d, j] G[w, j]
+
+    G starts as the geometric mean of p(piece | topic), and is A's normalised columns after that.
+    Documents go to `topic_token`'s device in blocks. Rows of theta without a count are not read.
+    """
+    device, dtype = topic_token.device, topic_token.dtype
+    tiny = torch.finfo(dtype).tiny
+    blocks = [
+        (document_word[start:stop].T.tocsr(), document_topic[start:stop])
+        for start, stop in ragged.blocks(document_word.indptr, _BLOCK_COUNTS)
+    ]
+    attributed = word_scores(topic_token, word_token, "gmean").T.contiguous()
+    for round_ in range(rounds):
+        weights = attributed / attributed.sum(0).clamp(min=tiny) if round_ else attributed
+        # A word's scale cancels. Setting it to 1 keeps the quotients far from overflow.
+        weights = weights / weights.amax(1, keepdim=True).clamp(min=tiny)
+        attributed = torch.zeros_like(weights)
+        for block, block_topic in blocks:
+            counts = SparseRows.from_scipy(block, device, dtype)
+            theta = block_topic.to(device, dtype)
+            counts.values = counts.values / _sampled_product(counts, weights, theta).clamp(1e-20)
+            attributed += counts.times(theta)
+        attributed *= weights
+    return attributed.T
+
+
+def relevance(attributed: Tensor) -> Tensor:
+    """Scores that rank words by `log p(w | k) - 0.4 log p(w)`; 0 for a word that a topic lacks.
+
+    Rare words would win that ranking by chance, so words with under five attributed occurrences
+    come after all the others, in order of their occurrences. A small corpus still fills its topics.
+    """
+    relevant = attributed / attributed.sum(0).pow(RARITY_WEIGHT)
+    return torch.where(attributed >= MIN_OCCURRENCES, MIN_OCCURRENCES + relevant, attributed)
+
+
+def _sampled_product(pattern: SparseRows, left: Tensor, right: Tensor) -> Tensor:
+    """The entries of `left @ right.T` at the places that `pattern` stores."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+        places = torch.sparse_csr_tensor(
+            pattern.offsets,
+            pattern.ids,
+            pattern.values,
+            (len(pattern), pattern.columns),
+            check_invariants=False,
+        )
+        return torch.sparse.sampled_addmm(places, left, right.T, beta=0).values()

@@ -1,0 +1,1 @@
+"""A run: what it holds in memory, and its folder."""

@@ -1,0 +1,26 @@
+"""Our part of a Lightning checkpoint, readable without Lightning and without running code."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from topicpiece.errors import InputError
+from topicpiece.run import layout
+
+
+def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
+    checkpoint["topicpiece"] = {"format_version": layout.FORMAT_VERSION, "run_key": run_key}
+
+
+def read_weights(path: Path, run_key: str) -> dict[str, Tensor]:
+    """The network's weights on the CPU, if the checkpoint is of the run with this key."""
+    with layout.reading(path):
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        layout.check_version(checkpoint["topicpiece"]["format_version"], path)
+        if checkpoint["topicpiece"]["run_key"] != run_key:
+            raise InputError(f"{path} comes from another run. Put it back in that run's folder.")
+        return {name.removeprefix("network."): t for name, t in checkpoint["state_dict"].items()}

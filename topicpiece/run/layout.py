@@ -1,0 +1,61 @@
+"""The names in a run folder, and the version of their format. docs/formats.md describes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from pickle import UnpicklingError
+
+from safetensors import SafetensorError
+
+from topicpiece.corpus.tokenizers import KINDS
+from topicpiece.errors import InputError
+
+FORMAT_VERSION = 1
+
+RECORD = "run.json"  # written last: a folder without it is no finished run
+UNFINISHED_RECORD = "unfinished.json"
+CLEANING = "cleaning.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "weights.safetensors"
+CORPUS = "corpus.safetensors"
+EMBEDDINGS = "embeddings.safetensors"
+EXCERPTS = "excerpts.parquet"
+DOCUMENTS = "documents.parquet"
+TOPICS = "topics.json"
+TOPICS_TABLE = "topics.csv"
+METRICS = "metrics.json"
+BEST_CHECKPOINT = "checkpoints/best.ckpt"
+LAST_CHECKPOINT = "checkpoints/last.ckpt"
+LOG = "logs/metrics.csv"
+
+# What replacing a run removes. Anything else in the folder is the user's, and stays.
+CONTENTS = (
+    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, CORPUS, EMBEDDINGS, EXCERPTS),
+    *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
+)
+
+
+def check_version(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this topicpiece reads up to "
+            f"{FORMAT_VERSION}. Upgrade topicpiece."
+        )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Path]:
+    """Report whatever goes wrong while a stored file is parsed as damage to that file."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Restore it from a copy, or fit again.")
+    try:
+        yield path
+    except (InputError, PermissionError):
+        raise
+    except (
+        *(ValueError, TypeError, LookupError, AttributeError, RuntimeError),
+        *(OSError, EOFError, SafetensorError, UnpicklingError),
+    ) as error:
+        raise InputError(f"{path} is damaged. Restore it from a copy, or fit again.") from error

@@ -1,0 +1,146 @@
+"""All that is needed to give topics to new texts."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+from safetensors.torch import load_file, save_file
+from scipy import sparse
+
+from topicpiece.corpus import embeddings as embedding
+from topicpiece.corpus import ragged
+from topicpiece.corpus.cleaning import Cleaner
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.tokenizers import KINDS
+from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.datamodules.batches import Batch
+from topicpiece.errors import InputError
+from topicpiece.files import atomic, read_json, write_json
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models import NETWORKS
+from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.run import layout
+from topicpiece.run.checkpoints import read_weights
+from topicpiece.run.record import Record
+
+_BLOCK_WORDS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Model:
+    """Between uses the network rests on the CPU, in evaluation mode."""
+
+    record: Record
+    cleaner: Cleaner
+    vocabulary: Vocabulary
+    network: TopicAutoencoder
+
+    @classmethod
+    def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
+        shape = record.settings.model
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(record.settings.seed)
+            network = NETWORKS[shape.name](
+                len(vocabulary.piece_ids),
+                shape.topics,
+                shape.hidden_units,
+                shape.layers,
+                shape.dropout,
+                record.data.embedding_size,
+            )
+        return cls(record, cleaner, vocabulary, network.eval())
+
+    def transform(
+        self, texts: pa.ChunkedArray, embeddings: Any, device: torch.device
+    ) -> np.ndarray:
+        """Shape (documents, topics). A document with no usable word gets a row of NaN."""
+        data, shape = self.record.data, self.record.settings.model
+        if data.own_embeddings and embeddings is None:
+            raise InputError(
+                "This model was trained on your own embeddings. Give the new texts' embeddings "
+                "too, with --embeddings."
+            )
+        embeddings = embedding.for_model(
+            texts, embeddings, shape, bool(data.embedding_size), device
+        )
+        if embeddings is not None and embeddings.shape[1] != data.embedding_size:
+            raise InputError(
+                f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
+                f"{data.embedding_size}. Use the same embedding model."
+            )
+        return self.document_topic(self.cleaner.clean(texts), embeddings, device)
+
+    @torch.no_grad()
+    def document_topic(
+        self, corpus: Corpus, embeddings: np.ndarray | None, device: torch.device
+    ) -> np.ndarray:
+        # In double precision, a row's float32 result does not depend on the rows beside it.
+        network = copy.deepcopy(self.network).to(device, torch.float64)
+        word_token = self.vocabulary.tokenize(corpus.words)
+        theta = np.empty((len(corpus), self.record.settings.model.topics), np.float32)
+        # Counting each document as a few words more bounds a block of empty ones too.
+        sizes = corpus.offsets + 16 * np.arange(len(corpus) + 1)
+        for start, stop in ragged.blocks(sizes, _BLOCK_WORDS):
+            block = corpus.between(start, stop)
+            counts = block.counts(word_token)
+            vectors = None if embeddings is None else embeddings[start:stop]
+            shares = network.document_topic(_double_batch(counts, vectors, device)).cpu().numpy()
+            shares[(np.diff(counts.indptr) if network.reads_counts else block.lengths) == 0] = (
+                np.nan
+            )
+            theta[start:stop] = shares
+        return theta
+
+    def save_vocabulary(self, folder: Path) -> None:
+        vocabulary, tokenizer = self.vocabulary, self.vocabulary.tokenizer
+        write_json(asdict(self.cleaner), folder / layout.CLEANING)
+        with atomic(folder / tokenizer.file_name) as draft:
+            draft.write_bytes(tokenizer.to_bytes())
+        entries = {
+            "tokenizer": tokenizer.file_name,
+            "words": vocabulary.words,
+            "tokens": vocabulary.tokens,
+            "piece_ids": vocabulary.piece_ids,
+        }
+        write_json(entries, folder / layout.VOCABULARY)
+
+    def save_weights(self, folder: Path) -> None:
+        with atomic(folder / layout.WEIGHTS) as draft:
+            save_file(self.network.state_dict(), draft)
+
+    @classmethod
+    def load(cls, folder: Path, record: Record, checkpoint: Path | None = None) -> Model:
+        """With the run's final weights, or those of one of its checkpoints."""
+        with layout.reading(folder / layout.CLEANING) as path:
+            cleaner = Cleaner(**read_json(path))
+        with layout.reading(folder / layout.VOCABULARY) as path:
+            entries = read_json(path)
+            kind, words, piece_ids = (
+                KINDS[entries["tokenizer"]],
+                entries["words"],
+                entries["piece_ids"],
+            )
+        with layout.reading(folder / kind.file_name) as path:
+            vocabulary = Vocabulary(words, kind(path.read_bytes()), piece_ids)
+            if vocabulary.tokens != entries["tokens"]:
+                raise ValueError("the tokenizer does not match the vocabulary")
+        model = cls.untrained(record, cleaner, vocabulary)
+        with layout.reading(checkpoint or folder / layout.WEIGHTS) as path:
+            weights = read_weights(path, record.key) if checkpoint else load_file(path)
+            model.network.load_state_dict(weights)
+        return model
+
+
+def _double_batch(
+    counts: sparse.csr_array, embeddings: np.ndarray | None, device: torch.device
+) -> Batch:
+    rows = SparseRows.from_scipy(counts, device, torch.float64)
+    if embeddings is None:
+        return Batch(rows, None)
+    return Batch(rows, torch.tensor(embeddings, device=device, dtype=torch.float64))

@@ -1,0 +1,78 @@
+"""`run.json`: how a run was made."""
+
+from __future__ import annotations
+
+import platform
+import uuid
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from topicpiece import __version__
+from topicpiece.files import read_json, write_json
+from topicpiece.run import layout
+from topicpiece.settings import Settings
+from topicpiece.training.plan import Plan
+
+_PACKAGES = (
+    *("torch", "pytorch-lightning", "numpy", "simplemma"),
+    *("sentencepiece", "tokenizers", "sentence-transformers"),
+)
+
+
+def _versions() -> dict[str, str]:
+    ours = {"topicpiece": __version__, "python": platform.python_version()}
+    return ours | {name: version(name) for name in _PACKAGES}
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """The data, and the thresholds that were scaled to it."""
+
+    fingerprint: str
+    documents: int
+    text_column: str | None
+    min_word_count: int
+    min_document_words: int
+    embedding_size: int  # 0 for a model that reads none
+    own_embeddings: bool  # given by the user, who must then give them for new texts too
+
+
+@dataclass(frozen=True)
+class Record:
+    settings: Settings
+    data: DataRecord
+    plan: Plan
+    device: str
+    versions: dict[str, str] = field(default_factory=_versions)
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
+
+    def save(self, path: Path) -> None:
+        header = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
+        write_json(header | asdict(self), path)
+
+    @classmethod
+    def load(cls, path: Path) -> Record:
+        with layout.reading(path):
+            values = read_json(path)
+            layout.check_version(values["format_version"], path)
+            return cls(
+                Settings.from_dict(values["settings"]),
+                DataRecord(**values["data"]),
+                Plan(**values["plan"]),
+                values["device"],
+                values["versions"],
+                values["key"],
+            )
+
+    def differences(self, other: Record) -> list[str]:
+        """What keeps two records from describing the same work. Paths and devices may differ."""
+        ours, theirs = self._work(), other._work()
+        return [name for name in ours if ours[name] != theirs[name]]
+
+    def _work(self) -> dict[str, Any]:
+        groups = asdict(self.settings)
+        del groups["data"], groups["trainer"]["device"]
+        work = {"the data": self.data.fingerprint, "seed": groups.pop("seed")}
+        return work | {f"{g}.{k}": v for g, group in groups.items() for k, v in group.items()}

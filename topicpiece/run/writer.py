@@ -1,0 +1,133 @@
+"""Creating, resuming and replacing a run folder without ever losing a finished run.
+
+A new run is built in place, and is finished when `unfinished.json` becomes `run.json`. A run that
+replaces another is built in a subfolder and moved up once it is complete.
+"""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from topicpiece.errors import InputError
+from topicpiece.run import layout
+from topicpiece.run.model import Model
+from topicpiece.run.record import Record
+from topicpiece.run.run import Run, TrainingData
+
+_REPLACEMENT = ".replacement"
+_RETIRED_RECORD = "retired.json"
+
+
+class RunWriter:
+    """Use through `claim`. `folder` is where files go until `finish`."""
+
+    def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
+        self._out = self.folder = out
+        self._resume = resume
+        self._promote()
+        if (out / layout.RECORD).exists():
+            if overwrite or (resume and (out / _REPLACEMENT).exists()):
+                _require_ours(out)
+                self.folder = out / _REPLACEMENT
+            elif not resume:
+                raise InputError(
+                    f"{out} already holds a run. Choose another folder, or pass --overwrite."
+                )
+        elif (out / layout.UNFINISHED_RECORD).exists():
+            if (out / layout.LAST_CHECKPOINT).exists() and not (resume or overwrite):
+                raise InputError(
+                    f"{out} holds an unfinished run. Pass --resume to go on with it, or "
+                    "--overwrite to start again."
+                )
+        elif any(not entry.name.startswith(".") for entry in out.iterdir()):
+            raise InputError(f"{out} holds other files and is not a run. Choose another folder.")
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / layout.RECORD).exists()
+
+    def resumed(self, record: Record) -> Record:
+        """The stored record if there is earlier work to go on with; otherwise `record`."""
+        started = self.finished or (self.folder / layout.LAST_CHECKPOINT).exists()
+        if not (self._resume and started):
+            return record
+        name = layout.RECORD if self.finished else layout.UNFINISHED_RECORD
+        earlier = Record.load(self.folder / name)
+        if differences := record.differences(earlier):
+            raise InputError(
+                f"Cannot resume {self._out}: {', '.join(differences)} changed since it began. "
+                "Repeat the first command, or pass --overwrite without --resume."
+            )
+        return earlier
+
+    def begin(self, model: Model, data: TrainingData) -> None:
+        """Write all that is known before training, so that checkpoints can be evaluated."""
+        self.folder.mkdir(exist_ok=True)
+        if not (self._resume and (self.folder / layout.LAST_CHECKPOINT).exists()):
+            _clear(self.folder)
+        for draft in self.folder.glob("**/.*.draft"):  # left by a kill
+            draft.unlink()
+        model.record.save(self.folder / layout.UNFINISHED_RECORD)
+        model.save_vocabulary(self.folder)
+        data.save(self.folder)
+
+    def finish(self, run: Run) -> None:
+        run.save_outputs(self.folder)
+        (self.folder / layout.UNFINISHED_RECORD).replace(self.folder / layout.RECORD)
+        self._promote()
+
+    def _promote(self) -> None:
+        """Move a complete replacement up. After a kill at any line, a second call finishes it."""
+        out, new = self._out, self._out / _REPLACEMENT
+        if not (new / layout.RECORD).exists():
+            return
+        if (out / layout.RECORD).exists():
+            (out / layout.RECORD).replace(new / _RETIRED_RECORD)
+        if (new / _RETIRED_RECORD).exists():
+            _clear(out)
+            (new / _RETIRED_RECORD).unlink()
+        for name in (*layout.CONTENTS, layout.RECORD):
+            if (new / name).exists():
+                (out / name).parent.mkdir(exist_ok=True)
+                (new / name).replace(out / name)
+        shutil.rmtree(new)
+
+
+@contextmanager
+def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[RunWriter]:
+    """Check that a run may be written to `out`, and keep other processes out meanwhile."""
+    if out.is_file():
+        raise InputError(f"{out} is a file. A run needs a folder.")
+    created = not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(out / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another process is writing to {out}. Wait for it to end.") from None
+    try:
+        yield RunWriter(out, resume, overwrite)
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (out / ".lock").unlink(missing_ok=True)
+            if created:
+                out.rmdir()  # only if the attempt left nothing
+
+
+def _require_ours(folder: Path) -> None:
+    """Another program's `run.json` must not get its folder cleared."""
+    try:
+        Record.load(folder / layout.RECORD)
+    except InputError as error:
+        raise InputError(f"Will not overwrite {folder}. {error}") from error
+
+
+def _clear(folder: Path) -> None:
+    for name in layout.CONTENTS:
+        (folder / name).unlink(missing_ok=True)

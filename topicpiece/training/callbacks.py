@@ -1,0 +1,124 @@
+"""What happens around the epochs: early stopping, checkpoints, the log and the progress bar."""
+
+from __future__ import annotations
+
+import csv
+import math
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.callbacks import Callback, Checkpoint
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from topicpiece.errors import InputError
+from topicpiece.files import atomic
+from topicpiece.run import layout
+from topicpiece.run.checkpoints import read_weights
+from topicpiece.training.module import TopicModule
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Lightning's own save copies from the temporary folder, which a kill can cut short."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        Path(path).parent.mkdir(exist_ok=True)
+        with atomic(Path(path)) as draft, draft.open("wb") as file:
+            torch.save(checkpoint, file)
+
+
+class Supervisor(Checkpoint):
+    """Keeps the losses and the best weights, and stops when validation no longer improves.
+
+    Without validation, the best epoch is the last. Without a folder, nothing is written.
+    """
+
+    def __init__(self, patience: int, folder: Path | None, run_key: str) -> None:
+        self.history: list[dict[str, float]] = []
+        self.best_weights: dict[str, Tensor] = {}
+        self._patience, self._folder, self._run_key = patience, folder, run_key
+
+    @property
+    def best_epoch(self) -> int:
+        """Counted from 1."""
+        return int(min(self.history, key=lambda row: row.get("val_loss", -row["epoch"]))["epoch"])
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.history:  # resumed, perhaps from the epoch that ended training
+            self._stop_if_stalled(trainer)
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        assert isinstance(pl_module, TopicModule)
+        epoch, losses = len(self.history) + 1, pl_module.take_losses()
+        weights = pl_module.network.state_dict()
+        finite = all(math.isfinite(loss) for loss in losses.values())
+        if not (finite and all(values.sum().isfinite() for values in weights.values())):
+            kept = self._folder and self.history
+            raise InputError(
+                f"The loss stopped being finite in epoch {epoch}. Lower --learning-rate."
+                + (f" The last good checkpoints are in {self._folder}." if kept else "")
+            )
+        self.history.append({"epoch": epoch, **losses})
+        if self.best_epoch == epoch:
+            self.best_weights = {name: values.clone() for name, values in weights.items()}
+        self._stop_if_stalled(trainer)
+        if self._folder:
+            # The best one goes first: resuming from the last one then always finds it.
+            if self.best_epoch == epoch:
+                trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, weights_only=True)
+            trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, weights_only=False)
+            self._write_log(self._folder / layout.LOG)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"history": self.history}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        assert self._folder is not None
+        self.history = state_dict["history"]
+        self.best_weights = read_weights(self._folder / layout.BEST_CHECKPOINT, self._run_key)
+
+    def _stop_if_stalled(self, trainer: pl.Trainer) -> None:
+        trainer.should_stop = len(self.history) - self.best_epoch >= self._patience
+
+    def _write_log(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        with atomic(path) as draft, draft.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(self.history[0]))
+            writer.writeheader()
+            writer.writerows(self.history)
+
+
+class Progress(Callback):
+    """One bar on standard error for the whole of training."""
+
+    def __init__(self, supervisor: Supervisor, steps: int) -> None:
+        self._supervisor, self._steps = supervisor, steps
+        self._bar: tqdm | None = None
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        self._bar = tqdm(
+            desc="Training",
+            total=self._steps,
+            initial=trainer.global_step,
+            unit="step",
+            mininterval=1,
+        )
+
+    def on_train_epoch_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self._bar is not None and self._supervisor.history:
+            self._bar.set_postfix(self._supervisor.history[-1], refresh=False)
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        if self._bar is not None:
+            self._bar.update()
+
+    def on_train_end(self, *_: Any) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    on_exception = on_train_end
