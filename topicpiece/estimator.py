@@ -44,7 +44,8 @@ _KEYS = {
         "min_word_count min_document_words",
         "tokenizer": "pieces",
         "model": "hidden_units layers dropout embedding_model",
-        "trainer": "epochs patience batch_size learning_rate validation_share device",
+        "trainer": "start epochs patience batch_size learning_rate validation_share precision "
+        "device",
         "recovery": "shortlist prune",
     }.items()
     for name in names.split()
@@ -80,11 +81,13 @@ class TopicModel(TransformerMixin, BaseEstimator):
         layers: int = ModelSettings.layers,
         dropout: float = ModelSettings.dropout,
         embedding_model: str | Path = ModelSettings.embedding_model,
+        start: str = TrainerSettings.start,
         epochs: int | None = TrainerSettings.epochs,
         patience: int = TrainerSettings.patience,
         batch_size: int | None = TrainerSettings.batch_size,
         learning_rate: float | None = TrainerSettings.learning_rate,
         validation_share: float = TrainerSettings.validation_share,
+        precision: str = TrainerSettings.precision,
         shortlist: int = RecoverySettings.shortlist,
         prune: str = RecoverySettings.prune,
         keep_text: bool = DataSettings.keep_text,

@@ -15,7 +15,10 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a sibling of `path` to write, and put it in place once the block has succeeded."""
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}.draft")
     try:
+        draft.touch()
+        usual_mode = draft.stat().st_mode
         yield draft
+        draft.chmod(usual_mode)  # safetensors makes its files private, and runs get shared
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

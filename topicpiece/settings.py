@@ -20,6 +20,8 @@ MEANS = ("hmean", "gmean", "mean", "sum")
 RECOVERIES = ("attribution", *MEANS)
 PRUNINGS = ("rst", "rps", "none")
 SPLITS = ("none", "paragraphs")
+STARTS = ("clusters", "random")
+PRECISIONS = ("auto", "float32", "bfloat16")
 DEVICES = ("auto", "cpu", "cuda")
 
 
@@ -85,7 +87,7 @@ class ModelSettings:
     topics: int = 20
     hidden_units: int = 256
     layers: int = 1
-    dropout: float = 0.2
+    dropout: float = 0.1
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     def __post_init__(self) -> None:
@@ -100,11 +102,13 @@ class ModelSettings:
 class TrainerSettings:
     """The optimiser, when to stop, and where to run."""
 
+    start: str = "clusters"  # where the weights begin; the papers' is random
     epochs: int | None = None
     patience: int = 8
     batch_size: int | None = None
     learning_rate: float | None = None
     validation_share: float = 0.05
+    precision: str = "auto"  # of the decoder's large products; all else is float32
     device: str = "auto"
 
     def __post_init__(self) -> None:
@@ -113,6 +117,8 @@ class TrainerSettings:
         _whole(self, "batch_size", least=2)
         _real(self, "learning_rate", below=math.inf)
         _real(self, "validation_share", below=1)
+        _choice(self, "start", STARTS)
+        _choice(self, "precision", PRECISIONS)
         _choice(self, "device", DEVICES)
 
 

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from topicpiece import __version__
-from topicpiece.settings import DEVICES, MEANS, MODELS, PRUNINGS, RECOVERIES, SPLITS, Settings
+from topicpiece.settings import (
+    DEVICES,
+    MEANS,
+    MODELS,
+    PRECISIONS,
+    PRUNINGS,
+    RECOVERIES,
+    SPLITS,
+    STARTS,
+    Settings,
+)
 
 Options = argparse._ActionsContainer
 _INPUT = "CSV, TSV, JSON Lines, Parquet, xlsx, one document a line, or a folder of text files"
@@ -150,11 +160,13 @@ def _modelling(command: Options) -> None:
 
     group = command.add_argument_group("training")
     _setting(group, "--seed", "", "same seed and device, same result", type=int, metavar="N")
+    _setting(group, "--start", "trainer", "where the weights begin", choices=STARTS)
     _setting(group, "--epochs", "trainer", "at most this many", type=int, metavar="N")
     _setting(group, "--patience", "trainer", "epochs without gain to stop", type=int, metavar="N")
     _setting(group, "--batch-size", "trainer", "documents a step", type=int, metavar="N")
     _setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
     _setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
+    _setting(group, "--precision", "trainer", "of the decoder's products", choices=PRECISIONS)
     _device(group)
 
 

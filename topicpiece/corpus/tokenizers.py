@@ -135,7 +135,7 @@ def word_token_matrix(tokenizer: Tokenizer, words: list[str]) -> sparse.csr_arra
 def _train_bpe(words: list[str], frequencies: np.ndarray, pieces: int | None) -> Tokenizer:
     alphabet = len(set("".join(words))) + 2  # with the word-start mark and <unk>
     if pieces is None:
-        pieces = alphabet + min(max(len(words), 2000), 16000)
+        pieces = alphabet + min(max(len(words) // 2, 2000), 16000)
     elif pieces < alphabet:
         raise InputError(f"The corpus's alphabet alone needs {alphabet} pieces; ask for more.")
     model = io.BytesIO()

@@ -59,6 +59,9 @@ class SparseRows:
             len(self),
         )
 
+    def with_values(self, values: Tensor) -> SparseRows:
+        return SparseRows(self.ids, values, self.offsets, self.columns)
+
     def row_sums(self) -> Tensor:
         return self.times(self.values.new_ones(self.columns, 1)).squeeze(1)
 

@@ -15,21 +15,9 @@ from torch.nn.functional import softplus
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.layers import CountLayer, EmbeddingLayer
 
 _MOMENTUM = 0.1  # torch's own for batch norm
-
-
-class CountLayer(nn.Module):
-    """A linear layer over sparse token counts."""
-
-    def __init__(self, tokens: int, units: int) -> None:
-        super().__init__()
-        bound = tokens**-0.5  # as nn.Linear starts
-        self.weight = nn.Parameter(torch.empty(tokens, units).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.empty(units).uniform_(-bound, bound))
-
-    def forward(self, counts: SparseRows) -> Tensor:
-        return counts @ self.weight + self.bias
 
 
 class TopicAutoencoder(nn.Module):
@@ -41,6 +29,8 @@ class TopicAutoencoder(nn.Module):
     reads_counts: ClassVar[bool] = True
     reads_embeddings: ClassVar[bool] = False
 
+    from_counts: CountLayer
+    from_embeddings: EmbeddingLayer
     logit_mean: Tensor
     logit_variance: Tensor
 

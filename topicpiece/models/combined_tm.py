@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.models.autoencoder import CountLayer, TopicAutoencoder
+from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.layers import CountLayer, EmbeddingLayer
 
 
 class CombinedTM(TopicAutoencoder):
@@ -17,7 +18,7 @@ class CombinedTM(TopicAutoencoder):
 
     def build_first_layer(self, tokens: int, units: int) -> None:
         self.from_counts = CountLayer(tokens, units)
-        self.from_embeddings = nn.Linear(self.embedding_size, units, bias=False)
+        self.from_embeddings = EmbeddingLayer(self.embedding_size, units)
 
     def first_layer(self, batch: Batch) -> Tensor:
         return self.from_counts(batch.counts) + self.from_embeddings(batch.embeddings)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.models.autoencoder import CountLayer, TopicAutoencoder
+from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.layers import CountLayer
 
 
 class ProdLDA(TopicAutoencoder):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.layers import EmbeddingLayer
 
 
 class ZeroShotTM(TopicAutoencoder):
@@ -15,7 +16,7 @@ class ZeroShotTM(TopicAutoencoder):
     reads_embeddings = True
 
     def build_first_layer(self, tokens: int, units: int) -> None:
-        self.from_embeddings = nn.Linear(self.embedding_size, units)
+        self.from_embeddings = EmbeddingLayer(self.embedding_size, units)
 
     def first_layer(self, batch: Batch) -> Tensor:
         return self.from_embeddings(batch.embeddings)

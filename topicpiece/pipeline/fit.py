@@ -57,7 +57,7 @@ def fit(
     embeddings: Any = None,
     writer: RunWriter | None = None,
 ) -> Run:
-    """Prepare, train, recover and score. `embeddings` is an array or a path, if the user has any."""
+    """Prepare, train, recover and score. `embeddings` is the user's own array or path."""
     device = choose_device(settings.trainer.device)
     watch = Stopwatch()
     model, data, known = _prepare(documents, settings, embeddings, device)
@@ -117,8 +117,8 @@ def _prepare(
             "--min-document-words, or use --split paragraphs on long texts."
         )
     log.info(
-        f"Training on {usable:,} documents of {min_words}+ words: "
-        f"{len(words.words):,} words seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
+        f"Training on {usable:,} documents of {min_words}+ words: {len(words.words):,} words "
+        f"seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
     )
 
     wanted = NETWORKS[settings.model.name].reads_embeddings
@@ -136,5 +136,7 @@ def _prepare(
         embedding_size=0 if vectors is None else vectors.shape[1],
         own_embeddings=vectors is not None and own_embeddings is not None,
     )
-    record = Record(settings, data, Plan.scaled(settings, usable), device_name(device))
+    record = Record(
+        settings, data, Plan.scaled(settings.trainer, usable, device), device_name(device)
+    )
     return Model.untrained(record, cleaner, words), TrainingData(corpus, vectors), known

@@ -19,6 +19,7 @@ from scipy import sparse
 
 from topicpiece.datamodules.datamodule import TopicDataModule
 from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.start import start
 from topicpiece.run import layout
 from topicpiece.run.checkpoints import read_weights
 from topicpiece.run.record import Record
@@ -53,6 +54,9 @@ def train(
         last = folder / layout.LAST_CHECKPOINT
         read_weights(last, record.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)
+    else:
+        clustered = record.settings.trainer.start == "clusters"
+        start(network, counts, embeddings, data.training_rows, clustered)
 
     with _contained(device):
         trainer = pl.Trainer(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 from torchmetrics import SumMetric
 
 from topicpiece.datamodules.batches import Batch
+from topicpiece.kernels.decoder import tiled_normalizer
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.run.checkpoints import stamp
 from topicpiece.run.record import Record
@@ -24,6 +26,7 @@ class TopicModule(pl.LightningModule):
         self.network = network
         self._record = record
         self._plan = record.plan
+        self._normalizer = partial(tiled_normalizer, dtype=getattr(torch, record.plan.precision))
         self._training_loss = SumMetric(nan_strategy="disable")
         self._validation_loss = SumMetric(nan_strategy="disable")
 
@@ -39,7 +42,7 @@ class TopicModule(pl.LightningModule):
         self._reseed(self.current_epoch + 1)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
-        loss = self.network(batch)
+        loss = self.network(batch, self._normalizer)
         self._training_loss.update(loss.detach())
         return loss
 

@@ -5,12 +5,19 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from topicpiece.settings import Settings
+import torch
 
+from topicpiece.devices import has_fast_bfloat16
+from topicpiece.settings import TrainerSettings
+
+# Topics improve with the number of steps, not of epochs. Both figures depend on the start.
+_STEPS = {"clusters": 800, "random": 6000}
+_LEARNING_RATE = {"clusters": 3e-3, "random": 1e-2}
 _MAX_EPOCHS = 200
+_DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
-_DECAY_SHARE = 0.3
+_MIN_BFLOAT16_BATCH = 128  # below it, converting costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -20,17 +27,29 @@ class Plan:
     batch_size: int
     learning_rate: float
     held_out: int  # documents for validation
+    precision: str
 
     @classmethod
-    def scaled(cls, settings: Settings, documents: int) -> Plan:
-        trainer = settings.trainer
+    def scaled(cls, trainer: TrainerSettings, documents: int, device: torch.device) -> Plan:
         held_out = min(int(documents * trainer.validation_share), _MAX_HELD_OUT, documents - 2)
         held_out = held_out if held_out >= _MIN_HELD_OUT else 0
         training = documents - held_out
-        batch_size = min(trainer.batch_size or 256, training)
+        # The power of two below twice the root: 64 up to 4,000 documents, 1,024 from 262,000.
+        usual_batch = min(max(2 ** int(math.log2(2 * math.sqrt(training))), 64), 1024)
+        batch_size = min(trainer.batch_size or usual_batch, training)
         steps = training // batch_size
-        epochs = trainer.epochs or min(_MAX_EPOCHS, math.ceil(2000 / steps))
-        return cls(epochs, steps, batch_size, trainer.learning_rate or 1e-2, held_out)
+        precision = trainer.precision
+        if precision == "auto":
+            fast = batch_size >= _MIN_BFLOAT16_BATCH and has_fast_bfloat16(device)
+            precision = "bfloat16" if fast else "float32"
+        return cls(
+            epochs=trainer.epochs or min(_MAX_EPOCHS, math.ceil(_STEPS[trainer.start] / steps)),
+            steps=steps,
+            batch_size=batch_size,
+            learning_rate=trainer.learning_rate or _LEARNING_RATE[trainer.start],
+            held_out=held_out,
+            precision=precision,
+        )
 
     def rate(self, step: int) -> float:
         """The learning rate's factor: level, then falling to 0 over the last 30% of the steps."""

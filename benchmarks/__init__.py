@@ -1,0 +1,1 @@
+"""Quality and speed on real data. See docs/performance.md."""

@@ -1,0 +1,63 @@
+"""The real corpora that the benchmarks read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicpiece.corpus import cache, ragged
+from topicpiece.corpus.cleaning import Cleaner
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.documents import Documents
+from topicpiece.corpus.reading import read_documents
+from topicpiece.settings import CleaningSettings, DataSettings
+
+
+@dataclass
+class Corpora:
+    folder: Path
+
+    @property
+    def llama(self) -> str:
+        path = self.folder / "llama_tokenizer.model"
+        return str(path) if path.exists() else "llama"
+
+    def read(self, name: str) -> Documents:
+        return read_documents([self.folder / f"{name}.parquet"], DataSettings())
+
+    @cached_property
+    def un(self) -> Corpus:
+        """The UN paragraphs, cleaned: words seen 10 times, documents of 10 such words."""
+        if (prepared := self.folder / "un.safetensors").exists():
+            return Corpus.load(prepared)
+        texts = self.read("un_paragraphs").texts
+        cleaner = Cleaner.from_settings(CleaningSettings())
+        corpus = cache.cleaned(texts, cache.fingerprint(texts), cleaner)
+        frequent = np.flatnonzero(corpus.frequencies() >= 10)
+        corpus = corpus.restrict([corpus.words[number] for number in frequent])
+        return select(corpus, corpus.lengths >= 10)
+
+    def un_sample(self, every: int, first: int = 0) -> Corpus:
+        """Every third document is UN-100K."""
+        return select(self.un, np.arange(len(self.un)) % every == first)
+
+
+def select(corpus: Corpus, kept: np.ndarray) -> Corpus:
+    ids = corpus.ids[np.repeat(kept, corpus.lengths)]
+    return Corpus(corpus.words, ids, ragged.offsets_of(corpus.lengths[kept]))
+
+
+def word_lists(corpus: Corpus) -> pa.LargeListArray:
+    words = pa.array(corpus.words, pa.large_string()).take(corpus.ids)
+    return pa.LargeListArray.from_arrays(corpus.offsets, words)
+
+
+def as_documents(corpus: Corpus) -> Documents:
+    """Texts that give the same corpus back when read as pretokenized."""
+    space = pa.scalar(" ", pa.large_string())
+    return Documents.from_texts(pc.binary_join(word_lists(corpus), space))

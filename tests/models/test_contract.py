@@ -1,0 +1,63 @@
+"""What every model must do. A new name in `settings.MODELS` is tested here with no further line."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import normalized_mutual_info_score
+
+from topicpiece import TopicModel
+from topicpiece.models import NETWORKS
+from topicpiece.settings import MODELS
+
+
+@pytest.fixture(scope="module", params=[(m, t) for m in MODELS for t in ("bpe", "word")], ids=str)
+def fitted(request, planted):
+    name, tokenizer = request.param
+    embeddings = planted.embeddings() if NETWORKS[name].reads_embeddings else None
+    # So few pieces that most words are cut into several.
+    model = TopicModel(4, model=name, tokenizer=tokenizer, pieces=110, epochs=40, device="cpu")
+    return model, model.fit_transform(planted.texts, embeddings=embeddings), embeddings
+
+
+def test_finds_the_planted_topics(fitted, planted):
+    model, document_topic, _ = fitted
+    assert planted.matches(model.topics_) == [10] * 4
+    assert normalized_mutual_info_score(planted.main_topics, document_topic.argmax(1)) > 0.75
+
+
+def test_gives_two_matrices_of_probabilities(fitted, planted):
+    model, document_topic, _ = fitted
+    assert model.components_.shape == (4, len(model.tokens_))
+    assert document_topic.shape == (len(planted.texts), 4)
+    for matrix in (model.components_, document_topic):
+        assert (matrix >= 0).all()
+        np.testing.assert_allclose(matrix.sum(1), 1, atol=1e-5)
+
+
+def test_transform_ignores_order_and_batch(fitted, planted):
+    model, document_topic, embeddings = fitted
+    for rows in (np.arange(len(planted.texts))[::-1], [7], [3, 3, 99]):
+        texts = [planted.texts[row] for row in rows]
+        again = model.transform(texts, embeddings=None if embeddings is None else embeddings[rows])
+        np.testing.assert_array_equal(again, document_topic[rows])
+
+
+def test_the_seed_decides_the_result(fitted, planted):
+    model, _, embeddings = fitted
+    first, again, other = (
+        TopicModel(**model.get_params() | {"seed": seed, "epochs": 2})
+        .fit(planted.texts, embeddings=embeddings)
+        .components_
+        for seed in (5, 5, 6)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_survives_saving_and_moving(fitted, planted, tmp_path):
+    model, document_topic, embeddings = fitted
+    model.save(tmp_path / "run")
+    loaded = TopicModel.load((tmp_path / "run").rename(tmp_path / "moved"), device="cpu")
+    assert loaded.get_params() == model.get_params()
+    assert (loaded.topics_, loaded.metrics_) == (model.topics_, model.metrics_)
+    again = loaded.transform(planted.texts, embeddings=embeddings)
+    np.testing.assert_array_equal(again, document_topic)

@@ -1,0 +1,41 @@
+"""A corpus drawn from known topics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+THEMES = [
+    "harbour vessel anchor sailor cargo voyage captain lighthouse compass mast rudder tide",
+    "violin trumpet melody concert orchestra rhythm piano chorus drum flute tempo opera",
+    "wheat barley tractor harvest meadow cattle plough orchard fertiliser barn sheep pasture",
+    "galaxy planet comet orbit telescope nebula asteroid eclipse rocket gravity meteor lunar",
+]
+COMMON = "thing people year place number example".split()  # noqa: SIM905
+
+
+@dataclass
+class Planted:
+    texts: list[str]
+    main_topics: np.ndarray
+    topics: list[list[str]]
+
+    def matches(self, found):
+        """For each planted topic, the most of its words in the first ten of a found topic."""
+        return [max(len(set(topic) & set(words[:10])) for words in found) for topic in self.topics]
+
+    def embeddings(self, seed=0):
+        noise = np.random.default_rng(seed).normal(0, 0.15, (len(self.texts), 8))
+        return (np.eye(8)[self.main_topics] + noise).astype(np.float32)
+
+
+def planted_corpus(documents=480, seed=0):
+    """Mixtures of the themes, as LDA would draw them, with a fifth of the words common to all."""
+    rng = np.random.default_rng(seed)
+    topics = [theme.split() for theme in THEMES]
+    shares = rng.dirichlet([0.15] * len(topics), documents)
+    texts = []
+    for share in shares:
+        drawn = rng.choice(len(topics), rng.integers(20, 40), p=share)
+        words = [rng.choice(COMMON if rng.random() < 0.2 else topics[k]) for k in drawn]
+        texts.append(f"The {' '.join(words)}.")
+    return Planted(texts, shares.argmax(1), topics)

@@ -1,0 +1,61 @@
+"""The weights that training starts from.
+
+From random weights, ProdLDA spends thousands of steps pulling its topics apart, and leaves many as
+near duplicates. Started from clusters of documents, it has distinct topics from the first step.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch.nn.functional import normalize
+
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.clusters import k_means, tf_idf
+
+_DOCUMENTS_A_TOPIC = 300
+_MIN_SAMPLE, _MAX_SAMPLE = 20_000, 100_000
+_BETA_SIZE = 0.1  # several times that of the random weights, and of one step of the optimiser
+
+
+@torch.no_grad()
+def start(
+    network: TopicAutoencoder,
+    counts: sparse.csr_array,
+    embeddings: np.ndarray | None,
+    rows: np.ndarray,
+    clustered: bool,
+) -> None:
+    """Fit a new network on the CPU to the first of `rows`, which come shuffled."""
+    topics, units = network.beta.shape[1], network.posterior.in_features
+    rows = rows[: np.clip(_DOCUMENTS_A_TOPIC * topics, _MIN_SAMPLE, _MAX_SAMPLE)]
+    if embeddings is not None:
+        vectors = network.from_embeddings.calibrate(torch.from_numpy(embeddings[rows]))
+    if not clustered:
+        return
+
+    documents, idf = tf_idf(SparseRows.from_scipy(counts[rows]))
+    members = k_means(documents, topics)
+    centres = normalize(documents.transposed.times(members), dim=0)
+    centres -= centres.mean(1, keepdim=True)
+
+    # The decoder standardises each token anyway. Shrinking rare ones keeps them off the top.
+    frequency = documents.transposed.offsets.diff().unsqueeze(1)
+    evidence = (frequency / (frequency + topics)).sqrt()
+    network.beta += _BETA_SIZE * evidence * centres / centres.std(1, keepdim=True).clamp(min=1e-9)
+
+    # Each cluster's likeness to the document runs down a lane of its own to the posterior's mean.
+    lanes = torch.eye(topics, units)
+    if units < topics:
+        torch.nn.init.orthogonal_(lanes, generator=torch.Generator().manual_seed(0))
+    if network.reads_counts:
+        network.from_counts.weight += (centres * idf.unsqueeze(1)) @ lanes
+    if embeddings is not None:
+        directions = vectors.T @ members
+        directions /= (vectors @ directions).std(0).clamp(min=1e-9)
+        network.from_embeddings.weight += directions @ lanes
+    for layer in network.hidden:
+        layer.get_parameter("weight").add_(lanes.T @ lanes)
+    network.posterior.weight[:topics] += lanes
