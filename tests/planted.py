@@ -16,16 +16,20 @@ COMMON = "thing people year place number example".split()  # noqa: SIM905
 @dataclass
 class Planted:
     texts: list[str]
-    main_topics: np.ndarray
+    shares: np.ndarray
     topics: list[list[str]]
+
+    @property
+    def main_topics(self):
+        return self.shares.argmax(1)
 
     def matches(self, found):
         """For each planted topic, the most of its words in the first ten of a found topic."""
         return [max(len(set(topic) & set(words[:10])) for words in found) for topic in self.topics]
 
     def embeddings(self, seed=0):
-        noise = np.random.default_rng(seed).normal(0, 0.15, (len(self.texts), 8))
-        return (np.eye(8)[self.main_topics] + noise).astype(np.float32)
+        noise = np.random.default_rng(seed).normal(0, 0.05, (len(self.texts), 8))
+        return (self.shares @ np.eye(4, 8) + noise).astype(np.float32)
 
 
 def planted_corpus(documents=480, seed=0):
@@ -38,4 +42,4 @@ def planted_corpus(documents=480, seed=0):
         drawn = rng.choice(len(topics), rng.integers(20, 40), p=share)
         words = [rng.choice(COMMON if rng.random() < 0.2 else topics[k]) for k in drawn]
         texts.append(f"The {' '.join(words)}.")
-    return Planted(texts, shares.argmax(1), topics)
+    return Planted(texts, shares, topics)

@@ -22,6 +22,7 @@ PRUNINGS = ("rst", "rps", "none")
 SPLITS = ("none", "paragraphs")
 STARTS = ("clusters", "random")
 PRECISIONS = ("auto", "float32", "bfloat16")
+KERNELS = ("torch", "triton")
 DEVICES = ("auto", "cpu", "cuda")
 
 
@@ -109,17 +110,30 @@ class TrainerSettings:
     learning_rate: float | None = None
     validation_share: float = 0.05
     precision: str = "auto"  # of the decoder's large products; all else is float32
+    kernel: str = "torch"  # of the decoder's loss
+    compile: bool = False  # with torch.compile, and on a GPU with CUDA graphs
     device: str = "auto"
+    devices: int = 1  # on each node
+    nodes: int = 1
 
     def __post_init__(self) -> None:
         _whole(self, "epochs", least=1)
         _whole(self, "patience", least=1)
         _whole(self, "batch_size", least=2)
         _real(self, "learning_rate", below=math.inf)
+        if self.learning_rate == 0:
+            raise InputError("learning_rate must be above 0.")
         _real(self, "validation_share", below=1)
         _choice(self, "start", STARTS)
         _choice(self, "precision", PRECISIONS)
+        _choice(self, "kernel", KERNELS)
         _choice(self, "device", DEVICES)
+        _whole(self, "devices", least=1)
+        _whole(self, "nodes", least=1)
+
+    @property
+    def processes(self) -> int:
+        return self.devices * self.nodes
 
 
 @dataclass

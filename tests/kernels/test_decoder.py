@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 import torch
 
@@ -48,8 +46,8 @@ def test_one_outlier_in_a_large_batch_does_not_overflow(documents):
 
 def test_bfloat16_products_stay_close():
     theta, beta, rows, dense = problem(256, 20, 500, dtype=torch.float32)
-    normalizer = partial(decoder.tiled_normalizer, dtype=torch.bfloat16)
-    found = with_gradients(decoder.training_loss(theta, beta, rows, normalizer)[0], theta, beta)
+    kernel = decoder.Kernel(dtype=torch.bfloat16)
+    found = with_gradients(decoder.training_loss(theta, beta, rows, kernel)[0], theta, beta)
     expected = with_gradients(dense_loss(theta, beta, dense), theta, beta)
     for ours, exact in zip(found, expected, strict=True):
         assert ours.dtype == torch.float32

@@ -10,6 +10,7 @@ from typing import Any
 from topicpiece import __version__
 from topicpiece.settings import (
     DEVICES,
+    KERNELS,
     MEANS,
     MODELS,
     PRECISIONS,
@@ -166,8 +167,14 @@ def _modelling(command: Options) -> None:
     _setting(group, "--batch-size", "trainer", "documents a step", type=int, metavar="N")
     _setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
     _setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
+
+    group = command.add_argument_group("hardware")
     _setting(group, "--precision", "trainer", "of the decoder's products", choices=PRECISIONS)
+    _setting(group, "--kernel", "trainer", "of the decoder's loss", choices=KERNELS)
+    _setting(group, "--compile", "trainer", "use torch.compile", action="store_true")
     _device(group)
+    _setting(group, "--devices", "trainer", "to train on, a node", type=int, metavar="N")
+    _setting(group, "--nodes", "trainer", "each runs this command", type=int, metavar="N")
 
 
 def _recovery(command: Options, methods: tuple[str, ...], default: str | None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -41,27 +42,43 @@ class DocumentStore:
             None if embeddings is None else torch.tensor(embeddings, device=self.home)
         )
 
-    def batches(self, groups: list[np.ndarray]) -> Iterator[Batch]:
+    def batches(self, groups: list[np.ndarray], padded: bool = False) -> Iterator[Batch]:
         """One batch for each array of document numbers.
 
         The host knows every batch's size from its own copy of the row lengths, so it never has to
-        ask the device.
+        ask the device. A compiled step needs one shape: `padded` adds zeros to reach it.
         """
         if not groups:
             return
         numbers = torch.as_tensor(np.concatenate(groups), device=self.home)
         for group, rows in zip(groups, numbers.split([len(g) for g in groups]), strict=True):
-            yield self._cut(rows, int(self._sizes[group].sum()))
+            stored = int(self._sizes[group].sum())
+            yield self._cut(rows, stored, -stored % self._capacity(len(group)) if padded else 0)
 
-    def _cut(self, rows: Tensor, stored: int) -> Batch:
-        starts = self._offsets[rows]
-        sizes = self._offsets[rows + 1] - starts
+    def _capacity(self, documents: int) -> int:
+        """More counts than nearly any batch has. A fuller batch is padded to a multiple of it."""
+        mean, deviation = self._size_moments
+        return int(documents * mean + 5 * documents**0.5 * deviation) + 1
+
+    @cached_property
+    def _size_moments(self) -> tuple[float, float]:
+        return float(self._sizes.mean()), float(self._sizes.std())
+
+    def _cut(self, rows: Tensor, stored: int, padding: int) -> Batch:
+        starts, ends = self._offsets[rows], self._offsets[rows + 1]
+        sizes, total = ends - starts, stored + padding
+        if padding:  # spread over the rows, because a GPU reads each row in one thread
+            sizes += (torch.arange(len(rows), device=self.home) + padding) // len(rows)
         offsets = torch.nn.functional.pad(sizes.cumsum(0), (1, 0))
-        places = torch.repeat_interleave(starts - offsets[:-1], sizes, output_size=stored)
-        places += torch.arange(stored, device=self.home)
+        owners = torch.repeat_interleave(sizes, output_size=total)
+        places = (starts - offsets[:-1]).index_select(0, owners)
+        places += torch.arange(total, device=self.home)
+        if padding:
+            real, places = places < ends[owners], places % len(self._ids)
+        values = self._values.index_select(0, places)
         counts = SparseRows(
             self._send(self._ids.index_select(0, places)),
-            self._send(self._values.index_select(0, places)),
+            self._send(values * real if padding else values),
             self._send(offsets.int()),
             self._columns,
         )

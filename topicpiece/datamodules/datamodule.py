@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +35,8 @@ class TopicDataModule(pl.LightningDataModule):
     """Batches of the documents numbered in `rows`, of which `held_out` go to validation.
 
     An epoch's order depends only on the seed and the epoch, so a resumed run repeats it. All its
-    batches have one size; the few documents left over differ from epoch to epoch.
+    batches have one size; the few documents left over differ from epoch to epoch. Several
+    processes take equal parts of each batch.
     """
 
     def __init__(
@@ -45,10 +47,11 @@ class TopicDataModule(pl.LightningDataModule):
         held_out: int,
         batch_size: int,
         seed: int,
+        padded: bool = False,
     ) -> None:
         super().__init__()
         self._arrays = counts, embeddings
-        self._seed = seed
+        self._seed, self._padded = seed, padded
         shuffled = np.random.default_rng(seed).permutation(rows)
         self.validation_rows, self.training_rows = np.split(shuffled, [held_out])
         self.batch_size = batch_size
@@ -62,8 +65,10 @@ class TopicDataModule(pl.LightningDataModule):
         return _Loader(self.steps, self._training_batches)
 
     def val_dataloader(self) -> _Loader:
-        rows, size = self.validation_rows, _VALIDATION_BATCH
-        groups = [rows[start : start + size] for start in range(0, len(rows), size)]
+        assert self.trainer is not None
+        rows, world = self.validation_rows, self.trainer.world_size
+        steps = math.ceil(len(rows) / world / _VALIDATION_BATCH)  # the same in every process
+        groups = np.array_split(rows[self.trainer.global_rank :: world], steps) if steps else []
         return _Loader(len(groups), lambda: self._store.batches(groups))
 
     def transfer_batch_to_device(
@@ -75,4 +80,5 @@ class TopicDataModule(pl.LightningDataModule):
         assert self.trainer is not None
         generator = np.random.default_rng([self._seed, self.trainer.current_epoch + 1])
         order = generator.permutation(self.training_rows)[: self.steps * self.batch_size]
-        yield from self._store.batches(list(order.reshape(self.steps, -1)))
+        shards = order.reshape(self.steps, self.trainer.world_size, -1)
+        yield from self._store.batches(list(shards[:, self.trainer.global_rank]), self._padded)

@@ -13,16 +13,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
 from topicpiece.kernels.sparse import SparseRows
 
 EPS = 1e-5
 
-# (q, k, n) -> the sum of n_d logsumexp(q_d @ k'), and its gradients for q and for k
+# (q, k, n) -> the sum of n_d logsumexp(q_d @ k'), and its gradients for q and for k.
+# The products are made in k's type, and the results have q's.
 Normalizer = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
 
 # A logit standardised over B documents is at most sqrt(B) in size. Up to this B its exponential
@@ -36,18 +39,15 @@ def tile_rows(k: Tensor) -> int:
     return max(64, (1 << (21 if k.device.type == "cpu" else 26)) // len(k) // 64 * 64)
 
 
-def tiled_normalizer(
-    q: Tensor, k: Tensor, lengths: Tensor, dtype: torch.dtype | None = None
-) -> tuple[Tensor, Tensor, Tensor]:
-    """A `Normalizer` of three matrix products a tile, made in `dtype` and summed in `q`'s type."""
-    dtype = dtype or q.dtype
+def tiled_normalizer(q: Tensor, k: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A `Normalizer` of three matrix products a tile."""
     step = tile_rows(k)
-    keys, queries = k.to(dtype), (q * _LOG2_E).to(dtype)
-    buffer = keys.new_empty(min(step, len(q)), len(k))
+    queries = (q * _LOG2_E).to(k.dtype)
+    buffer = k.new_empty(min(step, len(q)), len(k))
     log_sums, q_gradient, k_gradient = torch.zeros_like(lengths), torch.empty_like(q), None
     for start in range(0, len(q), step):
         rows = slice(start, start + step)
-        tile = torch.mm(queries[rows], keys.T, out=buffer[: len(q) - start])
+        tile = torch.mm(queries[rows], k.T, out=buffer[: len(q) - start])
         if len(q) > _BOUNDED_BATCH:
             peak = tile.amax(1, keepdim=True)
             tile.sub_(peak)
@@ -55,22 +55,33 @@ def tiled_normalizer(
         sums = tile.exp2_().sum(1).to(q.dtype)
         log_sums[rows] += sums.log()
         weights = (lengths[rows] / sums).unsqueeze(1)
-        torch.mul(tile @ keys, weights, out=q_gradient[rows])
-        weighted = (q[rows] * weights).to(dtype)
+        torch.mul(tile @ k, weights, out=q_gradient[rows])
+        weighted = (q[rows] * weights).to(k.dtype)
         if k_gradient is None:
             k_gradient = tile.T @ weighted
         else:
             k_gradient.addmm_(tile.T, weighted)
     assert k_gradient is not None
-    return lengths @ log_sums, q_gradient, k_gradient.to(k.dtype)
+    return lengths @ log_sums, q_gradient, k_gradient.to(q.dtype)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """How the large products are made."""
+
+    normalizer: Normalizer = tiled_normalizer
+    dtype: torch.dtype | None = None  # None for the type of the weights
+
+
+PLAIN = Kernel()
 
 
 def training_loss(
-    theta: Tensor, beta: Tensor, counts: SparseRows, normalizer: Normalizer = tiled_normalizer
+    theta: Tensor, beta: Tensor, counts: SparseRows, kernel: Kernel = PLAIN
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The batch's summed loss, and the mean and biased variance of each token's raw logit."""
     mean = theta.mean(0)
-    loss, variance = _FusedLoss.apply(theta - mean, beta, counts, normalizer)
+    loss, variance = _FusedLoss.apply(theta - mean, beta, counts, kernel)
     return loss, beta.detach() @ mean.detach(), variance
 
 
@@ -91,23 +102,26 @@ class _FusedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, q: Tensor, beta: Tensor, counts: SparseRows, normalizer: Normalizer
+        ctx: Any, q: Tensor, beta: Tensor, counts: SparseRows, kernel: Kernel
     ) -> tuple[Tensor, Tensor]:
-        spread = beta @ (q.T @ q / len(q))  # row v is C beta_v
+        # Row v is C beta_v. It stays in full precision: a variance is a sum that can cancel.
+        spread = linear(beta, q.T @ q / len(q))
         variance = torch.linalg.vecdot(spread, beta).clamp_(min=0)
         scale = (variance + EPS).rsqrt().unsqueeze(1)
         k = beta * scale
+        keys = k.to(kernel.dtype or k.dtype, copy=True)
 
-        loss, q_gradient, k_gradient = normalizer(q, k, counts.row_sums())
+        loss, q_gradient, k_gradient = kernel.normalizer(q, keys, counts.row_sums())
         observed = counts.times(k)
         loss = loss - (observed * q).sum()
         q_gradient -= observed
         k_gradient -= counts.transposed.times(q)
 
-        # Through the variance: pull_v = -2 dL/dvariance_v.
-        pull = torch.linalg.vecdot(k_gradient, k).unsqueeze(1) * scale.square()
-        q_gradient.addmm_(q, beta.T @ (beta * pull), alpha=-1 / len(q))
-        beta_gradient = k_gradient.mul_(scale).addcmul_(spread, pull, value=-1)
+        # Through the variance: dL/dvariance_v = -pull_v scale_v^2 / 2.
+        pull = k.mul_(k_gradient).sum(1, keepdim=True)
+        through_c = keys.T @ (keys * pull.to(keys.dtype))
+        q_gradient.addmm_(q, through_c.to(q.dtype), alpha=-1 / len(q))
+        beta_gradient = k_gradient.addcmul_(spread, pull * scale, value=-1).mul_(scale)
 
         ctx.save_for_backward(q_gradient, beta_gradient)
         ctx.mark_non_differentiable(variance)

@@ -74,9 +74,7 @@ class TopicAutoencoder(nn.Module):
         mean, log_variance = self.posterior_norm(self.posterior(self._drop(hidden))).chunk(2, 1)
         return mean, log_variance
 
-    def forward(
-        self, batch: Batch, normalizer: decoder.Normalizer = decoder.tiled_normalizer
-    ) -> Tensor:
+    def forward(self, batch: Batch, kernel: decoder.Kernel = decoder.PLAIN) -> Tensor:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
         mean, log_variance = self.encode(batch)
         deviation = (0.5 * log_variance).exp()
@@ -87,16 +85,16 @@ class TopicAutoencoder(nn.Module):
             + (self.prior_log_variance - 1)
             - log_variance
         )
-        return divergence.sum() + self.reconstruction_loss(theta, batch.counts, normalizer)
+        return divergence.sum() + self.reconstruction_loss(theta, batch.counts, kernel)
 
     def reconstruction_loss(
-        self, theta: Tensor, counts: SparseRows, normalizer: decoder.Normalizer
+        self, theta: Tensor, counts: SparseRows, kernel: decoder.Kernel
     ) -> Tensor:
         if not self.training:
             return decoder.evaluation_loss(
                 theta, self.beta, counts, self.logit_mean, self.logit_variance
             )
-        loss, mean, variance = decoder.training_loss(theta, self.beta, counts, normalizer)
+        loss, mean, variance = decoder.training_loss(theta, self.beta, counts, kernel)
         self.logit_mean.lerp_(mean, _MOMENTUM)
         self.logit_variance.lerp_(variance * (len(theta) / (len(theta) - 1)), _MOMENTUM)
         return loss

@@ -39,23 +39,25 @@ def start(
     documents, idf = tf_idf(SparseRows.from_scipy(counts[rows]))
     members = k_means(documents, topics)
     centres = normalize(documents.transposed.times(members), dim=0)
+    sizes = centres.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
     centres -= centres.mean(1, keepdim=True)
 
-    # The decoder standardises each token anyway. Shrinking rare ones keeps them off the top.
+    # The decoder standardises each token, so these sizes only decide how topics rank the tokens:
+    # rare ones, and those that all clusters share, start small.
     frequency = documents.transposed.offsets.diff().unsqueeze(1)
     evidence = (frequency / (frequency + topics)).sqrt()
-    network.beta += _BETA_SIZE * evidence * centres / centres.std(1, keepdim=True).clamp(min=1e-9)
+    network.beta.add_(_BETA_SIZE * evidence * centres / sizes)
 
     # Each cluster's likeness to the document runs down a lane of its own to the posterior's mean.
     lanes = torch.eye(topics, units)
     if units < topics:
         torch.nn.init.orthogonal_(lanes, generator=torch.Generator().manual_seed(0))
     if network.reads_counts:
-        network.from_counts.weight += (centres * idf.unsqueeze(1)) @ lanes
+        network.from_counts.weight.addmm_(centres * idf.unsqueeze(1), lanes)
     if embeddings is not None:
         directions = vectors.T @ members
         directions /= (vectors @ directions).std(0).clamp(min=1e-9)
-        network.from_embeddings.weight += directions @ lanes
+        network.from_embeddings.weight.addmm_(directions, lanes)
     for layer in network.hidden:
         layer.get_parameter("weight").add_(lanes.T @ lanes)
     network.posterior.weight[:topics] += lanes

@@ -22,7 +22,7 @@ from topicpiece.corpus.demo import demo_documents
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents
 from topicpiece.corpus.vocabulary import Vocabulary
-from topicpiece.devices import choose_device, device_name
+from topicpiece.devices import device_name, node_rank, training_device
 from topicpiece.errors import InputError
 from topicpiece.models import NETWORKS
 from topicpiece.pipeline.analyse import analyse
@@ -44,7 +44,9 @@ def fit_files(
     settings: Settings, out: Path | None, resume: bool = False, overwrite: bool = False
 ) -> Run:
     """Fit the files that the settings name, or the demo corpus if they name none."""
-    choose_device(settings.trainer.device)  # fail before the reading, not after it
+    training_device(settings)  # fail before the reading, not after it
+    if node_rank(settings.trainer):
+        out = None
     with claim(out, resume, overwrite) if out else nullcontext() as writer:
         data = settings.data
         documents = read_documents(data.paths, data) if data.paths else demo_documents()
@@ -58,7 +60,7 @@ def fit(
     writer: RunWriter | None = None,
 ) -> Run:
     """Prepare, train, recover and score. `embeddings` is the user's own array or path."""
-    device = choose_device(settings.trainer.device)
+    device = training_device(settings)
     watch = Stopwatch()
     model, data, known = _prepare(documents, settings, embeddings, device)
     if writer:
@@ -70,9 +72,9 @@ def fit(
         writer.begin(model, data)
     watch.lap("prepare")
 
-    from topicpiece.training.loop import train  # Lightning takes seconds to import
+    from topicpiece.training.loop import Job, train  # Lightning takes seconds to import
 
-    training = train(
+    job = Job(
         model.network,
         known.counts(model.vocabulary.word_token),
         data.embeddings,
@@ -81,6 +83,8 @@ def fit(
         device,
         writer.folder if writer else None,
     )
+    training = train(job)
+    del job, known  # a large corpus's counts should not outlive their use
     log.info("Kept epoch %d of %d", training["best_epoch"], len(training["history"]))
     watch.lap("train")
 

@@ -72,7 +72,8 @@ class Supervisor(Checkpoint):
             if self.best_epoch == epoch:
                 trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, weights_only=True)
             trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, weights_only=False)
-            self._write_log(self._folder / layout.LOG)
+            if trainer.is_global_zero:
+                self._write_log(self._folder / layout.LOG)
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}
@@ -121,4 +122,5 @@ class Progress(Callback):
         if self._bar is not None:
             self._bar.close()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()

@@ -5,19 +5,21 @@ from __future__ import annotations
 import logging
 import signal
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from scipy import sparse
 
 from topicpiece.datamodules.datamodule import TopicDataModule
+from topicpiece.errors import InputError
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.models.start import start
 from topicpiece.run import layout
@@ -25,71 +27,94 @@ from topicpiece.run.checkpoints import read_weights
 from topicpiece.run.record import Record
 from topicpiece.training.callbacks import AtomicCheckpointIO, Progress, Supervisor
 from topicpiece.training.module import TopicModule
+from topicpiece.training.processes import Place, gathered, on_every_device
 
 log = logging.getLogger(__name__)
 
 
-def train(
-    network: TopicAutoencoder,
-    counts: sparse.csr_array,
-    embeddings: np.ndarray | None,
-    rows: np.ndarray,
-    record: Record,
-    device: torch.device,
-    folder: Path | None,
-) -> dict[str, Any]:
-    """Train on the documents numbered in `rows`, and leave the best epoch's weights in `network`.
+@dataclass(frozen=True)
+class Job:
+    network: TopicAutoencoder
+    counts: sparse.csr_array
+    embeddings: np.ndarray | None
+    rows: np.ndarray  # the documents to train and validate on
+    record: Record
+    device: torch.device
+    folder: Path | None  # for checkpoints and the log; training goes on from a last checkpoint
 
-    Checkpoints and the log go to `folder`. If it holds a last checkpoint, training goes on from
-    there. Returns each epoch's losses and the best epoch.
-    """
+
+def train(job: Job, callbacks: Sequence[pl.Callback] = ()) -> dict[str, Any]:
+    """Leave the best epoch's weights in the network. Returns the losses and the best epoch."""
+    work = partial(_fit, callbacks=callbacks)
+    supervisor = on_every_device(work, job, job.record.settings.trainer, job.device)
+    job.network.load_state_dict(supervisor.best_weights)
+    job.network.eval()
+    return {"best_epoch": supervisor.best_epoch, "history": supervisor.history}
+
+
+def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor:
+    first = place.node_rank() == place.local_rank() == 0
+    settings = job.record.settings.trainer
+    last = job.folder and job.folder / layout.LAST_CHECKPOINT
+    last = last if last and last.exists() else None
+    views = gathered((job.record, job.folder, last)) if settings.processes > 1 else []
+    record, folder, last = views[0] if views else (job.record, job.folder, last)
+    if differences := {name for other, *_ in views for name in record.differences(other)}:
+        raise InputError(f"The nodes differ in {', '.join(differences)}. Give all one command.")
+
     plan, seed = record.plan, record.settings.seed
-    data = TopicDataModule(counts, embeddings, rows, plan.held_out, plan.batch_size, seed)
-    supervisor = Supervisor(record.settings.trainer.patience, folder, record.key)
-    callbacks: list[pl.Callback] = [supervisor]
-    if log.isEnabledFor(logging.INFO):
+    data = TopicDataModule(
+        job.counts, job.embeddings, job.rows, plan.held_out, plan.batch_size, seed, settings.compile
+    )
+    supervisor = Supervisor(settings.patience, folder, record.key)
+    callbacks = [*callbacks, supervisor]
+    if first and log.isEnabledFor(logging.INFO):
         callbacks.append(Progress(supervisor, plan.epochs * plan.steps))
-    last = None
-    if folder and (folder / layout.LAST_CHECKPOINT).exists():
-        last = folder / layout.LAST_CHECKPOINT
+    if last:
         read_weights(last, record.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)
-    else:
-        clustered = record.settings.trainer.start == "clusters"
-        start(network, counts, embeddings, data.training_rows, clustered)
+    elif first:  # DDP hands its weights to the others
+        clustered = settings.start == "clusters"
+        start(job.network, job.counts, job.embeddings, data.training_rows, clustered)
 
-    with _contained(device):
+    device = job.device
+    with _contained(device, plan.precision):
         trainer = pl.Trainer(
             accelerator=device.type,
-            devices=[device.index] if device.type == "cuda" else 1,
+            devices=[device.index] if device.index and not views else settings.devices,
+            num_nodes=settings.nodes,
+            strategy="ddp" if views else "auto",
+            use_distributed_sampler=False,
             max_epochs=plan.epochs,
             limit_val_batches=None if plan.held_out else 0,
             num_sanity_val_steps=0,
             callbacks=callbacks,
-            plugins=[AtomicCheckpointIO(), LightningEnvironment()],
+            plugins=[AtomicCheckpointIO(), place],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        module = TopicModule(network.train(), record)
+        module = TopicModule(job.network.train(), record)
         trainer.fit(module, datamodule=data, ckpt_path=last, weights_only=True)
-    network.load_state_dict(supervisor.best_weights)
-    network.eval()
-    return {"best_epoch": supervisor.best_epoch, "history": supervisor.history}
+    return supervisor
 
 
 @contextmanager
-def _contained(device: torch.device) -> Iterator[None]:
-    """Keep Lightning's chatter, seeding and signal handling from reaching the caller."""
+def _contained(device: torch.device, precision: str) -> Iterator[None]:
+    """Keep Lightning's chatter and signal handling, our seeds and TF32 from reaching the caller."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     on_interrupt = signal.getsignal(signal.SIGINT)
+    matmul = torch.backends.cuda.matmul
+    usual_precision = matmul.fp32_precision
     try:
+        if device.type == "cuda" and precision == "bfloat16":
+            matmul.fp32_precision = "tf32"
         for logger in loggers:
             logger.setLevel(logging.ERROR)
         with (
             warnings.catch_warnings(),
-            torch.random.fork_rng([device] if device.type == "cuda" else []),
+            torch.random.fork_rng([torch.cuda.current_device()] if device.type == "cuda" else []),
         ):
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
@@ -101,5 +126,6 @@ def _contained(device: torch.device) -> Iterator[None]:
         signal.signal(signal.SIGINT, on_interrupt)  # Lightning leaves Ctrl-C switched off
         raise KeyboardInterrupt from None
     finally:
+        matmul.fp32_precision = usual_precision
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)

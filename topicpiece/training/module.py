@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch import Tensor
 from torchmetrics import SumMetric
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.kernels.decoder import tiled_normalizer
+from topicpiece.kernels.decoder import Kernel, tiled_normalizer
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.run.checkpoints import stamp
 from topicpiece.run.record import Record
@@ -26,7 +26,11 @@ class TopicModule(pl.LightningModule):
         self.network = network
         self._record = record
         self._plan = record.plan
-        self._normalizer = partial(tiled_normalizer, dtype=getattr(torch, record.plan.precision))
+        self._kernel = _kernel(record)
+        self._loss: Callable[[Batch, Kernel], Tensor] = network.forward
+        if record.settings.trainer.compile:
+            # On a GPU this mode replays each pass as one CUDA graph.
+            self._loss = torch.compile(network.forward, mode="reduce-overhead", dynamic=False)
         self._training_loss = SumMetric(nan_strategy="disable")
         self._validation_loss = SumMetric(nan_strategy="disable")
 
@@ -42,7 +46,7 @@ class TopicModule(pl.LightningModule):
         self._reseed(self.current_epoch + 1)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
-        loss = self.network(batch, self._normalizer)
+        loss = self._loss(batch, self._kernel)
         self._training_loss.update(loss.detach())
         return loss
 
@@ -68,4 +72,18 @@ class TopicModule(pl.LightningModule):
 
     def _reseed(self, stream: int) -> None:
         entropy = [self._record.settings.seed, stream, self.global_rank]
-        torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        # torch.manual_seed would reach devices whose state is not ours to restore.
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
+        else:
+            torch.default_generator.manual_seed(seed)
+
+
+def _kernel(record: Record) -> Kernel:
+    dtype = getattr(torch, record.plan.precision)
+    if record.settings.trainer.kernel == "triton":
+        from topicpiece.kernels.triton_decoder import triton_normalizer
+
+        return Kernel(triton_normalizer, dtype)
+    return Kernel(tiled_normalizer, dtype)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import torch
 
 from topicpiece.devices import has_fast_bfloat16
+from topicpiece.errors import InputError
 from topicpiece.settings import TrainerSettings
 
 # Topics improve with the number of steps, not of epochs. Both figures depend on the start.
@@ -17,7 +18,6 @@ _MAX_EPOCHS = 200
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
-_MIN_BFLOAT16_BATCH = 128  # below it, converting costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,21 @@ class Plan:
     @classmethod
     def scaled(cls, trainer: TrainerSettings, documents: int, device: torch.device) -> Plan:
         held_out = min(int(documents * trainer.validation_share), _MAX_HELD_OUT, documents - 2)
-        held_out = held_out if held_out >= _MIN_HELD_OUT else 0
+        held_out = held_out if held_out >= max(_MIN_HELD_OUT, trainer.processes) else 0
         training = documents - held_out
         # The power of two below twice the root: 64 up to 4,000 documents, 1,024 from 262,000.
         usual_batch = min(max(2 ** int(math.log2(2 * math.sqrt(training))), 64), 1024)
         batch_size = min(trainer.batch_size or usual_batch, training)
+        batch_size -= batch_size % trainer.processes
+        if batch_size < 2 * trainer.processes:
+            raise InputError(
+                f"Each of {trainer.processes} devices needs at least 2 documents of a batch. "
+                "Raise --batch-size, or use fewer devices."
+            )
         steps = training // batch_size
         precision = trainer.precision
         if precision == "auto":
-            fast = batch_size >= _MIN_BFLOAT16_BATCH and has_fast_bfloat16(device)
-            precision = "bfloat16" if fast else "float32"
+            precision = "bfloat16" if has_fast_bfloat16(device) else "float32"
         return cls(
             epochs=trainer.epochs or min(_MAX_EPOCHS, math.ceil(_STEPS[trainer.start] / steps)),
             steps=steps,

@@ -1,0 +1,41 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from tests.oracles import random_counts
+from topicpiece.datamodules.batches import DocumentStore
+from topicpiece.datamodules.datamodule import TopicDataModule
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batches_hold_the_rows_asked_for(seed):
+    rng = np.random.default_rng(seed)
+    counts, embeddings = random_counts(50, 12, seed, 0.1), rng.random((50, 3), np.float32)
+    groups = np.split(rng.permutation(50), [1, 9, 30])
+    batches = DocumentStore(counts, embeddings, CPU).batches(groups)
+    for rows, batch in zip(groups, batches, strict=True):
+        np.testing.assert_array_equal(batch.counts.times(torch.eye(12)), counts[rows].toarray())
+        np.testing.assert_array_equal(batch.embeddings, embeddings[rows])
+
+
+def test_epochs_shuffle_and_never_train_on_validation():
+    numbers = np.arange(100, dtype=np.float32)[:, None]
+    data = TopicDataModule(random_counts(100, 5, 0), numbers, np.arange(0, 100, 2), 10, 8, seed=0)
+    data.trainer = SimpleNamespace(
+        strategy=SimpleNamespace(root_device=CPU), current_epoch=0, world_size=1, global_rank=0
+    )
+    data.setup("fit")
+
+    def seen(loader):
+        return [int(number) for batch in loader for number in batch.embeddings]
+
+    first, held_out = seen(data.train_dataloader()), seen(data.val_dataloader())
+    data.trainer.current_epoch = 1
+    second = seen(data.train_dataloader())
+    assert len(held_out) == 10
+    assert sorted(first + held_out) == sorted(second + held_out) == list(range(0, 100, 2))
+    assert first != second

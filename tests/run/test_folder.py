@@ -1,0 +1,136 @@
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from topicpiece import InputError, TopicModel
+from topicpiece.run.writer import claim
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+@pytest.fixture
+def run(run_folder, tmp_path):
+    return shutil.copytree(run_folder, tmp_path / "run")
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.mark.parametrize("sample", ["format-1-bpe", "format-1-word-embeddings"])
+def test_released_formats_still_open(sample, cli, tmp_path):
+    """The samples were written by the release that introduced their format. Never rewrite them."""
+    import pandas as pd
+    from safetensors.numpy import load_file
+
+    folder = SAMPLES / sample
+    stored = pd.read_parquet(folder / "documents.parquet").filter(like="topic_")
+    texts, vectors = pd.read_parquet(folder / "excerpts.parquet"), folder / "embeddings.safetensors"
+    embeddings = load_file(vectors)["embeddings"] if vectors.exists() else None
+    model = TopicModel.load(folder)
+    np.testing.assert_allclose(model.transform(texts, embeddings=embeddings), stored, atol=1e-5)
+    for source in (folder, folder / "checkpoints/best.ckpt"):
+        topics = json.loads(cli("evaluate", source, "--json")[1])["topics"]
+        assert [topic["words"][:10] for topic in topics] == [words[:10] for words in model.topics_]
+    model.save(tmp_path / "again")
+    assert TopicModel.load(tmp_path / "again").metrics_ == model.metrics_
+
+
+def test_a_run_is_kept_without_overwrite(run, planted_csv, cli):
+    before = contents(run)
+    status, _, errors = cli("fit", planted_csv, "--out", run)
+    assert (status, "--overwrite" in errors) == (2, True)
+    assert cli("fit", planted_csv, "--out", run, "--overwrite", "--topics", 9999)[0] == 2
+    assert cli("fit", planted_csv, "--out", run, "--resume", "--topics", 4, "--epochs", 15)[0] == 0
+    assert cli("evaluate", run, "--out", run)[0] == 2
+    assert cli("transform", run, planted_csv, "--out", run / "documents.parquet")[0] == 2
+    assert contents(run) == before
+
+
+def test_overwriting_replaces_the_run_and_keeps_the_users_files(run, planted_csv, cli):
+    (run / "notes.txt").write_text("mine")
+    options = "--topics", 3, "--epochs", 1, "--tokenizer", "word", "--no-text"
+    assert cli("fit", planted_csv, "--out", run, "--overwrite", *options)[0] == 0
+    assert len(TopicModel.load(run).topics_) == 3
+    names = {path.name for path in run.iterdir()}
+    assert "notes.txt" in names
+    assert not names & {"tokenizer.model", "excerpts.parquet", ".replacement", ".lock"}
+
+
+def test_a_kill_while_replacing_loses_neither_run(run_folder, planted, tmp_path, monkeypatch):
+    new = TopicModel(3, epochs=1, tokenizer="word").fit(planted.texts)
+    original, outcomes = Path.replace, []
+    while True:
+        folder = shutil.copytree(run_folder, tmp_path / str(len(outcomes)))
+        moves = iter(range(len(outcomes)))
+
+        def replace(source, target, moves=moves):
+            if next(moves, None) is None:
+                raise KeyboardInterrupt
+            return original(source, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", replace)
+            try:
+                new.save(folder, overwrite=True)
+                break
+            except KeyboardInterrupt:
+                pass
+        with claim(folder, resume=True):
+            outcomes.append(len(TopicModel.load(folder).topics_))
+    assert outcomes == sorted(outcomes, reverse=True)
+    assert set(outcomes) == {4, 3}
+
+
+@pytest.mark.parametrize("name", ["thesis.txt", "run.json"])
+def test_a_folder_that_is_no_run_is_never_cleared(name, planted_csv, cli, tmp_path):
+    for file in (name, "metrics.json"):
+        (tmp_path / file).write_text("{}")
+    before = contents(tmp_path)
+    assert cli("fit", planted_csv, "--out", tmp_path, "--overwrite")[0] == 2
+    assert contents(tmp_path) == before
+
+
+def test_two_writers_cannot_share_a_folder(tmp_path):
+    with claim(tmp_path), pytest.raises(InputError, match="Another process"), claim(tmp_path):
+        pass
+
+
+@pytest.mark.parametrize("damage", ["cut", "gone"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("run.json", "cleaning.json", "vocabulary.json", "tokenizer.model", "topics.json"),
+        *("weights.safetensors", "corpus.safetensors", "documents.parquet"),
+    ],
+)
+def test_a_damaged_file_is_named(name, damage, run):
+    content = (run / name).read_bytes()
+    (run / name).unlink()
+    if damage == "cut":
+        (run / name).write_bytes(content[: len(content) // 2])
+    with pytest.raises(InputError, match=name):
+        TopicModel.load(run)
+
+
+def test_a_newer_format_asks_for_an_upgrade(run):
+    (run / "run.json").write_text('{"format_version": 99}')
+    with pytest.raises(InputError, match="Upgrade"):
+        TopicModel.load(run)
+
+
+def test_a_checkpoint_runs_no_code_and_must_be_the_runs_own(run, cli, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "sprung",)
+
+    (run / "checkpoints/trap.ckpt").write_bytes(pickle.dumps(Trap(), protocol=2))
+    assert "damaged" in cli("evaluate", run / "checkpoints/trap.ckpt")[2]
+    assert not (tmp_path / "sprung").exists()
+    other = shutil.copy(SAMPLES / "format-1-bpe/checkpoints/best.ckpt", run / "checkpoints")
+    assert "another run" in cli("evaluate", other)[2]
+    assert "not inside a run" in cli("evaluate", shutil.copy(other, tmp_path))[2]

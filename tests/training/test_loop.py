@@ -1,0 +1,108 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from topicpiece import TopicModel
+from topicpiece.settings import TrainerSettings
+from topicpiece.training.module import TopicModule
+from topicpiece.training.plan import Plan
+
+
+@pytest.fixture
+def fit(cli, planted_csv):
+    return lambda out, *more: cli("fit", planted_csv, "--out", out, "--topics", 4, *more)
+
+
+def at_step(patch, step, action):
+    original = TopicModule.training_step
+
+    def training_step(self, batch, index):
+        if self.global_step == step:
+            action(self)
+        return original(self, batch, index)
+
+    patch.setattr(TopicModule, "training_step", training_step)
+
+
+def read(folder, name="metrics.json"):
+    return json.loads((folder / name).read_text())
+
+
+def test_early_stopping_keeps_the_best_epoch(fit, tmp_path):
+    assert fit(tmp_path, "--epochs", 200, "--patience", 2)[0] == 0
+    log = pd.read_csv(tmp_path / "logs/metrics.csv")
+    best = log["val_loss"].idxmin() + 1
+    assert len(log) == best + 2 < 200
+    assert read(tmp_path)["training"]["best_epoch"] == best
+    weights = load_file(tmp_path / "weights.safetensors")
+    for name, epoch in (("best", best), ("last", len(log))):
+        checkpoint = torch.load(tmp_path / f"checkpoints/{name}.ckpt", weights_only=True)
+        assert checkpoint["epoch"] == epoch - 1
+        same = torch.equal(checkpoint["state_dict"]["network.beta"].cpu(), weights["beta"])
+        assert same == (name == "best")
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("step", [2, 7, 31])
+def test_resuming_ends_bit_identical(number, status, step, fit, run_folder, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        at_step(patch, step, lambda _: os.kill(os.getpid(), number))
+        assert fit(tmp_path, "--epochs", 15)[0] == status
+    assert not (tmp_path / "run.json").exists()
+    assert fit(tmp_path, "--epochs", 15, "--resume")[0] == 0
+    for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
+        assert (tmp_path / name).read_bytes() == (run_folder / name).read_bytes()
+
+
+@pytest.mark.parametrize("options", [("--epochs", 3), ("--epochs", 200, "--patience", 1)])
+def test_resuming_after_the_last_epoch_trains_no_more(options, fit, tmp_path):
+    fit(tmp_path, *options)
+    before = read(tmp_path)["training"], read(tmp_path, "topics.json")
+    (tmp_path / "run.json").rename(tmp_path / "unfinished.json")
+    assert "--resume" in fit(tmp_path, *options)[2]
+    assert "seed changed" in fit(tmp_path, *options, "--resume", "--seed", 1)[2]
+    assert fit(tmp_path, *options, "--resume")[0] == 0
+    assert (read(tmp_path)["training"], read(tmp_path, "topics.json")) == before
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_path, monkeypatch):
+    at_step(monkeypatch, 16, lambda module: module.network.beta.data.fill_(np.nan))
+    status, _, errors = fit(tmp_path)
+    assert (status, "finite in epoch 3" in errors) == (2, True)
+    status, output, _ = cli("evaluate", tmp_path / "checkpoints/last.ckpt", "--json")
+    assert status == 0
+    assert json.loads(output)["topic_uniqueness"] == 1
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"start": "random", "epochs": 40},
+        {"layers": 2, "epochs": 10},
+        {"precision": "bfloat16", "validation_share": 0, "epochs": 10},
+        {"recovery": "hmean", "epochs": 10},
+    ],
+    ids=str,
+)
+def test_other_settings_find_the_planted_topics_too(parameters, planted):
+    assert min(planted.matches(TopicModel(4, **parameters).fit(planted.texts).topics_)) >= 9
+
+
+def test_an_encoder_narrower_than_the_topics_still_separates_them(planted):
+    assert min(planted.matches(TopicModel(4, hidden_units=3).fit(planted.texts).topics_)) > 5
+
+
+@pytest.mark.parametrize("documents", [2, 3, 65, 500, 22_000, 3_000_000])
+def test_the_plan_fits_any_corpus(documents):
+    plan = Plan.scaled(TrainerSettings(), documents, torch.device("cpu"))
+    left_over = documents - plan.held_out - plan.steps * plan.batch_size
+    assert 0 <= left_over < plan.batch_size
+    assert 2 <= plan.batch_size <= 1024
+    assert 1 <= plan.epochs <= 200
+    assert (plan.rate(0), plan.rate(plan.epochs * plan.steps)) == (1, 0)

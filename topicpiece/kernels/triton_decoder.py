@@ -1,0 +1,122 @@
+"""The decoder's normaliser as two Triton kernels, laid out as flash attention is.
+
+No logit leaves the chip. The first kernel sweeps the tokens for a block of documents and gives
+each document's logsumexp and `q`'s gradient. The second sweeps the documents for a block of tokens
+and gives `k`'s gradient. Neither uses atomics, so every run gives the same bits.
+
+A batch has too few blocks of documents to fill a large GPU, so the first kernel also splits the
+tokens, and torch merges the splits.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import triton
+import triton.language as tl
+from torch import Tensor
+
+_SPLITS = 16
+
+
+def launch_options(topics: int) -> dict[str, Any]:
+    """Blocks shrink as K grows, to stay within the 99 KB of shared memory that an A40 has."""
+    width = max(16, triton.next_power_of_2(topics))
+    block = min(64, 8192 // width)
+    return {"WIDTH": width, "BLOCK": block, "num_warps": 4, "num_stages": 1 if width > 128 else 2}
+
+
+@triton.jit
+def _rows(matrix: Any, rows: Any, count: Any, topics: Any, WIDTH: tl.constexpr) -> Any:
+    columns = tl.arange(0, WIDTH)[None, :]
+    inside = (rows[:, None] < count) & (columns < topics)
+    return matrix + rows[:, None] * topics + columns, inside
+
+
+@triton.jit
+def _over_tokens(
+    q: Any,
+    k: Any,
+    peaks: Any,
+    sums: Any,
+    mixtures: Any,
+    documents: Any,
+    tokens: Any,
+    topics: Any,
+    span: Any,
+    WIDTH: tl.constexpr,
+    BLOCK: tl.constexpr,
+) -> None:
+    rows, split = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK), tl.program_id(1)
+    places, inside = _rows(q, rows, documents, topics, WIDTH)
+    queries = tl.load(places, mask=inside, other=0.0)
+    peak = tl.full([BLOCK], -1e30, tl.float32)
+    total = tl.zeros([BLOCK], tl.float32)
+    mixture = tl.zeros([BLOCK, WIDTH], tl.float32)
+    for offset in range(0, span, BLOCK):
+        columns = split * span + offset + tl.arange(0, BLOCK)
+        key_places, known = _rows(k, columns, tokens, topics, WIDTH)
+        keys = tl.load(key_places, mask=known, other=0.0)
+        logits = tl.where(columns[None, :] < tokens, tl.dot(queries, tl.trans(keys)), -float("inf"))
+        new_peak = tl.maximum(peak, tl.max(logits, 1))
+        fade, weights = tl.exp(peak - new_peak), tl.exp(logits - new_peak[:, None])
+        total = total * fade + tl.sum(weights, 1)
+        mixture = mixture * fade[:, None] + tl.dot(weights.to(keys.dtype), keys)
+        peak = new_peak
+    tl.store(peaks + split * documents + rows, peak, mask=rows < documents)
+    tl.store(sums + split * documents + rows, total, mask=rows < documents)
+    out, inside = _rows(mixtures + split * documents * topics, rows, documents, topics, WIDTH)
+    tl.store(out, mixture, mask=inside)
+
+
+@triton.jit
+def _over_documents(
+    q: Any,
+    k: Any,
+    log_sums: Any,
+    lengths: Any,
+    k_gradient: Any,
+    documents: Any,
+    tokens: Any,
+    topics: Any,
+    WIDTH: tl.constexpr,
+    BLOCK: tl.constexpr,
+) -> None:
+    columns = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    places, known = _rows(k, columns, tokens, topics, WIDTH)
+    keys = tl.load(places, mask=known, other=0.0)
+    gradient = tl.zeros([BLOCK, WIDTH], tl.float32)
+    for start in range(0, documents, BLOCK):
+        rows = start + tl.arange(0, BLOCK)
+        query_places, inside = _rows(q, rows, documents, topics, WIDTH)
+        queries = tl.load(query_places, mask=inside, other=0.0)
+        log_sum = tl.load(log_sums + rows, mask=rows < documents, other=0.0)
+        length = tl.load(lengths + rows, mask=rows < documents, other=0.0)
+        expected = tl.exp(tl.dot(keys, tl.trans(queries)) - log_sum[None, :]) * length[None, :]
+        gradient += tl.dot(expected.to(queries.dtype), queries)
+    out, known = _rows(k_gradient, columns, tokens, topics, WIDTH)
+    tl.store(out, gradient, mask=known)
+
+
+def triton_normalizer(q: Tensor, k: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A `Normalizer` for a float32 `q` and up to 512 topics."""
+    (documents, topics), tokens = q.shape, len(k)
+    options = launch_options(topics)
+    block = options["BLOCK"]
+    queries, keys = q.to(k.dtype).contiguous(), k.contiguous()
+
+    span = triton.cdiv(tokens, block * _SPLITS) * block
+    splits = triton.cdiv(tokens, span)
+    peaks, sums = q.new_empty(splits, documents), q.new_empty(splits, documents)
+    mixtures = q.new_empty(splits, documents, topics)
+    _over_tokens[triton.cdiv(documents, block), splits](
+        queries, keys, peaks, sums, mixtures, documents, tokens, topics, span, **options
+    )
+    log_sums = (peaks + sums.log()).logsumexp(0)
+    q_gradient = (mixtures * ((peaks - log_sums).exp() * lengths).unsqueeze(2)).sum(0)
+
+    k_gradient = q.new_empty(tokens, topics)
+    _over_documents[(triton.cdiv(tokens, block),)](
+        queries, keys, log_sums, lengths, k_gradient, documents, tokens, topics, **options
+    )
+    return (lengths * log_sums).sum(), q_gradient, k_gradient

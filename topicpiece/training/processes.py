@@ -1,0 +1,122 @@
+"""The processes of a run on several devices.
+
+The user starts one command a node. It prepares the data and is the node's first process; it starts
+one more for each further device, for the training alone. So a sweep, a failed check or a finished
+run never leaves a second copy of the command out of step with the first.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed
+from lightning_fabric.plugins.environments.lightning import find_free_network_port
+from pytorch_lightning.plugins.environments import LightningEnvironment
+
+from topicpiece.devices import node_rank
+from topicpiece.errors import InputError
+from topicpiece.settings import TrainerSettings
+
+T = TypeVar("T")
+
+
+class Place(LightningEnvironment):
+    """Tells Lightning which process this is, whatever scheduler's variables are set."""
+
+    def __init__(self, node: int = 0, local: int = 0, address: str = "", port: int = 0) -> None:
+        super().__init__()
+        self._node, self._local, self._address, self._port = node, local, address, port
+
+    @property
+    def creates_processes_externally(self) -> bool:
+        return True
+
+    @property
+    def main_address(self) -> str:
+        return self._address
+
+    @property
+    def main_port(self) -> int:
+        return self._port
+
+    def node_rank(self) -> int:
+        return self._node
+
+    def local_rank(self) -> int:
+        return self._local
+
+
+def on_every_device(
+    work: Callable[[Any, Place], T], job: Any, trainer: TrainerSettings, device: torch.device
+) -> T:
+    """Call `work(job, place)` once for each of this node's devices, and give the first's result."""
+    if trainer.processes == 1:
+        return work(job, Place())
+    if trainer.nodes > 1:
+        meeting = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+    else:
+        meeting = "127.0.0.1", find_free_network_port()
+    places = [Place(node_rank(trainer), local, *meeting) for local in range(trainer.devices)]
+    context = multiprocessing.get_context("spawn")
+    with TemporaryDirectory() as folder:
+        # Passed as an argument, the weights would move to memory that all the processes share.
+        parcel = Path(folder) / "job"
+        with parcel.open("wb") as file:
+            pickle.dump((work, job, trainer, device), file, protocol=5)
+        workers = [context.Process(target=_worker, args=(parcel, place)) for place in places[1:]]
+        for worker in workers:
+            worker.start()
+        try:
+            with _joined(places[0], trainer, device):
+                try:
+                    return work(job, places[0])
+                except BaseException:
+                    for worker in workers:  # before they report the lost connection
+                        worker.kill()
+                    raise
+        finally:
+            for worker in workers:
+                worker.join(timeout=60)
+                worker.kill()
+
+
+def gathered(value: Any) -> list[Any]:
+    """Every process's value, in order, in every process."""
+    values = [None] * torch.distributed.get_world_size()
+    torch.distributed.all_gather_object(values, value)
+    return values
+
+
+def _worker(parcel: Path, place: Place) -> None:
+    with parcel.open("rb") as file:
+        work, job, trainer, device = pickle.load(file)
+    # The first process meets the same error or Ctrl-C, and tells the user.
+    with suppress(InputError, KeyboardInterrupt), _joined(place, trainer, device):
+        work(job, place)
+
+
+@contextmanager
+def _joined(place: Place, trainer: TrainerSettings, device: torch.device) -> Iterator[None]:
+    threads = torch.get_num_threads()
+    if device.type == "cuda":
+        torch.cuda.set_device(place.local_rank())
+    torch.distributed.init_process_group(
+        "nccl" if device.type == "cuda" else "gloo",
+        f"tcp://{place.main_address}:{place.main_port}",
+        rank=place.node_rank() * trainer.devices + place.local_rank(),
+        world_size=trainer.processes,
+    )
+    torch.set_num_threads(max(1, threads // trainer.devices))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.distributed.destroy_process_group()
