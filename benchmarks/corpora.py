@@ -17,6 +17,8 @@ from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents
 from topicpiece.settings import CleaningSettings, DataSettings
 
+PREPARED = "un.npz"  # in the GPU bundle, in place of the raw text
+
 
 @dataclass
 class Corpora:
@@ -33,8 +35,10 @@ class Corpora:
     @cached_property
     def un(self) -> Corpus:
         """The UN paragraphs, cleaned: words seen 10 times, documents of 10 such words."""
-        if (prepared := self.folder / "un.safetensors").exists():
-            return Corpus.load(prepared)
+        if (self.folder / PREPARED).exists():
+            with np.load(self.folder / PREPARED) as stored:
+                ids = stored["ids"].astype(np.int32)
+                return Corpus(stored["words"].tolist(), ids, stored["offsets"])
         texts = self.read("un_paragraphs").texts
         cleaner = Cleaner.from_settings(CleaningSettings())
         corpus = cache.cleaned(texts, cache.fingerprint(texts), cleaner)

@@ -11,12 +11,13 @@ from topicpiece.datamodules.datamodule import TopicDataModule
 CPU = torch.device("cpu")
 
 
+@pytest.mark.parametrize("padded", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_batches_hold_the_rows_asked_for(seed):
+def test_batches_hold_the_rows_asked_for(seed, padded):
     rng = np.random.default_rng(seed)
     counts, embeddings = random_counts(50, 12, seed, 0.1), rng.random((50, 3), np.float32)
     groups = np.split(rng.permutation(50), [1, 9, 30])
-    batches = DocumentStore(counts, embeddings, CPU).batches(groups)
+    batches = DocumentStore(counts, embeddings, CPU).batches(groups, padded)
     for rows, batch in zip(groups, batches, strict=True):
         np.testing.assert_array_equal(batch.counts.times(torch.eye(12)), counts[rows].toarray())
         np.testing.assert_array_equal(batch.embeddings, embeddings[rows])
@@ -39,3 +40,9 @@ def test_epochs_shuffle_and_never_train_on_validation():
     assert len(held_out) == 10
     assert sorted(first + held_out) == sorted(second + held_out) == list(range(0, 100, 2))
     assert first != second
+
+    data.trainer.world_size, shards = 2, []
+    for data.trainer.global_rank in (0, 1):
+        shards.append(seen(data.train_dataloader()) + seen(data.val_dataloader()))
+    assert len(shards[0]) == len(shards[1])
+    assert sorted(shards[0] + shards[1]) == list(range(0, 100, 2))

@@ -6,12 +6,13 @@ from topicpiece.kernels import decoder
 from topicpiece.kernels.sparse import SparseRows
 
 
-def problem(documents, topics, tokens, seed=0, dtype=torch.float64):
+def problem(documents, topics, tokens, seed=0, dtype=torch.float64, device="cpu"):
     generator = torch.Generator().manual_seed(seed)
-    theta = (2 * torch.randn(documents, topics, generator=generator, dtype=dtype)).softmax(1)
-    beta = torch.randn(tokens, topics, generator=generator, dtype=dtype)
+    theta = (2 * torch.randn(documents, topics, generator=generator)).softmax(1)
+    beta = torch.randn(tokens, topics, generator=generator)
     counts = random_counts(documents, tokens, seed)
-    rows = SparseRows.from_scipy(counts, dtype=dtype)
+    rows = SparseRows.from_scipy(counts, device, dtype)
+    theta, beta = theta.to(device, dtype), beta.to(device, dtype)
     return theta.requires_grad_(), beta.requires_grad_(), rows, torch.tensor(counts.toarray())
 
 
@@ -58,5 +59,5 @@ def test_bfloat16_products_stay_close():
 def test_sparse_product_and_its_gradient(seed):
     _, beta, rows, dense = problem(30, 4, 25, seed)
     expected = with_gradients((dense.double() @ beta).square().sum(), beta)
-    torch.testing.assert_close(with_gradients((rows @ beta).square().sum(), beta), expected)
+    torch.testing.assert_close(with_gradients(rows.project(beta).square().sum(), beta), expected)
     torch.testing.assert_close(rows.row_sums(), dense.sum(1).double())

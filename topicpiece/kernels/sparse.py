@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 
-@dataclass
+@dataclass(frozen=True)
 class SparseRows:
     """CSR arrays. Row `r` holds `values[i]` in column `ids[i]` for `i` between its offsets.
 
@@ -25,6 +24,7 @@ class SparseRows:
     values: Tensor
     offsets: Tensor  # int32, one more than there are rows
     columns: int
+    kept_transpose: SparseRows | None = None
 
     @classmethod
     def from_scipy(
@@ -43,13 +43,15 @@ class SparseRows:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @cached_property
+    @property
     def rows(self) -> Tensor:
         """The row of each stored value."""
         return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.ids))
 
-    @cached_property
+    @property
     def transposed(self) -> SparseRows:
+        if self.kept_transpose is not None:
+            return self.kept_transpose
         ids, order = self.ids.sort(stable=True)
         starts = torch.arange(self.columns + 1, dtype=ids.dtype, device=ids.device)
         return SparseRows(
@@ -58,6 +60,10 @@ class SparseRows:
             torch.searchsorted(ids, starts, out_int32=True),
             len(self),
         )
+
+    def keeping_transpose(self) -> SparseRows:
+        """The same matrix, sorted by column once for all later uses of `transposed`."""
+        return SparseRows(self.ids, self.values, self.offsets, self.columns, self.transposed)
 
     def with_values(self, values: Tensor) -> SparseRows:
         return SparseRows(self.ids, values, self.offsets, self.columns)
@@ -76,7 +82,8 @@ class SparseRows:
             include_last_offset=True,
         )
 
-    def __matmul__(self, dense: Tensor) -> Tensor:
+    def project(self, dense: Tensor) -> Tensor:
+        """The same product, with a gradient for `dense`."""
         return _Product.apply(dense, self)
 
 

@@ -27,7 +27,9 @@ def launch_options(topics: int) -> dict[str, Any]:
 
 
 @triton.jit
-def _rows(matrix: Any, rows: Any, count: Any, topics: Any, WIDTH: tl.constexpr) -> Any:
+def _rows(
+    matrix: tl.tensor, rows: tl.tensor, count: tl.tensor, topics: tl.tensor, WIDTH: tl.constexpr
+) -> tuple:
     columns = tl.arange(0, WIDTH)[None, :]
     inside = (rows[:, None] < count) & (columns < topics)
     return matrix + rows[:, None] * topics + columns, inside
@@ -35,15 +37,15 @@ def _rows(matrix: Any, rows: Any, count: Any, topics: Any, WIDTH: tl.constexpr) 
 
 @triton.jit
 def _over_tokens(
-    q: Any,
-    k: Any,
-    peaks: Any,
-    sums: Any,
-    mixtures: Any,
-    documents: Any,
-    tokens: Any,
-    topics: Any,
-    span: Any,
+    q: tl.tensor,
+    k: tl.tensor,
+    peaks: tl.tensor,
+    sums: tl.tensor,
+    mixtures: tl.tensor,
+    documents: tl.tensor,
+    tokens: tl.tensor,
+    topics: tl.tensor,
+    span: tl.tensor,
     WIDTH: tl.constexpr,
     BLOCK: tl.constexpr,
 ) -> None:
@@ -71,14 +73,14 @@ def _over_tokens(
 
 @triton.jit
 def _over_documents(
-    q: Any,
-    k: Any,
-    log_sums: Any,
-    lengths: Any,
-    k_gradient: Any,
-    documents: Any,
-    tokens: Any,
-    topics: Any,
+    q: tl.tensor,
+    k: tl.tensor,
+    log_sums: tl.tensor,
+    lengths: tl.tensor,
+    k_gradient: tl.tensor,
+    documents: tl.tensor,
+    tokens: tl.tensor,
+    topics: tl.tensor,
     WIDTH: tl.constexpr,
     BLOCK: tl.constexpr,
 ) -> None:

@@ -76,6 +76,8 @@ class TopicAutoencoder(nn.Module):
 
     def forward(self, batch: Batch, kernel: decoder.Kernel = decoder.PLAIN) -> Tensor:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
+        if self.training:  # both the encoder's and the decoder's gradients need it
+            batch = Batch(batch.counts.keeping_transpose(), batch.embeddings)
         mean, log_variance = self.encode(batch)
         deviation = (0.5 * log_variance).exp()
         theta = self._drop(torch.addcmul(mean, deviation, torch.randn_like(mean)).softmax(1))

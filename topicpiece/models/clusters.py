@@ -15,7 +15,7 @@ def tf_idf(counts: SparseRows) -> tuple[SparseRows, Tensor]:
     idf = ((len(counts) + 2) / (counts.ids.bincount(minlength=counts.columns) + 1)).log()
     values = counts.values.sqrt() * idf[counts.ids]
     norms = counts.with_values(values.square()).row_sums().sqrt()
-    return counts.with_values(values / norms[counts.rows]), idf
+    return counts.with_values(values / norms[counts.rows]).keeping_transpose(), idf
 
 
 def k_means(documents: SparseRows, clusters: int) -> Tensor:

@@ -22,7 +22,7 @@ class CountLayer(nn.Module):
         self.bias = _uniform(units, inputs=tokens)
 
     def forward(self, counts: SparseRows) -> Tensor:
-        return counts @ self.weight + self.bias
+        return counts.project(self.weight) + self.bias
 
 
 class EmbeddingLayer(nn.Module):

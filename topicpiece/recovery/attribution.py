@@ -50,8 +50,8 @@ def attribute(
         for block, block_topic in blocks:
             counts = SparseRows.from_scipy(block, device, dtype)
             theta = block_topic.to(device, dtype)
-            counts.values = counts.values / _sampled_product(counts, weights, theta).clamp(1e-20)
-            attributed += counts.times(theta)
+            totals = _sampled_product(counts, weights, theta).clamp(min=1e-20)
+            attributed += counts.with_values(counts.values / totals).times(theta)
         attributed *= weights
     return attributed.T
 

@@ -1,0 +1,45 @@
+"""`python -m benchmarks [NAME...] --data FOLDER`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+import torch
+
+from benchmarks import quality, row_updates, scale, stages, training
+from benchmarks.corpora import Corpora
+from topicpiece.devices import choose_device, device_name
+from topicpiece.settings import DEVICES
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(training.throughput, training.epoch, training.to_quality, training.wide),
+        *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
+        *(scale.scale, quality.bbc, quality.un),
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Prints Markdown tables.")
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--data", type=Path, default=os.environ.get("TOPICPIECE_DATA"))
+    parser.add_argument("--device", choices=DEVICES, default="auto")
+    options = parser.parse_args()
+    if options.data is None:
+        parser.error("name the folder of corpora with --data or TOPICPIECE_DATA")
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    device, corpora = choose_device(options.device), Corpora(options.data)
+    processor = torch.cpu.get_capabilities().get("cpu_name", "a CPU")
+    threads = torch.get_num_threads()
+    print(f"{device_name(device)}; {processor}, {threads} threads; torch {torch.__version__}")
+    for name in options.names or BENCHMARKS:
+        BENCHMARKS[name](corpora, device)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""A GPU gives what the CPU gives. These need no network and no data."""
+
+import copy
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
+from tests.oracles import brute_force_npmi, random_counts, random_documents
+from topicpiece import TopicModel, npmi
+from topicpiece.corpus.documents import Documents
+from topicpiece.datamodules import batches
+from topicpiece.kernels.decoder import Kernel
+from topicpiece.models import NETWORKS
+from topicpiece.pipeline.fit import fit
+from topicpiece.recovery.attribution import attribute
+from topicpiece.recovery.means import word_scores
+from topicpiece.settings import MEANS, MODELS, Settings
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
+
+
+def first_batch(device, padded=False):
+    vectors = np.random.default_rng(0).random((600, 6), np.float32)
+    store = batches.DocumentStore(random_counts(600, 900, 0, 0.03), vectors, device)
+    return next(store.batches([np.arange(0, 600, 2)], padded))
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("resident", [True, False])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-3), (torch.bfloat16, 5e-2)])
+def test_loss_and_gradients(name, resident, dtype, tolerance, monkeypatch):
+    monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
+    monkeypatch.setattr(torch, "randn_like", torch.ones_like)  # the devices draw different noise
+    torch.manual_seed(0)
+    on_cpu = NETWORKS[name](900, 20, 32, 2, 0.0, 6)
+    on_gpu = copy.deepcopy(on_cpu).to(GPU)
+    results = []
+    for network, device, kernel in ((on_cpu, CPU, Kernel()), (on_gpu, GPU, Kernel(dtype=dtype))):
+        loss = network(first_batch(device, padded=device == GPU), kernel)
+        gradients = torch.autograd.grad(loss, list(network.parameters()))
+        results.append([loss.cpu(), torch.cat([g.flatten().cpu() for g in gradients])])
+    for exact, ours in zip(*results, strict=True):
+        assert (ours - exact).norm() <= tolerance * exact.norm()
+
+
+def test_no_step_waits_on_the_host():
+    network = NETWORKS["prodlda"](900, 20, 32, 1, 0.1).to(GPU)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    store = batches.DocumentStore(random_counts(600, 900, 0, 0.03), None, GPU)
+    try:
+        for batch in store.batches(np.split(np.arange(600), 3)):
+            network(batch).backward()
+            optimizer.step()
+            torch.cuda.set_sync_debug_mode("error")  # from the second step on
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert network.beta.isfinite().all()
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-2), (torch.bfloat16, 5e-2)])
+def test_the_triton_kernel(dtype, tolerance):
+    matches_the_dense_formula(GPU, dtype, tolerance, [*SHAPES[1:], (1024, 100, 7865)])
+
+
+def test_recovery():
+    rng = np.random.default_rng(0)
+    p, theta = (torch.tensor(rng.dirichlet([1] * n, m)).float() for n, m in ((90, 5), (5, 200)))
+    word_token, counts = random_counts(70, 90, 0, 0.05), random_counts(200, 70, 1)
+    exact, ours = (
+        [word_scores(matrix, word_token, method, 30) for method in MEANS]
+        + [attribute(matrix, word_token, counts, theta)]
+        for matrix in (p, p.to(GPU))
+    )
+    torch.testing.assert_close(ours, exact, rtol=1e-3, atol=1e-6, check_device=False)
+
+
+def test_npmi():
+    words = [f"w{number}" for number in range(25)]
+    documents, topics = random_documents(np.random.default_rng(0), words), [words[:10], words[8:14]]
+    expected = brute_force_npmi(topics, documents)
+    assert npmi(topics, documents, device=GPU).npmi == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("option", [{}, {"trainer.kernel": "triton"}, {"trainer.compile": True}])
+def test_fits_find_the_planted_topics_and_repeat(option, planted):
+    settings = Settings.from_keys({"model.topics": 4, "trainer.epochs": 10, **option})
+    first, again = (fit(Documents.from_texts(planted.texts), settings) for _ in range(2))
+    assert first.model.record.device.startswith("cuda")
+    assert planted.matches([topic["words"] for topic in first.results.topics]) == [10] * 4
+    assert torch.equal(first.model.network.beta, again.model.network.beta)
+
+
+def test_a_run_from_a_gpu_opens_where_there_is_none(run_folder, planted):
+    command = [sys.executable, "-m", "topicpiece", "evaluate", run_folder / "checkpoints/last.ckpt"]
+    subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
+    on_cpu, on_gpu = (TopicModel.load(run_folder, device=name) for name in ("cpu", "cuda"))
+    np.testing.assert_allclose(*(m.transform(planted.texts) for m in (on_cpu, on_gpu)), atol=1e-6)

@@ -1,0 +1,65 @@
+"""Triton reads TRITON_INTERPRET on import, so each check runs in a process of its own."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not find_spec("triton"), reason="triton is not installed")
+
+SHAPES = [(2, 2, 3), (70, 20, 1100), (33, 100, 130), (40, 129, 50), (20, 512, 40)]
+
+
+def matches_the_dense_formula(device, dtype=None, tolerance=1e-4, shapes=SHAPES):
+    import torch
+
+    from tests.kernels.test_decoder import dense_loss, problem, with_gradients
+    from topicpiece.kernels import decoder
+    from topicpiece.kernels.triton_decoder import triton_normalizer
+
+    for shape in shapes:
+        theta, beta, _, dense = problem(*shape)
+        expected = with_gradients(dense_loss(theta, beta, dense), theta, beta)
+        theta, beta, rows, _ = problem(*shape, dtype=torch.float32, device=device)
+        loss = decoder.training_loss(theta, beta, rows, decoder.Kernel(triton_normalizer, dtype))[0]
+        for ours, exact in zip(with_gradients(loss, theta, beta), expected, strict=True):
+            assert (ours.cpu() - exact).norm() <= tolerance * (exact.norm() + 10), shape
+
+
+def fits_an_a40_and_an_h100():
+    """Compile to machine code, which needs no card."""
+    import triton
+    from triton.backends.compiler import GPUTarget
+
+    from topicpiece.kernels import triton_decoder
+
+    sizes = ("documents", "tokens", "topics", "span")
+    for kernel in (triton_decoder._over_tokens, triton_decoder._over_documents):
+        for capability, topics, kind in ((86, 100, "fp32"), (86, 512, "fp32"), (90, 100, "bf16")):
+            options = triton_decoder.launch_options(topics)
+            constants = {name: options.pop(name) for name in ("WIDTH", "BLOCK")}
+            types = {"q": f"*{kind}", "k": f"*{kind}"} | dict.fromkeys(sizes, "i32")
+            types |= dict.fromkeys(constants, "constexpr")
+            signature = {name: types.get(name, "*fp32") for name in kernel.arg_names}
+            source = triton.compiler.ASTSource(kernel, signature, constants)
+            compiled = triton.compile(source, GPUTarget("cuda", capability, 32), options)
+            assert compiled.metadata.shared <= 99 * 1024, (topics, compiled.metadata.shared)
+
+
+@pytest.mark.parametrize(
+    ("call", "interpret"),
+    [("matches_the_dense_formula('cpu')", "1"), ("fits_an_a40_and_an_h100()", "0")],
+)
+def test_kernels(call, interpret):
+    done = subprocess.run(
+        [sys.executable, "-c", f"from tests.kernels.test_triton_decoder import *; {call}"],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"TRITON_INTERPRET": interpret},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
