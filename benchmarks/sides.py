@@ -80,7 +80,9 @@ def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
 
 def topmost(problem: Problem, units: int = 200, batch: int = 200, epochs: int = 200) -> Trained:
     """TopMost's ProdLDA. The defaults are its own."""
-    _skip_package_init("topmost")  # which imports BERTopic, FASTopic and torchvision
+    # These packages would import BERTopic, FASTopic and torchvision.
+    for package in ("topmost", "topmost.data", "topmost.trainers"):
+        _skip_package_init(package)
     from topmost.models.basic.ProdLDA import ProdLDA
     from topmost.trainers.basic.basic_trainer import BasicTrainer
 

@@ -17,7 +17,8 @@ from topicpiece.models.clusters import k_means, tf_idf
 
 _DOCUMENTS_A_TOPIC = 300
 _MIN_SAMPLE, _MAX_SAMPLE = 20_000, 100_000
-_BETA_SIZE = 0.1  # several times that of the random weights, and of one step of the optimiser
+_BETA_SIZE = 0.1  # many steps of the optimiser
+_BETA_NOISE = 0.02  # separates clusters that came out the same
 
 
 @torch.no_grad()
@@ -46,6 +47,7 @@ def start(
     # rare ones, and those that all clusters share, start small.
     frequency = documents.transposed.offsets.diff().unsqueeze(1)
     evidence = (frequency / (frequency + topics)).sqrt()
+    network.beta.mul_(_BETA_NOISE / network.beta.abs().max())
     network.beta.add_(_BETA_SIZE * evidence * centres / sizes)
 
     # Each cluster's likeness to the document runs down a lane of its own to the posterior's mean.
