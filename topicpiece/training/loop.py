@@ -31,6 +31,8 @@ from topicpiece.training.processes import Place, gathered, on_every_device
 
 log = logging.getLogger(__name__)
 
+_LARGE_BLOCK = 31 << 20  # just under the most that glibc adapts to
+
 
 @dataclass(frozen=True)
 class Job:
@@ -76,6 +78,10 @@ def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor
     elif first:  # DDP hands its weights to the others
         clustered = settings.start == "clusters"
         start(job.network, job.counts, job.embeddings, data.training_rows, clustered)
+
+    # glibc hands each step's buffers back to the system, and the next step faults them in again,
+    # until it has seen a larger block freed. Showing it one makes small steps up to twice as fast.
+    torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
 
     device = job.device
     with _contained(device, plan.precision):
