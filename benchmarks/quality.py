@@ -11,9 +11,10 @@ from sklearn.metrics import normalized_mutual_info_score
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.table import Table, spread
 from topicpiece import TopicModel, TopicWarning
+from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.fit import fit
 from topicpiece.pipeline.score import evaluate_model
-from topicpiece.settings import MODELS, RecoverySettings, Settings
+from topicpiece.settings import NEURAL_MODELS, RecoverySettings, Settings
 
 SEEDS = (0, 1, 2)
 
@@ -23,7 +24,7 @@ def bbc(corpora: Corpora, device: torch.device) -> None:
     documents = corpora.read("bbc_news")
     labels = documents.columns["label"].to_pylist()
     table = Table("BBC news, K = 20, 3 seeds", "model", "NPMI", "TU", "NMI with the class")
-    for name in MODELS:
+    for name in (*NEURAL_MODELS, "lda"):
         scores = []
         for seed in SEEDS:
             model = TopicModel(model=name, seed=seed, device=device.type)
@@ -53,7 +54,9 @@ def un(corpora: Corpora, device: torch.device) -> None:
             scores = []
             for run in runs:
                 whole, unseen = (
-                    evaluate_model(run.model, run.data, RecoverySettings(method), device, r).metrics
+                    evaluate_model(
+                        run.model, run.data, RecoverySettings(method), device, Checks(r)
+                    ).metrics
                     for r in references
                 )
                 scores.append(

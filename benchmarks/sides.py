@@ -23,6 +23,7 @@ from benchmarks.measure import now, timed
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import DataRecord, Record
 from topicpiece.settings import Settings
@@ -74,7 +75,10 @@ def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     return Trained(
         timed(lambda: train(job, [clock]))[0],
         np.diff(clock.marks).tolist(),
-        lambda: (model.network.topic_token(), model.document_topic(corpus, embeddings, device)),
+        lambda: (
+            model.network.topic_token(),
+            model.document_topic(Inputs(corpus, embeddings), device),
+        ),
     )
 
 

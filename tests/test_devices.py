@@ -10,13 +10,15 @@ import torch
 from torch.fx.experimental import _config as fx_config
 
 from tests.oracles import random_counts
-from topicpiece.datamodules.batches import DocumentStore
+from topicpiece.datamodules.batches import Batch, DocumentStore
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.kernels.decoder import Kernel
+from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
+from topicpiece.models.network import Sizes
 from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
-from topicpiece.settings import MEANS, MODELS
+from topicpiece.settings import MEANS, NEURAL_MODELS, ModelSettings
 
 META, CPU = torch.device("meta"), torch.device("cpu")
 
@@ -36,7 +38,7 @@ def store(device):
     return DocumentStore(random_counts(64, 40, 0), vectors, device)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", NEURAL_MODELS)
 @pytest.mark.parametrize("padded", [False, True])
 def test_a_step_stays_on_its_device_and_never_waits_for_it(name, padded):
     network = NETWORKS[name](40, 5, 16, 2, 0.1, 6).to(META)
@@ -47,17 +49,27 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(name, padded):
     assert {parameter.grad.device for parameter in network.parameters()} == {META}
 
 
-def test_recovery_stays_on_its_device(monkeypatch):
-    def sampled_product(pattern, left, right):  # sparse CSR tensors have no meta version
-        return (left[pattern.rows] * right[pattern.ids]).sum(1)
+def sampled_product(pattern, left, right):  # sparse CSR tensors have no meta version
+    return (left[pattern.rows] * right[pattern.ids]).sum(1)
 
-    monkeypatch.setattr(attribution, "_sampled_product", sampled_product)
+
+def test_recovery_stays_on_its_device(monkeypatch):
+    monkeypatch.setattr(SparseRows, "sampled_product", sampled_product)
     p, word_token = torch.empty(3, 40, device=META), random_counts(20, 40, 0)
     with OneDevice():
         scores = [word_scores(p, word_token, method, 10) for method in MEANS]
         attributed = attribution.attribute(p, word_token, random_counts(9, 20, 0), torch.ones(9, 3))
         scores.append(attribution.relevance(attributed))
     assert {(score.device, score.shape) for score in scores} == {(META, (3, 20))}
+
+
+def test_gibbs_inference_stays_on_its_device(monkeypatch):
+    monkeypatch.setattr(SparseRows, "sampled_product", sampled_product)
+    network = NETWORKS["dmr"].build(ModelSettings(topics=5), Sizes(40, 0, 3)).to(META)
+    counts = SparseRows.from_scipy(random_counts(8, 40, 0), META)
+    with OneDevice():
+        shares = network.document_topic(Batch(counts, None, torch.ones(8, 2, device=META).int()))
+    assert (shares.device, shares.shape) == (META, (8, 5))
 
 
 def test_npmi_stays_on_its_device():

@@ -13,6 +13,13 @@ from typing import Any
 from topicpiece.errors import InputError, TopicWarning
 
 _SHOWN_WORDS = 10
+_ON_REQUEST = {
+    "c_v": "C_V",
+    "umass": "UMass",
+    "purity": "purity",
+    "nmi": "NMI",
+    "perplexity": "perplexity",
+}
 
 
 @contextmanager
@@ -62,4 +69,6 @@ def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
     line = "NPMI {npmi:.3f}, topic uniqueness {topic_uniqueness:.2f}"
     if topics > 50:
         line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
+    for name, shown in _ON_REQUEST.items():
+        line += f"; {shown} {{{name}:.3f}}" if name in metrics else ""
     print(f"\n{line.format(**metrics)}")

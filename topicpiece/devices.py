@@ -27,6 +27,11 @@ def training_device(settings: Settings) -> torch.device:
     """The first device to train on, once the hardware is known to suit the settings."""
     trainer = settings.trainer
     device = choose_device(trainer.device)
+    if settings.model.is_gibbs and trainer.processes > 1:
+        raise InputError(
+            f"{settings.model.name} samples on one machine's CPU. Use --workers in place of "
+            "--devices and --nodes."
+        )
     node_rank(trainer)
     if device.type == "cuda" and trainer.devices > (found := torch.cuda.device_count()):
         raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")

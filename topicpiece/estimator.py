@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicpiece import console
 from topicpiece.corpus.documents import Documents
+from topicpiece.corpus.metadata import from_python
 from topicpiece.devices import choose_device
 from topicpiece.pipeline.fit import fit
-from topicpiece.run.results import topic_columns
+from topicpiece.run.results import split_document_table, topic_columns
 from topicpiece.run.run import Run
 from topicpiece.run.writer import claim
 from topicpiece.settings import (
@@ -41,11 +42,11 @@ _KEYS = {
     for group, names in {
         "data": "keep_text",
         "cleaning": "language pretokenized lemmatize extra_stop_words min_word_length "
-        "min_word_count min_document_words",
+        "min_word_count min_document_words split_compounds spacy_model",
         "tokenizer": "pieces",
-        "model": "hidden_units layers dropout embedding_model",
+        "model": "hidden_units layers dropout embedding_model alpha eta term_weight",
         "trainer": "start epochs patience batch_size learning_rate validation_share precision "
-        "device",
+        "workers prior_interval device",
         "recovery": "shortlist prune",
     }.items()
     for name in names.split()
@@ -76,11 +77,16 @@ class TopicModel(TransformerMixin, BaseEstimator):
         min_word_length: int = CleaningSettings.min_word_length,
         min_word_count: int | None = CleaningSettings.min_word_count,
         min_document_words: int | None = CleaningSettings.min_document_words,
+        split_compounds: bool = CleaningSettings.split_compounds,
+        spacy_model: str | Path | None = CleaningSettings.spacy_model,
         pieces: int | None = TokenizerSettings.pieces,
         hidden_units: int = ModelSettings.hidden_units,
         layers: int = ModelSettings.layers,
         dropout: float = ModelSettings.dropout,
         embedding_model: str | Path = ModelSettings.embedding_model,
+        alpha: float = ModelSettings.alpha,
+        eta: float = ModelSettings.eta,
+        term_weight: str = ModelSettings.term_weight,
         start: str = TrainerSettings.start,
         epochs: int | None = TrainerSettings.epochs,
         patience: int = TrainerSettings.patience,
@@ -88,6 +94,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         learning_rate: float | None = TrainerSettings.learning_rate,
         validation_share: float = TrainerSettings.validation_share,
         precision: str = TrainerSettings.precision,
+        workers: int | None = TrainerSettings.workers,
+        prior_interval: int | None = TrainerSettings.prior_interval,
         shortlist: int = RecoverySettings.shortlist,
         prune: str = RecoverySettings.prune,
         keep_text: bool = DataSettings.keep_text,
@@ -101,28 +109,37 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self.device = device
         self.verbose = verbose
 
-    def fit(self, X: Iterable[str], y: Any = None, *, embeddings: Any = None) -> Self:
-        """Train on a list or a column of texts. `embeddings` has one row a text, if given."""
+    def fit(
+        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None, metadata: Any = None
+    ) -> Self:
+        """Train on a list or a column of texts.
+
+        `embeddings` (an array) and DMR's `metadata` (a table or one column) have one row a text.
+        """
+        documents = _documents(X, metadata)
         values = {key: getattr(self, name) for name, key in _KEYS.items()}
+        values["model.metadata"] = list(documents.columns)
         settings = Settings.from_keys(
             {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
         )
         with console.progress(self.verbose):
-            return self._hold(fit(Documents.from_texts(X), settings, embeddings))
+            return self._hold(fit(documents, settings, embeddings))
 
-    def transform(self, X: Iterable[str], *, embeddings: Any = None) -> np.ndarray:
+    def transform(
+        self, X: Iterable[str], *, embeddings: Any = None, metadata: Any = None
+    ) -> np.ndarray:
         """Topic shares, shape (texts, topics). A text with no usable word gets a row of NaN."""
         check_is_fitted(self)
-        texts = Documents.from_texts(X).texts
+        documents = _documents(X, metadata)
         with console.progress(self.verbose):
-            return self._run.model.transform(texts, embeddings, choose_device(self.device))
+            return self._run.model.transform(documents, embeddings, choose_device(self.device))
 
     def fit_transform(
-        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None
+        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None, metadata: Any = None
     ) -> np.ndarray:
         """The same values as `fit` and then `transform`."""
-        documents = self.fit(X, embeddings=embeddings)._run.documents
-        return np.column_stack([documents[name] for name in self.get_feature_names_out()])
+        documents = self.fit(X, embeddings=embeddings, metadata=metadata)._run.documents
+        return split_document_table(documents, len(self.topics_))[1]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -139,10 +156,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
     def load(cls, path: str | Path, *, device: str = TrainerSettings.device) -> Self:
         """Open a run folder, however and on whatever device it was made."""
         run = Run.load(Path(path))
-        settings = run.model.record.settings
-        values: dict[str, Any] = {
-            name: reduce(getattr, key.split("."), settings) for name, key in _KEYS.items()
-        }
+        settings = run.model.record.settings.to_keys()
+        values = {name: settings[key] for name, key in _KEYS.items()}
         values.update(device=device, extra_stop_words=tuple(values["extra_stop_words"]))
         return cls(**values)._hold(run)
 
@@ -159,3 +174,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _documents(texts: Iterable[str], metadata: Any) -> Documents:
+    documents = Documents.from_texts(texts)
+    return replace(documents, columns=from_python(metadata, len(documents)))

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -20,6 +22,8 @@ def atomic(path: Path) -> Iterator[Path]:
         yield draft
         draft.chmod(usual_mode)  # safetensors makes its files private, and runs get shared
         draft.replace(path)
+    except SafetensorError as error:  # its way to say that the disk is full
+        raise OSError(f"Cannot write {path}: {error}") from error
     finally:
         draft.unlink(missing_ok=True)
 

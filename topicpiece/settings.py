@@ -9,13 +9,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
 from topicpiece.errors import InputError
 
-MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
+NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
+GIBBS_MODELS = ("lda", "dmr")
+MODELS = (*NEURAL_MODELS, *GIBBS_MODELS)
+TERM_WEIGHTS = ("idf", "uniform")
+DATASETS = ("none", "arxiv", "un", "yahoo", "yelp")
 MEANS = ("hmean", "gmean", "mean", "sum")
 RECOVERIES = ("attribution", *MEANS)
 PRUNINGS = ("rst", "rps", "none")
@@ -24,6 +28,7 @@ STARTS = ("clusters", "random")
 PRECISIONS = ("auto", "float32", "bfloat16")
 KERNELS = ("torch", "triton")
 DEVICES = ("auto", "cpu", "cuda")
+MEASURES = ("c_v", "umass")  # coherence measures beside NPMI, counted on request
 
 
 @dataclass
@@ -38,9 +43,11 @@ class DataSettings:
     split: str = "none"
     embeddings: str | None = None  # a .npy file with one row a document
     keep_text: bool = True  # store excerpts in the run
+    dataset: str = "none"  # one of the BPE paper's corpora, as its publishers distribute it
 
     def __post_init__(self) -> None:
         _choice(self, "split", SPLITS)
+        _choice(self, "dataset", DATASETS)
 
     @property
     def paths(self) -> list[str]:
@@ -60,6 +67,8 @@ class CleaningSettings:
     min_word_length: int = 3
     min_word_count: int | None = None
     min_document_words: int | None = None
+    split_compounds: bool = False
+    spacy_model: str | None = None  # lemmatise with this spaCy pipeline; None for simplemma
 
     def __post_init__(self) -> None:
         for name in ("min_word_length", "min_word_count", "min_document_words"):
@@ -82,7 +91,7 @@ class TokenizerSettings:
 
 @dataclass
 class ModelSettings:
-    """The model and the shape of its encoder."""
+    """The model, with a neural model's encoder and then a Gibbs model's priors."""
 
     name: str = "prodlda"
     topics: int = 20
@@ -90,6 +99,10 @@ class ModelSettings:
     layers: int = 1
     dropout: float = 0.1
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    alpha: float = 1.0  # where the document-topic prior starts
+    eta: float = 0.01  # the topic-token prior
+    term_weight: str = "idf"
+    metadata: list[str] = field(default_factory=list)  # the columns that DMR's prior depends on
 
     def __post_init__(self) -> None:
         _choice(self, "name", MODELS, "model")
@@ -97,6 +110,14 @@ class ModelSettings:
         _whole(self, "hidden_units", least=1)
         _whole(self, "layers", least=1)
         _real(self, "dropout", below=1)
+        _positive(self, "alpha")
+        _positive(self, "eta")
+        _choice(self, "term_weight", TERM_WEIGHTS)
+        self.metadata = list(dict.fromkeys(map(str, self.metadata)))
+
+    @property
+    def is_gibbs(self) -> bool:
+        return self.name in GIBBS_MODELS
 
 
 @dataclass
@@ -104,7 +125,7 @@ class TrainerSettings:
     """The optimiser, when to stop, and where to run."""
 
     start: str = "clusters"  # where the weights begin; the papers' is random
-    epochs: int | None = None
+    epochs: int | None = None  # for a Gibbs model, sweeps
     patience: int = 8
     batch_size: int | None = None
     learning_rate: float | None = None
@@ -115,14 +136,14 @@ class TrainerSettings:
     device: str = "auto"
     devices: int = 1  # on each node
     nodes: int = 1
+    workers: int | None = None  # the Gibbs sampler's threads; None for as many as torch uses
+    prior_interval: int | None = None  # sweeps between estimates of alpha; 0 keeps it fixed
 
     def __post_init__(self) -> None:
         _whole(self, "epochs", least=1)
         _whole(self, "patience", least=1)
         _whole(self, "batch_size", least=2)
-        _real(self, "learning_rate", below=math.inf)
-        if self.learning_rate == 0:
-            raise InputError("learning_rate must be above 0.")
+        _positive(self, "learning_rate")
         _real(self, "validation_share", below=1)
         _choice(self, "start", STARTS)
         _choice(self, "precision", PRECISIONS)
@@ -130,6 +151,8 @@ class TrainerSettings:
         _choice(self, "device", DEVICES)
         _whole(self, "devices", least=1)
         _whole(self, "nodes", least=1)
+        _whole(self, "workers", least=1)
+        _whole(self, "prior_interval", least=0)
 
     @property
     def processes(self) -> int:
@@ -184,6 +207,12 @@ class Settings:
             (nested.setdefault(group, {}) if group else nested)[name] = value
         return cls.from_dict(nested)
 
+    def to_keys(self) -> dict[str, Any]:
+        """The inverse of `from_keys`."""
+        groups = asdict(self)
+        seed = {"seed": groups.pop("seed")}
+        return {f"{g}.{k}": v for g, group in groups.items() for k, v in group.items()} | seed
+
 
 def _choice(owner: object, name: str, choices: Collection[str], label: str = "") -> None:
     if (value := getattr(owner, name)) not in choices:
@@ -211,3 +240,9 @@ def _real(owner: object, name: str, below: float) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) < below:
         raise InputError(f"{name} must be at least 0 and below {below}, not {value!r}.")
     setattr(owner, name, float(value))
+
+
+def _positive(owner: object, name: str) -> None:
+    _real(owner, name, below=math.inf)
+    if getattr(owner, name) == 0:
+        raise InputError(f"{name} must be above 0.")

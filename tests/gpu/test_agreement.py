@@ -19,7 +19,7 @@ from topicpiece.models import NETWORKS
 from topicpiece.pipeline.fit import fit
 from topicpiece.recovery.attribution import attribute
 from topicpiece.recovery.means import word_scores
-from topicpiece.settings import MEANS, MODELS, Settings
+from topicpiece.settings import MEANS, NEURAL_MODELS, Settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -32,7 +32,7 @@ def first_batch(device, padded=False):
     return next(store.batches([np.arange(0, 600, 2)], padded))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", NEURAL_MODELS)
 @pytest.mark.parametrize("resident", [True, False])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-3), (torch.bfloat16, 5e-2)])
 def test_loss_and_gradients(name, resident, dtype, tolerance, monkeypatch):
@@ -102,3 +102,11 @@ def test_a_run_from_a_gpu_opens_where_there_is_none(run_folder, planted):
     subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
     on_cpu, on_gpu = (TopicModel.load(run_folder, device=name) for name in ("cpu", "cuda"))
     np.testing.assert_allclose(*(m.transform(planted.texts) for m in (on_cpu, on_gpu)), atol=1e-6)
+
+
+def test_gibbs_inference(planted):
+    given = {"metadata": planted.main_topics}
+    model = TopicModel(4, model="dmr", epochs=30, device="cpu").fit(planted.texts, **given)
+    on_cpu = model.transform(planted.texts, **given)
+    on_gpu = model.set_params(device="cuda").transform(planted.texts, **given)
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-4)

@@ -11,7 +11,7 @@ from tests.oracles import random_counts
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
-from topicpiece.settings import MODELS
+from topicpiece.settings import MODELS, NEURAL_MODELS
 
 
 def dense_loss(network, logit_norm, counts, embeddings):
@@ -33,7 +33,7 @@ def test_every_named_model_has_a_network():
     assert tuple(NETWORKS) == MODELS
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", NEURAL_MODELS)
 def test_training_then_evaluation_match_the_dense_model(name):
     torch.manual_seed(0)
     ours = NETWORKS[name](40, 5, 16, 2, 0.0, 6).double()

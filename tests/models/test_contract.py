@@ -12,10 +12,12 @@ from topicpiece.settings import MODELS
 @pytest.fixture(scope="module", params=[(m, t) for m in MODELS for t in ("bpe", "word")], ids=str)
 def fitted(request, planted):
     name, tokenizer = request.param
-    embeddings = planted.embeddings() if NETWORKS[name].reads_embeddings else None
+    beside = {"embeddings": planted.embeddings()} if NETWORKS[name].reads_embeddings else {}
+    if NETWORKS[name].reads_metadata:
+        beside["metadata"] = np.arange(len(planted.texts)) % 3
     # So few pieces that most words are cut into several.
     model = TopicModel(4, model=name, tokenizer=tokenizer, pieces=110, epochs=40, device="cpu")
-    return model, model.fit_transform(planted.texts, embeddings=embeddings), embeddings
+    return model, model.fit_transform(planted.texts, **beside), beside
 
 
 def test_finds_the_planted_topics(fitted, planted):
@@ -34,18 +36,18 @@ def test_gives_two_matrices_of_probabilities(fitted, planted):
 
 
 def test_transform_ignores_order_and_batch(fitted, planted):
-    model, document_topic, embeddings = fitted
+    model, document_topic, beside = fitted
     for rows in (np.arange(len(planted.texts))[::-1], [7], [3, 3, 99]):
         texts = [planted.texts[row] for row in rows]
-        again = model.transform(texts, embeddings=None if embeddings is None else embeddings[rows])
+        again = model.transform(texts, **{name: values[rows] for name, values in beside.items()})
         np.testing.assert_array_equal(again, document_topic[rows])
 
 
 def test_the_seed_decides_the_result(fitted, planted):
-    model, _, embeddings = fitted
+    model, _, beside = fitted
     first, again, other = (
         TopicModel(**model.get_params() | {"seed": seed, "epochs": 2})
-        .fit(planted.texts, embeddings=embeddings)
+        .fit(planted.texts, **beside)
         .components_
         for seed in (5, 5, 6)
     )
@@ -54,10 +56,10 @@ def test_the_seed_decides_the_result(fitted, planted):
 
 
 def test_survives_saving_and_moving(fitted, planted, tmp_path):
-    model, document_topic, embeddings = fitted
+    model, document_topic, beside = fitted
     model.save(tmp_path / "run")
     loaded = TopicModel.load((tmp_path / "run").rename(tmp_path / "moved"), device="cpu")
     assert loaded.get_params() == model.get_params()
     assert (loaded.topics_, loaded.metrics_) == (model.topics_, model.metrics_)
-    again = loaded.transform(planted.texts, embeddings=embeddings)
+    again = loaded.transform(planted.texts, **beside)
     np.testing.assert_array_equal(again, document_topic)

@@ -12,19 +12,25 @@ from typing import Any
 import numpy as np
 
 from topicpiece import console
+from topicpiece.compare.comparison import Comparison
+from topicpiece.compare.groups import read_groups
+from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents, read_lines
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
+from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.export import check_table_path, write_table
+from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.score import evaluate_model, score_topics
 from topicpiece.recovery.words import checked_matrix, recover_words
+from topicpiece.references import Reference, counted, matrix
 from topicpiece.run import layout
 from topicpiece.run.model import Model
-from topicpiece.run.results import document_table
-from topicpiece.run.run import load_for_evaluation, load_model
-from topicpiece.settings import MEANS, Settings
+from topicpiece.run.results import document_table, split_document_table
+from topicpiece.run.run import load_documents, load_for_evaluation, load_model
+from topicpiece.settings import MEANS, DataSettings, Settings
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +53,8 @@ def transform(options: Namespace) -> None:
     if options.out.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"Writing to {options.out} would replace an input. Choose another file.")
     device = choose_device(settings.trainer.device)
-    documents = _documents(settings, model)
-    document_topic = model.transform(documents.texts, settings.data.embeddings, device)
+    documents = read_documents(settings.data.paths, settings.data, model.record.data.text_column)
+    document_topic = model.transform(documents, settings.data.embeddings, device)
     write_table(document_table(documents.columns, document_topic), options.out)
     log.info("Wrote %s rows to %s", f"{len(documents):,}", options.out)
 
@@ -57,11 +63,18 @@ def evaluate(options: Namespace) -> None:
     out = options.out
     if out and any((out / name).exists() for name in (layout.RECORD, layout.UNFINISHED_RECORD)):
         raise InputError(f"{out} is a run, and its own topics would be lost. Choose another --out.")
-    model, data = load_for_evaluation(options.run)
+    model, data, folder = load_for_evaluation(options.run)
     settings = _settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
-    reference = _documents(settings, model) if settings.data.paths else None
-    results = evaluate_model(model, data, settings.recovery, device, reference)
+    checks = _checks(options, settings.data, model.record.data.text_column)
+    columns = None
+    if checks.labels is not None:
+        if not (folder / layout.RECORD).exists():
+            raise InputError("--labels needs a finished run, which holds the input's columns.")
+        columns = split_document_table(load_documents(folder), model.record.settings.model.topics)[
+            0
+        ]
+    results = evaluate_model(model, data, settings.recovery, device, checks, columns)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -71,30 +84,59 @@ def evaluate(options: Namespace) -> None:
         console.print_results(results.topics, results.metrics)
 
 
+def compare(options: Namespace) -> None:
+    settings, out = _settings(options), options.out
+    if out and out.is_file():
+        raise InputError(f"{out} is a file. Name a folder for the tables and figures.")
+    device = choose_device(settings.trainer.device)
+    groups = read_groups(options.runs)
+    checks = _checks(options, settings.data, groups[0].members[0].record.data.text_column)
+    comparison = Comparison(groups, checks, options.recoveries, device)
+    print("\n\n".join(table.as_text() for table in comparison.shown()))
+    if out:
+        comparison.save(out)
+        log.info("The tables and figures are in %s", out)
+
+
 def coherence(options: Namespace) -> None:
     settings = _settings(options)
     device = choose_device(settings.trainer.device)
     topics = [line.split() for line in read_lines(options.topics)]
-    reference = read_documents(settings.data.paths, settings.data)
+    checks = _checks(options, settings.data)
     scores = score_topics(
-        topics, reference, settings.cleaning, device, options.top_words, options.window
+        topics, checks, settings.cleaning, device, options.top_words, options.window
     )
     if options.json:
         print(json.dumps(scores))
         return
-    for value, words in zip(scores["npmi"], topics, strict=True):
-        print(f"{value:6.3f}  {' '.join(words[: options.top_words])}")
-    console.print_scores(scores | {"npmi": scores["npmi_mean"]}, len(topics))
+    for value, words in zip(scores["npmi"], scores["words"], strict=True):
+        print(f"{value:6.3f}  {' '.join(words)}")
+    means = {name: scores[f"{name}_mean"] for name in ("npmi", *checks.measures)}
+    console.print_scores(scores | means, len(topics))
+
+
+def reference(options: Namespace) -> None:
+    settings, out = _settings(options), options.out
+    if out.suffix != counted.SUFFIX or out.is_dir():
+        raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
+    device = choose_device(settings.trainer.device)
+    cleaner = Cleaner.from_settings(settings.cleaning)
+    parts = (cleaner.clean(read_documents([p], settings.data).texts) for p in settings.data.paths)
+    words = counted.WORDS if options.words is None else options.words
+    window = WINDOW if options.window is None else options.window
+    out.parent.mkdir(parents=True, exist_ok=True)
+    counted.count_reference(parts, cleaner, out, words, window, device)
+    log.info("The counts are in %s", out)
 
 
 def recover(options: Namespace) -> None:
     settings = _settings(options, {"recovery.method": MEANS[0]})
     try:
-        matrix = np.load(options.matrix, allow_pickle=False)
+        weights = np.load(options.matrix, allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise InputError(f"{options.matrix} is not a matrix saved with numpy.save.") from error
     topics = recover_words(
-        checked_matrix(matrix).to(choose_device(settings.trainer.device)),
+        checked_matrix(weights).to(choose_device(settings.trainer.device)),
         options.tokenizer,
         read_lines(options.words),
         **asdict(settings.recovery),
@@ -114,5 +156,26 @@ def _inherited(model: Model) -> dict[str, Any]:
     return {"data.split": settings.data.split, **recovery}
 
 
-def _documents(settings: Settings, model: Model) -> Documents:
-    return read_documents(settings.data.paths, settings.data, model.record.data.text_column)
+def _checks(options: Namespace, data: DataSettings, usual_column: str | None = None) -> Checks:
+    held_out = getattr(options, "held_out", None)
+    return Checks(
+        _reference(data, options.reference_words, usual_column),
+        options.within_reference,
+        options.measures,
+        getattr(options, "labels", None),
+        held_out and read_documents(held_out, data, usual_column),
+    )
+
+
+def _reference(
+    data: DataSettings, index: Path | None, usual_column: str | None
+) -> Documents | Reference | None:
+    paths = [Path(path).expanduser() for path in data.paths]
+    suffixes = [path.suffix.lower() for path in paths]
+    if (matrix.SUFFIX in suffixes) != (index is not None):
+        raise InputError("A .npy --reference and its table, --reference-words, need each other.")
+    if not {matrix.SUFFIX, counted.SUFFIX}.intersection(suffixes):
+        return read_documents(paths, data, usual_column) if paths else None
+    if len(paths) > 1:
+        raise InputError("Give --reference either texts or one stored reference.")
+    return matrix.MatrixReference(paths[0], index) if index else counted.CountedReference(paths[0])

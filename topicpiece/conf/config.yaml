@@ -7,11 +7,18 @@ defaults:
   - trainer: auto
   - _self_
   - experiment: null
+  - grid: null
+  - launcher: null
   # A job's folder is its run folder, and progress goes to standard error.
   - override hydra/job_logging: none
 
 hydra:
+  output_subdir: null # run.json has the settings
   job:
     chdir: false
   sweep:
+    dir: multirun/${topicpiece.sweep_name:}
     subdir: ${hydra.job.num}
+  callbacks:
+    outcome:
+      _target_: topicpiece.sweep.outcome.Outcome

@@ -18,6 +18,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 
+from topicpiece.corpus import spacy_lemmas
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
 
@@ -39,6 +40,12 @@ def fingerprint(texts: pa.ChunkedArray) -> str:
     return hashlib.sha256(content.digest() + lengths.digest()).hexdigest()
 
 
+def cache_folder(kind: str) -> Path:
+    folder = Path(os.environ.get("TOPICPIECE_CACHE") or user_cache_path("topicpiece")) / kind
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def cached(
     kind: str,
     key: Any,
@@ -47,10 +54,8 @@ def cached(
     load: Callable[[Path], T],
 ) -> T:
     """Load the entry for `key`, or build it while other processes that want it wait."""
-    folder = Path(os.environ.get("TOPICPIECE_CACHE") or user_cache_path("topicpiece")) / kind
-    folder.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256(json.dumps([_REVISION, key], sort_keys=True).encode()).hexdigest()
-    path = folder / f"{digest}.safetensors"
+    path = cache_folder(kind) / f"{digest}.safetensors"
     with FileLock(path.with_suffix(".lock")):
         try:
             value = load(path)
@@ -63,4 +68,6 @@ def cached(
 
 def cleaned(texts: pa.ChunkedArray, texts_fingerprint: str, cleaner: Cleaner) -> Corpus:
     key = [texts_fingerprint, asdict(cleaner), version("simplemma")]
+    if cleaner.spacy_model:
+        key.append(spacy_lemmas.identity(cleaner.spacy_model))
     return cached("corpus", key, lambda: cleaner.clean(texts), Corpus.save, Corpus.load)

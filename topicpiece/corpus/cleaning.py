@@ -19,7 +19,8 @@ import simplemma
 import stopwordsiso
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from topicpiece.corpus import ragged
+from topicpiece.corpus import ragged, spacy_lemmas
+from topicpiece.corpus.compounds import split_compound
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.stop_words import stop_words
 from topicpiece.errors import InputError
@@ -42,6 +43,8 @@ class Cleaner:
     lemmatize: bool
     min_word_length: int
     stop_words: list[str]
+    split_compounds: bool = False
+    spacy_model: str | None = None  # in place of `lemmatize`
 
     @classmethod
     def from_settings(cls, settings: CleaningSettings) -> Cleaner:
@@ -59,11 +62,25 @@ class Cleaner:
                 f"Unknown language {language!r}. Choose from {', '.join(sorted(known))}."
             )
         stops = {_normalize(word) for word in (*stop_words(language), *settings.extra_stop_words)}
-        lemmatize = settings.lemmatize and language in SUPPORTED_LANGUAGES
-        return cls(language, False, lemmatize, settings.min_word_length, sorted(stops))
+        if settings.split_compounds and language not in SUPPORTED_LANGUAGES:
+            raise InputError(f"There is no dictionary of {language!r} to split compounds by.")
+        spacy_model = settings.spacy_model if settings.lemmatize else None
+        return cls(
+            language,
+            pretokenized=False,
+            lemmatize=settings.lemmatize and language in SUPPORTED_LANGUAGES and not spacy_model,
+            min_word_length=settings.min_word_length,
+            stop_words=sorted(stops),
+            split_compounds=settings.split_compounds,
+            spacy_model=spacy_model,
+        )
 
     def clean(self, texts: pa.ChunkedArray) -> Corpus:
         """One document for each text, with words numbered in order of first appearance."""
+        if self.spacy_model:
+            stops = frozenset(self.stop_words)
+            is_stop = cache(lambda token: _normalize(token) in stops)
+            texts = spacy_lemmas.lemmatized(texts, self.spacy_model, is_stop)
         words_of = self.splitter()
         numbers: dict[str, int] = {}
 
@@ -92,6 +109,8 @@ class Cleaner:
         def lemmas(token: str) -> list[str]:
             # Stop words go first, or "us" would come back as "we", and "won't" as "won".
             words = [] if token in stops else list(filter(usable, token.split("'")))
+            if self.split_compounds:
+                words = [part for word in words for part in split_compound(word, self.language)]
             if self.lemmatize:
                 words = [_lemma(lemmatizer, word, self.language) for word in words]
             return list(filter(usable, words))

@@ -44,7 +44,7 @@ def for_model(
 def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
     """One float32 row a text, cached on the texts and on the encoder's weights."""
     encoder = _load_encoder(model_name, device)
-    key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), device]
+    key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), torch.device(device).type]
     return cache.cached("embeddings", key, lambda: _embed_all(encoder, texts), save, load)
 
 
@@ -77,7 +77,11 @@ def load(path: Path) -> np.ndarray:
 
 def _load_encoder(name: str, device: str) -> SentenceTransformer:
     from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging as transformers_logging
 
+    bars = transformers_logging.is_progress_bar_enabled()
+    if not log.isEnabledFor(logging.INFO):
+        transformers_logging.disable_progress_bar()
     try:
         return SentenceTransformer(name, device=device)
     except Exception as error:  # the hub client raises from several unrelated families
@@ -85,6 +89,9 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
             f"Could not load the embedding model {name!r}. Check the name and the network, or "
             "give a local folder with --embedding-model or your own --embeddings."
         ) from error
+    finally:
+        if bars:
+            transformers_logging.enable_progress_bar()
 
 
 def _encoder_fingerprint(encoder: SentenceTransformer) -> str:

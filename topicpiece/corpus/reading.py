@@ -8,11 +8,13 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tarfile import TarError
+from zipfile import BadZipFile
 
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from topicpiece.corpus import columns, tables
+from topicpiece.corpus import columns, datasets, tables
 from topicpiece.corpus.documents import Documents, as_texts, free_name
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.settings import DataSettings
@@ -30,6 +32,7 @@ _NOT_TEXT = re.compile(
     r"\.(pdf|docx?|od[tsp]|rtf|epub|pptx?|xls[mb]?|json|ipynb|xml|x?html?|ya?ml|svg|png|jpe?g|gif"
     r"|zip|tar|tgz|bz2|xz|zst|7z|np[yz]|pkl|pickle|feather|arrow|sqlite|db|sav|dta|rds)"
 )
+_DAMAGE = (OSError, EOFError, zlib.error, pa.ArrowException, CalamineError, TarError, BadZipFile)
 _FORMATS = "CSV, TSV, JSON Lines (.jsonl), Parquet, xlsx or plain text"
 
 
@@ -55,12 +58,16 @@ def read_documents(
     for path in (Path(path).expanduser() for path in paths):
         usual = [usual_column, *(part.text_column for part in parts[:1]), "text"]
         with _explained(path, settings):
-            if path.is_dir():
+            published = datasets.is_published(settings.dataset, path)
+            if path.is_dir() and not published:
                 part, names = _read_folder(path, settings)
                 found = [(path / name if len(paths) > 1 else name).as_posix() for name in names]
                 file = columns.typed(found)
             else:
-                part = _read_file(path, settings, [name for name in usual if name])
+                if published:
+                    part = datasets.read_dataset(settings.dataset, path)
+                else:
+                    part = _read_file(path, settings, [name for name in usual if name])
                 name = pa.scalar(columns.as_string(path.as_posix()), pa.large_string())
                 file = pa.repeat(name, len(part)) if len(paths) > 1 else None
         if not len(part):
@@ -95,7 +102,7 @@ def _explained(path: Path, settings: DataSettings) -> Iterator[None]:
             f"{path} is not {settings.encoding} text. Name its encoding with --encoding (Windows "
             "programs often write cp1252 or utf-16), or save it as UTF-8."
         ) from error
-    except (OSError, EOFError, zlib.error, pa.ArrowException, CalamineError) as error:
+    except _DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(
                 f"Cannot read {path}: {error.strerror}. Check the path and its permissions."

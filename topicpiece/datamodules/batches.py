@@ -18,6 +18,7 @@ from topicpiece.kernels.sparse import SparseRows
 class Batch:
     counts: SparseRows
     embeddings: Tensor | None
+    metadata: Tensor | None = None  # see `corpus.metadata.encode`
 
 
 class DocumentStore:

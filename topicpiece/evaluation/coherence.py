@@ -17,9 +17,9 @@ from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
 WINDOW = 10
 EPSILON = 1e-12
 _MAX_WORDS = 20_000  # the table of pairs takes 4 bytes times the square of this
-_BLOCK_WORDS = {"cpu": 1 << 19, "cuda": 1 << 25}
+BLOCK_WORDS = {"cpu": 1 << 19, "cuda": 1 << 25}
 
-Reference = Corpus | Iterable[Sequence[str]]
+Texts = Corpus | Iterable[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -42,59 +42,79 @@ class WordPairs:
             )
         padded = np.full((len(lists), max(table.lengths, default=0)), -1)
         padded[np.arange(padded.shape[1]) < table.lengths[:, None]] = table.ids
+        self.members = torch.as_tensor(padded)  # (topics, places), -1 after a topic's last word
         first, second = (padded[:, side] for side in np.triu_indices(padded.shape[1], 1))
         self._real = torch.as_tensor(second >= 0)  # (topics, pairs of places)
         ends = np.sort([first[second >= 0], second[second >= 0]], axis=0)
         distinct, places = np.unique(ends, axis=1, return_inverse=True)
-        self._ends = torch.as_tensor(distinct)  # (2, distinct pairs)
+        self.ends = torch.as_tensor(distinct)  # (2, distinct pairs)
         self._places = torch.as_tensor(places.ravel())
 
     def zeros(self, device: torch.device | str = "cpu") -> tuple[Tensor, Tensor, Tensor]:
         """Counts of windows: in all, with each word, and with each pair (then one spare slot)."""
-        sizes = ((), (len(self.words),), (self._ends.shape[1] + 1,))
+        sizes = ((), (len(self.words),), (self.ends.shape[1] + 1,))
         total, singles, pairs = (torch.zeros(s, dtype=torch.int64, device=device) for s in sizes)
         return total, singles, pairs
 
     def count(
-        self, reference: Reference, window: int, device: torch.device | str
+        self, reference: Texts, window: int, device: torch.device | str
     ) -> tuple[Tensor, Tensor, Tensor]:
-        if window < 2:
-            raise InputError(f"A window must hold at least 2 words, not {window}.")
+        check_window(window)
         if not isinstance(reference, Corpus):
             reference = Corpus.from_words(checked_lists(reference, "reference document"))
         total, singles, pairs = self.zeros(device)
         spare = len(pairs) - 1
         slots = torch.full((len(self.words),) * 2, spare, dtype=torch.int32, device=device)
-        first, second = self._ends.to(device)
+        first, second = self.ends.to(device)
         slots[first, second] = slots[second, first] = torch.arange(spare, device=device).int()
+
+        def slots_of(one: Tensor, other: Tensor) -> Tensor:
+            return slots.flatten().index_select(0, other.add(one, alpha=len(slots)))
+
         numbers = torch.as_tensor(reference.numbers_in(self.words), device=device)
-        for block in reference.blocks(_BLOCK_WORDS.get(total.device.type, 1 << 19)):
+        for block in reference.blocks(BLOCK_WORDS.get(total.device.type, BLOCK_WORDS["cpu"])):
             ids = numbers.index_select(0, torch.tensor(block.ids, device=device))
             offsets = torch.as_tensor(block.offsets, device=device)
-            total += count_windows(ids, offsets, slots, singles, pairs, window)
+            total += count_windows(ids, offsets, slots_of, singles, pairs, window)
         return total, singles, pairs
 
-    def npmi(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Tensor:
-        """Each topic's mean over its pairs, shape (topics,). A topic without a pair scores -1."""
-        device, together = singles.device, pairs[:-1]
-        p_first, p_second = singles.double()[self._ends.to(device)] / total
+    def pair_npmi(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Tensor:
+        """Shape (distinct pairs,)."""
+        together = pairs[:-1]
+        p_first, p_second = singles.double()[self.ends.to(singles.device)] / total
         joint = together.double() / total + EPSILON
         scores = (joint / (p_first * p_second)).log() / -joint.log()
         # Epsilon would lift two very rare words that never meet above 0.
         scores = torch.where(together == 0, scores.clamp(max=0), scores)
         scores = torch.where(together == total, 1.0, scores)  # the limit of 0 / 0
-        scores = torch.where(p_first * p_second > 0, scores, -1.0)
-        real = self._real.to(device)
-        table = scores.new_zeros(real.shape).masked_scatter(real, scores[self._places.to(device)])
-        return torch.where(real.any(1), table.sum(1) / real.sum(1), -1.0)
+        return torch.where(p_first * p_second > 0, scores, -1.0)
+
+    def by_topic(self, values: Tensor) -> Tensor:
+        """Each distinct pair's value in its topics, in the order of `triu_indices`; else 0."""
+        real, places = self._real.to(values.device), self._places.to(values.device)
+        return values.new_zeros(real.shape).masked_scatter(real, values[places])
+
+    def means(self, table: Tensor, worst: float = -1.0) -> Tensor:
+        """Each topic's mean over its pairs in `by_topic`'s table; `worst` if it has no pair."""
+        real = self._real.to(table.device)
+        return torch.where(real.any(1), torch.where(real, table, 0).sum(1) / real.sum(1), worst)
+
+    def npmi(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Tensor:
+        """Shape (topics,)."""
+        return self.means(self.by_topic(self.pair_npmi(total, singles, pairs)))
 
     def missing(self, singles: Tensor) -> list[str]:
         return [word for word, count in zip(self.words, singles.tolist(), strict=True) if not count]
 
 
+def check_window(window: int) -> None:
+    if window < 2:
+        raise InputError(f"A window must hold at least 2 words, not {window}.")
+
+
 def npmi(
     topics: Iterable[Sequence[str]],
-    reference: Reference,
+    reference: Texts,
     *,
     top_words: int | None = SCORED_WORDS,
     window: int = WINDOW,

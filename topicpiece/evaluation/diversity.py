@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
 
 DUPLICATE_WORDS = 7  # of 10
+PERSISTENCE = 0.9  # of rank-biased overlap: the weight of each rank against the one before
 
 
 def topic_uniqueness(
@@ -18,6 +20,25 @@ def topic_uniqueness(
     """Distinct words over all words, among each topic's first `top_words` (the paper's Eq. 6)."""
     words = [word for topic in checked_lists(topics, "topic") for word in topic[:top_words]]
     return len(set(words)) / len(words) if words else 0.0
+
+
+def inverted_rbo(topics: Sequence[Sequence[str]], top_words: int | None = SCORED_WORDS) -> float:
+    """One less the mean over all pairs of their rank-biased overlap (Webber et al. 2010, Eq. 23).
+
+    It is 0 for identical topics and 1 for disjoint ones, and the first words weigh most.
+    """
+    lists = [list(dict.fromkeys(topic[:top_words])) for topic in topics]
+    depths, pairs = max(map(len, lists), default=0), len(lists) * (len(lists) - 1)
+    overlap = 0.0
+    for depth in range(1, depths + 1):
+        table = Corpus.from_words(words[:depth] for words in lists)
+        members = table.counts().astype(np.float64)
+        shared = sparse.triu(members @ members.T, 1, format="coo")
+        agreement = 2 * shared.data / (table.lengths[shared.row] + table.lengths[shared.col])
+        # The last depth stands for all that follow it.
+        weight = PERSISTENCE ** (depth - 1) * (1 if depth == depths else 1 - PERSISTENCE)
+        overlap += 2 * weight * agreement.sum() / max(pairs, 1)
+    return 1 - float(overlap)
 
 
 def duplicate_topics(topics: Sequence[Sequence[str]]) -> list[int]:

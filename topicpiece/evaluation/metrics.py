@@ -10,7 +10,7 @@ from torch import Tensor
 from torchmetrics import Metric
 from torchmetrics.utilities import dim_zero_cat
 
-from topicpiece.evaluation.coherence import WINDOW, Reference, WordPairs
+from topicpiece.evaluation.coherence import WINDOW, Texts, WordPairs
 from topicpiece.evaluation.protocol import BEST_TOPICS, best_topics
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
 
@@ -41,7 +41,7 @@ class _WindowMetric(Metric):
         for name, zeros in zip(("total", "singles", "pairs"), self._table.zeros(), strict=True):
             self.add_state(name, zeros, dist_reduce_fx="sum")
 
-    def update(self, documents: Reference) -> None:
+    def update(self, documents: Texts) -> None:
         """Count a batch of reference documents, each a list of words."""
         total, singles, pairs = self._table.count(documents, self._window, self.device)
         self.total += total

@@ -7,19 +7,26 @@ windows, and two words share as many windows as their intervals overlap.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 
 def count_windows(
-    ids: Tensor, offsets: Tensor, pair_slots: Tensor, singles: Tensor, pairs: Tensor, window: int
+    ids: Tensor,
+    offsets: Tensor,
+    slots_of: Callable[[Tensor, Tensor], Tensor],
+    singles: Tensor,
+    pairs: Tensor,
+    window: int,
 ) -> Tensor:
     """Add the windows that hold each word to `singles`, and each pair to `pairs`.
 
     Args:
         ids: each position's word, from 0, or -1 for a word that only takes up room. (positions,)
         offsets: where each document starts. (documents + 1,)
-        pair_slots: each pair of words' place in `pairs`; symmetric. (words, words)
+        slots_of: the places in `pairs` of the pairs that two rows of words make, in either order.
 
     Returns:
         The number of windows.
@@ -45,9 +52,7 @@ def count_windows(
         low[shift:].clamp_(min=high[:-shift] * repeat)
     singles.index_add_(0, word, (high - low).to(singles.dtype))
 
-    slots, row = pair_slots.flatten(), word * len(pair_slots)
     for shift in shifts:
         overlap = (high[:-shift] - torch.maximum(low[:-shift], low[shift:])).clamp_(min=0)
-        slot = slots.index_select(0, row[:-shift] + word[shift:])
-        pairs.index_add_(0, slot, overlap.to(pairs.dtype))
+        pairs.index_add_(0, slots_of(word[:-shift], word[shift:]), overlap.to(pairs.dtype))
     return windows.sum()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +82,16 @@ class SparseRows:
             per_sample_weights=self.values,
             include_last_offset=True,
         )
+
+    def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
+        """The entries of `left @ right.T` at the places that this matrix stores."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+            shape = (len(self), self.columns)
+            places = torch.sparse_csr_tensor(
+                self.offsets, self.ids, self.values, shape, check_invariants=False
+            )
+            return torch.sparse.sampled_addmm(places, left, right.T, beta=0).values()
 
     def project(self, dense: Tensor) -> Tensor:
         """The same product, with a gradient for `dense`."""

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.models.combined_tm import CombinedTM
+from topicpiece.models.dmr import DMR
+from topicpiece.models.lda import LDA
+from topicpiece.models.network import Network
 from topicpiece.models.prodlda import ProdLDA
 from topicpiece.models.zeroshot_tm import ZeroShotTM
 
-NETWORKS: dict[str, type[TopicAutoencoder]] = {
+NETWORKS: dict[str, type[Network]] = {
     "prodlda": ProdLDA,
     "combined_tm": CombinedTM,
     "zeroshot_tm": ZeroShotTM,
+    "lda": LDA,
+    "dmr": DMR,
 }

@@ -6,7 +6,7 @@ A plain torch module: loading a run and `transform` need no Lightning.
 from __future__ import annotations
 
 import math
-from typing import ClassVar
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -16,18 +16,17 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer, EmbeddingLayer
+from topicpiece.models.network import Network, Sizes
+from topicpiece.settings import ModelSettings
 
 _MOMENTUM = 0.1  # torch's own for batch norm
 
 
-class TopicAutoencoder(nn.Module):
+class TopicAutoencoder(Network):
     """A softplus encoder, a learned Gaussian prior, and a batch-normalised linear decoder.
 
     A model is a subclass that supplies the encoder's first layer.
     """
-
-    reads_counts: ClassVar[bool] = True
-    reads_embeddings: ClassVar[bool] = False
 
     from_counts: CountLayer
     from_embeddings: EmbeddingLayer
@@ -58,6 +57,11 @@ class TopicAutoencoder(nn.Module):
         self.beta = nn.Parameter(nn.init.xavier_uniform_(torch.empty(tokens, topics)))
         self.register_buffer("logit_mean", torch.zeros(tokens))
         self.register_buffer("logit_variance", torch.ones(tokens))
+
+    @classmethod
+    def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
+        shape = model.topics, model.hidden_units, model.layers, model.dropout
+        return cls(sizes.tokens, *shape, sizes.embedding)
 
     def build_first_layer(self, tokens: int, units: int) -> None:
         raise NotImplementedError
@@ -102,12 +106,14 @@ class TopicAutoencoder(nn.Module):
         return loss
 
     def document_topic(self, batch: Batch) -> Tensor:
-        """Theta at the posterior's mean, so nothing is sampled. Shape (documents, topics)."""
+        """Theta at the posterior's mean, so nothing is sampled."""
         return self.encode(batch)[0].softmax(1)
 
     def topic_token(self) -> Tensor:
-        """p(token | topic), shape (topics, tokens)."""
         return self.beta.detach().T.softmax(1)
+
+    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
+        return -self.reconstruction_loss(document_topic, counts, decoder.PLAIN)
 
     def _drop(self, values: Tensor) -> Tensor:
         if not (self.training and self.dropout):

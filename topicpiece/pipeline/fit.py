@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import logging
+import warnings
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
-from topicpiece.corpus import cache, vocabulary
+from topicpiece.corpus import cache, metadata, vocabulary
 from topicpiece.corpus import embeddings as embedding
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
@@ -23,17 +25,21 @@ from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import device_name, node_rank, training_device
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.models import NETWORKS
+from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.lda import LDA
 from topicpiece.pipeline.analyse import analyse
+from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.stopwatch import Stopwatch
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import DataRecord, Record
 from topicpiece.run.results import document_table
-from topicpiece.run.run import Run, TrainingData
+from topicpiece.run.run import Run
 from topicpiece.run.writer import RunWriter, claim
-from topicpiece.settings import Settings
-from topicpiece.training.plan import Plan
+from topicpiece.settings import ModelSettings, Settings
+from topicpiece.training.plan import plan_for
 
 log = logging.getLogger(__name__)
 
@@ -72,23 +78,11 @@ def fit(
         writer.begin(model, data)
     watch.lap("prepare")
 
-    from topicpiece.training.loop import Job, train  # Lightning takes seconds to import
-
-    job = Job(
-        model.network,
-        known.counts(model.vocabulary.word_token),
-        data.embeddings,
-        np.flatnonzero(known.lengths >= model.record.data.min_document_words),
-        model.record,
-        device,
-        writer.folder if writer else None,
-    )
-    training = train(job)
-    del job, known  # a large corpus's counts should not outlive their use
-    log.info("Kept epoch %d of %d", training["best_epoch"], len(training["history"]))
+    training = _train(model, data, known, device, writer.folder if writer else None)
+    del known  # a large corpus's arrays should not outlive their use
     watch.lap("train")
 
-    results, document_topic = analyse(model, data, settings.recovery, device, watch)
+    results, document_topic = analyse(model, data, settings.recovery, device, watch, Checks())
     results.metrics["training"] = training
     excerpts = None
     if settings.data.keep_text:
@@ -101,10 +95,32 @@ def fit(
     return run
 
 
+def _train(
+    model: Model, data: Inputs, known: Corpus, device: torch.device, folder: Path | None
+) -> dict[str, Any]:
+    network, record = model.network, model.record
+    counts = known.counts(model.vocabulary.word_token)
+    rows = np.flatnonzero(known.lengths >= record.data.min_document_words)
+    if isinstance(network, LDA):
+        from topicpiece.training.gibbs import sample
+
+        values = None if data.metadata is None else data.metadata[rows]
+        return sample(network, counts[rows], values, record, folder)
+
+    from topicpiece.training.loop import Job, train  # Lightning takes seconds to import
+
+    assert isinstance(network, TopicAutoencoder)
+    training = train(Job(network, counts, data.embeddings, rows, record, device, folder))
+    log.info("Kept epoch %d of %d", training["best_epoch"], len(training["history"]))
+    return training
+
+
 def _prepare(
     documents: Documents, settings: Settings, own_embeddings: Any, device: torch.device
-) -> tuple[Model, TrainingData, Corpus]:
+) -> tuple[Model, Inputs, Corpus]:
     """An untrained model, its data, and the corpus cut down to the model's vocabulary."""
+    values = _metadata_values(documents, settings.model)
+    numbers = metadata.encode(documents.columns, values) if values else None
     cleaner = Cleaner.from_settings(settings.cleaning)
     log.info("Cleaning %s documents", f"{len(documents):,}")
     fingerprint = cache.fingerprint(documents.texts)
@@ -128,9 +144,9 @@ def _prepare(
     wanted = NETWORKS[settings.model.name].reads_embeddings
     vectors = embedding.for_model(documents.texts, own_embeddings, settings.model, wanted, device)
     if vectors is not None and own_embeddings is not None:
-        digest = hashlib.sha256(fingerprint.encode())
-        digest.update(vectors.data)
-        fingerprint = digest.hexdigest()
+        fingerprint = _extended(fingerprint, vectors)
+    if numbers is not None:
+        fingerprint = _extended(fingerprint + json.dumps(values), numbers)
     data = DataRecord(
         fingerprint=fingerprint,
         documents=len(documents),
@@ -139,8 +155,22 @@ def _prepare(
         min_document_words=min_words,
         embedding_size=0 if vectors is None else vectors.shape[1],
         own_embeddings=vectors is not None and own_embeddings is not None,
+        metadata=values,
     )
-    record = Record(
-        settings, data, Plan.scaled(settings.trainer, usable, device), device_name(device)
-    )
-    return Model.untrained(record, cleaner, words), TrainingData(corpus, vectors), known
+    record = Record(settings, data, plan_for(settings, usable, device), device_name(device))
+    return Model.untrained(record, cleaner, words), Inputs(corpus, vectors, numbers), known
+
+
+def _metadata_values(documents: Documents, model: ModelSettings) -> dict[str, list[str]]:
+    if NETWORKS[model.name].reads_metadata:
+        return metadata.distinct_values(documents.columns, model.metadata)
+    if model.metadata:
+        message = f"{model.name} reads no metadata, so the columns given are not used. dmr does."
+        warnings.warn(message, TopicWarning, stacklevel=2)
+    return {}
+
+
+def _extended(fingerprint: str, array: np.ndarray) -> str:
+    digest = hashlib.sha256(fingerprint.encode())
+    digest.update(array.data)
+    return digest.hexdigest()

@@ -7,35 +7,40 @@ from typing import Any
 
 import torch
 
-from topicpiece.corpus import cache
 from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.documents import Documents
+from topicpiece.corpus.metadata import Columns
 from topicpiece.errors import InputError, TopicWarning
-from topicpiece.evaluation import coherence, protocol
+from topicpiece.evaluation import protocol
+from topicpiece.evaluation.coherence import WINDOW, WordPairs
 from topicpiece.pipeline.analyse import analyse, missing_words_warning
+from topicpiece.pipeline.checks import Checks, cleaned, means
 from topicpiece.pipeline.stopwatch import Stopwatch
+from topicpiece.references import TextReference
+from topicpiece.references.counted import CountedReference
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.results import Results
-from topicpiece.run.run import TrainingData
 from topicpiece.settings import CleaningSettings, RecoverySettings
 
 
 def evaluate_model(
     model: Model,
-    data: TrainingData,
+    data: Inputs,
     recovery: RecoverySettings,
     device: torch.device,
-    reference: Documents | None = None,
+    checks: Checks,
+    columns: Columns | None = None,
 ) -> Results:
-    """A reference is cleaned by the run's own rules."""
-    corpus = None if reference is None else _cleaned(reference, model.cleaner)
-    return analyse(model, data, recovery, device, Stopwatch(), corpus)[0]
+    """`columns` are the run's documents', among which `checks` may name the labels."""
+    results, document_topic = analyse(model, data, recovery, device, Stopwatch(), checks)
+    results.metrics.update(checks.of_documents(model, document_topic, columns or {}, device))
+    return results
 
 
 def score_topics(
     topics: list[list[str]],
-    reference: Documents,
+    checks: Checks,
     cleaning: CleaningSettings,
     device: torch.device,
     top_words: int | None = None,
@@ -44,29 +49,36 @@ def score_topics(
     """Scores for lists of words, as `topicpiece coherence --json` prints them."""
     if top_words is not None and top_words < 2:
         raise InputError(f"--top-words must be at least 2, not {top_words}.")
-    window = coherence.WINDOW if window is None else window
-    cleaner = Cleaner.from_settings(cleaning)
-    corpus = _cleaned(reference, cleaner)
-    known, words_of = set(corpus.words), cleaner.splitter()
+    reference = checks.reference
+    assert reference is not None
+    if isinstance(reference, CountedReference):
+        cleaner = reference.cleaner
+    else:
+        cleaner = Cleaner.from_settings(cleaning)
+    if isinstance(reference, Documents):
+        reference = TextReference(cleaned(reference, cleaner), WINDOW if window is None else window)
+    elif window not in (None, reference.window):
+        raise InputError("A stored reference keeps the window of its count. Leave out --window.")
+    known, words_of = set(reference.words), cleaner.splitter()
 
     def spelled(word: str) -> str:
         """As the reference spells it: "Nations" is "nation" there."""
         forms = [word] if word in known else words_of(word)
         return forms[0] if len(forms) == 1 and forms[0] in known else word
 
-    topics = [[spelled(word) for word in topic[:top_words]] for topic in topics]
-    scores = coherence.npmi(topics, corpus, top_words=None, window=window, device=device)
+    topics = [[spelled(word) for word in topic] for topic in topics]
+    if checks.within_reference:
+        topics = [[word for word in topic if word in known] for topic in topics]
+    topics = [topic[:top_words] for topic in topics]
+    scores = reference.score(WordPairs(topics, None), device)
     if scores.missing_words:
         warnings.warn(missing_words_warning(scores.missing_words), TopicWarning, stacklevel=2)
-    summary = protocol.summary(topics, scores.npmi, top_words=None)
+    by_topic = {"npmi": scores.npmi, **checks.other_coherence(topics, reference, None, device)}
     return {
-        **summary,
-        "npmi": scores.npmi,
-        "npmi_mean": summary["npmi"],
+        **protocol.summary(topics, scores.npmi, top_words=None),
+        **by_topic,
+        **{f"{name}_mean": mean for name, mean in means(by_topic).items()},
+        "words": topics,
         "missing_words": scores.missing_words,
-        "window": window,
+        "window": reference.window,
     }
-
-
-def _cleaned(reference: Documents, cleaner: Cleaner) -> Corpus:
-    return cache.cleaned(reference.texts, cache.fingerprint(reference.texts), cleaner)

@@ -5,8 +5,6 @@ A word's pieces alone cannot tell "lebanon" from "leon". The documents that hold
 
 from __future__ import annotations
 
-import warnings
-
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -50,7 +48,7 @@ def attribute(
         for block, block_topic in blocks:
             counts = SparseRows.from_scipy(block, device, dtype)
             theta = block_topic.to(device, dtype)
-            totals = _sampled_product(counts, weights, theta).clamp(min=1e-20)
+            totals = counts.sampled_product(weights, theta).clamp(min=1e-20)
             attributed += counts.with_values(counts.values / totals).times(theta)
         attributed *= weights
     return attributed.T
@@ -64,17 +62,3 @@ def relevance(attributed: Tensor) -> Tensor:
     """
     relevant = attributed / attributed.sum(0).pow(RARITY_WEIGHT)
     return torch.where(attributed >= MIN_OCCURRENCES, MIN_OCCURRENCES + relevant, attributed)
-
-
-def _sampled_product(pattern: SparseRows, left: Tensor, right: Tensor) -> Tensor:
-    """The entries of `left @ right.T` at the places that `pattern` stores."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
-        places = torch.sparse_csr_tensor(
-            pattern.offsets,
-            pattern.ids,
-            pattern.values,
-            (len(pattern), pattern.columns),
-            check_invariants=False,
-        )
-        return torch.sparse.sampled_addmm(places, left, right.T, beta=0).values()

@@ -18,12 +18,15 @@ def top_words(
     word_token: sparse.csr_array,
     prune: str = "none",
     count: int = TOP_WORDS,
+    allowed: np.ndarray | None = None,
 ) -> list[list[str]]:
     """Each topic's best `count` words with a score above 0, less those that `prune` drops.
 
     `rps` drops a word that is part of another of them. `rst` does so only if the word is one
-    piece of at most four letters.
+    piece of at most four letters. `allowed` is a mask of the words to choose from.
     """
+    if allowed is not None:
+        scores = scores * scores.new_tensor(allowed)
     values, best = (part.cpu().numpy() for part in scores.topk(min(count, len(words)), dim=1))
     order = np.lexsort((best, -values))  # equal scores in vocabulary order, on any device
     best, keep = np.take_along_axis(best, order, 1), np.take_along_axis(values, order, 1) > 0

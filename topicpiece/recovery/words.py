@@ -61,10 +61,12 @@ def recover_by_mean(
     word_token: sparse.csr_array,
     settings: RecoverySettings,
     whole_words: bool,
+    allowed: np.ndarray | None = None,
 ) -> list[list[str]]:
     """A model of whole words is ranked by probability alone: its "war" is no piece of "warfare"."""
     scores = word_scores(topic_token, word_token, settings.method, settings.shortlist)
-    return top_words(scores, words, word_token, "none" if whole_words else settings.prune)
+    prune = "none" if whole_words else settings.prune
+    return top_words(scores, words, word_token, prune, allowed=allowed)
 
 
 def checked_matrix(topic_token: Any) -> Tensor:

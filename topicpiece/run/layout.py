@@ -21,6 +21,7 @@ VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
 CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
+METADATA = "metadata.safetensors"
 EXCERPTS = "excerpts.parquet"
 DOCUMENTS = "documents.parquet"
 TOPICS = "topics.json"
@@ -29,10 +30,11 @@ METRICS = "metrics.json"
 BEST_CHECKPOINT = "checkpoints/best.ckpt"
 LAST_CHECKPOINT = "checkpoints/last.ckpt"
 LOG = "logs/metrics.csv"
+ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
-    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, CORPUS, EMBEDDINGS, EXCERPTS),
+    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
     *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
 )
 

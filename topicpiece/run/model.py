@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import torch
 from safetensors.torch import load_file, save_file
 from scipy import sparse
 
 from topicpiece.corpus import embeddings as embedding
-from topicpiece.corpus import ragged
+from topicpiece.corpus import metadata, ragged
 from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.tokenizers import KINDS
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.datamodules.batches import Batch
@@ -24,9 +23,10 @@ from topicpiece.errors import InputError
 from topicpiece.files import atomic, read_json, write_json
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
-from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.network import Network, Sizes
 from topicpiece.run import layout
 from topicpiece.run.checkpoints import read_weights
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import Record
 
 _BLOCK_WORDS = 1 << 17
@@ -39,61 +39,51 @@ class Model:
     record: Record
     cleaner: Cleaner
     vocabulary: Vocabulary
-    network: TopicAutoencoder
+    network: Network
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
-        shape = record.settings.model
+        model, data = record.settings.model, record.data
+        values = sum(map(len, data.metadata.values()))
+        sizes = Sizes(len(vocabulary.piece_ids), data.embedding_size, values)
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(record.settings.seed)
-            network = NETWORKS[shape.name](
-                len(vocabulary.piece_ids),
-                shape.topics,
-                shape.hidden_units,
-                shape.layers,
-                shape.dropout,
-                record.data.embedding_size,
-            )
+            network = NETWORKS[model.name].build(model, sizes)
         return cls(record, cleaner, vocabulary, network.eval())
 
-    def transform(
-        self, texts: pa.ChunkedArray, embeddings: Any, device: torch.device
-    ) -> np.ndarray:
+    def transform(self, documents: Documents, embeddings: Any, device: torch.device) -> np.ndarray:
         """Shape (documents, topics). A document with no usable word gets a row of NaN."""
-        data, shape = self.record.data, self.record.settings.model
+        data, texts = self.record.data, documents.texts
         if data.own_embeddings and embeddings is None:
             raise InputError(
                 "This model was trained on your own embeddings. Give the new texts' embeddings "
                 "too, with --embeddings."
             )
+        values = metadata.encode(documents.columns, data.metadata) if data.metadata else None
         embeddings = embedding.for_model(
-            texts, embeddings, shape, bool(data.embedding_size), device
+            texts, embeddings, self.record.settings.model, bool(data.embedding_size), device
         )
         if embeddings is not None and embeddings.shape[1] != data.embedding_size:
             raise InputError(
                 f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
                 f"{data.embedding_size}. Use the same embedding model."
             )
-        return self.document_topic(self.cleaner.clean(texts), embeddings, device)
+        return self.document_topic(Inputs(self.cleaner.clean(texts), embeddings, values), device)
 
     @torch.no_grad()
-    def document_topic(
-        self, corpus: Corpus, embeddings: np.ndarray | None, device: torch.device
-    ) -> np.ndarray:
-        # In double precision, a row's float32 result does not depend on the rows beside it.
-        network = copy.deepcopy(self.network).to(device, torch.float64)
+    def document_topic(self, inputs: Inputs, device: torch.device) -> np.ndarray:
+        corpus, dtype = inputs.corpus, self.network.inference_dtype
+        network = copy.deepcopy(self.network).to(device, dtype)
         word_token = self.vocabulary.tokenize(corpus.words)
         theta = np.empty((len(corpus), self.record.settings.model.topics), np.float32)
         # Counting each document as a few words more bounds a block of empty ones too.
         sizes = corpus.offsets + 16 * np.arange(len(corpus) + 1)
         for start, stop in ragged.blocks(sizes, _BLOCK_WORDS):
-            block = corpus.between(start, stop)
-            counts = block.counts(word_token)
-            vectors = None if embeddings is None else embeddings[start:stop]
-            shares = network.document_topic(_double_batch(counts, vectors, device)).cpu().numpy()
-            shares[(np.diff(counts.indptr) if network.reads_counts else block.lengths) == 0] = (
-                np.nan
-            )
+            block = inputs.between(start, stop)
+            counts = block.corpus.counts(word_token)
+            shares = network.document_topic(_batch(counts, block, device, dtype)).cpu().numpy()
+            read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
+            shares[read == 0] = np.nan
             theta[start:stop] = shares
         return theta
 
@@ -137,10 +127,12 @@ class Model:
         return model
 
 
-def _double_batch(
-    counts: sparse.csr_array, embeddings: np.ndarray | None, device: torch.device
+def _batch(
+    counts: sparse.csr_array, inputs: Inputs, device: torch.device, dtype: torch.dtype
 ) -> Batch:
-    rows = SparseRows.from_scipy(counts, device, torch.float64)
-    if embeddings is None:
-        return Batch(rows, None)
-    return Batch(rows, torch.tensor(embeddings, device=device, dtype=torch.float64))
+    vectors, values = inputs.embeddings, inputs.metadata
+    return Batch(
+        SparseRows.from_scipy(counts, device, dtype),
+        None if vectors is None else torch.tensor(vectors, device=device, dtype=dtype),
+        None if values is None else torch.tensor(values, device=device),
+    )

@@ -13,11 +13,11 @@ from topicpiece import __version__
 from topicpiece.files import read_json, write_json
 from topicpiece.run import layout
 from topicpiece.settings import Settings
-from topicpiece.training.plan import Plan
+from topicpiece.training.plan import GibbsPlan, Plan
 
 _PACKAGES = (
     *("torch", "pytorch-lightning", "numpy", "simplemma"),
-    *("sentencepiece", "tokenizers", "sentence-transformers"),
+    *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy"),
 )
 
 
@@ -37,16 +37,22 @@ class DataRecord:
     min_document_words: int
     embedding_size: int  # 0 for a model that reads none
     own_embeddings: bool  # given by the user, who must then give them for new texts too
+    metadata: dict[str, list[str]] = field(default_factory=dict)  # DMR's columns and their values
 
 
 @dataclass(frozen=True)
 class Record:
     settings: Settings
     data: DataRecord
-    plan: Plan
+    plan: Plan | GibbsPlan
     device: str
     versions: dict[str, str] = field(default_factory=_versions)
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
+
+    @property
+    def neural_plan(self) -> Plan:
+        assert isinstance(self.plan, Plan)
+        return self.plan
 
     def save(self, path: Path) -> None:
         header = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
@@ -57,10 +63,11 @@ class Record:
         with layout.reading(path):
             values = read_json(path)
             layout.check_version(values["format_version"], path)
+            settings = Settings.from_dict(values["settings"])
             return cls(
-                Settings.from_dict(values["settings"]),
+                settings,
                 DataRecord(**values["data"]),
-                Plan(**values["plan"]),
+                (GibbsPlan if settings.model.is_gibbs else Plan)(**values["plan"]),
                 values["device"],
                 values["versions"],
                 values["key"],
@@ -68,11 +75,12 @@ class Record:
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""
-        ours, theirs = self._work(), other._work()
+        ours, theirs = self.work(), other.work()
         return [name for name in ours if ours[name] != theirs[name]]
 
-    def _work(self) -> dict[str, Any]:
-        groups = asdict(self.settings)
-        del groups["data"], groups["trainer"]["device"]
-        work = {"the data": self.data.fingerprint, "seed": groups.pop("seed")}
-        return work | {f"{g}.{k}": v for g, group in groups.items() for k, v in group.items()}
+    def work(self) -> dict[str, Any]:
+        """The data's fingerprint and the settings that act on it."""
+        keys = self.settings.to_keys()
+        del keys["trainer.device"]
+        acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
+        return {"the data": self.data.fingerprint, **acting}

@@ -55,3 +55,12 @@ def document_table(columns: dict[str, pa.ChunkedArray], document_topic: np.ndarr
     for name, values in zip(shares, document_topic.T, strict=True):
         table[name] = pa.array(values, mask=unusable)
     return pa.table(table)
+
+
+def split_document_table(
+    table: pa.Table, topics: int
+) -> tuple[dict[str, pa.ChunkedArray], np.ndarray]:
+    """The inverse of `document_table`."""
+    shares = topic_columns(topics)
+    columns = {name: table[name] for name in table.column_names if name not in ("row", *shares)}
+    return columns, np.column_stack([table[name] for name in shares])

@@ -5,46 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topicpiece.corpus import embeddings as embedding
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.errors import InputError
 from topicpiece.export import write_table
 from topicpiece.run import layout
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 
 
 @dataclass(frozen=True)
-class TrainingData:
-    """Every input document, rare words and short documents included."""
-
-    corpus: Corpus
-    embeddings: np.ndarray | None
-
-    def save(self, folder: Path) -> None:
-        self.corpus.save(folder / layout.CORPUS)
-        if self.embeddings is not None:
-            embedding.save(self.embeddings, folder / layout.EMBEDDINGS)
-
-    @classmethod
-    def load(cls, folder: Path, record: Record) -> TrainingData:
-        with layout.reading(folder / layout.CORPUS) as path:
-            corpus = Corpus.load(path)
-        if not record.data.embedding_size:
-            return cls(corpus, None)
-        with layout.reading(folder / layout.EMBEDDINGS) as path:
-            return cls(corpus, embedding.load(path))
-
-
-@dataclass(frozen=True)
 class Run:
     model: Model
-    data: TrainingData
+    data: Inputs
     results: Results
     documents: pa.Table
     excerpts: pa.Table | None
@@ -62,8 +38,8 @@ class Run:
         model = load_model(folder)
         record = model.record
         excerpts = _table(folder / layout.EXCERPTS) if record.settings.data.keep_text else None
-        data, results = TrainingData.load(folder, record), Results.load(folder)
-        return cls(model, data, results, _table(folder / layout.DOCUMENTS), excerpts)
+        data, results = Inputs.load(folder, record), Results.load(folder)
+        return cls(model, data, results, load_documents(folder), excerpts)
 
 
 def load_model(folder: Path) -> Model:
@@ -75,20 +51,24 @@ def load_model(folder: Path) -> Model:
     raise InputError(f"{folder} is not a run folder: it has no {layout.RECORD}.")
 
 
-def load_for_evaluation(path: Path) -> tuple[Model, TrainingData]:
-    """From a run folder, or from a checkpoint inside one, finished or not."""
+def load_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
+    """From a run folder, or from a checkpoint inside one, finished or not. Gives the folder too."""
     if not path.is_file():
         model = load_model(path)
-        return model, TrainingData.load(path, model.record)
+        return model, Inputs.load(path, model.record), path
     for folder in path.absolute().parents[:2]:
         for name in (layout.RECORD, layout.UNFINISHED_RECORD):
             if (folder / name).exists():
                 record = Record.load(folder / name)
-                return Model.load(folder, record, path), TrainingData.load(folder, record)
+                return Model.load(folder, record, path), Inputs.load(folder, record), folder
     raise InputError(
         f"{path} is not inside a run folder. A checkpoint needs its run's vocabulary and corpus: "
         "put it back in that run's checkpoints folder."
     )
+
+
+def load_documents(folder: Path) -> pa.Table:
+    return _table(folder / layout.DOCUMENTS)
 
 
 def _table(path: Path) -> pa.Table:

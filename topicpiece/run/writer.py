@@ -15,9 +15,10 @@ from filelock import FileLock, Timeout
 
 from topicpiece.errors import InputError
 from topicpiece.run import layout
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
-from topicpiece.run.run import Run, TrainingData
+from topicpiece.run.run import Run
 
 _REPLACEMENT = ".replacement"
 _RETIRED_RECORD = "retired.json"
@@ -65,7 +66,7 @@ class RunWriter:
             )
         return earlier
 
-    def begin(self, model: Model, data: TrainingData) -> None:
+    def begin(self, model: Model, data: Inputs) -> None:
         """Write all that is known before training, so that checkpoints can be evaluated."""
         self.folder.mkdir(exist_ok=True)
         if not (self._resume and (self.folder / layout.LAST_CHECKPOINT).exists()):

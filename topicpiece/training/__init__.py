@@ -1,1 +1,1 @@
-"""Training the neural models with Lightning."""
+"""Training: the neural models with Lightning, LDA and DMR with tomotopy."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import math
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from topicpiece.errors import InputError
 from topicpiece.files import atomic
 from topicpiece.run import layout
 from topicpiece.run.checkpoints import read_weights
+from topicpiece.training.history import write_history
 from topicpiece.training.module import TopicModule
 
 
@@ -73,7 +73,7 @@ class Supervisor(Checkpoint):
                 trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, weights_only=True)
             trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, weights_only=False)
             if trainer.is_global_zero:
-                self._write_log(self._folder / layout.LOG)
+                write_history(self.history, self._folder)
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}
@@ -85,13 +85,6 @@ class Supervisor(Checkpoint):
 
     def _stop_if_stalled(self, trainer: pl.Trainer) -> None:
         trainer.should_stop = len(self.history) - self.best_epoch >= self._patience
-
-    def _write_log(self, path: Path) -> None:
-        path.parent.mkdir(exist_ok=True)
-        with atomic(path) as draft, draft.open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(self.history[0]))
-            writer.writeheader()
-            writer.writerows(self.history)
 
 
 class Progress(Callback):

@@ -64,7 +64,7 @@ def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor
     if differences := {name for other, *_ in views for name in record.differences(other)}:
         raise InputError(f"The nodes differ in {', '.join(differences)}. Give all one command.")
 
-    plan, seed = record.plan, record.settings.seed
+    plan, seed = record.neural_plan, record.settings.seed
     data = TopicDataModule(
         job.counts, job.embeddings, job.rows, plan.held_out, plan.batch_size, seed, settings.compile
     )

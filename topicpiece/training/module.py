@@ -25,7 +25,7 @@ class TopicModule(pl.LightningModule):
         super().__init__()
         self.network = network
         self._record = record
-        self._plan = record.plan
+        self._plan = record.neural_plan
         self._kernel = _kernel(record)
         self._loss: Callable[[Batch, Kernel], Tensor] = network.forward
         if record.settings.trainer.compile:
@@ -81,7 +81,7 @@ class TopicModule(pl.LightningModule):
 
 
 def _kernel(record: Record) -> Kernel:
-    dtype = getattr(torch, record.plan.precision)
+    dtype = getattr(torch, record.neural_plan.precision)
     if record.settings.trainer.kernel == "triton":
         from topicpiece.kernels.triton_decoder import triton_normalizer
 

@@ -9,7 +9,7 @@ import torch
 
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.errors import InputError
-from topicpiece.settings import TrainerSettings
+from topicpiece.settings import Settings, TrainerSettings
 
 # Topics improve with the number of steps, not of epochs. Both figures depend on the start.
 _STEPS = {"clusters": 800, "random": 6000}
@@ -18,6 +18,9 @@ _MAX_EPOCHS = 200
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
+_SWEEPS = 1000  # the BPE paper's
+_PRIOR_INTERVAL = {"lda": 10, "dmr": 100}  # DMR's estimate costs as much as many sweeps
+_DOCUMENTS_A_WORKER = 500
 
 
 @dataclass(frozen=True)
@@ -59,3 +62,28 @@ class Plan:
     def rate(self, step: int) -> float:
         """The learning rate's factor: level, then falling to 0 over the last 30% of the steps."""
         return min(1.0, (1 - step / (self.epochs * self.steps)) / _DECAY_SHARE)
+
+
+@dataclass(frozen=True)
+class GibbsPlan:
+    sweeps: int
+    workers: int
+    prior_interval: int
+
+    @classmethod
+    def scaled(cls, settings: Settings, documents: int) -> GibbsPlan:
+        trainer = settings.trainer
+        sweeps = trainer.epochs or _SWEEPS
+        workers = min(torch.get_num_threads(), math.ceil(documents / _DOCUMENTS_A_WORKER))
+        interval = min(_PRIOR_INTERVAL[settings.model.name], math.ceil(sweeps / 4))
+        return cls(
+            sweeps,
+            trainer.workers or workers,
+            interval if trainer.prior_interval is None else trainer.prior_interval,
+        )
+
+
+def plan_for(settings: Settings, documents: int, device: torch.device) -> Plan | GibbsPlan:
+    if settings.model.is_gibbs:
+        return GibbsPlan.scaled(settings, documents)
+    return Plan.scaled(settings.trainer, documents, device)

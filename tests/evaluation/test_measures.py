@@ -1,0 +1,144 @@
+"""The measures beside NPMI, each against its definition written out."""
+
+import itertools
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import torch
+
+from tests.oracles import random_documents
+from tests.planted import planted_corpus
+from topicpiece import TopicModel
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.documents import Documents
+from topicpiece.evaluation.diversity import inverted_rbo
+from topicpiece.evaluation.labels import label_agreement
+from topicpiece.evaluation.other_coherence import c_v, umass
+from topicpiece.pipeline.checks import perplexity
+
+CPU = torch.device("cpu")
+WORDS = [f"w{number}" for number in range(150)]
+
+
+def case(seed):
+    rng = np.random.default_rng(seed)
+    documents = random_documents(rng, WORDS, 30, longest=160)
+    present = sorted({word for document in documents for word in document})
+    return [rng.choice(present, size, replace=False).tolist() for size in (10, 10, 4, 2)], documents
+
+
+def share(sets, *words):
+    return sum(all(word in held for word in words) for held in sets) / len(sets)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_c_v(seed):
+    topics, documents = case(seed)
+    windows = [set(d[i : i + 110]) for d in documents if d for i in range(max(1, len(d) - 109))]
+
+    def npmi(a, b):
+        joint = share(windows, a, b) + 1e-12
+        ratio = joint / share(windows, a) / share(windows, b)
+        return 1.0 if a == b else math.log(ratio) / -math.log(joint)
+
+    expected = []
+    for topic in topics:
+        vectors = np.array([[npmi(a, b) for b in topic] for a in topic])
+        whole = vectors.sum(0)
+        expected.append(
+            np.mean([v @ whole / math.sqrt((v @ v) * (whole @ whole)) for v in vectors])
+        )
+    assert c_v(topics, Corpus.from_words(documents), 10, CPU) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_umass(seed):
+    topics, documents = case(seed)
+    sets = [set(document) for document in documents if document]
+    expected = [
+        np.mean(
+            [
+                math.log((share(sets, a, b) + 1e-12) / share(sets, a))
+                for a, b in itertools.combinations(topic, 2)
+            ]
+        )
+        for topic in topics
+    ]
+    assert umass(topics, Corpus.from_words(documents), 10, CPU) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("measure", [c_v, umass])
+def test_missing_words_never_raise_a_score(measure):
+    (topic, *_), documents = case(0)
+    worse = [topic[: 10 - n] + [f"absent{i}" for i in range(n)] for n in (0, 1, 5, 10)]
+    scores = measure([*worse, topic[:1], []], Corpus.from_words(documents), 10, CPU)
+    assert scores[0] > scores[1] > scores[2] > scores[3]
+    assert scores[3:] == pytest.approx([scores[3]] * 3)
+    assert measure([["w1"]], Corpus.from_words(documents), 10, CPU) == pytest.approx(scores[3:4])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_inverted_rbo(seed):
+    rng = np.random.default_rng(seed)
+    topics = [rng.choice(WORDS[:25], 10, replace=False).tolist() for _ in range(5)]
+
+    def rbo(a, b, p=0.9):
+        agreement = [len(set(a[:d]) & set(b[:d])) / d for d in range(1, 11)]
+        return agreement[-1] * p**10 + (1 - p) / p * sum(
+            x * p**d for d, x in enumerate(agreement, 1)
+        )
+
+    expected = 1 - np.mean([rbo(*pair) for pair in itertools.combinations(topics, 2)])
+    assert inverted_rbo(topics) == pytest.approx(expected)
+    assert inverted_rbo([topics[0]] * 3) == pytest.approx(0)
+    assert inverted_rbo([WORDS[:10], WORDS[10:20], []]) == 1
+
+
+def test_purity_and_nmi():
+    """The worked example of Manning, Raghavan and Schütze's Figure 16.4, and two unusable rows."""
+    labels = [*"xxxxxo", *"xooood", *"xxddd", None, "x"]
+    theta = np.eye(3)[[0] * 6 + [1] * 6 + [2] * 5 + [0, 0]]
+    theta[-1] = np.nan
+    found = label_agreement(theta, pa.chunked_array([labels]))
+    assert found == pytest.approx({"purity": 0.71, "nmi": 0.36, "labelled_documents": 17}, abs=5e-3)
+
+
+@pytest.mark.parametrize("name", ["lda", "prodlda"])
+def test_perplexity_scores_second_halves_from_first_halves(name, planted):
+    options = {"tokenizer": "word", "term_weight": "uniform", "pretokenized": True, "epochs": 40}
+    model = TopicModel(4, model=name, **options).fit([t[4:-1] for t in planted.texts])
+    unseen = [text[4:-1].split() for text in planted_corpus(50, seed=1).texts]
+    theta = model.transform([" ".join(words[: len(words) // 2]) for words in unseen])
+    network = model._run.model.network
+    if name == "lda":
+        predicted = theta @ model.components_
+    else:
+        logits = (torch.tensor(theta) @ network.beta.detach().T) - network.logit_mean
+        predicted = (logits / (network.logit_variance + 1e-5).sqrt()).softmax(1).numpy()
+    logs = [
+        math.log(row[model.tokens_.index(word)])
+        for row, words in zip(predicted, unseen, strict=True)
+        for word in words[len(words) // 2 :]
+    ]
+    documents = Documents.from_texts([*map(" ".join, unseen), "", "unknown words"])
+    found = perplexity(model._run.model, documents, CPU)
+    assert found == pytest.approx(math.exp(-np.mean(logs)), rel=1e-4)
+    assert found < len(model.tokens_)  # a uniform guess
+
+
+def test_evaluate_gives_them_on_request(planted, cli, tmp_path):
+    pd.DataFrame({"text": planted.texts, "kind": planted.main_topics}).to_csv(tmp_path / "in.csv")
+    (tmp_path / "new.txt").write_text("\n".join(planted_corpus(30, seed=1).texts))
+    run, options = tmp_path / "run", ("--model", "lda", "--topics", 4, "--epochs", 50)
+    cli("fit", tmp_path / "in.csv", "--out", run, *options)
+    wanted = "--measures", "c_v", "umass", "--labels", "kind", "--held-out", tmp_path / "new.txt"
+    found = json.loads(cli("evaluate", run, *wanted, "--json")[1])
+    assert found["purity"] > 0.9
+    assert 12 < found["perplexity"] < 54
+    assert found["c_v"] == pytest.approx(np.mean([topic["c_v"] for topic in found["topics"]]))
+    assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted)[1]
+    assert "no column 'genre'" in cli("evaluate", run, "--labels", "genre")[2]

@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.oracles import random_counts
+from tests.planted import planted_corpus
+from topicpiece import InputError, TopicModel, TopicWarning
+from topicpiece.datamodules.batches import Batch
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models import NETWORKS
+from topicpiece.models.network import Sizes
+from topicpiece.run.record import Record
+from topicpiece.settings import ModelSettings, Settings
+from topicpiece.training.gibbs import build_sampler, copy_state
+
+
+@pytest.mark.parametrize("name", ["lda", "dmr"])
+@pytest.mark.parametrize("weight", ["idf", "uniform"])
+def test_the_stored_arrays_are_tomotopys_model(name, weight):
+    counts, metadata = random_counts(60, 30, 0), np.array([[1, 4], [3, 5], [2, 5]] * 20, np.int32)
+    settings = Settings(model=ModelSettings(name, 3, term_weight=weight))
+    sampler = build_sampler(
+        counts, metadata if name == "dmr" else None, Record(settings, *[None] * 3)
+    )
+    sampler.train(20, workers=1)
+    network = NETWORKS[name].build(settings.model, Sizes(30, 0, 5))
+    copy_state(sampler, network, weight)
+
+    order = list(map(int, sampler.used_vocabs))
+    theirs = [sampler.get_topic_word_dist(k) for k in range(3)]
+    np.testing.assert_allclose(network.topic_token()[:, order], theirs, rtol=1e-2)
+    np.testing.assert_array_equal(network.assigned.sum(1), counts.sum(0))
+    prior = network.prior(Batch(None, None, torch.tensor(metadata[1:2]))).flatten()
+    expected = (
+        sampler.get_topic_prior(multi_metadata=["3", "5"]) if name == "dmr" else sampler.alpha
+    )
+    np.testing.assert_allclose(prior, expected, rtol=1e-4)
+
+
+def test_shares_are_a_fixed_point_of_the_dense_update():
+    torch.manual_seed(0)
+    network = NETWORKS["lda"].build(ModelSettings(topics=4), Sizes(30, 0, 0))
+    network.assigned.copy_(torch.rand(30, 4) ** 8 * 100)
+    network.token_weight.uniform_(0.5, 2)
+    counts = random_counts(20, 30, 0, 0.4)
+    theta = network.document_topic(Batch(SparseRows.from_scipy(counts), None)).numpy()
+    joint = theta[:, :, None] * network.topic_token().numpy()
+    weighted = counts.toarray() * network.token_weight.numpy()
+    gamma = 1 + np.einsum("dv,dkv->dk", weighted, joint / joint.sum(1, keepdims=True))
+    np.testing.assert_allclose(theta, gamma / gamma.sum(1, keepdims=True), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["lda", "dmr"])
+def test_several_workers_repeat_their_result(name):
+    texts = planted_corpus(1500).texts
+    given = {"metadata": np.arange(1500) % 4} if name == "dmr" else {}
+    first, again = (
+        TopicModel(4, model=name, workers=3, epochs=20).fit(texts, **given) for _ in range(2)
+    )
+    np.testing.assert_array_equal(first.components_, again.components_)
+
+
+def test_dmr_leans_on_its_metadata(planted):
+    frame = pd.DataFrame({"desk": planted.main_topics, "noise": ["a", "b"] * 240})
+    model = TopicModel(4, model="dmr", epochs=100, term_weight="uniform")
+    main = model.fit_transform(planted.texts, metadata=frame).argmax(1)
+    usual = [np.bincount(main[planted.main_topics == desk]).argmax() for desk in range(4)]
+    # The same numbers, as a spreadsheet or a join would change their type.
+    for desks in (range(4), np.arange(4.0), ["0", " 1", "2.0", "3"]):
+        shares = model.transform(["thing"] * 4, metadata={"desk": desks, "noise": ["a"] * 4})
+        assert shares.argmax(1).tolist() == usual
+    with pytest.warns(TopicWarning, match=r"'desk' has values that training never saw \(9\)"):
+        shares = model.transform([planted.texts[0]], metadata={"desk": [9], "noise": ["a"]})
+    assert shares.argmax() == main[0]
+    with pytest.raises(InputError, match="no column 'desk'"):
+        model.transform(["thing"])
+    with pytest.raises(InputError, match="has 1 rows, but there are 2 texts"):
+        model.transform(["thing"] * 2, metadata=frame[:1])
+
+
+@pytest.mark.parametrize("blank", [None, "", "  "])
+def test_a_missing_value_names_its_column_and_rows(blank, planted, cli, tmp_path):
+    frame = pd.DataFrame({"text": planted.texts, "Party": "left"})
+    frame.loc[[3, 41], "Party"] = blank
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    command = "fit", tmp_path / "in.csv", "--out", tmp_path / "run", "--model", "dmr"
+    status, _, errors = cli(*command, "--metadata", "party")
+    assert (status, "'party' has no value in 2 of 480 rows (3, 41," in errors) == (2, True)
+    assert "dmr needs --metadata with one or more columns (there are: 'Party')" in cli(*command)[2]
+    assert "no column 'year'" in cli(*command, "--metadata", "year")[2]
+
+
+def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
+    pd.DataFrame({"text": planted.texts, "year": [1990, 1991] * 240}).to_csv(tmp_path / "in.csv")
+    run, options = tmp_path / "run", ("--model", "dmr", "--metadata", "year", "--topics", 4)
+    assert cli("fit", tmp_path / "in.csv", "--out", run, *options, "--epochs", 30)[0] == 0
+    assert cli("transform", run, tmp_path / "in.csv", "--out", tmp_path / "out.parquet")[0] == 0
+    tables = map(pd.read_parquet, (run / "documents.parquet", tmp_path / "out.parquet"))
+    pd.testing.assert_frame_equal(*tables)
+    stored = json.loads((run / "topics.json").read_text())
+    assert json.loads(cli("evaluate", run, "--json")[1])["topics"] == stored
+    kinds = {path.suffix for path in run.rglob("*.*")}
+    assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".model"}
+    trace = pd.read_csv(run / "logs/metrics.csv")
+    assert trace["epoch"].tolist() == [10, 20, 30]
+    assert trace["log_likelihood"].iloc[-1] > trace["log_likelihood"].iloc[0]
+
+
+def test_identical_documents_get_a_clear_error():
+    with pytest.raises(InputError, match="term-weight uniform"):
+        TopicModel(2, model="lda", epochs=10).fit(["harbour vessel anchor"] * 30)

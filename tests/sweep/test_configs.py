@@ -1,0 +1,81 @@
+import itertools
+from pathlib import Path
+
+import pytest
+from hydra import compose, initialize_config_module
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+
+import topicpiece.sweep
+from topicpiece.settings import Settings
+
+CONF = Path(topicpiece.sweep.__file__).parents[1] / "conf"
+GROUPS = ("data", "model", "recovery", "tokenizer", "trainer")
+
+
+def composed(*overrides, **options):
+    with initialize_config_module("topicpiece.conf", version_base="1.3"):
+        return compose("config", list(overrides), **options)
+
+
+def settings(*overrides):
+    return Settings.from_dict(OmegaConf.to_container(composed(*overrides), resolve=True))
+
+
+def test_hydra_has_the_same_defaults():
+    assert settings() == Settings()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [p for group in GROUPS for p in sorted(CONF.glob(f"{group}/*.yaml"))],
+    ids=lambda p: p.stem,
+)
+def test_every_choice_reaches_the_settings(path):
+    group, values = path.parent.name, OmegaConf.to_container(OmegaConf.load(path))
+    found = getattr(settings(f"{group}={path.stem}"), group)
+    assert {key: getattr(found, key) for key in values} == values
+
+
+@pytest.mark.parametrize(
+    ("corpus", "topics", "model", "tokenizer", "rare", "expected"),
+    [  # cells of the paper's Table 8, and Appendix A.1's thresholds
+        ("arxiv", 100, "lda", "word", 50, {"alpha": 1, "eta": 1e-4}),
+        ("arxiv", 200, "combined_tm", "llama", 50, {"layers": 2, "hidden_units": 2048}),
+        ("un", 100, "lda", "llama", 10, {"eta": 1e-3, "metadata": []}),
+        ("un", 200, "dmr", "llama", 10, {"eta": 1e-4, "metadata": ["year"]}),
+        ("un", 100, "prodlda", "word", 10, {"layers": 1, "hidden_units": 4096, "dropout": 0.1}),
+        ("yahoo", 100, "dmr", "word", 20, {"alpha": 0.5, "eta": 1e-3}),
+        ("yahoo", 200, "prodlda", "llama", 20, {"hidden_units": 512, "dropout": 0.2}),
+        ("yelp", 100, "prodlda", "llama", 10, {"layers": 1, "hidden_units": 1536}),
+    ],
+)
+def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
+    choices = f"model={model}", f"tokenizer={tokenizer}", f"model.topics={topics}"
+    found = settings(f"experiment={corpus}", *choices)
+    assert {key: getattr(found.model, key) for key in expected} == expected
+    assert (found.data.dataset, found.cleaning.min_word_count) == (corpus, rare)
+    assert found.trainer.epochs == (1000 if model in ("lda", "dmr") else 200)
+
+
+def test_an_experiment_gives_way_to_the_users_values():
+    own = "tokenizer.name='/my models/v1.2[a].model'", "model.topics=50", "model.dropout=0.3"
+    found = settings("experiment=un", *own).model
+    assert (found.layers, found.hidden_units, found.dropout, found.topics) == (2, 1024, 0.3, 50)
+
+
+@pytest.mark.parametrize(
+    ("grid", "jobs"), [("study", 120), ("priors", 9), ("encoder", 36), ("topics", 18)]
+)
+def test_a_grid_spans_valid_jobs(grid, jobs):
+    params = composed(f"grid={grid}", return_hydra_config=True).hydra.sweeper.params
+    sweeps = OverridesParser.create().parse_overrides([f"{k}={v}" for k, v in params.items()])
+    axes = [[f"{s.key_or_group}={value}" for value in s.sweep_string_iterator()] for s in sweeps]
+    grid_points = list(itertools.product(*axes))
+    assert len(grid_points) == jobs
+    assert settings("experiment=un", *grid_points[0]) != settings("experiment=un", *grid_points[-1])
+
+
+def test_the_slurm_launcher_asks_for_one_gpu_a_job():
+    launcher = composed("launcher=slurm", return_hydra_config=True).hydra.launcher
+    assert (launcher._target_.endswith("SlurmLauncher"), launcher.gpus_per_node) == (True, 1)

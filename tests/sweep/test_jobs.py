@@ -1,0 +1,128 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from topicpiece.settings import Settings
+from topicpiece.sweep.gpus import own_gpu
+
+TRAIN = Path(__file__).parents[2] / "train.py"
+
+
+def train(folder, *overrides):
+    command = [sys.executable, TRAIN, *overrides]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture
+def small(planted_csv):
+    return "-m", f'data.path="{planted_csv}"', "model=lda", "trainer.epochs=5"
+
+
+def finished(sweep):
+    """Each run's K and the time at which it was written, by its folder's name."""
+    return {
+        path.parent.name: (
+            json.loads(path.read_text())["settings"]["model"]["topics"],
+            path.stat().st_mtime_ns,
+        )
+        for path in sweep.glob("*/run.json")
+    }
+
+
+def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, run_folder, tmp_path):
+    np.save(tmp_path / "vectors.npy", np.vstack([planted.embeddings(), np.zeros((2, 8))]))
+    done = train(
+        *(tmp_path, "-m", "model=prodlda,combined_tm", "model.topics=4", "trainer.epochs=15"),
+        *(f'data.path="{planted_csv}"', "data.embeddings=vectors.npy", "hydra.sweep.dir=sweep"),
+    )
+    assert done.returncode == 0, done.stderr
+    records = [json.loads((tmp_path / f"sweep/{job}/run.json").read_text()) for job in (0, 1)]
+    assert [r["settings"]["model"]["name"] for r in records] == ["prodlda", "combined_tm"]
+    assert (tmp_path / "sweep/0/topics.json").read_text() == (
+        run_folder / "topics.json"
+    ).read_text()
+
+
+def test_a_mistake_exits_2_without_a_traceback(tmp_path):
+    done = train(tmp_path, "data.path=absent.csv")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "absent.csv does not exist" in done.stderr
+
+
+def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp_path):
+    first = train(tmp_path, *small, "model.topics=2,9999,1,3")
+    (sweep,) = (tmp_path / "multirun").iterdir()
+    runs = finished(sweep)
+    assert (first.returncode, "Traceback" in first.stderr) == (2, False)
+    assert {name: topics for name, (topics, _) in runs.items()} == {"0": 2, "3": 3}
+    assert "9999 topics need" in (sweep / "1/error.txt").read_text()
+    assert first.stderr.count("failed: ") == 2
+
+    again = train(tmp_path, *small, "model.topics=2,9999,1,3")
+    assert (again.returncode, list(sweep.parent.iterdir()), finished(sweep)) == (2, [sweep], runs)
+
+    grown = train(tmp_path, *small, "model.topics=4,2,3", f"hydra.sweep.dir={sweep}")
+    now = finished(sweep)
+    assert (grown.returncode, now.pop("0-2")[0], now) == (0, 4, runs)
+    assert sorted(path.name for path in sweep.glob("[0-9]*")) == ["0", "0-2", "3"]
+
+
+def test_parallel_jobs_prepare_the_corpus_once(small, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
+    options = "launcher=workstation", "hydra.launcher.n_jobs=2", "model.topics=2,3,9999"
+    done = train(tmp_path, *small, *options)
+    (sweep,) = (tmp_path / "multirun").iterdir()
+    assert (done.returncode, sorted(finished(sweep))) == (2, ["0", "1"]), done.stderr
+    assert done.stderr.count("Using the cached corpus") == 2
+
+
+def test_submitit_runs_the_jobs_and_gets_their_objectives(small, tmp_path):
+    import pickle
+
+    options = "hydra/launcher=submitit_local", "model.topics=2,4", "objective=quality"
+    done = train(tmp_path, *small, *options)
+    assert done.returncode == 0, done.stderr
+    (sweep,) = (tmp_path / "multirun").iterdir()
+    results = [pickle.loads(p.read_bytes())[1] for p in sweep.glob(".submitit/*/*_result.pkl")]
+    scores = [json.loads(path.read_text()) for path in sweep.glob("*/metrics.json")]
+    expected = [
+        s["npmi"] * (s["topic_uniqueness"] if s["npmi"] > 0 else 2 - s["topic_uniqueness"])
+        for s in scores
+    ]
+    assert len(results) == 2
+    assert sorted(result.return_value for result in results) == pytest.approx(sorted(expected))
+
+
+def test_no_two_jobs_hold_one_gpu(monkeypatch):
+    current, busy, seen = threading.local(), [], []
+    for name, fake in {
+        "is_available": lambda: True,
+        "device_count": lambda: 2,
+        "get_device_properties": lambda index: SimpleNamespace(uuid=f"card{index}"),
+        "set_device": lambda index: setattr(current, "index", index),
+    }.items():
+        monkeypatch.setattr(torch.cuda, name, fake)
+
+    def job():
+        with own_gpu(Settings()):
+            busy.append(current.index)
+            time.sleep(0.2)
+            seen.append(sorted(busy))
+            busy.remove(current.index)
+
+    jobs = [threading.Thread(target=job) for _ in range(5)]
+    for thread in jobs:
+        thread.start()
+    for thread in jobs:
+        thread.join()
+    assert len(seen) == 5
+    assert [0, 1] in seen
+    assert all(len(set(held)) == len(held) for held in seen)

@@ -1,0 +1,58 @@
+"""The manual says what the code does."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from topicpiece import TopicModel
+from topicpiece.cli.parser import build_parser
+from topicpiece.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_python_examples_run(planted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"texts": planted.texts, "labels": planted.main_topics}
+    exec("\n".join(blocks(ROOT / "docs/python.md", "python")), names)
+    assert planted.matches(names["model"].topics_) == [10] * 4
+    assert names["coherence"].compute().tolist() == names["result"].npmi
+
+
+def test_the_commands_parse():
+    shell = "\n".join(block for page in PAGES for block in blocks(page, "sh"))
+    commands = re.findall(r"(?:^|[ /])topicpiece ([a-z]+[^#'\n]*)", shell, re.MULTILINE)
+    parsed = {build_parser().parse_args(command.split()).command for command in commands}
+    assert parsed == {
+        "demo",
+        "fit",
+        "transform",
+        "evaluate",
+        "compare",
+        "coherence",
+        "reference",
+        "recover",
+    }
+
+
+def test_every_setting_is_listed():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    groups = asdict(Settings())
+    del groups["seed"]
+    keys = [f"{group}.{name}" for group, names in groups.items() for name in names]
+    assert [name for name in (*keys, *TopicModel().get_params()) if f"`{name}`" not in page] == [
+        "verbose"
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,151 @@
+"""The options that commands share. One for a setting is stored under the setting's dotted key."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from topicpiece.settings import (
+    DATASETS,
+    DEVICES,
+    KERNELS,
+    MEASURES,
+    MODELS,
+    PRECISIONS,
+    PRUNINGS,
+    RECOVERIES,
+    SPLITS,
+    STARTS,
+    TERM_WEIGHTS,
+    Settings,
+)
+
+Options = argparse._ActionsContainer
+
+
+def add_run_folder(command: Options, required: bool) -> None:
+    command.add_argument("--out", type=Path, required=required, metavar="RUN", help="run folder")
+    command.add_argument("--resume", action="store_true", help="go on with an interrupted run")
+    command.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+
+
+def add_measures(command: Options, of_runs: bool) -> None:
+    add = command.add_argument_group("measures").add_argument
+    text = "for NPMI: texts, a .counts file from `topicpiece reference`, or a .npy matrix"
+    add(
+        "--reference", dest="data.path", nargs="+", required=not of_runs, metavar="INPUT", help=text
+    )
+    add("--reference-words", type=Path, metavar="FILE", help="the matrix's word-to-index table")
+    add("--within-reference", action="store_true", help="show only words that the reference has")
+    add("--measures", nargs="+", choices=MEASURES, default=(), help="coherence beside NPMI")
+    if of_runs:
+        add("--labels", metavar="COLUMN", help="give purity and NMI against this column")
+        add("--held-out", nargs="+", metavar="INPUT", help="give the perplexity of these texts")
+
+
+def add_reading(command: Options, split: str | None = None) -> Options:
+    group = command.add_argument_group("reading")
+    setting(group, "--text-column", "data", "numbers count from 1", metavar="NAME|NUMBER")
+    setting(group, "--id-column", "data", "comes first in the output", metavar="NAME")
+    setting(group, "--no-header", "data.header", "the first row is data", action="store_false")
+    setting(group, "--encoding", "data", "of text files", metavar="NAME")
+    setting(group, "--split", "data", "make each paragraph a document", split, choices=SPLITS)
+    setting(group, "--dataset", "data", "read its publisher's files", choices=DATASETS)
+    return group
+
+
+def add_embeddings(group: Options) -> None:
+    setting(group, "--embeddings", "data", "your own, one row a document", metavar="FILE.npy")
+
+
+def add_cleaning(command: Options) -> Options:
+    group = command.add_argument_group("cleaning")
+    setting(group, "--language", "cleaning", "for stop words and lemmas", metavar="CODE")
+    text = "split on white space; change or drop nothing"
+    setting(group, "--pretokenized", "cleaning", text, action="store_true")
+    setting(group, "--no-lemmatize", "cleaning.lemmatize", "keep inflections", action="store_false")
+    setting(group, "--extra-stop-words", "cleaning", "drop these too", nargs="+", metavar="WORD")
+    setting(group, "--min-word-length", "cleaning", "drop shorter words", type=int, metavar="N")
+    text = "make two words of a compound that the dictionary lacks"
+    setting(group, "--split-compounds", "cleaning", text, action="store_true")
+    setting(group, "--spacy-model", "cleaning", "lemmatise with it", "none", metavar="NAME")
+    return group
+
+
+def add_modelling(command: Options) -> None:
+    group = command.add_argument_group("model")
+    setting(group, "--model", "model.name", "the topic model", choices=MODELS)
+    setting(group, "--topics", "model", "how many", type=int, metavar="K")
+    kinds = "bpe|word|llama|FILE|HUB_ID"
+    setting(group, "--tokenizer", "tokenizer.name", "bpe is trained on your texts", metavar=kinds)
+    setting(group, "--pieces", "tokenizer", "the most that bpe learns", type=int, metavar="N")
+    setting(group, "--embedding-model", "model", "hub id or folder", metavar="NAME")
+    setting(group, "--hidden-units", "model", "a layer", type=int, metavar="N")
+    setting(group, "--layers", "model", "in the encoder", type=int, metavar="N")
+    setting(group, "--dropout", "model", "on the encoder and theta", type=float, metavar="P")
+    add_recovery(command, RECOVERIES, None)
+
+    group = command.add_argument_group("training")
+    setting(group, "--seed", "", "same seed and device, same result", type=int, metavar="N")
+    setting(group, "--start", "trainer", "where the weights begin", choices=STARTS)
+    setting(
+        group,
+        "--epochs",
+        "trainer",
+        "at most this many; for lda and dmr, sweeps",
+        type=int,
+        metavar="N",
+    )
+    setting(group, "--patience", "trainer", "epochs without gain to stop", type=int, metavar="N")
+    setting(group, "--batch-size", "trainer", "documents a step", type=int, metavar="N")
+    setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
+    setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
+
+    group = command.add_argument_group("lda and dmr")
+    setting(group, "--metadata", "model", "dmr's columns", nargs="+", metavar="COLUMN")
+    setting(group, "--alpha", "model", "the first prior on topics", type=float, metavar="A")
+    setting(group, "--eta", "model", "the prior on tokens", type=float, metavar="E")
+    setting(group, "--term-weight", "model", "of each occurrence", choices=TERM_WEIGHTS)
+    text, shown = "sweeps between estimates of alpha; 0 fixes it", "10 for lda, 100 for dmr"
+    setting(group, "--prior-interval", "trainer", text, shown, type=int, metavar="N")
+    setting(group, "--workers", "trainer", "threads", "up to one a core", type=int, metavar="N")
+
+    group = command.add_argument_group("hardware")
+    setting(group, "--precision", "trainer", "of the decoder's products", choices=PRECISIONS)
+    setting(group, "--kernel", "trainer", "of the decoder's loss", choices=KERNELS)
+    setting(group, "--compile", "trainer", "use torch.compile", action="store_true")
+    add_device(group)
+    setting(group, "--devices", "trainer", "to train on, a node", type=int, metavar="N")
+    setting(group, "--nodes", "trainer", "each runs this command", type=int, metavar="N")
+
+
+def add_recovery(command: Options, methods: tuple[str, ...], default: str | None) -> None:
+    group = command.add_argument_group("recovery")
+    setting(
+        group, "--recovery", "recovery.method", "how words are ranked", default, choices=methods
+    )
+    text = "for the means: a word's pieces must be among the topic's top N; 0 for all"
+    setting(group, "--shortlist", "recovery", text, type=int, metavar="N")
+    setting(group, "--prune", "recovery", "for the means: drop parts of words", choices=PRUNINGS)
+
+
+def add_device(group: Options) -> None:
+    setting(group, "--device", "trainer", "auto takes a GPU if there is one", choices=DEVICES)
+
+
+def setting(
+    group: Options, flag: str, key: str, text: str, shown: str | None = None, **kwargs: Any
+) -> None:
+    """Add the option for a setting. `key` may stop at the group if the flag spells the rest.
+
+    The option is absent from the result unless given, so that the default stands in one place.
+    """
+    if "." not in key:
+        key = f"{key}.{flag.lstrip('-').replace('-', '_')}".lstrip(".")
+    default: Any = shown or Settings().to_keys()[key]
+    if default is None and not key.startswith("data."):
+        default = "scaled to the corpus"
+    if default not in (None, []) and "action" not in kwargs:
+        text = f"{text} (default: {default})"
+    group.add_argument(flag, dest=key, default=argparse.SUPPRESS, help=text, **kwargs)

@@ -1,0 +1,92 @@
+"""One run's figures for a comparison: those that it stored, and those that need its model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+
+import torch
+
+from topicpiece.compare.groups import Member
+from topicpiece.evaluation import protocol
+from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.pipeline.analyse import recover
+from topicpiece.pipeline.checks import Checks, means
+from topicpiece.references import Reference, TextReference
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.results import split_document_table
+from topicpiece.run.run import load_documents
+from topicpiece.settings import MEANS, RecoverySettings
+
+ON_REFERENCE = "reference_"  # in front of a score's name
+YARDSTICK = "probability"
+OF_WORDS = {YARDSTICK: RecoverySettings("hmean"), "attribution": RecoverySettings()}
+OF_PIECES = {
+    "gmean": RecoverySettings("gmean", prune="none"),
+    "hmean": RecoverySettings("hmean", prune="none"),
+    "hmean + RPS": RecoverySettings("hmean", prune="rps"),
+    "hmean + RST": RecoverySettings("hmean", prune="rst"),
+    "attribution": RecoverySettings(),
+}
+_SHORTLISTED = {mean: RecoverySettings(mean, prune="none") for mean in MEANS}
+_FULL = {f"full {mean}": RecoverySettings(mean, 0, "none") for mean in MEANS}
+
+Topics = list[list[str]]
+
+
+def score_member(member: Member, checks: Checks, recoveries: bool, device: torch.device) -> None:
+    member.ranking = [topic["npmi"] for topic in member.results.topics]
+    member.scores = protocol.summary(member.words, member.ranking)
+    if checks == Checks() and not recoveries:
+        return
+
+    model = Model.load(member.folder, member.record)
+    vocabulary, settings = model.vocabulary, member.record.settings
+    known = Inputs.load(member.folder, member.record).corpus.restrict(vocabulary.words)
+    columns, theta = split_document_table(load_documents(member.folder), settings.model.topics)
+    topic_token = model.network.topic_token().to(device)
+    corpus, reference = TextReference(known), checks.reference_for(model)
+    allowed = checks.allowed_words(model, reference)
+    variants: dict[str, RecoverySettings] = {}
+    if recoveries:
+        on_words = settings.tokenizer.name == "word"
+        variants = OF_WORDS if on_words else OF_PIECES | _SHORTLISTED | _FULL
+
+    @cache
+    def topics(method: str, shortlist: int, prune: str, limited: bool) -> Topics:
+        recovery = RecoverySettings(method, shortlist, prune)
+        mask = allowed if limited else None
+        return recover(topic_token, vocabulary, known, theta, recovery, mask)
+
+    def recovered(limited: bool) -> dict[str, Topics]:
+        wanted = variants | ({"": settings.recovery} if limited else {})
+        found = {n: topics(r.method, r.shortlist, r.prune, limited) for n, r in wanted.items()}
+        return {"": member.words} | found  # the nameless one is the run's own recovery
+
+    summaries, _ = _summaries(recovered(False), corpus, device)
+    further = checks.other_coherence(member.words, corpus, SCORED_WORDS, device)
+    member.scores |= means(further) | checks.of_documents(model, theta, columns, device)
+    if reference is not None:
+        there, member.ranking = _summaries(recovered(allowed is not None), reference, device)
+        for name, scores in there.items():
+            summaries[name] |= {ON_REFERENCE + key: value for key, value in scores.items()}
+        whole = {token.lstrip("▁Ġ") for token in vocabulary.tokens if token[0] in "▁Ġ"}
+        member.scores["reference_pieces"] = len(whole.intersection(reference.words))
+    member.scores = summaries.pop("") | member.scores
+    member.variants = summaries
+
+
+def _summaries(
+    variants: Mapping[str, Topics], reference: Reference, device: torch.device
+) -> tuple[dict[str, dict[str, float]], list[float]]:
+    """Each variant's summary, and the NPMI of the first one's topics, from one pass."""
+    everything = [topic for topics in variants.values() for topic in topics]
+    scores = reference.score(WordPairs(everything, SCORED_WORDS), device).npmi
+    size = len(scores) // len(variants)
+    summaries = {
+        name: protocol.summary(topics, scores[number * size : (number + 1) * size])
+        for number, (name, topics) in enumerate(variants.items())
+    }
+    return summaries, scores[:size]

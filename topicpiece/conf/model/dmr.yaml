@@ -1,0 +1,2 @@
+# Set model.metadata to a list of columns.
+name: dmr

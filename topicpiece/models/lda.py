@@ -1,0 +1,66 @@
+"""LDA (Blei, Ng and Jordan 2003), with the term weights of Wilson and Chew (2010).
+
+`training/gibbs.py` fills in the parameters. From then on the model needs no sampler.
+"""
+
+from __future__ import annotations
+
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from topicpiece.datamodules.batches import Batch
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.network import Network, Sizes
+from topicpiece.settings import ModelSettings
+
+_ROUNDS = 30  # the same for all documents, so that none depends on the others
+
+
+class LDA(Network):
+    inference_dtype = torch.float32  # no step of `document_topic` mixes rows
+
+    assigned: Tensor  # each token's occurrences in each topic at the last sweep, (tokens, topics)
+    token_weight: Tensor
+    log_alpha: Tensor
+
+    def __init__(self, model: ModelSettings, sizes: Sizes) -> None:
+        super().__init__()
+        self.eta = model.eta
+        self.register_buffer("assigned", torch.zeros(sizes.tokens, model.topics))
+        self.register_buffer("token_weight", torch.ones(sizes.tokens))
+        self.register_buffer("log_alpha", torch.zeros(model.topics))
+
+    @classmethod
+    def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
+        return cls(model, sizes)
+
+    def prior(self, batch: Batch) -> Tensor:
+        """Alpha, of a shape that broadcasts to (documents, topics)."""
+        return self.log_alpha.exp()
+
+    def topic_token(self) -> Tensor:
+        return self._smoothed(self.assigned * self.token_weight.unsqueeze(1)).T
+
+    def document_topic(self, batch: Batch) -> Tensor:
+        """Repeat the sampler's step in expectation, with the topics held fixed:
+
+        gamma[d, k] = alpha[k] + sum_v x[d, v] gamma[d, k] phi[k, v] / sum_j gamma[d, j] phi[j, v]
+        """
+        phi, alpha, counts = self.topic_token().T.contiguous(), self.prior(batch), batch.counts
+        weighted = counts.values * self.token_weight[counts.ids]
+        gamma = phi.new_ones(len(counts), phi.shape[1])
+        for _ in range(_ROUNDS):
+            totals = counts.sampled_product(gamma, phi).clamp(min=1e-30)
+            gamma = gamma * counts.with_values(weighted / totals).times(phi) + alpha
+        return torch.nn.functional.normalize(gamma.double(), p=1)
+
+    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
+        # Weights steer the sampler, but a text is made of plain occurrences.
+        probabilities = counts.sampled_product(document_topic, self._smoothed(self.assigned))
+        return counts.values @ probabilities.log()
+
+    def _smoothed(self, token_topic: Tensor) -> Tensor:
+        token_topic = token_topic + self.eta
+        return token_topic / token_topic.sum(0)

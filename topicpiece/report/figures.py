@@ -1,0 +1,72 @@
+"""Figures, drawn without pyplot so that they need no screen and touch no global state."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from topicpiece.files import atomic
+from topicpiece.report.tables import Spread
+
+SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    for suffix in SUFFIXES:
+        with atomic(folder / f"{name}{suffix}") as draft:
+            figure.savefig(draft, format=suffix[1:], dpi=150)
+
+
+def against_topics(
+    panels: Mapping[str, Mapping[str, Mapping[int, Spread]]], chosen: Mapping[str, int]
+) -> Figure:
+    """One panel a measure and one line a series, with a ring at each series' chosen K."""
+    figure = Figure((3.2 * len(panels), 3.2 + 0.22 * len(chosen)), layout="constrained")
+    lines = []
+    for axes, (measure, series) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+    ):
+        for number, (label, points) in enumerate(series.items()):
+            colour, sizes = f"C{number}", list(points)
+            means = [point.mean for point in points.values()]
+            errors = [point.deviation or 0 for point in points.values()]
+            lines.append(axes.errorbar(sizes, means, errors, fmt="o-", color=colour, capsize=3))
+            if best := points.get(chosen[label]):
+                axes.plot(chosen[label], best.mean, "o", color=colour, ms=14, fillstyle="none")
+        axes.set(xscale="log", xlabel="number of topics", title=measure)
+        ticks = sorted({size for points in series.values() for size in points})
+        axes.set_xticks(ticks, list(map(str, ticks)))
+        axes.minorticks_off()
+        axes.spines[["top", "right"]].set_visible(False)
+    labels = [f" {label}: K = {size} (ringed)" for label, size in chosen.items()]
+    legend = figure.legend(lines[: len(labels)], labels, loc="outside lower left", frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def paired_scores(panels: Mapping[str, Sequence[tuple[float, float]]], measure: str) -> Figure:
+    """The BPE paper's Figure 2. Each pair is a word topic's score and a piece topic's."""
+    columns = min(len(panels), 2)
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure((5.5 * columns, 0.4 + 2.8 * rows), layout="constrained")
+    for number, (label, pairs) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, columns, number)
+        words, pieces = np.array(sorted(pairs, key=lambda pair: pair[1] - pair[0])).T
+        places = np.arange(len(pairs))
+        for side, colour, higher in (
+            ("words", "tab:red", words > pieces),
+            ("pieces", "tab:blue", words <= pieces),
+        ):
+            name = f"{side} score higher ({higher.sum()})"
+            axes.vlines(places[higher], words[higher], pieces[higher], colour, label=name)
+        axes.set(xlabel="pairs of topics with 5 words in common", ylabel=measure, xticks=[])
+        axes.set_title(label, parse_math=False)
+        axes.margins(y=0.2)
+        axes.legend(frameon=False, fontsize="small", ncols=2, loc="upper center")
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure

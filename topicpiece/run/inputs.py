@@ -1,0 +1,49 @@
+"""Documents as a model reads them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from topicpiece.corpus import embeddings as embedding
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.files import atomic
+from topicpiece.run import layout
+from topicpiece.run.record import Record
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Every document, rare words and short documents included."""
+
+    corpus: Corpus
+    embeddings: np.ndarray | None = None
+    metadata: np.ndarray | None = None  # see `corpus.metadata.encode`
+
+    def between(self, start: int, stop: int) -> Inputs:
+        rows = (None if a is None else a[start:stop] for a in (self.embeddings, self.metadata))
+        return Inputs(self.corpus.between(start, stop), *rows)
+
+    def save(self, folder: Path) -> None:
+        self.corpus.save(folder / layout.CORPUS)
+        if self.embeddings is not None:
+            embedding.save(self.embeddings, folder / layout.EMBEDDINGS)
+        if self.metadata is not None:
+            with atomic(folder / layout.METADATA) as draft:
+                save_file({"metadata": self.metadata}, draft)
+
+    @classmethod
+    def load(cls, folder: Path, record: Record) -> Inputs:
+        embeddings = metadata = None
+        with layout.reading(folder / layout.CORPUS) as path:
+            corpus = Corpus.load(path)
+        if record.data.embedding_size:
+            with layout.reading(folder / layout.EMBEDDINGS) as path:
+                embeddings = embedding.load(path)
+        if record.data.metadata:
+            with layout.reading(folder / layout.METADATA) as path:
+                metadata = load_file(path)["metadata"]
+        return cls(corpus, embeddings, metadata)

@@ -1,0 +1,54 @@
+"""The Hydra door: `python train.py`, or `topicpiece-train` once installed."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from omegaconf import DictConfig, OmegaConf
+
+from topicpiece import console
+from topicpiece.settings import Settings
+
+
+@dataclass
+class JobSettings(Settings):
+    resume: bool = False  # the jobs of a sweep always do, unless they overwrite
+    overwrite: bool = False
+    objective: str = "npmi"
+    paper: dict[str, Any] = field(default_factory=dict)  # tables for an experiment's values
+
+
+def _sweep_name(*, _root_: DictConfig) -> str:
+    """The same for the same command, so that repeating a sweep finds its finished jobs."""
+    overrides = OmegaConf.to_container(_root_.hydra.overrides.task, resolve=False)
+    assert isinstance(overrides, list)
+    flags = ("resume=", "overwrite=", "launcher=")
+    work = sorted(override for override in overrides if not override.startswith(flags))
+    name = hashlib.sha256(ascii(work).encode()).hexdigest()[:8]
+    # Hydra hands this cache on to the jobs, whose own overrides would give another name.
+    return str(OmegaConf.get_cache(_root_)["topicpiece"].setdefault("sweep_name", name))
+
+
+def _parallel_jobs() -> int:
+    import torch
+
+    return torch.cuda.device_count() or os.cpu_count() or 1
+
+
+ConfigStore.instance().store(name="schema", node=JobSettings)
+OmegaConf.register_new_resolver("topicpiece.sweep_name", _sweep_name)
+OmegaConf.register_new_resolver("topicpiece.parallel_jobs", _parallel_jobs)
+
+
+@hydra.main(version_base="1.3", config_path="pkg://topicpiece.conf", config_name="config")
+def main(config: DictConfig) -> float:
+    """Fit one job into its own folder, and return its objective for Hydra's sweepers."""
+    with console.command():
+        from topicpiece.sweep.job import run_job  # slow to import
+
+        return run_job(config)

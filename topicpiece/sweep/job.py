@@ -1,0 +1,94 @@
+"""One job: alone, or among the others of a sweep."""
+
+from __future__ import annotations
+
+import math
+import sys
+import traceback
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, cast
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from topicpiece import console
+from topicpiece.errors import InputError
+from topicpiece.evaluation.protocol import quality
+from topicpiece.pipeline.fit import fit_files
+from topicpiece.run import layout
+from topicpiece.run.record import Record
+from topicpiece.run.results import Results
+from topicpiece.settings import Settings
+from topicpiece.sweep.gpus import own_gpu
+
+OBJECTIVES = (
+    *("npmi", "npmi_top50", "topic_uniqueness", "topic_uniqueness_top50"),
+    *("inverted_rbo", "quality"),
+)
+
+
+def run_job(config: DictConfig) -> float:
+    hydra = HydraConfig.get()
+    folder = Path(hydra.runtime.output_dir)
+    if not OmegaConf.is_missing(hydra.job, "num"):
+        return _in_sweep(config, folder)
+    results = fit_files(_settings(config), folder, config.resume, config.overwrite).results
+    console.print_results(results.topics, results.metrics)
+    print(f"The run is in {folder}")
+    return _objective(config, results)
+
+
+def _in_sweep(config: DictConfig, numbered: Path) -> float:
+    """A failure is written down and scores NaN, so that the other jobs go on."""
+    folder = _free_folder(numbered)
+    try:
+        settings = _settings(config)
+        folder = _earlier_folder(numbered.parent, settings) or folder
+        with own_gpu(settings):
+            results = fit_files(settings, folder, not config.overwrite, config.overwrite).results
+        value = _objective(config, results)
+        print(f"{folder}: {config.objective} {value:.3f}")
+    except Exception as error:
+        expected = isinstance(error, InputError | OSError)
+        message = f"{error}\n" if expected else traceback.format_exc()
+        print(f"error: {message}", end="", file=sys.stderr)
+        folder.mkdir(exist_ok=True)
+        (folder / layout.ERROR).write_text(message, encoding="utf-8")
+        value = math.nan
+    return value
+
+
+def _settings(config: DictConfig) -> Settings:
+    if config.objective not in OBJECTIVES:
+        raise InputError(
+            f"Unknown objective {config.objective!r}. Choose from {', '.join(OBJECTIVES)}."
+        )
+    if config.data.dataset != "none" and not config.data.path:
+        raise InputError(f"Say where the {config.data.dataset} corpus is with data.path=...")
+    return Settings.from_dict(cast(dict[str, Any], OmegaConf.to_container(config, resolve=True)))
+
+
+def _objective(config: DictConfig, results: Results) -> float:
+    metrics = results.metrics
+    if config.objective == "quality":
+        return quality(metrics["npmi"], metrics["topic_uniqueness"])
+    return float(metrics[config.objective])
+
+
+def _earlier_folder(sweep: Path, settings: Settings) -> Path | None:
+    """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
+    wanted = settings.to_keys() | {"trainer.device": None}
+    for name in (layout.RECORD, layout.UNFINISHED_RECORD):
+        for path in sorted(sweep.glob(f"*/{name}")):
+            with suppress(InputError):  # damaged, or renamed just now by its own job
+                if Record.load(path).settings.to_keys() | {"trainer.device": None} == wanted:
+                    return path.parent
+    return None
+
+
+def _free_folder(numbered: Path) -> Path:
+    """The job's own number or, if other settings' run has that, `7-2`, `7-3` and so on."""
+    names = (numbered.name + (f"-{n}" if n > 1 else "") for n in count(1))
+    return next(f for f in map(numbered.with_name, names) if not any(f.glob("[!.]*")))
