@@ -21,7 +21,7 @@ def problem(seed):
 @pytest.mark.parametrize("window", [2, 3, 10, 50])
 @pytest.mark.parametrize("seed", range(8))
 def test_exact_against_brute_force(seed, window, monkeypatch):
-    monkeypatch.setitem(coherence._BLOCK_WORDS, "cpu", 70)
+    monkeypatch.setitem(coherence.BLOCK_WORDS, "cpu", 70)
     topics, documents = problem(seed)
     expected = brute_force_npmi(topics, documents, window)
     assert npmi(topics, documents, window=window).npmi == pytest.approx(expected, abs=1e-12)
