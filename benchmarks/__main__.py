@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import quality, row_updates, scale, stages, training
+from benchmarks import names, quality, row_updates, scale, stages, training
 from benchmarks.corpora import Corpora
 from topicpiece.devices import choose_device, device_name
 from topicpiece.settings import DEVICES
@@ -19,6 +19,7 @@ BENCHMARKS = {
         *(training.throughput, training.epoch, training.to_quality, training.wide),
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
         *(scale.scale, quality.bbc, quality.un),
+        *(names.titles, names.xi, names.pixels, names.human_labels),
     )
 }
 

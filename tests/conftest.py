@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.planted import planted_corpus
+from tests.planted import planted_articles, planted_corpus
 from topicpiece.cli import main
 
 
@@ -49,6 +49,13 @@ def planted_csv(planted, tmp_path_factory):
     ids = [f"{number:04}" for number in range(len(texts))]
     path = tmp_path_factory.mktemp("input") / "texts, Bob's (1).csv"
     pd.DataFrame({"id": ids, "text": texts}).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def articles_csv(tmp_path_factory):
+    path = tmp_path_factory.mktemp("input") / "articles.csv"
+    pd.DataFrame(planted_articles().items(), columns=["title", "text"]).to_csv(path, index=False)
     return path
 
 

@@ -10,6 +10,7 @@ THEMES = [
     "wheat barley tractor harvest meadow cattle plough orchard fertiliser barn sheep pasture",
     "galaxy planet comet orbit telescope nebula asteroid eclipse rocket gravity meteor lunar",
 ]
+TITLES = ["Seafaring", "Music", "Farming", "Astronomy"]
 COMMON = "thing people year place number example".split()  # noqa: SIM905
 
 
@@ -30,6 +31,19 @@ class Planted:
     def embeddings(self, seed=0):
         noise = np.random.default_rng(seed).normal(0, 0.05, (len(self.texts), 8))
         return (self.shares @ np.eye(4, 8) + noise).astype(np.float32)
+
+
+def planted_articles():
+    """An article on each theme that has two thirds of its words, among articles on other things."""
+    articles = {
+        title: f"{' '.join(theme.split()[:8] * 2)} history century"
+        for title, theme in zip(TITLES, THEMES, strict=True)
+    }
+    return articles | {
+        "Cooking": "oven flour butter recipe wheat kitchen people history",
+        "Chess": "bishop knight pawn castle captain tournament number year",
+        "Geology": "granite basalt erosion mineral volcano century",
+    }
 
 
 def planted_corpus(documents=480, seed=0):

@@ -39,6 +39,8 @@ def test_the_commands_parse():
         "coherence",
         "reference",
         "recover",
+        "name",
+        "knowledge_build",
     }
 
 

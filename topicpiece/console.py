@@ -13,6 +13,7 @@ from typing import Any
 from topicpiece.errors import InputError, TopicWarning
 
 _SHOWN_WORDS = 10
+_LABEL_WIDTH = 40
 _ON_REQUEST = {
     "c_v": "C_V",
     "umass": "UMass",
@@ -58,10 +59,14 @@ def command() -> Iterator[None]:
 
 
 def print_results(topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any]) -> None:
-    print("topic  share    npmi  words")
-    for topic in topics:
+    labels = ["label", *(topic["label"] or "-" for topic in topics)]
+    width = min(max(map(len, labels)), _LABEL_WIDTH)
+    named = any(topic["label"] for topic in topics)
+    header, *labels = (f"{label:{width}}  " if named else "" for label in labels)
+    print(f"topic  share    npmi  {header}words")
+    for topic, label in zip(topics, labels, strict=True):
         words = " ".join(topic["words"][:_SHOWN_WORDS])
-        print(f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  {words}")
+        print(f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  {label}{words}")
     print_scores(metrics, len(topics))
 
 

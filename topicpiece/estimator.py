@@ -23,6 +23,7 @@ from topicpiece.run.writer import claim
 from topicpiece.settings import (
     CleaningSettings,
     DataSettings,
+    KnowledgeSettings,
     ModelSettings,
     RecoverySettings,
     Settings,
@@ -36,6 +37,7 @@ _KEYS = {
     "model": "model.name",
     "tokenizer": "tokenizer.name",
     "recovery": "recovery.method",
+    "knowledge": "knowledge.source",
     "seed": "seed",
 } | {
     name: f"{group}.{name}"
@@ -44,10 +46,12 @@ _KEYS = {
         "cleaning": "language pretokenized lemmatize extra_stop_words min_word_length "
         "min_word_count min_document_words split_compounds spacy_model",
         "tokenizer": "pieces",
-        "model": "hidden_units layers dropout embedding_model alpha eta term_weight",
+        "model": "hidden_units layers dropout embedding_model alpha eta term_weight zeta xi "
+        "source_prior levels",
         "trainer": "start epochs patience batch_size learning_rate validation_share precision "
         "workers prior_interval device",
         "recovery": "shortlist prune",
+        "knowledge": "articles candidates min_confidence",
     }.items()
     for name in names.split()
 }
@@ -58,6 +62,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
 
     Attributes:
         topics_: up to 25 words for each topic, best first.
+        labels_: each topic's name, or None.
         components_: p(token | topic), shape (topics, tokens).
         tokens_: the piece or word that each column of `components_` stands for.
         metrics_: NPMI, Topic Uniqueness and the rest of `metrics.json`.
@@ -70,6 +75,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         model: str = ModelSettings.name,
         tokenizer: str | Path = TokenizerSettings.name,
         recovery: str = RecoverySettings.method,
+        knowledge: str | Path | None = KnowledgeSettings.source,
         language: str = CleaningSettings.language,
         pretokenized: bool = CleaningSettings.pretokenized,
         lemmatize: bool = CleaningSettings.lemmatize,
@@ -85,8 +91,15 @@ class TopicModel(TransformerMixin, BaseEstimator):
         dropout: float = ModelSettings.dropout,
         embedding_model: str | Path = ModelSettings.embedding_model,
         alpha: float = ModelSettings.alpha,
-        eta: float = ModelSettings.eta,
+        eta: float | None = ModelSettings.eta,
         term_weight: str = ModelSettings.term_weight,
+        zeta: float = ModelSettings.zeta,
+        xi: float = ModelSettings.xi,
+        source_prior: str = ModelSettings.source_prior,
+        levels: int = ModelSettings.levels,
+        articles: int = KnowledgeSettings.articles,
+        candidates: int = KnowledgeSettings.candidates,
+        min_confidence: float = KnowledgeSettings.min_confidence,
         start: str = TrainerSettings.start,
         epochs: int | None = TrainerSettings.epochs,
         patience: int = TrainerSettings.patience,
@@ -164,6 +177,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
     def _hold(self, run: Run) -> Self:
         self._run = run
         self.topics_: list[list[str]] = [list(topic["words"]) for topic in run.results.topics]
+        self.labels_: list[str | None] = [topic["label"] for topic in run.results.topics]
         self.components_: np.ndarray = run.model.network.topic_token().numpy()
         self.tokens_: list[str] = run.model.vocabulary.tokens
         self.metrics_: dict[str, Any] = run.results.metrics

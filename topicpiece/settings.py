@@ -16,8 +16,10 @@ from typing import Any
 from topicpiece.errors import InputError
 
 NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
-GIBBS_MODELS = ("lda", "dmr")
+SOURCE_MODELS = ("source_lda", "inttm")  # which a knowledge source shapes, and does not just name
+GIBBS_MODELS = ("lda", "dmr", "hlda", "hdp", *SOURCE_MODELS)
 MODELS = (*NEURAL_MODELS, *GIBBS_MODELS)
+SOURCE_PRIORS = ("smoothed", "paper")
 TERM_WEIGHTS = ("idf", "uniform")
 DATASETS = ("none", "arxiv", "un", "yahoo", "yelp")
 MEANS = ("hmean", "gmean", "mean", "sum")
@@ -100,9 +102,13 @@ class ModelSettings:
     dropout: float = 0.1
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     alpha: float = 1.0  # where the document-topic prior starts
-    eta: float = 0.01  # the topic-token prior
-    term_weight: str = "idf"
+    eta: float | None = None  # the topic-token prior; None for the model's usual
+    term_weight: str = "idf"  # of LDA and DMR
     metadata: list[str] = field(default_factory=list)  # the columns that DMR's prior depends on
+    zeta: float = 1.0  # how readily a model that finds its topics adds one
+    xi: float = 1.0  # the share of topics that take their prior from an article
+    source_prior: str = "smoothed"
+    levels: int = 3  # of hLDA's tree
 
     def __post_init__(self) -> None:
         _choice(self, "name", MODELS, "model")
@@ -113,11 +119,25 @@ class ModelSettings:
         _positive(self, "alpha")
         _positive(self, "eta")
         _choice(self, "term_weight", TERM_WEIGHTS)
+        _positive(self, "zeta")
+        _share(self, "xi")
+        _choice(self, "source_prior", SOURCE_PRIORS)
+        _whole(self, "levels", least=2)
         self.metadata = list(dict.fromkeys(map(str, self.metadata)))
 
     @property
     def is_gibbs(self) -> bool:
         return self.name in GIBBS_MODELS
+
+    @property
+    def finds_topics(self) -> bool:
+        return self.name in ("hlda", "hdp", "inttm")
+
+    def token_prior(self, tokens: int) -> float:
+        """Where the model finds its topics, a heavy prior keeps rare words from starting some."""
+        if self.name in ("lda", "dmr"):
+            return self.eta or 0.01
+        return self.eta or min(max(tokens / 5000, 0.05), 0.5)
 
 
 @dataclass
@@ -174,6 +194,21 @@ class RecoverySettings:
 
 
 @dataclass
+class KnowledgeSettings:
+    """The articles that name the topics."""
+
+    source: str | None = None  # a built source, articles, or "wikipedia"; None for no names
+    articles: int = 100_000  # keep this many: those most like the corpus
+    candidates: int = 10  # the shortlist of each topic
+    min_confidence: float = 0.2  # for a name given after training
+
+    def __post_init__(self) -> None:
+        _whole(self, "articles", least=1)
+        _whole(self, "candidates", least=1)
+        _share(self, "min_confidence")
+
+
+@dataclass
 class Settings:
     """All that decides a run's result, beside the data."""
 
@@ -183,6 +218,7 @@ class Settings:
     model: ModelSettings = field(default_factory=ModelSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     recovery: RecoverySettings = field(default_factory=RecoverySettings)
+    knowledge: KnowledgeSettings = field(default_factory=KnowledgeSettings)
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -239,6 +275,13 @@ def _real(owner: object, name: str, below: float) -> None:
     value = getattr(owner, name)
     if not isinstance(value, Real) or not 0 <= float(value) < below:
         raise InputError(f"{name} must be at least 0 and below {below}, not {value!r}.")
+    setattr(owner, name, float(value))
+
+
+def _share(owner: object, name: str) -> None:
+    value = getattr(owner, name)
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be from 0 to 1, not {value!r}.")
     setattr(owner, name, float(value))
 
 

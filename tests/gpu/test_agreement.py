@@ -75,7 +75,7 @@ def test_recovery():
     word_token, counts = random_counts(70, 90, 0, 0.05), random_counts(200, 70, 1)
     exact, ours = (
         [word_scores(matrix, word_token, method, 30) for method in MEANS]
-        + [attribute(matrix, word_token, counts, theta)]
+        + [*attribute(matrix, word_token, counts, theta)]
         for matrix in (p, p.to(GPU))
     )
     torch.testing.assert_close(ours, exact, rtol=1e-3, atol=1e-6, check_device=False)

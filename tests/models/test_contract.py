@@ -4,32 +4,47 @@ import numpy as np
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
+from tests.planted import TITLES
 from topicpiece import TopicModel
 from topicpiece.models import NETWORKS
-from topicpiece.settings import MODELS
+from topicpiece.settings import MODELS, ModelSettings
 
 
 @pytest.fixture(scope="module", params=[(m, t) for m in MODELS for t in ("bpe", "word")], ids=str)
-def fitted(request, planted):
+def fitted(request, planted, articles_csv):
     name, tokenizer = request.param
     beside = {"embeddings": planted.embeddings()} if NETWORKS[name].reads_embeddings else {}
     if NETWORKS[name].reads_metadata:
         beside["metadata"] = np.arange(len(planted.texts)) % 3
     # So few pieces that most words are cut into several.
-    model = TopicModel(4, model=name, tokenizer=tokenizer, pieces=110, epochs=40, device="cpu")
+    model = TopicModel(model=name, tokenizer=tokenizer, pieces=110, knowledge=str(articles_csv))
+    model.set_params(device="cpu")
+    if not ModelSettings(name).finds_topics:
+        model.set_params(n_topics=4, epochs=40)
     return model, model.fit_transform(planted.texts, **beside), beside
 
 
 def test_finds_the_planted_topics(fitted, planted):
     model, document_topic, _ = fitted
-    assert planted.matches(model.topics_) == [10] * 4
-    assert normalized_mutual_info_score(planted.main_topics, document_topic.argmax(1)) > 0.75
+    agreement = normalized_mutual_info_score(planted.main_topics, document_topic.argmax(1))
+    if model.model == "hlda":  # whose tree repeats each theme under the others
+        assert min(planted.matches(model.topics_)) >= 9
+        assert agreement > 0.5
+    else:
+        assert (len(model.topics_), planted.matches(model.topics_)) == (4, [10] * 4)
+        assert agreement > 0.75
+
+
+def test_names_the_planted_topics(fitted, planted):
+    model, *_ = fitted
+    for title, theme in zip(TITLES, planted.topics, strict=True):
+        assert len(set(model.topics_[model.labels_.index(title)][:10]) & set(theme)) >= 8
 
 
 def test_gives_two_matrices_of_probabilities(fitted, planted):
     model, document_topic, _ = fitted
-    assert model.components_.shape == (4, len(model.tokens_))
-    assert document_topic.shape == (len(planted.texts), 4)
+    assert model.components_.shape == (len(model.topics_), len(model.tokens_))
+    assert document_topic.shape == (len(planted.texts), len(model.topics_))
     for matrix in (model.components_, document_topic):
         assert (matrix >= 0).all()
         np.testing.assert_allclose(matrix.sum(1), 1, atol=1e-5)
@@ -61,5 +76,6 @@ def test_survives_saving_and_moving(fitted, planted, tmp_path):
     loaded = TopicModel.load((tmp_path / "run").rename(tmp_path / "moved"), device="cpu")
     assert loaded.get_params() == model.get_params()
     assert (loaded.topics_, loaded.metrics_) == (model.topics_, model.metrics_)
+    assert loaded.labels_ == model.labels_
     again = loaded.transform(planted.texts, **beside)
     np.testing.assert_array_equal(again, document_topic)

@@ -20,12 +20,14 @@ def test_matches_the_dense_formula(seed, monkeypatch):
     g = np.exp(members @ np.log(p).T / members.sum(1, keepdims=True))
     for _ in range(attribution.ROUNDS):
         joint = theta[:, None, :] * g[None]
-        expected = (counts.toarray()[:, :, None] * joint / joint.sum(2, keepdims=True)).sum(0)
+        shared = counts.toarray()[:, :, None] * joint / joint.sum(2, keepdims=True)
+        expected, weighted = shared.sum(0), (shared * theta[:, None, :]).sum(0)
         g = expected / expected.sum(0)
 
     theta[counts.sum(1) == 0] = np.nan  # as for documents with no usable word
-    found = attribution.attribute(torch.tensor(p), word_token, counts, torch.tensor(theta))
+    found, central = attribution.attribute(torch.tensor(p), word_token, counts, torch.tensor(theta))
     np.testing.assert_allclose(found.T, expected)
+    np.testing.assert_allclose(central.T, weighted)
     np.testing.assert_allclose(found.sum(0), counts.sum(0))  # every occurrence, once
 
 
@@ -44,8 +46,10 @@ def test_tells_apart_words_that_their_pieces_cannot():
 def test_relevance_order_and_its_floor():
     attributed = torch.tensor(np.random.default_rng(0).exponential(20, (3, 200)))
     p_word = attributed.sum(0) / attributed.sum()
-    for row, scores in zip(attributed, attribution.relevance(attributed), strict=True):
-        formula = (row / row.sum()).log() - 0.4 * p_word.log()
+    central = attributed * torch.tensor(np.random.default_rng(1).random((3, 200)))
+    found = attribution.relevance(attribution.Attribution(attributed, central))
+    for row, weighted, scores in zip(attributed, central, found, strict=True):
+        formula = (weighted / weighted.sum()).log() - 0.4 * p_word.log()
         expected = sorted(
             range(200), key=lambda w: (0, -formula[w]) if row[w] >= 5 else (1, -row[w])
         )

@@ -21,15 +21,20 @@ from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
 from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.export import check_table_path, write_table
+from topicpiece.knowledge.articles import read_parts
+from topicpiece.knowledge.source import is_built, write_source
+from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.fit import fit_files
+from topicpiece.pipeline.naming import name_run, with_names
 from topicpiece.pipeline.score import evaluate_model, score_topics
 from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.references import Reference, counted, matrix
 from topicpiece.run import layout
 from topicpiece.run.model import Model
-from topicpiece.run.results import document_table, split_document_table
-from topicpiece.run.run import load_documents, load_for_evaluation, load_model
+from topicpiece.run.results import Results, document_table, split_document_table
+from topicpiece.run.run import Run, load_documents, load_for_evaluation, load_model
+from topicpiece.run.writer import locked
 from topicpiece.settings import MEANS, DataSettings, Settings
 
 log = logging.getLogger(__name__)
@@ -71,10 +76,10 @@ def evaluate(options: Namespace) -> None:
     if checks.labels is not None:
         if not (folder / layout.RECORD).exists():
             raise InputError("--labels needs a finished run, which holds the input's columns.")
-        columns = split_document_table(load_documents(folder), model.record.settings.model.topics)[
-            0
-        ]
+        columns, _ = split_document_table(load_documents(folder), len(Results.load(folder).topics))
     results = evaluate_model(model, data, settings.recovery, device, checks, columns)
+    if options.run.is_dir():  # a checkpoint's topics may not be those that were named
+        results = with_names(results, Results.load(folder).topics)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -96,6 +101,27 @@ def compare(options: Namespace) -> None:
     if out:
         comparison.save(out)
         log.info("The tables and figures are in %s", out)
+
+
+def name(options: Namespace) -> None:
+    settings, run = _settings(options), Run.load(options.run)
+    results = name_run(run, settings.knowledge, choose_device(settings.trainer.device))
+    with locked(options.run):
+        results.save(options.run)
+    console.print_results(results.topics, results.metrics)
+
+
+def knowledge_build(options: Namespace) -> None:
+    settings, out = _settings(options), options.out
+    if out.exists() and not is_built(out):
+        raise InputError(f"{out} exists and is not a knowledge source. Choose another --out.")
+    cleaner, titles = Cleaner.from_settings(settings.cleaning), None
+    if options.page_views:
+        titles = popular_titles(options.page_views, cleaner.language, options.min_views)
+    paths = [Path(path).expanduser() for path in settings.data.paths]
+    parts = read_parts(paths, cleaner, settings.data, options.title_column, titles)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    log.info(f"Wrote {write_source(parts, cleaner, out):,} articles to {out}")
 
 
 def coherence(options: Namespace) -> None:

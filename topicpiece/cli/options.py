@@ -15,6 +15,7 @@ from topicpiece.settings import (
     PRECISIONS,
     PRUNINGS,
     RECOVERIES,
+    SOURCE_PRIORS,
     SPLITS,
     STARTS,
     TERM_WEIGHTS,
@@ -46,13 +47,17 @@ def add_measures(command: Options, of_runs: bool) -> None:
 
 def add_reading(command: Options, split: str | None = None) -> Options:
     group = command.add_argument_group("reading")
-    setting(group, "--text-column", "data", "numbers count from 1", metavar="NAME|NUMBER")
+    add_decoding(group)
     setting(group, "--id-column", "data", "comes first in the output", metavar="NAME")
-    setting(group, "--no-header", "data.header", "the first row is data", action="store_false")
-    setting(group, "--encoding", "data", "of text files", metavar="NAME")
     setting(group, "--split", "data", "make each paragraph a document", split, choices=SPLITS)
     setting(group, "--dataset", "data", "read its publisher's files", choices=DATASETS)
     return group
+
+
+def add_decoding(group: Options) -> None:
+    setting(group, "--text-column", "data", "numbers count from 1", metavar="NAME|NUMBER")
+    setting(group, "--no-header", "data.header", "the first row is data", action="store_false")
+    setting(group, "--encoding", "data", "of text files", metavar="NAME")
 
 
 def add_embeddings(group: Options) -> None:
@@ -85,6 +90,7 @@ def add_modelling(command: Options) -> None:
     setting(group, "--layers", "model", "in the encoder", type=int, metavar="N")
     setting(group, "--dropout", "model", "on the encoder and theta", type=float, metavar="P")
     add_recovery(command, RECOVERIES, None)
+    add_knowledge(command, required=False)
 
     group = command.add_argument_group("training")
     setting(group, "--seed", "", "same seed and device, same result", type=int, metavar="N")
@@ -93,7 +99,7 @@ def add_modelling(command: Options) -> None:
         group,
         "--epochs",
         "trainer",
-        "at most this many; for lda and dmr, sweeps",
+        "at most this many; for a Gibbs model, sweeps",
         type=int,
         metavar="N",
     )
@@ -102,12 +108,17 @@ def add_modelling(command: Options) -> None:
     setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
     setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
 
-    group = command.add_argument_group("lda and dmr")
+    group = command.add_argument_group("Gibbs models")
     setting(group, "--metadata", "model", "dmr's columns", nargs="+", metavar="COLUMN")
     setting(group, "--alpha", "model", "the first prior on topics", type=float, metavar="A")
-    setting(group, "--eta", "model", "the prior on tokens", type=float, metavar="E")
-    setting(group, "--term-weight", "model", "of each occurrence", choices=TERM_WEIGHTS)
-    text, shown = "sweeps between estimates of alpha; 0 fixes it", "10 for lda, 100 for dmr"
+    shown = "0.01 for lda and dmr, else 0.5"
+    setting(group, "--eta", "model", "the prior on tokens", shown, type=float, metavar="E")
+    setting(group, "--term-weight", "model", "for lda and dmr", choices=TERM_WEIGHTS)
+    setting(group, "--zeta", "model", "how readily a topic is added", type=float, metavar="Z")
+    setting(group, "--xi", "model", "the share of topics with a source", type=float, metavar="P")
+    setting(group, "--source-prior", "model", "from an article", choices=SOURCE_PRIORS)
+    setting(group, "--levels", "model", "of hlda's tree", type=int, metavar="N")
+    text, shown = "sweeps between estimates of alpha; 0 fixes it", "10, or 100 for dmr"
     setting(group, "--prior-interval", "trainer", text, shown, type=int, metavar="N")
     setting(group, "--workers", "trainer", "threads", "up to one a core", type=int, metavar="N")
 
@@ -130,6 +141,19 @@ def add_recovery(command: Options, methods: tuple[str, ...], default: str | None
     setting(group, "--prune", "recovery", "for the means: drop parts of words", choices=PRUNINGS)
 
 
+def add_knowledge(command: Options, required: bool) -> None:
+    group = command.add_argument_group("names")
+    text = "a built source, articles with titles, or wikipedia"
+    given = {"required": required, "metavar": "SOURCE"}
+    setting(group, "--knowledge", "knowledge.source", text, None if required else "none", **given)
+    setting(
+        group, "--articles", "knowledge", "keep the N most like the corpus", type=int, metavar="N"
+    )
+    setting(group, "--candidates", "knowledge", "articles a topic", type=int, metavar="N")
+    text = "leave a topic unnamed below this cosine"
+    setting(group, "--min-confidence", "knowledge", text, type=float, metavar="C")
+
+
 def add_device(group: Options) -> None:
     setting(group, "--device", "trainer", "auto takes a GPU if there is one", choices=DEVICES)
 
@@ -144,7 +168,7 @@ def setting(
     if "." not in key:
         key = f"{key}.{flag.lstrip('-').replace('-', '_')}".lstrip(".")
     default: Any = shown or Settings().to_keys()[key]
-    if default is None and not key.startswith("data."):
+    if default is None and not key.startswith(("data.", "knowledge.")):
         default = "scaled to the corpus"
     if default not in (None, []) and "action" not in kwargs:
         text = f"{text} (default: {default})"

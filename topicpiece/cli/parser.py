@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from topicpiece import __version__
 from topicpiece.cli.options import (
     Options,
     add_cleaning,
+    add_decoding,
     add_device,
     add_embeddings,
+    add_knowledge,
     add_measures,
     add_modelling,
     add_reading,
@@ -33,12 +37,23 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"topicpiece {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_demo, _fit, _transform, _evaluate, _compare, _coherence, _reference, _recover):
-        name, summary = add.__name__.lstrip("_"), add.__doc__
-        # An abbreviation that works today could become ambiguous when an option is added.
-        add(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+    _add_commands(
+        parser,
+        *(_demo, _fit, _transform, _evaluate, _compare, _name, _knowledge),
+        *(_coherence, _reference, _recover),
+    )
     return parser
+
+
+def _add_commands(parser: argparse.ArgumentParser, *grammars: Callable[[Any], None]) -> None:
+    """`_knowledge_build` is the command `build`, and runs the function `knowledge_build`."""
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add in grammars:
+        name, summary = add.__name__.rpartition("_")[2], add.__doc__
+        # An abbreviation that works today could become ambiguous when an option is added.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=add.__name__.lstrip("_"))
+        add(command)
 
 
 def _demo(command: Options) -> None:
@@ -92,6 +107,32 @@ def _compare(command: Options) -> None:
     add_measures(command, of_runs=True)
     add_reading(command)
     add_device(command)
+
+
+def _name(command: Options) -> None:
+    """Name the topics of a run from a knowledge source."""
+    command.add_argument("run", type=Path, metavar="RUN")
+    add_knowledge(command, required=True)
+    add_device(command)
+
+
+def _knowledge(command: argparse.ArgumentParser) -> None:
+    """Work with knowledge sources."""
+    _add_commands(command, _knowledge_build)
+
+
+def _knowledge_build(command: Options) -> None:
+    """Index titled articles once, for --knowledge to reuse."""
+    text = "a table of titles and texts, a folder of articles, a Wikipedia dump, or word counts"
+    command.add_argument("data.path", nargs="+", metavar="INPUT", help=text)
+    command.add_argument("--out", type=Path, required=True, metavar="SOURCE", help="a file")
+    command.add_argument("--title-column", metavar="NAME", help="(default: title, label or name)")
+    text = "keep only the titles that Wikimedia's page-view files list"
+    command.add_argument("--page-views", type=Path, nargs="+", metavar="FILE", help=text)
+    text = "in those files together (default: %(default)s)"
+    command.add_argument("--min-views", type=int, default=1, metavar="N", help=text)
+    add_decoding(command.add_argument_group("reading"))
+    add_cleaning(command)
 
 
 def _coherence(command: Options) -> None:

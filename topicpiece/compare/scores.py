@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from topicpiece.compare.groups import TOPICS, Group, varying_keys
+from topicpiece.compare.groups import Group, varying_keys
 from topicpiece.compare.scoring import OF_PIECES, OF_WORDS, ON_REFERENCE, YARDSTICK
 from topicpiece.evaluation.protocol import BEST_TOPICS
 from topicpiece.report.tables import Column, Spread, Table
@@ -47,10 +47,14 @@ def spread(group: Group, key: str) -> Spread | None:
 
 
 def summary(groups: Sequence[Group]) -> Table:
-    many = any(group.settings[TOPICS] > BEST_TOPICS for group in groups)
+    many = any(len(m.words) > BEST_TOPICS for group in groups for m in group.members)
     keys = [k for k in _SCORES if any(spread(g, k) for g in groups) and (many or "50" not in k)]
     rows = [[g.label, len(g.members), *(spread(g, key) for key in keys)] for g in groups]
     columns = [GROUP, Column("seeds", "d"), *(_SCORES[key] for key in keys)]
+    if any(group.members[0].record.settings.model.finds_topics for group in groups):
+        columns.append(Column("topics", ".1f"))
+        for row, group in zip(rows, groups, strict=True):
+            row.append(Spread.of(len(member.words) for member in group.members))
     return Table("summary", "Mean and standard deviation over the seeds", columns, rows)
 
 

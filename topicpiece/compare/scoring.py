@@ -45,7 +45,7 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     model = Model.load(member.folder, member.record)
     vocabulary, settings = model.vocabulary, member.record.settings
     known = Inputs.load(member.folder, member.record).corpus.restrict(vocabulary.words)
-    columns, theta = split_document_table(load_documents(member.folder), settings.model.topics)
+    columns, theta = split_document_table(load_documents(member.folder), len(member.words))
     topic_token = model.network.topic_token().to(device)
     corpus, reference = TextReference(known), checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)

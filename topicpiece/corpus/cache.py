@@ -6,7 +6,8 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -46,6 +47,15 @@ def cache_folder(kind: str) -> Path:
     return folder
 
 
+@contextmanager
+def entry(kind: str, key: Any, suffix: str) -> Iterator[Path]:
+    """The path of the entry for `key`. Other processes that want it wait until the block ends."""
+    digest = hashlib.sha256(json.dumps([_REVISION, key], sort_keys=True).encode()).hexdigest()
+    path = cache_folder(kind) / f"{digest}{suffix}"
+    with FileLock(path.with_suffix(".lock")):
+        yield path
+
+
 def cached(
     kind: str,
     key: Any,
@@ -53,10 +63,8 @@ def cached(
     save: Callable[[T, Path], None],
     load: Callable[[Path], T],
 ) -> T:
-    """Load the entry for `key`, or build it while other processes that want it wait."""
-    digest = hashlib.sha256(json.dumps([_REVISION, key], sort_keys=True).encode()).hexdigest()
-    path = cache_folder(kind) / f"{digest}.safetensors"
-    with FileLock(path.with_suffix(".lock")):
+    """Load the entry for `key`, or build it."""
+    with entry(kind, key, ".safetensors") as path:
         try:
             value = load(path)
             log.info("Using the cached %s", kind)
@@ -66,8 +74,11 @@ def cached(
     return value
 
 
+def cleaning_key(cleaner: Cleaner) -> list[Any]:
+    key: list[Any] = [asdict(cleaner), version("simplemma")]
+    return [*key, spacy_lemmas.identity(cleaner.spacy_model)] if cleaner.spacy_model else key
+
+
 def cleaned(texts: pa.ChunkedArray, texts_fingerprint: str, cleaner: Cleaner) -> Corpus:
-    key = [texts_fingerprint, asdict(cleaner), version("simplemma")]
-    if cleaner.spacy_model:
-        key.append(spacy_lemmas.identity(cleaner.spacy_model))
+    key = [texts_fingerprint, *cleaning_key(cleaner)]
     return cached("corpus", key, lambda: cleaner.clean(texts), Corpus.save, Corpus.load)

@@ -78,6 +78,10 @@ def read_documents(
     return documents.paragraphs() if settings.split == "paragraphs" else documents
 
 
+def is_table(path: Path) -> bool:
+    return tables.suffix(path) in _TABLES
+
+
 def read_lines(path: Path) -> list[str]:
     """The lines of a UTF-8 list, such as of topics or words, without the blank ones."""
     with _explained(path, DataSettings()), tables.open_text(path, "utf-8") as stream:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from topicpiece.models.combined_tm import CombinedTM
 from topicpiece.models.dmr import DMR
+from topicpiece.models.hdp import HDP
+from topicpiece.models.hlda import HLDA
 from topicpiece.models.lda import LDA
 from topicpiece.models.network import Network
 from topicpiece.models.prodlda import ProdLDA
@@ -15,4 +17,8 @@ NETWORKS: dict[str, type[Network]] = {
     "zeroshot_tm": ZeroShotTM,
     "lda": LDA,
     "dmr": DMR,
+    "hlda": HLDA,
+    "hdp": HDP,
+    "source_lda": HDP,
+    "inttm": HDP,
 }

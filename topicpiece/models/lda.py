@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -22,12 +23,13 @@ class LDA(Network):
     inference_dtype = torch.float32  # no step of `document_topic` mixes rows
 
     assigned: Tensor  # each token's occurrences in each topic at the last sweep, (tokens, topics)
+    eta: Tensor  # of a shape that broadcasts to that
     token_weight: Tensor
     log_alpha: Tensor
 
     def __init__(self, model: ModelSettings, sizes: Sizes) -> None:
         super().__init__()
-        self.eta = model.eta
+        self.register_buffer("eta", torch.tensor(model.token_prior(sizes.tokens)))
         self.register_buffer("assigned", torch.zeros(sizes.tokens, model.topics))
         self.register_buffer("token_weight", torch.ones(sizes.tokens))
         self.register_buffer("log_alpha", torch.zeros(model.topics))
@@ -35,6 +37,13 @@ class LDA(Network):
     @classmethod
     def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
         return cls(model, sizes)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *_: Any, **__: Any) -> Any:
+        """Take the shapes too, because some models find their own number of topics."""
+        if len(state_dict["assigned"]) != len(self.assigned):
+            raise ValueError("the weights do not match the vocabulary")
+        for name, _buffer in list(self.named_buffers()):
+            setattr(self, name, state_dict[name].clone())
 
     def prior(self, batch: Batch) -> Tensor:
         """Alpha, of a shape that broadcasts to (documents, topics)."""
@@ -50,7 +59,7 @@ class LDA(Network):
         """
         phi, alpha, counts = self.topic_token().T.contiguous(), self.prior(batch), batch.counts
         weighted = counts.values * self.token_weight[counts.ids]
-        gamma = phi.new_ones(len(counts), phi.shape[1])
+        gamma = phi.new_ones(len(counts), 1) * (alpha > 0)
         for _ in range(_ROUNDS):
             totals = counts.sampled_product(gamma, phi).clamp(min=1e-30)
             gamma = gamma * counts.with_values(weighted / totals).times(phi) + alpha

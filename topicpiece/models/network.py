@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +35,14 @@ class Network(nn.Module):
     @classmethod
     def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
         raise NotImplementedError
+
+    @property
+    def topics(self) -> int:
+        return len(self.topic_token())
+
+    def topic_details(self) -> Mapping[str, list[Any]]:
+        """What else `topics.json` should say of each topic."""
+        return {}
 
     def topic_token(self) -> Tensor:
         """p(token | topic), shape (topics, tokens)."""

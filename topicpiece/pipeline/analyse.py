@@ -66,6 +66,7 @@ def analyse(
             "share": float(shares[topic]),
             "npmi": scores.npmi[topic],
             **{name: values[topic] for name, values in further.items()},
+            **{name: values[topic] for name, values in model.network.topic_details().items()},
             "words": words[topic],
             "tokens": tokens[best_tokens[topic]].tolist(),
         }

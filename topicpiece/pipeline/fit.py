@@ -26,11 +26,16 @@ from topicpiece.corpus.reading import read_documents
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import device_name, node_rank, training_device
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.knowledge.matching import Matcher
+from topicpiece.knowledge.naming import Name
+from topicpiece.knowledge.opening import check_exists
 from topicpiece.models import NETWORKS
 from topicpiece.models.autoencoder import TopicAutoencoder
+from topicpiece.models.hdp import HDP
 from topicpiece.models.lda import LDA
 from topicpiece.pipeline.analyse import analyse
 from topicpiece.pipeline.checks import Checks
+from topicpiece.pipeline.naming import matcher_for, names_by_likeness, with_names
 from topicpiece.pipeline.stopwatch import Stopwatch
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -38,7 +43,7 @@ from topicpiece.run.record import DataRecord, Record
 from topicpiece.run.results import document_table
 from topicpiece.run.run import Run
 from topicpiece.run.writer import RunWriter, claim
-from topicpiece.settings import ModelSettings, Settings
+from topicpiece.settings import SOURCE_MODELS, ModelSettings, Settings
 from topicpiece.training.plan import plan_for
 
 log = logging.getLogger(__name__)
@@ -50,7 +55,7 @@ def fit_files(
     settings: Settings, out: Path | None, resume: bool = False, overwrite: bool = False
 ) -> Run:
     """Fit the files that the settings name, or the demo corpus if they name none."""
-    training_device(settings)  # fail before the reading, not after it
+    _check(settings)  # fail before the reading, not after it
     if node_rank(settings.trainer):
         out = None
     with claim(out, resume, overwrite) if out else nullcontext() as writer:
@@ -66,9 +71,15 @@ def fit(
     writer: RunWriter | None = None,
 ) -> Run:
     """Prepare, train, recover and score. `embeddings` is the user's own array or path."""
-    device = training_device(settings)
+    device = _check(settings)
     watch = Stopwatch()
     model, data, known = _prepare(documents, settings, embeddings, device)
+    matcher = None
+    if settings.knowledge.source is not None:
+        matcher = matcher_for(settings.knowledge, known, model.cleaner)
+        if settings.model.name in SOURCE_MODELS:
+            described = replace(model.record.data, knowledge=matcher.library.fingerprint)
+            model = replace(model, record=replace(model.record, data=described))
     if writer:
         record = writer.resumed(model.record)
         if writer.finished:
@@ -78,12 +89,16 @@ def fit(
         writer.begin(model, data)
     watch.lap("prepare")
 
-    training = _train(model, data, known, device, writer.folder if writer else None)
+    training, names = _train(model, data, known, matcher, device, writer.folder if writer else None)
     del known  # a large corpus's arrays should not outlive their use
     watch.lap("train")
 
     results, document_topic = analyse(model, data, settings.recovery, device, watch, Checks())
     results.metrics["training"] = training
+    if matcher and settings.model.name not in SOURCE_MODELS:
+        names = names_by_likeness(model, data, document_topic, matcher, settings.knowledge, device)
+    if names:
+        results = with_names(results, names)
     excerpts = None
     if settings.data.keep_text:
         excerpts = pa.table(
@@ -95,24 +110,47 @@ def fit(
     return run
 
 
+def _check(settings: Settings) -> torch.device:
+    if settings.knowledge.source is not None:
+        check_exists(settings.knowledge.source)
+    elif settings.model.name in SOURCE_MODELS:
+        raise InputError(
+            f"{settings.model.name} needs articles to name its topics after. Give --knowledge a "
+            "table of titles and texts, or `wikipedia`. The model `hdp` needs none."
+        )
+    return training_device(settings)
+
+
 def _train(
-    model: Model, data: Inputs, known: Corpus, device: torch.device, folder: Path | None
-) -> dict[str, Any]:
-    network, record = model.network, model.record
-    counts = known.counts(model.vocabulary.word_token)
+    model: Model,
+    data: Inputs,
+    known: Corpus,
+    matcher: Matcher | None,
+    device: torch.device,
+    folder: Path | None,
+) -> tuple[dict[str, Any], list[Name] | None]:
+    """The trace, and the topics' names if the model gives them."""
+    network, record, word_token = model.network, model.record, model.vocabulary.word_token
     rows = np.flatnonzero(known.lengths >= record.data.min_document_words)
+    if isinstance(network, HDP):
+        from topicpiece.training import hdp  # which imports numba
+
+        matcher = matcher if record.settings.model.name in SOURCE_MODELS else None
+        return hdp.sample(network, known, rows, word_token, matcher, record, folder)
+
+    counts = known.counts(word_token)
     if isinstance(network, LDA):
         from topicpiece.training.gibbs import sample
 
         values = None if data.metadata is None else data.metadata[rows]
-        return sample(network, counts[rows], values, record, folder)
+        return sample(network, counts[rows], values, record, folder), None
 
     from topicpiece.training.loop import Job, train  # Lightning takes seconds to import
 
     assert isinstance(network, TopicAutoencoder)
     training = train(Job(network, counts, data.embeddings, rows, record, device, folder))
     log.info("Kept epoch %d of %d", training["best_epoch"], len(training["history"]))
-    return training
+    return training, None
 
 
 def _prepare(
@@ -130,9 +168,13 @@ def _prepare(
     known = corpus.restrict(words.words)
     min_words = vocabulary.min_document_words(known, settings.cleaning)
     usable = int((known.lengths >= min_words).sum())
-    if usable < settings.model.topics:
+    topics = 2 if settings.model.finds_topics else settings.model.topics
+    if settings.model.finds_topics and settings.model.topics != ModelSettings.topics:
+        message = f"{settings.model.name} finds its own number of topics, so --topics is not used."
+        warnings.warn(message, TopicWarning, stacklevel=2)
+    if usable < topics:
         raise InputError(
-            f"{settings.model.topics} topics need at least as many documents, and cleaning left "
+            f"{topics} topics need at least as many documents, and cleaning left "
             f"{usable} with {min_words} or more words. Ask for fewer --topics, lower "
             "--min-document-words, or use --split paragraphs on long texts."
         )

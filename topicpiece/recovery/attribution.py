@@ -5,6 +5,8 @@ A word's pieces alone cannot tell "lebanon" from "leon". The documents that hold
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -19,14 +21,21 @@ MIN_OCCURRENCES = 5.0
 _BLOCK_COUNTS = 1 << 20
 
 
+class Attribution(NamedTuple):
+    """Each of shape (topics, words)."""
+
+    occurrences: Tensor  # A
+    central: Tensor  # the same, with each occurrence weighted by the topic's share of its document
+
+
 def attribute(
     topic_token: Tensor,
     word_token: sparse.csr_array,
     document_word: sparse.csr_array,
     document_topic: Tensor,
     rounds: int = ROUNDS,
-) -> Tensor:
-    """A, the occurrences of each word that each topic accounts for. Shape (topics, words).
+) -> Attribution:
+    """The occurrences of each word that each topic accounts for.
 
         A[w, k] = sum_d n[d, w] theta[d, k] G[w, k] / sum_j theta[d, j] G[w, j]
 
@@ -44,21 +53,28 @@ def attribute(
         weights = attributed / attributed.sum(0).clamp(min=tiny) if round_ else attributed
         # A word's scale cancels. Setting it to 1 keeps the quotients far from overflow.
         weights = weights / weights.amax(1, keepdim=True).clamp(min=tiny)
-        attributed = torch.zeros_like(weights)
+        attributed, central = torch.zeros_like(weights), torch.zeros_like(weights)
         for block, block_topic in blocks:
             counts = SparseRows.from_scipy(block, device, dtype)
             theta = block_topic.to(device, dtype)
             totals = counts.sampled_product(weights, theta).clamp(min=1e-20)
-            attributed += counts.with_values(counts.values / totals).times(theta)
+            quotients = counts.with_values(counts.values / totals)
+            attributed += quotients.times(theta)
+            if round_ == rounds - 1:
+                central += quotients.times(theta.square())
         attributed *= weights
-    return attributed.T
+    return Attribution(attributed.T, (central * weights).T)
 
 
-def relevance(attributed: Tensor) -> Tensor:
+def relevance(attribution: Attribution) -> Tensor:
     """Scores that rank words by `log p(w | k) - 0.4 log p(w)`; 0 for a word that a topic lacks.
+
+    p(w | k) is taken from the central occurrences. A topic over pieces also collects stray pieces
+    from documents on other subjects, and their words would get in.
 
     Rare words would win that ranking by chance, so words with under five attributed occurrences
     come after all the others, in order of their occurrences. A small corpus still fills its topics.
     """
-    relevant = attributed / attributed.sum(0).pow(RARITY_WEIGHT)
+    attributed, central = attribution
+    relevant = central / attributed.sum(0).pow(RARITY_WEIGHT)
     return torch.where(attributed >= MIN_OCCURRENCES, MIN_OCCURRENCES + relevant, attributed)

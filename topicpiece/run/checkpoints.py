@@ -1,4 +1,4 @@
-"""Our part of a Lightning checkpoint, readable without Lightning and without running code."""
+"""Checkpoints in Lightning's layout, readable without Lightning and without running code."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from topicpiece.errors import InputError
+from topicpiece.files import atomic
 from topicpiece.run import layout
 
 
@@ -16,11 +17,22 @@ def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
     checkpoint["topicpiece"] = {"format_version": layout.FORMAT_VERSION, "run_key": run_key}
 
 
-def read_weights(path: Path, run_key: str) -> dict[str, Tensor]:
-    """The network's weights on the CPU, if the checkpoint is of the run with this key."""
+def write(checkpoint: dict[str, Any], path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with atomic(path) as draft, draft.open("wb") as file:
+        torch.save(checkpoint, file)
+
+
+def read(path: Path, run_key: str) -> dict[str, Any]:
+    """On the CPU, if the checkpoint is of the run with this key."""
     with layout.reading(path):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         layout.check_version(checkpoint["topicpiece"]["format_version"], path)
         if checkpoint["topicpiece"]["run_key"] != run_key:
             raise InputError(f"{path} comes from another run. Put it back in that run's folder.")
-        return {name.removeprefix("network."): t for name, t in checkpoint["state_dict"].items()}
+        return checkpoint
+
+
+def read_weights(path: Path, run_key: str) -> dict[str, Tensor]:
+    weights = read(path, run_key)["state_dict"]
+    return {name.removeprefix("network."): values for name, values in weights.items()}

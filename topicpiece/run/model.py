@@ -75,7 +75,7 @@ class Model:
         corpus, dtype = inputs.corpus, self.network.inference_dtype
         network = copy.deepcopy(self.network).to(device, dtype)
         word_token = self.vocabulary.tokenize(corpus.words)
-        theta = np.empty((len(corpus), self.record.settings.model.topics), np.float32)
+        theta = np.empty((len(corpus), self.network.topics), np.float32)
         # Counting each document as a few words more bounds a block of empty ones too.
         sizes = corpus.offsets + 16 * np.arange(len(corpus) + 1)
         for start, stop in ragged.blocks(sizes, _BLOCK_WORDS):

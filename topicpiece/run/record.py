@@ -17,7 +17,7 @@ from topicpiece.training.plan import GibbsPlan, Plan
 
 _PACKAGES = (
     *("torch", "pytorch-lightning", "numpy", "simplemma"),
-    *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy"),
+    *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba"),
 )
 
 
@@ -38,6 +38,7 @@ class DataRecord:
     embedding_size: int  # 0 for a model that reads none
     own_embeddings: bool  # given by the user, who must then give them for new texts too
     metadata: dict[str, list[str]] = field(default_factory=dict)  # DMR's columns and their values
+    knowledge: str = ""  # a fingerprint of the articles that shaped the topics
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ class Record:
     @property
     def neural_plan(self) -> Plan:
         assert isinstance(self.plan, Plan)
+        return self.plan
+
+    @property
+    def gibbs_plan(self) -> GibbsPlan:
+        assert isinstance(self.plan, GibbsPlan)
         return self.plan
 
     def save(self, path: Path) -> None:
@@ -83,4 +89,4 @@ class Record:
         keys = self.settings.to_keys()
         del keys["trainer.device"]
         acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {"the data": self.data.fingerprint, **acting}
+        return {"the data": self.data.fingerprint + self.data.knowledge, **acting}

@@ -23,10 +23,7 @@ class Results:
     def save(self, folder: Path) -> None:
         write_json(self.topics, folder / layout.TOPICS)
         write_json(self.metrics, folder / layout.METRICS)
-        rows = [
-            {name: " ".join(v) if isinstance(v, list) else v for name, v in topic.items()}
-            for topic in self.topics
-        ]
+        rows = [{name: _cell(value) for name, value in topic.items()} for topic in self.topics]
         write_table(pa.Table.from_pylist(rows), folder / layout.TOPICS_TABLE)
 
     @classmethod
@@ -35,6 +32,14 @@ class Results:
             topics = read_json(path)
         with layout.reading(folder / layout.METRICS) as path:
             return cls(topics, read_json(path))
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    if value and isinstance(value[0], dict):
+        return "; ".join(item["label"] for item in value)
+    return " ".join(value)
 
 
 def topic_columns(topics: int) -> list[str]:

@@ -106,19 +106,28 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
         raise InputError(f"{out} is a file. A run needs a folder.")
     created = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(out):
+            yield RunWriter(out, resume, overwrite)
+    finally:
+        if created:
+            with suppress(OSError):
+                out.rmdir()  # only if the attempt left nothing
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
     lock = FileLock(out / ".lock", blocking=False)
     try:
         lock.acquire()
     except Timeout:
         raise InputError(f"Another process is writing to {out}. Wait for it to end.") from None
     try:
-        yield RunWriter(out, resume, overwrite)
+        yield
     finally:
         lock.release()
         with suppress(OSError):
             (out / ".lock").unlink(missing_ok=True)
-            if created:
-                out.rmdir()  # only if the attempt left nothing
 
 
 def _require_ours(folder: Path) -> None:

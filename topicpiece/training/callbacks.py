@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-import torch
 from pytorch_lightning.callbacks import Callback, Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 from tqdm.auto import tqdm
 
 from topicpiece.errors import InputError
-from topicpiece.files import atomic
 from topicpiece.run import layout
-from topicpiece.run.checkpoints import read_weights
+from topicpiece.run.checkpoints import read_weights, write
 from topicpiece.training.history import write_history
 from topicpiece.training.module import TopicModule
 
@@ -27,9 +25,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
-        Path(path).parent.mkdir(exist_ok=True)
-        with atomic(Path(path)) as draft, draft.open("wb") as file:
-            torch.save(checkpoint, file)
+        write(checkpoint, Path(path))
 
 
 class Supervisor(Checkpoint):

@@ -1,4 +1,4 @@
-"""Collapsed Gibbs sampling of LDA and DMR with tomotopy.
+"""Collapsed Gibbs sampling of LDA, DMR and hLDA with tomotopy.
 
 Only arrays are taken from the sampler. Its own files embed a pickle, so it is never saved.
 """
@@ -19,10 +19,11 @@ from tqdm.auto import tqdm
 
 from topicpiece.errors import InputError
 from topicpiece.models.dmr import DMR
+from topicpiece.models.hlda import HLDA
 from topicpiece.models.lda import LDA
 from topicpiece.run.record import Record
 from topicpiece.training.history import write_history
-from topicpiece.training.plan import GibbsPlan
+from topicpiece.training.tree import tree_weights
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,7 @@ def sample(
     folder: Path | None,
 ) -> dict[str, Any]:
     """Leave the last sweep's state in the network. Returns the trace of the log-likelihood."""
-    plan = record.plan
-    assert isinstance(plan, GibbsPlan)
+    plan = record.gibbs_plan
     sampler = build_sampler(counts, metadata, record)
     sampler.optim_interval = plan.prior_interval
     trace_interval = _STEP * math.ceil(plan.sweeps / _STEP / _TRACE_POINTS)
@@ -55,20 +55,30 @@ def sample(
                 bar.set_postfix(log_likelihood=history[-1]["log_likelihood"])
                 if folder:
                     write_history(history, folder)
-    copy_state(sampler, network, record.settings.model.term_weight)
+    if isinstance(network, HLDA):
+        network.load_state_dict(network.state_dict() | tree_weights(sampler, counts.shape[1]))
+    else:
+        copy_state(sampler, network, record.settings.model.term_weight)
     return {"best_epoch": plan.sweeps, "history": history}
 
 
 def build_sampler(counts: sparse.csr_array, metadata: np.ndarray | None, record: Record) -> Any:
     """tomotopy takes strings, so tokens and metadata values go by their numbers' digits."""
     model = record.settings.model
-    sampler = (tomotopy.LDAModel if metadata is None else tomotopy.DMRModel)(
-        tw=tomotopy.TermWeight.IDF if model.term_weight == "idf" else tomotopy.TermWeight.ONE,
-        k=model.topics,
-        alpha=model.alpha,
-        eta=model.eta,
-        seed=record.settings.seed,
-    )
+    common: dict[str, Any] = {
+        "alpha": model.alpha,
+        "eta": model.token_prior(counts.shape[1]),
+        "seed": record.settings.seed,
+    }
+    sampler: Any
+    if model.name == "hlda":
+        sampler = tomotopy.HLDAModel(depth=model.levels, gamma=model.zeta, **common)
+    else:
+        sampler = (tomotopy.LDAModel if metadata is None else tomotopy.DMRModel)(
+            tw=tomotopy.TermWeight.IDF if model.term_weight == "idf" else tomotopy.TermWeight.ONE,
+            k=model.topics,
+            **common,
+        )
     names = np.arange(counts.shape[1]).astype(str).astype(object)
     repeats = counts.data.astype(np.int32)
     for row in np.flatnonzero(np.diff(counts.indptr)):

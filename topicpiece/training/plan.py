@@ -18,8 +18,9 @@ _MAX_EPOCHS = 200
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
-_SWEEPS = 1000  # the BPE paper's
-_PRIOR_INTERVAL = {"lda": 10, "dmr": 100}  # DMR's estimate costs as much as many sweeps
+_SWEEPS = {"lda": 1000, "dmr": 1000}  # the BPE paper's
+_OTHER_SWEEPS = 300
+_PRIOR_INTERVAL, _DMR_PRIOR_INTERVAL = 10, 100  # DMR's estimate costs as much as many sweeps
 _DOCUMENTS_A_WORKER = 500
 
 
@@ -72,13 +73,14 @@ class GibbsPlan:
 
     @classmethod
     def scaled(cls, settings: Settings, documents: int) -> GibbsPlan:
-        trainer = settings.trainer
-        sweeps = trainer.epochs or _SWEEPS
+        trainer, name = settings.trainer, settings.model.name
+        sweeps = trainer.epochs or _SWEEPS.get(name, _OTHER_SWEEPS)
         workers = min(torch.get_num_threads(), math.ceil(documents / _DOCUMENTS_A_WORKER))
-        interval = min(_PRIOR_INTERVAL[settings.model.name], math.ceil(sweeps / 4))
+        interval = _DMR_PRIOR_INTERVAL if name == "dmr" else _PRIOR_INTERVAL
+        interval = min(interval, math.ceil(sweeps / 4))
         return cls(
             sweeps,
-            trainer.workers or workers,
+            1 if name == "hlda" else trainer.workers or workers,  # or hLDA would not repeat
             interval if trainer.prior_interval is None else trainer.prior_interval,
         )
 

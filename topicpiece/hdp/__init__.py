@@ -1,0 +1,1 @@
+"""The hierarchical Dirichlet process sampler behind `hdp`, `source_lda` and `inttm`."""

@@ -1,0 +1,1 @@
+"""Knowledge sources: titled articles that give topics their names."""

@@ -1,0 +1,110 @@
+"""Wikipedia's articles: from an XML dump, or from its publisher's data set on the model hub."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import re
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from tqdm.auto import tqdm
+
+from topicpiece.corpus import tables
+from topicpiece.errors import InputError
+
+NAME = "wikipedia"
+REPOSITORY = "wikimedia/wikipedia"
+EDITION = "20231101"
+# The data set has no page views. Length stands in for them, and leaves out the bots' stubs.
+_LEAST_CHARACTERS = 2000
+_LEAD_CHARACTERS = 3000
+_DUMP = re.compile(r"\.xml(-p\d+p\d+)?(\.bz2|\.gz)?$")
+_NOT_PROSE = re.compile(r"\s*(file|image|category):", re.IGNORECASE)
+
+
+def is_dump(path: Path) -> bool:
+    return bool(_DUMP.search(path.name.lower()))
+
+
+def dump_articles(path: Path, wanted: Container[str] | None) -> Iterator[tuple[str, str]]:
+    """The title and plain text of each article's last revision, without redirects."""
+    import mwxml
+    from mwxml.errors import MalformedXML
+
+    opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
+    with opener(path, "rb") as stream:
+        try:
+            for page in tqdm(mwxml.Dump.from_file(stream).pages, "Reading", unit="page", delay=2):
+                if page.namespace or page.redirect or not (wanted is None or page.title in wanted):
+                    continue
+                markup = ""
+                for revision in page:
+                    markup = revision.text or ""
+                yield page.title, _plain(markup)
+        except (MalformedXML, ParseError, AssertionError, EOFError, OSError) as error:
+            raise InputError(
+                f"{path} is damaged, or is not a MediaWiki XML dump. Download it again."
+            ) from error
+
+
+def _plain(markup: str) -> str:
+    import mwparserfromhell
+
+    code = mwparserfromhell.parse(markup)
+    code.nodes[:] = [
+        node
+        for node in code.nodes
+        if not (
+            _NOT_PROSE.match(str(getattr(node, "title", ""))) or getattr(node, "tag", "") == "ref"
+        )
+    ]
+    return str(code.strip_code())
+
+
+def popular_titles(paths: Sequence[Path], language: str, least: int) -> set[str]:
+    """From Wikimedia's page-view files, whose lines read `domain title views bytes`."""
+    views: Counter[str] = Counter()
+    for path in paths:
+        with tables.open_text(path, "utf-8") as lines:
+            lines.reconfigure(errors="replace")  # titles are whatever readers typed
+            for number, line in enumerate(lines, 1):
+                domain, *fields = line.rstrip("\n").split(" ")
+                if domain not in (language, f"{language}.m"):
+                    continue
+                if len(fields) < 2 or not fields[1].isdecimal():
+                    raise InputError(f"Line {number} of {path} is not `domain title views bytes`.")
+                views[fields[0]] += int(fields[1])
+    titles = {title.replace("_", " ") for title, count in views.items() if count >= least}
+    if not titles:
+        raise InputError(
+            f"No page of the {language!r} Wikipedia has {least} or more views in these files. "
+            "Check --language, or lower --min-views."
+        )
+    return titles
+
+
+def hub_articles(language: str) -> Iterator[tuple[str, str]]:
+    """The title and opening of each article that is no stub."""
+    from huggingface_hub import snapshot_download
+
+    shards = f"{EDITION}.{language}/*.parquet"
+    cure = "Check the network, or give --knowledge a table of titles and texts."
+    try:
+        folder = Path(snapshot_download(REPOSITORY, repo_type="dataset", allow_patterns=shards))
+    except Exception as error:  # the hub client raises from several unrelated families
+        raise InputError(f"Could not get {REPOSITORY} from the model hub. {cure}") from error
+    files = sorted(folder.glob(shards))
+    # Without a network the client returns what it has, and the names say how many there should be.
+    if not files or len(files) != int(files[0].stem.rpartition("-")[2]):
+        raise InputError(f"Could not get all of {REPOSITORY} in {language!r}. {cure}")
+    for file in tqdm(files, "Indexing Wikipedia", unit="file", delay=2):
+        for batch in pq.ParquetFile(file).iter_batches(4096, columns=["title", "text"]):
+            batch = batch.filter(pc.greater_equal(pc.utf8_length(batch["text"]), _LEAST_CHARACTERS))
+            leads = pc.utf8_slice_codeunits(batch["text"], 0, _LEAD_CHARACTERS)
+            yield from zip(batch["title"].to_pylist(), leads.to_pylist(), strict=True)

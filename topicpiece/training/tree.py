@@ -1,0 +1,52 @@
+"""From tomotopy's hLDA sampler to the arrays of `models/hlda.py`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_LEAST_DOCUMENTS = 0.002  # as a share; the tokens of a smaller node go to its parent
+
+
+def tree_weights(sampler: Any, vocabulary: int) -> dict[str, Tensor]:
+    tokens = np.array(list(sampler.used_vocabs), dtype=np.int64)
+    levels = np.array([sampler.level(node) for node in range(sampler.k)])
+    routes = np.array([_route(sampler, d.topics[levels[d.topics].argmax()]) for d in sampler.docs])
+    small = np.bincount(routes.ravel()) < _LEAST_DOCUMENTS * len(routes)
+    for level in range(1, routes.shape[1]):
+        routes[:, level] = np.where(small[routes[:, level]], routes[:, level - 1], routes[:, level])
+    # Parents come before their children.
+    nodes = dict.fromkeys(np.unique(routes, axis=0).ravel().tolist())
+    numbers = np.zeros(len(small), np.int64)
+    numbers[list(nodes)] = np.arange(len(nodes))
+    paths, path_of = np.unique(numbers[routes], axis=0, return_inverse=True)
+
+    assigned, shares = np.zeros((vocabulary, len(nodes))), np.zeros((len(paths), len(nodes)))
+    shares[np.arange(len(paths))[:, None], paths] = 1
+    for document, path in zip(sampler.docs, path_of, strict=True):
+        topics = paths[path][levels[document.topics]]
+        np.add.at(assigned, (tokens[document.words], topics), 1)
+        np.add.at(shares[path], topics, 1)
+    parents, alpha = np.full(len(nodes), -1), np.zeros(len(nodes))
+    for level in reversed(range(paths.shape[1])):
+        parents[paths[:, level]] = paths[:, level - 1] if level else -1
+        alpha[paths[:, level]] = sampler.alpha[level]
+    arrays = {
+        "assigned": assigned,
+        "log_alpha": np.log(alpha),
+        "paths": shares / shares.sum(1, keepdims=True),
+        "path_documents": np.bincount(path_of),
+    }
+    weights = {name: torch.tensor(values, dtype=torch.float32) for name, values in arrays.items()}
+    return weights | {"parents": torch.from_numpy(parents)}
+
+
+def _route(sampler: Any, deepest: int) -> list[int]:
+    """From the root down to a document's deepest topic, which then repeats to the last level."""
+    route = [int(deepest)]
+    while route[0]:
+        route.insert(0, sampler.parent_topic(route[0]))
+    return route + route[-1:] * (sampler.depth - len(route))
