@@ -51,7 +51,9 @@ def _by_cosine(run: Run) -> list[str | None]:
     topics = attribute(model.network.topic_token(), words.word_token, known.counts(), theta)[
         0
     ].numpy()
-    cosines = library.counts @ (topics * library.idf**2).T / library.norms[:, None]
+    cosines = (
+        library.counts @ (topics @ library.word_plain * library.idf**2).T / library.norms[:, None]
+    )
     return [library.titles[article] for article in cosines.argmax(0)]
 
 

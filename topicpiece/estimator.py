@@ -43,7 +43,7 @@ _KEYS = {
     name: f"{group}.{name}"
     for group, names in {
         "data": "keep_text",
-        "cleaning": "language pretokenized lemmatize extra_stop_words min_word_length "
+        "cleaning": "language pretokenized lemmatize phrases extra_stop_words min_word_length "
         "min_word_count min_document_words split_compounds spacy_model",
         "tokenizer": "pieces",
         "model": "hidden_units layers dropout embedding_model alpha eta term_weight zeta xi "
@@ -80,7 +80,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         pretokenized: bool = CleaningSettings.pretokenized,
         lemmatize: bool = CleaningSettings.lemmatize,
         extra_stop_words: Sequence[str] = (),
-        min_word_length: int = CleaningSettings.min_word_length,
+        phrases: bool = CleaningSettings.phrases,
+        min_word_length: int | None = CleaningSettings.min_word_length,
         min_word_count: int | None = CleaningSettings.min_word_count,
         min_document_words: int | None = CleaningSettings.min_document_words,
         split_compounds: bool = CleaningSettings.split_compounds,

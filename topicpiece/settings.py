@@ -66,7 +66,8 @@ class CleaningSettings:
     pretokenized: bool = False  # split on white space; change or drop nothing
     lemmatize: bool = True
     extra_stop_words: list[str] = field(default_factory=list)
-    min_word_length: int = 3
+    phrases: bool = True  # join the frequent ones
+    min_word_length: int | None = None  # None for the language's usual
     min_word_count: int | None = None
     min_document_words: int | None = None
     split_compounds: bool = False

@@ -4,7 +4,7 @@ import pytest
 
 from tests.oracles import random_documents
 from topicpiece import InputError
-from topicpiece.corpus import cache, cleaning, vocabulary
+from topicpiece.corpus import cache, strings, vocabulary
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.documents import Documents
@@ -46,7 +46,7 @@ def test_emptied_documents_keep_their_place():
     assert clean(["", "ships", None, "it is 42", "ships"]) == [[], ["ship"], [], [], ["ship"]]
 
 
-@pytest.mark.parametrize(("language", "message"), [("english", "Choose from"), ("zh", "segment")])
+@pytest.mark.parametrize(("language", "message"), [("english", "Choose from"), ("th", "segment")])
 def test_a_language_that_cannot_be_cleaned_is_refused(language, message):
     with pytest.raises(InputError, match=message):
         clean(["text"], language=language)
@@ -54,7 +54,7 @@ def test_a_language_that_cannot_be_cleaned_is_refused(language, message):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_flat_arrays_agree_with_lists(seed, monkeypatch, tmp_path):
-    monkeypatch.setattr(cleaning, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(strings, "_BLOCK_BYTES", 100)
     words = [f"é{number}" for number in range(20)]
     documents = random_documents(np.random.default_rng(seed), words)
     assert clean(map(" ".join, documents), pretokenized=True) == documents

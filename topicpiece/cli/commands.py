@@ -6,6 +6,7 @@ import json
 import logging
 from argparse import Namespace
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -146,8 +147,10 @@ def reference(options: Namespace) -> None:
     if out.suffix != counted.SUFFIX or out.is_dir():
         raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
     device = choose_device(settings.trainer.device)
-    cleaner = Cleaner.from_settings(settings.cleaning)
-    parts = (cleaner.clean(read_documents([p], settings.data).texts) for p in settings.data.paths)
+    inputs = (read_documents([path], settings.data).texts for path in settings.data.paths)
+    first = next(inputs)
+    cleaner = Cleaner.from_settings(settings.cleaning, first)
+    parts = map(cleaner.clean, chain([first], inputs))
     words = counted.WORDS if options.words is None else options.words
     window = WINDOW if options.window is None else options.window
     out.parent.mkdir(parents=True, exist_ok=True)

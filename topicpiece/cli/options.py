@@ -70,8 +70,18 @@ def add_cleaning(command: Options) -> Options:
     text = "split on white space; change or drop nothing"
     setting(group, "--pretokenized", "cleaning", text, action="store_true")
     setting(group, "--no-lemmatize", "cleaning.lemmatize", "keep inflections", action="store_false")
+    text = "do not join frequent phrases such as united_nations"
+    setting(group, "--no-phrases", "cleaning.phrases", text, action="store_false")
     setting(group, "--extra-stop-words", "cleaning", "drop these too", nargs="+", metavar="WORD")
-    setting(group, "--min-word-length", "cleaning", "drop shorter words", type=int, metavar="N")
+    setting(
+        group,
+        "--min-word-length",
+        "cleaning",
+        "drop shorter words",
+        "3, or 2 in some languages",
+        type=int,
+        metavar="N",
+    )
     text = "make two words of a compound that the dictionary lacks"
     setting(group, "--split-compounds", "cleaning", text, action="store_true")
     setting(group, "--spacy-model", "cleaning", "lemmatise with it", "none", metavar="NAME")

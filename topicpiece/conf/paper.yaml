@@ -12,6 +12,7 @@ paper:
 cleaning:
   min_document_words: 10
   split_compounds: true
+  phrases: false
 model:
   topics: 100
   alpha: ${oc.select:${paper.row}.alpha,1}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import io
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Protocol
 
 import numpy as np
+import regex
 import sentencepiece
 import tokenizers
 from scipy import sparse
@@ -19,6 +21,8 @@ from topicpiece.settings import TokenizerSettings
 LLAMA = "hf-internal-testing/llama-tokenizer"
 # tokenizer.json comes first because it numbers the pieces as the repository's own model does.
 _FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
+# A phrase is tokenised as its words, so that it shares their pieces.
+_IN_PHRASE = regex.compile(r"(?<=[\p{L}\p{M}])_(?=\p{L})")
 
 
 class Tokenizer(Protocol):
@@ -121,6 +125,8 @@ def load_tokenizer(name: str, words: Sequence[str]) -> Tokenizer:
 
 def word_token_matrix(tokenizer: Tokenizer, words: list[str]) -> sparse.csr_array:
     """How often each piece occurs in each word, shape (words, all the tokenizer's pieces)."""
+    if not isinstance(tokenizer, WordTokenizer):
+        words = [_IN_PHRASE.sub(" ", word) if "_" in word else word for word in words]
     ids, offsets = ragged.flatten(tokenizer.encode(words))
     known = ids != tokenizer.unknown
     matrix = sparse.csr_array(
@@ -133,14 +139,17 @@ def word_token_matrix(tokenizer: Tokenizer, words: list[str]) -> sparse.csr_arra
 
 
 def _train_bpe(words: list[str], frequencies: np.ndarray, pieces: int | None) -> Tokenizer:
-    alphabet = len(set("".join(words))) + 2  # with the word-start mark and <unk>
+    counts: Counter[str] = Counter()
+    for word, frequency in zip(words, frequencies.tolist(), strict=True):
+        counts.update(dict.fromkeys(_IN_PHRASE.split(word), frequency))
+    alphabet = len(set("".join(counts))) + 2  # with the word-start mark and <unk>
     if pieces is None:
         pieces = alphabet + min(max(len(words) // 2, 2000), 16000)
     elif pieces < alphabet:
         raise InputError(f"The corpus's alphabet alone needs {alphabet} pieces; ask for more.")
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(f"{w}\t{n}" for w, n in zip(words, frequencies, strict=True)),
+        sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
         input_format="tsv",
         model_writer=model,
         model_type="bpe",

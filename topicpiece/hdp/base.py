@@ -37,7 +37,7 @@ class BaseMeasure:
         return cls._of(nothing, np.zeros((1, 0)), np.zeros((0, 1)), np.ones(1), eta)
 
     @classmethod
-    def smoothed(cls, library: Library, word_token: sparse.csr_array, eta: float) -> BaseMeasure:
+    def smoothed(cls, library: Library, plain_token: sparse.csr_array, eta: float) -> BaseMeasure:
         """delta = eta + strength * eta * V * p(token | article).
 
         The words that the corpus lacks keep their part of p, so that an article is not rewarded
@@ -45,7 +45,7 @@ class BaseMeasure:
         """
         body = sparse.diags_array((1 - TITLE_SHARE) / library.lengths) @ library.counts
         title = sparse.diags_array(TITLE_SHARE / library.title_lengths.clip(min=1))
-        shares = (body + title @ library.title_counts).astype(np.float32) @ word_token
+        shares = (body + title @ library.title_counts).astype(np.float32) @ plain_token
         strengths = np.array(STRENGTHS, np.float32) * eta * shares.shape[1]
         floors = np.full((shares.shape[0], len(strengths)), eta)
         return cls._of(

@@ -66,13 +66,17 @@ class Sampler:
         chances = sources.label_chances(evidence, reported, self.model.xi)
         keenest = sorted(reported, key=lambda topic: -evidence[topic].log_odds)
         labelled = keenest[: round(self.model.xi * len(reported))]
-        words, names = state.word_counts(self.chain.text), []
+        words, names = self._words(state), []
         for k in reported:
             articles, probabilities = evidence[k].candidates, evidence[k].probabilities[:-1]
             cosines = self.matcher.cosines(words[k], articles)
             matches = Matches(articles, cosines, probabilities * chances[k])
             names.append(name(matches, k in labelled, self.matcher.library.titles))
         return names
+
+    def _words(self, state: State) -> np.ndarray:
+        assert self.matcher is not None
+        return self.matcher.plain(state.word_counts(self.chain.text))
 
     def _evidence(self, state: State) -> list[Evidence]:
         matcher, base, text = self.matcher, self.chain.base, self.chain.text
@@ -84,14 +88,14 @@ class Sampler:
             found = np.union1d(matcher.superset(words, SUPERSET * self.candidates), source)
             return Evidence.by_likelihood(counts, found[found < base.free], base)
 
-        return list(map(of, state.counts(text), state.word_counts(text), state.sources))
+        return list(map(of, state.counts(text), self._words(state), state.sources))
 
     def _one_topic_an_article(self, state: State, articles: np.ndarray) -> State:
         """Labelled topics with the same article become one, unless it fits them loosely."""
         assert self.matcher is not None
         if self.chain.fixed:
             return state
-        words, targets = state.word_counts(self.chain.text), np.arange(state.topics)
+        words, targets = self._words(state), np.arange(state.topics)
         largest: dict[int, int] = {}
         for k in np.flatnonzero(state.sources != self.chain.base.free).tolist():
             if self.matcher.cosines(words[k], articles[k : k + 1])[0] >= _SAME_SUBJECT:

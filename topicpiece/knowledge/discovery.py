@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -13,13 +13,17 @@ from scipy import sparse
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.documents import Documents
+from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError
 from topicpiece.knowledge.source import Part, Source
 
 
 @dataclass(frozen=True)
 class Library:
-    """The chosen articles, in the source's order and over the corpus's words."""
+    """The chosen articles, in the source's order.
+
+    They are counted over *plain* words: the corpus's, with each phrase taken apart again.
+    """
 
     titles: list[str]
     counts: sparse.csr_array  # (articles, words)
@@ -29,6 +33,8 @@ class Library:
     lengths: np.ndarray
     norms: np.ndarray  # of its tf-idf vector
     title_lengths: np.ndarray
+    word_plain: sparse.csr_array  # (the corpus's words, plain words)
+    plain_word: sparse.csr_array  # the way back, in proportion to the corpus's use
 
     @property
     def fingerprint(self) -> str:
@@ -54,12 +60,22 @@ def discover(source: Source, corpus: Corpus, cleaner: Cleaner, most: int) -> Lib
         found = np.array([frequencies[word] for word in words])
         return np.log((source.articles + 1) / (found + 0.5)).astype(np.float32)
 
-    idf = idf_of(corpus.words)
-    query = corpus.frequencies() * idf
+    cleaner, used = replace(cleaner, phrases=[]), corpus.frequencies()
+    words_of = cleaner.splitter()
+    plain = Corpus.from_words(
+        [part for half in word.split(JOINER) for part in words_of(half)]
+        if JOINER in word and not cleaner.pretokenized
+        else [word]
+        for word in corpus.words
+    )
+    word_plain, idf = plain.counts(), idf_of(plain.words)
+    shares = sparse.diags_array(used / plain.lengths.clip(min=1)) @ word_plain
+    plain_word = (shares / (used @ word_plain).clip(min=1)).T.tocsr().astype(np.float32)
+    query = (used @ word_plain) * idf
     titles, sizes = np.zeros(0, object), np.zeros((0, 3))
-    counts = sparse.csr_array((0, len(corpus.words)), dtype=np.float32)
+    counts = sparse.csr_array((0, len(plain.words)), dtype=np.float32)
     for part in source.parts():
-        weights, known = tf_idf(part.counts, idf_of(part.words)), _over(part, corpus.words)
+        weights, known = tf_idf(part.counts, idf_of(part.words)), _over(part, plain.words)
         norms = np.sqrt(weights.power(2).sum(axis=1))
         found = np.column_stack([known @ (idf * query) / norms, part.counts.sum(axis=1), norms])
         sizes = np.concatenate([sizes, found])
@@ -74,9 +90,19 @@ def discover(source: Source, corpus: Corpus, cleaner: Cleaner, most: int) -> Lib
         )
     counts.sort_indices()
     names = cleaner.clean(Documents.from_texts(titles).texts)
-    title_counts = names.restrict(corpus.words).counts()
+    title_counts = names.restrict(plain.words).counts()
     _, lengths, norms = sizes.T.copy()
-    return Library(titles.tolist(), counts, title_counts, idf, lengths, norms, names.lengths)
+    return Library(
+        titles.tolist(),
+        counts,
+        title_counts,
+        idf,
+        lengths,
+        norms,
+        names.lengths,
+        word_plain,
+        plain_word,
+    )
 
 
 def _over(part: Part, words: list[str]) -> sparse.csr_array:

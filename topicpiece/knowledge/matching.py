@@ -1,4 +1,4 @@
-"""Which articles a topic is like. A topic is its number of occurrences of each word."""
+"""Which articles a topic is like. A topic is its occurrences of the library's plain words."""
 
 from __future__ import annotations
 
@@ -33,6 +33,10 @@ class Matcher:
         self._unit.data /= np.repeat(library.norms, np.diff(self._unit.indptr))
         self._index: sparse.csr_array = self._unit.T.tocsr()
         self._background = (library.counts.sum(axis=0) + 0.5) / library.lengths.sum()
+
+    def plain(self, topic_word: np.ndarray) -> np.ndarray:
+        """Topics over the corpus's words, as the other methods take them."""
+        return np.ascontiguousarray(topic_word @ self.library.word_plain)
 
     def superset(self, topic: np.ndarray, size: int) -> np.ndarray:
         """The articles that an inverted index finds for the topic's top words."""

@@ -17,7 +17,7 @@ Name = dict[str, Any]
 
 def name_topics(topic_word: np.ndarray, matcher: Matcher, most: int, least: float) -> list[Name]:
     """For any model. A topic whose best article has a cosine under `least` gets no name."""
-    matches = [matcher.match(topic, most) for topic in topic_word]
+    matches = [matcher.match(topic, most) for topic in matcher.plain(topic_word)]
     return [name(found, found.cosines[0] >= least, matcher.library.titles) for found in matches]
 
 
@@ -43,7 +43,11 @@ def told_apart(topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     for topic in sorted(named, key=lambda topic: -topic["confidence"]):
         label = source = topic["source"]
         if (first := closest.setdefault(source, topic)) is not topic:
-            shared = {*first["words"][:10], *source.lower().split()}
+            shared = {
+                *first["words"][:10],
+                *source.lower().split(),
+                source.lower().replace(" ", "_"),
+            }
             own = [word for word in topic["words"] if word not in shared][:2]
             label = f"{source}: {', '.join(own)}"
             if not own or label in labels.values():

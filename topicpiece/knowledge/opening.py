@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from topicpiece.corpus import cache
@@ -27,6 +28,7 @@ def check_exists(name: str) -> None:
 
 def open_source(name: str, cleaner: Cleaner) -> Source:
     check_exists(name)
+    cleaner = replace(cleaner, phrases=[])  # which are the corpus's own
     path = Path(name).expanduser()
     parts: Iterable[Part]
     if name == wikipedia.NAME:

@@ -159,8 +159,8 @@ def _prepare(
     """An untrained model, its data, and the corpus cut down to the model's vocabulary."""
     values = _metadata_values(documents, settings.model)
     numbers = metadata.encode(documents.columns, values) if values else None
-    cleaner = Cleaner.from_settings(settings.cleaning)
     log.info("Cleaning %s documents", f"{len(documents):,}")
+    cleaner = Cleaner.from_settings(settings.cleaning, documents.texts)
     fingerprint = cache.fingerprint(documents.texts)
     corpus = cache.cleaned(documents.texts, fingerprint, cleaner)
     min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ import torch
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.metadata import Columns
+from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WINDOW, WordPairs
@@ -55,6 +57,9 @@ def score_topics(
         cleaner = reference.cleaner
     else:
         cleaner = Cleaner.from_settings(cleaning)
+        if cleaning.phrases and not cleaning.pretokenized:  # the topics say which there are
+            joined = (word.lower() for topic in topics for word in topic if JOINER in word)
+            cleaner = replace(cleaner, phrases=list(dict.fromkeys(joined)))
     if isinstance(reference, Documents):
         reference = TextReference(cleaned(reference, cleaner), WINDOW if window is None else window)
     elif window not in (None, reference.window):
@@ -63,7 +68,7 @@ def score_topics(
 
     def spelled(word: str) -> str:
         """As the reference spells it: "Nations" is "nation" there."""
-        forms = [word] if word in known else words_of(word)
+        forms = [word] if word in known else [word.lower()] if JOINER in word else words_of(word)
         return forms[0] if len(forms) == 1 and forms[0] in known else word
 
     topics = [[spelled(word) for word in topic] for topic in topics]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 import uuid
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ _PACKAGES = (
 
 def _versions() -> dict[str, str]:
     ours = {"topicpiece": __version__, "python": platform.python_version()}
-    return ours | {name: version(name) for name in _PACKAGES}
+    return ours | {name: found.version for name in _PACKAGES for found in distributions(name=name)}
 
 
 @dataclass(frozen=True)

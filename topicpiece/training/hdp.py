@@ -83,10 +83,12 @@ def build_sampler(
     eta = model.token_prior(text.vocabulary)
     if matcher is None or model.xi == 0:
         matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
-    elif model.source_prior == "smoothed":
-        base = BaseMeasure.smoothed(matcher.library, word_token, eta)
     else:
-        base = BaseMeasure.literal(matcher.library.counts @ word_token, eta)
+        library, plain_token = matcher.library, matcher.library.plain_word @ word_token
+        if model.source_prior == "smoothed":
+            base = BaseMeasure.smoothed(library, plain_token, eta)
+        else:
+            base = BaseMeasure.literal(library.counts @ plain_token, eta)
     fixed = not model.finds_topics
     chain = Chain(text, base, model.zeta, plan.workers, fixed, plan.prior_interval > 0)
     return Sampler(chain, matcher, model, record.settings.knowledge.candidates)
