@@ -17,10 +17,8 @@ from topicpiece import TopicWarning
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents, read_lines
 from topicpiece.knowledge.opening import open_source
+from topicpiece.pipeline.curate import matcher_for
 from topicpiece.pipeline.fit import fit
-from topicpiece.pipeline.naming import matcher_for
-from topicpiece.recovery.attribution import attribute
-from topicpiece.run.results import split_document_table
 from topicpiece.run.run import Run
 from topicpiece.settings import DataSettings, Settings
 
@@ -35,7 +33,7 @@ def _fit(documents: Documents, source: Any, model: str, seed: int = 0, **keys: A
 
 
 def _shares(run: Run) -> np.ndarray:
-    return np.nan_to_num(split_document_table(run.documents, len(run.results.topics))[1])
+    return np.nan_to_num(run.recoverer.document_topic)
 
 
 def _sources(run: Run) -> list[str | None]:
@@ -44,13 +42,10 @@ def _sources(run: Run) -> list[str | None]:
 
 def _by_cosine(run: Run) -> list[str | None]:
     """The baseline: each topic takes the article of the highest tf-idf cosine."""
-    model, words = run.model, run.model.vocabulary
-    known = run.data.corpus.restrict(words.words)
-    library = matcher_for(model.record.settings.knowledge, known, model.cleaner).library
-    theta = torch.from_numpy(_shares(run))
-    topics = attribute(model.network.topic_token(), words.word_token, known.counts(), theta)[
-        0
-    ].numpy()
+    model, topics = run.model, run.recoverer.topic_word
+    library = matcher_for(
+        model.record.settings.knowledge, run.recoverer.known, model.cleaner
+    ).library
     cosines = (
         library.counts @ (topics @ library.word_plain * library.idf**2).T / library.norms[:, None]
     )

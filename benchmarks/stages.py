@@ -18,8 +18,8 @@ from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import k_means, tf_idf
-from topicpiece.pipeline.analyse import recover
 from topicpiece.recovery.ranking import top_words
+from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.settings import RECOVERIES, CleaningSettings, RecoverySettings, TokenizerSettings
 
 
@@ -62,10 +62,14 @@ def recovery(corpora: Corpora, device: torch.device) -> None:
     table = Table(
         f"Recovery, K = 200, {len(words.words):,} words", "method", "shortlist", "seconds"
     )
+
+    def recover(settings: RecoverySettings) -> list[list[str]]:
+        return Recoverer(topic_token, words, corpus, theta, device).words(settings)
+
     for method in RECOVERIES:
         for shortlist in (0,) if method == "attribution" else (100, 0):
             settings = RecoverySettings(method, shortlist)
-            work = partial(recover, topic_token, words, corpus, theta, settings)
+            work = partial(recover, settings)
             table.row(method, shortlist or "none", f"{best_seconds([work], 2)[0]:.2f}")
 
 

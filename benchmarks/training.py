@@ -19,7 +19,7 @@ from topicpiece.corpus.embeddings import embed
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.evaluation import coherence, protocol
-from topicpiece.pipeline.analyse import recover
+from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
 
 Side = Callable[[Problem], Trained]
@@ -137,10 +137,11 @@ def _best_epoch(side: Side, problem: Problem) -> float:
 def _to_the_end(side: Side, problem: Problem, reference: Corpus) -> tuple[Any, ...]:
     trained = side(problem)
     topic_token, theta = trained.matrices()
+    recoverer = Recoverer(topic_token, problem.vocabulary, problem.corpus, theta, problem.device)
     scores = []
     for method in ("attribution", "hmean"):
         settings = RecoverySettings(method)
-        topics = recover(topic_token, problem.vocabulary, problem.corpus, theta, settings)
+        topics = recoverer.words(settings)
         best = protocol.best_topics(topics, coherence.npmi(topics, reference).npmi)
         scores.append(f"{best['npmi']:.3f}, {best['topic_uniqueness']:.2f}")
     return trained.seconds, *scores

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -16,11 +16,17 @@ from topicpiece import console
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.metadata import from_python
 from topicpiece.devices import choose_device
+from topicpiece.findings.groups import groups_of
+from topicpiece.findings.prevalence import Prevalence, prevalence
+from topicpiece.models import NETWORKS
+from topicpiece.pipeline.curate import edited, named
 from topicpiece.pipeline.fit import fit
-from topicpiece.run.results import split_document_table, topic_columns
+from topicpiece.report.findings import Findings
+from topicpiece.run.results import topic_columns
 from topicpiece.run.run import Run
 from topicpiece.run.writer import claim
 from topicpiece.settings import (
+    CONFIDENCE,
     CleaningSettings,
     DataSettings,
     KnowledgeSettings,
@@ -30,6 +36,10 @@ from topicpiece.settings import (
     TokenizerSettings,
     TrainerSettings,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 # Each parameter's setting.
 _KEYS = {
@@ -128,11 +138,13 @@ class TopicModel(TransformerMixin, BaseEstimator):
     ) -> Self:
         """Train on a list or a column of texts.
 
-        `embeddings` (an array) and DMR's `metadata` (a table or one column) have one row a text.
+        `embeddings` (an array) and `metadata` (a table or one column) have one row a text. DMR
+        reads the metadata, and every model keeps it for `prevalence` and the report.
         """
         documents = _documents(X, metadata)
         values = {key: getattr(self, name) for name, key in _KEYS.items()}
-        values["model.metadata"] = list(documents.columns)
+        reads_metadata = self.model in NETWORKS and NETWORKS[self.model].reads_metadata
+        values["model.metadata"] = list(documents.columns) if reads_metadata else []
         settings = Settings.from_keys(
             {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
         )
@@ -143,28 +155,71 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self, X: Iterable[str], *, embeddings: Any = None, metadata: Any = None
     ) -> np.ndarray:
         """Topic shares, shape (texts, topics). A text with no usable word gets a row of NaN."""
-        check_is_fitted(self)
-        documents = _documents(X, metadata)
+        model, documents = self._fitted.model, _documents(X, metadata)
         with console.progress(self.verbose):
-            return self._run.model.transform(documents, embeddings, choose_device(self.device))
+            return model.transform(documents, embeddings, choose_device(self.device))
 
     def fit_transform(
         self, X: Iterable[str], y: Any = None, *, embeddings: Any = None, metadata: Any = None
     ) -> np.ndarray:
         """The same values as `fit` and then `transform`."""
-        documents = self.fit(X, embeddings=embeddings, metadata=metadata)._run.documents
-        return split_document_table(documents, len(self.topics_))[1]
+        run = self.fit(X, embeddings=embeddings, metadata=metadata)._run
+        return run.recoverer.document_topic.copy()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        check_is_fitted(self)
-        return np.array(topic_columns(len(self.topics_)), dtype=object)
+        return np.array(topic_columns(self._fitted.results), dtype=object)
+
+    def name_topics(self, knowledge: str | Path) -> Self:
+        """Name the fitted topics from a knowledge source."""
+        params = self.get_params()
+        limits = params["articles"], params["candidates"], params["min_confidence"]
+        with console.progress(self.verbose):
+            return self._hold(named(self._fitted, KnowledgeSettings(str(knowledge), *limits)))
+
+    def rename_topics(self, labels: Mapping[int, str]) -> Self:
+        """Give topics your own labels, by their numbers. An empty label takes yours away."""
+        return self._hold(edited(self._fitted, labels, []))
+
+    def merge_topics(self, *topics: int) -> Self:
+        """Make these one topic, under the lowest of their numbers. The others keep theirs."""
+        return self._hold(edited(self._fitted, {}, [topics]))
+
+    def topic_table(self) -> pd.DataFrame:
+        """Each topic's number, label, share, NPMI and first words."""
+        return Findings.of(self._fitted).topic_table().as_arrow().to_pandas()
+
+    def document_table(self) -> pd.DataFrame:
+        """The content of `documents.parquet`."""
+        return self._fitted.documents.to_pandas()
+
+    def prevalence(
+        self, by: Any, *, topics: Sequence[int] | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Each topic's mean share in each group or period, with its confidence interval.
+
+        `by`, and the option `cluster`, are each the name of one of the run's columns, or one value
+        for each text that was fitted. The other options are `period`, `date_format` and
+        `confidence`.
+        """
+        table = Findings.of(self._fitted, topics).prevalence_table(self._prevalence(by, **options))
+        return table.as_arrow().to_pandas()
+
+    def plot_prevalence(
+        self, by: Any, *, topics: Sequence[int] | None = None, **options: Any
+    ) -> Figure:
+        """The same as a matplotlib figure, one panel a topic."""
+        return Findings.of(self._fitted, topics).prevalence_figure(self._prevalence(by, **options))
+
+    def plot_topics(self, topics: Sequence[int] | None = None) -> Figure:
+        """Bars for the words of each topic, as a matplotlib figure."""
+        return Findings.of(self._fitted, topics).topic_figure()
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write a run folder, which the command line reads too."""
-        check_is_fitted(self)
+        run = self._fitted
         with claim(Path(path), overwrite=overwrite) as writer:
-            writer.begin(self._run.model, self._run.data)
-            writer.finish(self._run)
+            writer.begin(run.model, run.data)
+            writer.finish(run)
 
     @classmethod
     def load(cls, path: str | Path, *, device: str = TrainerSettings.device) -> Self:
@@ -175,11 +230,37 @@ class TopicModel(TransformerMixin, BaseEstimator):
         values.update(device=device, extra_stop_words=tuple(values["extra_stop_words"]))
         return cls(**values)._hold(run)
 
+    @property
+    def _fitted(self) -> Run:
+        check_is_fitted(self)
+        return self._run
+
+    def _prevalence(
+        self,
+        by: Any,
+        *,
+        cluster: Any = None,
+        period: str | None = None,
+        date_format: str | None = None,
+        confidence: float = CONFIDENCE,
+    ) -> Prevalence:
+        theta, columns = self._fitted.recoverer.document_topic, dict(self._run.columns)
+
+        def column(given: Any, name: str) -> str:
+            if not isinstance(given, str):
+                name = str(getattr(given, "name", None) or name)
+                (columns[name],) = from_python({name: list(given)}, len(theta)).values()
+            return given if isinstance(given, str) else name
+
+        groups = groups_of(columns, column(by, "group"), period, date_format)
+        cluster = None if cluster is None else column(cluster, "cluster")
+        return prevalence(theta, columns, groups, cluster, confidence)
+
     def _hold(self, run: Run) -> Self:
         self._run = run
         self.topics_: list[list[str]] = [list(topic["words"]) for topic in run.results.topics]
         self.labels_: list[str | None] = [topic["label"] for topic in run.results.topics]
-        self.components_: np.ndarray = run.model.network.topic_token().numpy()
+        self.components_: np.ndarray = run.recoverer.topic_token.numpy().copy()
         self.tokens_: list[str] = run.model.vocabulary.tokens
         self.metrics_: dict[str, Any] = run.results.metrics
         return self

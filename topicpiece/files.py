@@ -29,9 +29,13 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_json(value: Any, path: Path) -> None:
+    write_text(json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n", path)
+
+
+def write_text(text: str, path: Path) -> None:
     with atomic(path) as draft:
-        text = json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False)
-        draft.write_text(text + "\n", encoding="utf-8")
+        # A path that is not UTF-8 holds surrogates, which JSON reads back from this spelling.
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def read_json(path: Path) -> Any:

@@ -29,6 +29,10 @@ SPLITS = ("none", "paragraphs")
 STARTS = ("clusters", "random")
 PRECISIONS = ("auto", "float32", "bfloat16")
 KERNELS = ("torch", "triton")
+PERIODS = ("day", "week", "month", "quarter", "year", "decade")
+CONFIDENCE = 0.95  # of a prevalence's intervals
+MAX_TOPICS = 5000
+TASKS = ("word", "topic", "pairs")  # of a study
 DEVICES = ("auto", "cpu", "cuda")
 MEASURES = ("c_v", "umass")  # coherence measures beside NPMI, counted on request
 
@@ -89,7 +93,7 @@ class TokenizerSettings:
     pieces: int | None = None  # the most pieces that `bpe` learns
 
     def __post_init__(self) -> None:
-        _whole(self, "pieces", least=1)
+        _whole(self, "pieces", least=1, most=1_000_000)
 
 
 @dataclass
@@ -113,9 +117,9 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         _choice(self, "name", MODELS, "model")
-        _whole(self, "topics", least=2)
+        _whole(self, "topics", least=2, most=MAX_TOPICS)
         _whole(self, "hidden_units", least=1)
-        _whole(self, "layers", least=1)
+        _whole(self, "layers", least=1, most=100)
         _real(self, "dropout", below=1)
         _positive(self, "alpha")
         _positive(self, "eta")
@@ -123,7 +127,7 @@ class ModelSettings:
         _positive(self, "zeta")
         _share(self, "xi")
         _choice(self, "source_prior", SOURCE_PRIORS)
-        _whole(self, "levels", least=2)
+        _whole(self, "levels", least=2, most=10)
         self.metadata = list(dict.fromkeys(map(str, self.metadata)))
 
     @property
@@ -172,7 +176,7 @@ class TrainerSettings:
         _choice(self, "device", DEVICES)
         _whole(self, "devices", least=1)
         _whole(self, "nodes", least=1)
-        _whole(self, "workers", least=1)
+        _whole(self, "workers", least=1, most=512)
         _whole(self, "prior_interval", least=0)
 
     @property
@@ -223,7 +227,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _whole(self, "seed", least=0)
+        _whole(self, "seed", least=0, most=2**63 - 1)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Settings:
@@ -260,13 +264,15 @@ def _is_automatic(owner: object, name: str) -> bool:
     return getattr(owner, name) is None and getattr(type(owner), name) is None
 
 
-def _whole(owner: object, name: str, least: int) -> None:
+def _whole(owner: object, name: str, least: int, most: float = math.inf) -> None:
     """Check a whole number, and make it a plain `int`, which JSON and checkpoints can hold."""
     if _is_automatic(owner, name):
         return
     value = getattr(owner, name)
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if int(value) > most:
+        raise InputError(f"The limit for {name} is {most:,}, so {value:,} is too many.")
     setattr(owner, name, int(value))
 
 

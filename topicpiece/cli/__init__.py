@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from topicpiece import console
 from topicpiece.cli.parser import build_parser
@@ -11,7 +12,6 @@ from topicpiece.cli.parser import build_parser
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     with console.command():
-        from topicpiece.cli import commands  # slow to import, and `--help` has answered by now
-
-        getattr(commands, options.command)(options)
+        # Slow to import, and `--help` has answered by now.
+        getattr(import_module(f"topicpiece.cli.{options.module}"), options.command)(options)
     return 0

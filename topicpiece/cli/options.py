@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,23 @@ from topicpiece.settings import (
 )
 
 Options = argparse._ActionsContainer
+
+
+def add_commands(
+    commands: argparse._SubParsersAction, module: str, *grammars: Callable[[Any], None]
+) -> None:
+    """`_study_make` is the command `make`, and runs the function `study_make` of `module`."""
+    for add in grammars:
+        name, summary = add.__name__.rpartition("_")[2], add.__doc__
+        # An abbreviation that works today could become ambiguous when an option is added.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(module=module, command=add.__name__.lstrip("_"))
+        add(command)
+
+
+def given_settings(options: argparse.Namespace, fallback: dict[str, Any] | None = None) -> Settings:
+    given = {key: value for key, value in vars(options).items() if "." in key or key == "seed"}
+    return Settings.from_keys((fallback or {}) | given)
 
 
 def add_run_folder(command: Options, required: bool) -> None:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from topicpiece import __version__
+from topicpiece.cli import findings_parser
 from topicpiece.cli.options import (
     Options,
     add_cleaning,
+    add_commands,
     add_decoding,
     add_device,
     add_embeddings,
-    add_knowledge,
     add_measures,
     add_modelling,
     add_reading,
@@ -37,23 +36,12 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"topicpiece {__version__}")
-    _add_commands(
-        parser,
-        *(_demo, _fit, _transform, _evaluate, _compare, _name, _knowledge),
-        *(_coherence, _reference, _recover),
-    )
-    return parser
-
-
-def _add_commands(parser: argparse.ArgumentParser, *grammars: Callable[[Any], None]) -> None:
-    """`_knowledge_build` is the command `build`, and runs the function `knowledge_build`."""
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in grammars:
-        name, summary = add.__name__.rpartition("_")[2], add.__doc__
-        # An abbreviation that works today could become ambiguous when an option is added.
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(command=add.__name__.lstrip("_"))
-        add(command)
+    add_commands(commands, "modelling", _demo, _fit, _transform)
+    findings_parser.add_to(commands)
+    add_commands(commands, "modelling", _evaluate, _compare, _coherence, _reference, _recover)
+    add_commands(commands, "modelling", _knowledge)
+    return parser
 
 
 def _demo(command: Options) -> None:
@@ -109,16 +97,10 @@ def _compare(command: Options) -> None:
     add_device(command)
 
 
-def _name(command: Options) -> None:
-    """Name the topics of a run from a knowledge source."""
-    command.add_argument("run", type=Path, metavar="RUN")
-    add_knowledge(command, required=True)
-    add_device(command)
-
-
 def _knowledge(command: argparse.ArgumentParser) -> None:
     """Work with knowledge sources."""
-    _add_commands(command, _knowledge_build)
+    commands = command.add_subparsers(required=True, metavar="COMMAND")
+    add_commands(commands, "modelling", _knowledge_build)
 
 
 def _knowledge_build(command: Options) -> None:

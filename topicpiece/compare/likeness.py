@@ -80,8 +80,8 @@ class Likeness:
                 member, shares = self._members[run], self._recurrence[run]
                 for k in np.argsort(-shares, kind="stable").tolist():
                     words = " ".join(member.words[k][:SCORED_WORDS])
-                    npmi = member.results.topics[k]["npmi"]
-                    rows.append([group.label, member.seed, k, float(shares[k]), npmi, words])
+                    number, npmi = (member.results.topics[k][name] for name in ("topic", "npmi"))
+                    rows.append([group.label, member.seed, number, float(shares[k]), npmi, words])
         styles = {"seed": "d", "topic": "d", "recurs": ".0%", "NPMI": ".3f", "words": ""}
         columns = [GROUP, *(Column(name, style) for name, style in styles.items())]
         title = "The share of the other seeds that have a topic with 5 of its first 10 words"

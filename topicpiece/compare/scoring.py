@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
 
 import torch
 
@@ -11,13 +10,9 @@ from topicpiece.compare.groups import Member
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.words import SCORED_WORDS
-from topicpiece.pipeline.analyse import recover
 from topicpiece.pipeline.checks import Checks, means
 from topicpiece.references import Reference, TextReference
-from topicpiece.run.inputs import Inputs
-from topicpiece.run.model import Model
-from topicpiece.run.results import split_document_table
-from topicpiece.run.run import load_documents
+from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
 
 ON_REFERENCE = "reference_"  # in front of a score's name
@@ -42,11 +37,9 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     if checks == Checks() and not recoveries:
         return
 
-    model = Model.load(member.folder, member.record)
-    vocabulary, settings = model.vocabulary, member.record.settings
-    known = Inputs.load(member.folder, member.record).corpus.restrict(vocabulary.words)
-    columns, theta = split_document_table(load_documents(member.folder), len(member.words))
-    topic_token = model.network.topic_token().to(device)
+    run = Run.load(member.folder, device)
+    model, recoverer = run.model, run.recoverer
+    vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
     corpus, reference = TextReference(known), checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)
     variants: dict[str, RecoverySettings] = {}
@@ -54,20 +47,16 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
         on_words = settings.tokenizer.name == "word"
         variants = OF_WORDS if on_words else OF_PIECES | _SHORTLISTED | _FULL
 
-    @cache
-    def topics(method: str, shortlist: int, prune: str, limited: bool) -> Topics:
-        recovery = RecoverySettings(method, shortlist, prune)
-        mask = allowed if limited else None
-        return recover(topic_token, vocabulary, known, theta, recovery, mask)
-
     def recovered(limited: bool) -> dict[str, Topics]:
         wanted = variants | ({"": settings.recovery} if limited else {})
-        found = {n: topics(r.method, r.shortlist, r.prune, limited) for n, r in wanted.items()}
+        found = {n: recoverer.words(r, allowed if limited else None) for n, r in wanted.items()}
         return {"": member.words} | found  # the nameless one is the run's own recovery
 
     summaries, _ = _summaries(recovered(False), corpus, device)
     further = checks.other_coherence(member.words, corpus, SCORED_WORDS, device)
-    member.scores |= means(further) | checks.of_documents(model, theta, columns, device)
+    member.scores |= means(further) | checks.of_documents(
+        model, recoverer.document_topic, run.columns, device
+    )
     if reference is not None:
         there, member.ranking = _summaries(recovered(allowed is not None), reference, device)
         for name, scores in there.items():

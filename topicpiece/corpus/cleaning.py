@@ -12,6 +12,7 @@ import regex
 import simplemma
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
+from topicpiece import limits
 from topicpiece.corpus import languages, phrases, spacy_lemmas
 from topicpiece.corpus.compounds import split_compound
 from topicpiece.corpus.corpus import Corpus
@@ -70,6 +71,7 @@ class Cleaner:
 
     def clean(self, texts: pa.ChunkedArray) -> Corpus:
         """One document for each text, with words numbered in order of first appearance."""
+        limits.check_texts(texts)
         if self.spacy_model:
             stops = frozenset(self.stop_words)
             is_stop = cache(lambda token: normalize(token) in stops)

@@ -78,6 +78,18 @@ def read_documents(
     return documents.paragraphs() if settings.split == "paragraphs" else documents
 
 
+def read_records(path: Path, needed: Sequence[str]) -> list[dict[str, str]]:
+    """The rows of a small UTF-8 CSV file that has these columns."""
+    with _explained(path, DataSettings()), warnings.catch_warnings():
+        warnings.simplefilter("ignore", TopicWarning)  # of rows that stop short of empty columns
+        table = tables.read_delimited(path, DataSettings(), needed)
+    if lacking := [name for name in needed if name not in table.column_names]:
+        raise InputError(
+            f"{path} has no column {lacking[0]!r}. Check that it is the file you meant."
+        )
+    return table.to_pylist()
+
+
 def is_table(path: Path) -> bool:
     return tables.suffix(path) in _TABLES
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from topicpiece import limits
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.tokenizers import Tokenizer, build_tokenizer, word_token_matrix
 from topicpiece.errors import InputError
@@ -35,6 +36,7 @@ class Vocabulary:
                 f"least {min_word_count} times. Check --text-column and --language, or lower "
                 "--min-word-count."
             )
+        limits.check_words(len(order))
         words = [corpus.words[number] for number in order]
         tokenizer = build_tokenizer(settings, words, frequencies[order])
         piece_ids = np.unique(word_token_matrix(tokenizer, words).indices).tolist()

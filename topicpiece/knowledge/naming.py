@@ -9,7 +9,7 @@ import numpy as np
 
 from topicpiece.knowledge.matching import Matcher, Matches
 
-FIELDS = ("label", "source", "confidence", "probability", "runners_up")
+_FIELDS = ("label", "source", "confidence", "probability", "runners_up")
 _RUNNERS_UP = 3
 
 Name = dict[str, Any]
@@ -32,7 +32,7 @@ def name(matches: Matches, labelled: bool, titles: Sequence[str]) -> Name:
     ]
     first = ranked.pop(0) if labelled and ranked else {}
     found = {**first, "source": first.get("label"), "runners_up": ranked[:_RUNNERS_UP]}
-    return {field: found.get(field) for field in FIELDS}
+    return {field: found.get(field) for field in _FIELDS}
 
 
 def told_apart(topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -7,20 +7,15 @@ from dataclasses import asdict
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.tokenizers import WordTokenizer
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.errors import TopicWarning
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.pipeline.checks import Checks, means
 from topicpiece.pipeline.stopwatch import Stopwatch
-from topicpiece.recovery import attribution
-from topicpiece.recovery.ranking import top_words
-from topicpiece.recovery.words import recover_by_mean
+from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.references import TextReference
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -37,17 +32,14 @@ def analyse(
     device: torch.device,
     watch: Stopwatch,
     checks: Checks,
-) -> tuple[Results, np.ndarray]:
-    """The results and the document-by-topic matrix."""
-    vocabulary = model.vocabulary
+) -> tuple[Results, Recoverer]:
+    vocabulary, topic_token = model.vocabulary, model.topic_token()
     document_topic = model.document_topic(data, device)
     watch.lap("infer")
 
-    known = data.corpus.restrict(vocabulary.words)
-    topic_token = model.network.topic_token().to(device)
-    other = checks.reference_for(model)
-    allowed = checks.allowed_words(model, other)
-    words = recover(topic_token, vocabulary, known, document_topic, recovery, allowed)
+    recoverer = Recoverer(topic_token, vocabulary, data.corpus, document_topic, device)
+    known, other = recoverer.known, checks.reference_for(model)
+    words = recoverer.words(recovery, checks.allowed_words(model, other))
     watch.lap("recover")
 
     reference = other or TextReference(known)
@@ -61,22 +53,22 @@ def analyse(
     best_tokens = topic_token.topk(min(_SHOWN_TOKENS, len(tokens))).indices.cpu().numpy()
     topics = [
         {
-            "topic": topic,
+            "topic": number,
             "label": None,
             "share": float(shares[topic]),
             "npmi": scores.npmi[topic],
             **{name: values[topic] for name, values in further.items()},
-            **{name: values[topic] for name, values in model.network.topic_details().items()},
+            **{name: values[number] for name, values in model.network.topic_details().items()},
             "words": words[topic],
             "tokens": tokens[best_tokens[topic]].tolist(),
         }
-        for topic in range(len(words))
+        for topic, number in enumerate(model.numbers)
     ]
     metrics = {
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": _warn(words, scores.missing_words),
+        "warnings": _warn(words, model.numbers, scores.missing_words),
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": reference.window,
@@ -89,25 +81,7 @@ def analyse(
         "corpus": _statistics(model, data.corpus, known),
         "timings": watch.seconds,
     }
-    return Results(topics, metrics), document_topic
-
-
-def recover(
-    topic_token: Tensor,
-    vocabulary: Vocabulary,
-    corpus: Corpus,
-    document_topic: np.ndarray,
-    settings: RecoverySettings,
-    allowed: np.ndarray | None = None,
-) -> list[list[str]]:
-    """Each topic's words. `corpus` is over the vocabulary's words, and `allowed` a mask of them."""
-    words, word_token = vocabulary.words, vocabulary.word_token
-    if settings.method != "attribution":
-        whole_words = isinstance(vocabulary.tokenizer, WordTokenizer)
-        return recover_by_mean(topic_token, words, word_token, settings, whole_words, allowed)
-    theta = torch.from_numpy(document_topic)
-    attributed = attribution.attribute(topic_token, word_token, corpus.counts(), theta)
-    return top_words(attribution.relevance(attributed), words, word_token, allowed=allowed)
+    return Results(model.curation.applied(topics), metrics), recoverer
 
 
 def missing_words_warning(missing: list[str]) -> str:
@@ -132,15 +106,17 @@ def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
     }
 
 
-def _warn(words: list[list[str]], missing: list[str]) -> list[str]:
+def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> list[str]:
     messages = []
-    if duplicates := duplicate_topics(words):
+    if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
         messages.append(
             f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "
-            f"(numbers {', '.join(map(str, duplicates))}). Try fewer topics, more epochs or more "
+            f"(numbers {', '.join(duplicates)}). Try fewer topics, more epochs or more "
             "documents."
         )
-    if short := [str(k) for k, topic in enumerate(words) if len(topic) < SCORED_WORDS]:
+    if short := [
+        str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS
+    ]:
         messages.append(
             f"Under {SCORED_WORDS} words were recovered for {len(short)} of {len(words)} topics "
             f"(numbers {', '.join(short)}). Their NPMI rests on fewer pairs."

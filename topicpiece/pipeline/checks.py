@@ -21,6 +21,7 @@ from topicpiece.evaluation import other_coherence
 from topicpiece.evaluation.labels import label_agreement
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.references import Reference, TextReference
+from topicpiece.run.curation import Curation
 from topicpiece.run.model import Model
 
 
@@ -95,6 +96,7 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     texts = [text.split() for text in documents.texts.to_pylist()]
     first = Documents.from_texts([" ".join(words[: len(words) // 2]) for words in texts])
     second = Documents.from_texts([" ".join(words[len(words) // 2 :]) for words in texts])
+    model = replace(model, curation=Curation())  # merged topics have no likelihood
     theta = model.transform(replace(first, columns=documents.columns), None, device)
     usable = np.flatnonzero(~np.isnan(theta[:, 0]))
     rest = model.cleaner.clean(second.texts).restrict(model.vocabulary.words)

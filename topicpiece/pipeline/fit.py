@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
+from topicpiece import limits
 from topicpiece.corpus import cache, metadata, vocabulary
 from topicpiece.corpus import embeddings as embedding
 from topicpiece.corpus.cleaning import Cleaner
@@ -35,12 +36,11 @@ from topicpiece.models.hdp import HDP
 from topicpiece.models.lda import LDA
 from topicpiece.pipeline.analyse import analyse
 from topicpiece.pipeline.checks import Checks
-from topicpiece.pipeline.naming import matcher_for, names_by_likeness, with_names
+from topicpiece.pipeline.curate import matcher_for, named, with_names
 from topicpiece.pipeline.stopwatch import Stopwatch
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import DataRecord, Record
-from topicpiece.run.results import document_table
 from topicpiece.run.run import Run
 from topicpiece.run.writer import RunWriter, claim
 from topicpiece.settings import SOURCE_MODELS, ModelSettings, Settings
@@ -93,18 +93,18 @@ def fit(
     del known  # a large corpus's arrays should not outlive their use
     watch.lap("train")
 
-    results, document_topic = analyse(model, data, settings.recovery, device, watch, Checks())
+    results, recoverer = analyse(model, data, settings.recovery, device, watch, Checks())
     results.metrics["training"] = training
-    if matcher and settings.model.name not in SOURCE_MODELS:
-        names = names_by_likeness(model, data, document_topic, matcher, settings.knowledge, device)
-    if names:
-        results = with_names(results, names)
     excerpts = None
     if settings.data.keep_text:
         excerpts = pa.table(
             {"text": pc.utf8_slice_codeunits(documents.texts, 0, EXCERPT_CHARACTERS)}
         )
-    run = Run(model, data, results, document_table(documents.columns, document_topic), excerpts)
+    run = Run(model, data, results, recoverer, documents.columns, excerpts)
+    if names:
+        run = with_names(run, names)
+    elif matcher and settings.model.name not in SOURCE_MODELS:
+        run = named(run, settings.knowledge, matcher)
     if writer:
         writer.finish(run)
     return run
@@ -159,12 +159,14 @@ def _prepare(
     """An untrained model, its data, and the corpus cut down to the model's vocabulary."""
     values = _metadata_values(documents, settings.model)
     numbers = metadata.encode(documents.columns, values) if values else None
+    limits.check_texts(documents.texts)
     log.info("Cleaning %s documents", f"{len(documents):,}")
     cleaner = Cleaner.from_settings(settings.cleaning, documents.texts)
     fingerprint = cache.fingerprint(documents.texts)
     corpus = cache.cleaned(documents.texts, fingerprint, cleaner)
     min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)
     words = Vocabulary.build(corpus, min_word_count, settings.tokenizer)
+    limits.check_model(settings.model, len(words.words), len(words.piece_ids), len(corpus))
     known = corpus.restrict(words.words)
     min_words = vocabulary.min_document_words(known, settings.cleaning)
     usable = int((known.lengths >= min_words).sum())

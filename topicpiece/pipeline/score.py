@@ -35,8 +35,10 @@ def evaluate_model(
     columns: Columns | None = None,
 ) -> Results:
     """`columns` are the run's documents', among which `checks` may name the labels."""
-    results, document_topic = analyse(model, data, recovery, device, Stopwatch(), checks)
-    results.metrics.update(checks.of_documents(model, document_topic, columns or {}, device))
+    results, recoverer = analyse(model, data, recovery, device, Stopwatch(), checks)
+    results.metrics.update(
+        checks.of_documents(model, recoverer.document_topic, columns or {}, device)
+    )
     return results
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib import figure as mpl_figure
+from matplotlib import rc_context
 
 from topicpiece.files import atomic
 from topicpiece.report.tables import Spread
@@ -15,10 +17,21 @@ from topicpiece.report.tables import Spread
 SUFFIXES = (".png", ".svg", ".pdf")
 
 
+class Figure(mpl_figure.Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows only pyplot's figures by itself."""
+        self.savefig(stream := io.BytesIO(), format="png")
+        return stream.getvalue()
+
+
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
     for suffix in SUFFIXES:
-        with atomic(folder / f"{name}{suffix}") as draft:
-            figure.savefig(draft, format=suffix[1:], dpi=150)
+        write_figure(figure, folder / f"{name}{suffix}")
+
+
+def write_figure(figure: Figure, path: Path) -> None:
+    with atomic(path) as draft, rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150)
 
 
 def against_topics(
@@ -69,4 +82,22 @@ def paired_scores(panels: Mapping[str, Sequence[tuple[float, float]]], measure: 
         axes.margins(y=0.2)
         axes.legend(frameon=False, fontsize="small", ncols=2, loc="upper center")
         axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def differences(panels: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
+    """IntTM's Figure 1. Each row is a difference with the two ends of its interval."""
+    heights = [len(rows) + 2.5 for rows in panels.values()]
+    figure = Figure((7.5, 0.3 * sum(heights) + 0.4), layout="constrained")
+    every = figure.subplots(len(panels), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
+    for axes, (title, rows) in zip(every, panels.items(), strict=True):
+        middle, low, high = np.array(list(rows.values())).T
+        axes.axvline(0, color="grey", linewidth=0.8)
+        axes.hlines(range(len(rows)), low, high)
+        axes.plot(middle, range(len(rows)), "o")
+        axes.set_yticks(range(len(rows)), list(rows), parse_math=False)
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_title(title, loc="left", fontsize="medium", parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("difference in intruders found (Tukey-Kramer, 95%)", fontsize="medium")
     return figure

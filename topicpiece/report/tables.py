@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from topicpiece.corpus.columns import typed
 from topicpiece.export import write_table
-from topicpiece.files import atomic
+from topicpiece.files import write_text
 
 SUFFIXES = (".csv", ".md", ".tex")
 _LATEX = str.maketrans(
@@ -85,10 +85,17 @@ class Table:
         return pa.table(arrays, names)
 
     def save(self, folder: Path) -> None:
-        write_table(self.as_arrow(), folder / f"{self.name}.csv")
-        for suffix, text in ((".md", self.as_markdown()), (".tex", self.as_latex())):
-            with atomic(folder / f"{self.name}{suffix}") as draft:
-                draft.write_text(text, encoding="utf-8")
+        for suffix in SUFFIXES:
+            self.write(folder / f"{self.name}{suffix}")
+
+    def write(self, path: Path) -> None:
+        """In the format of its suffix."""
+        if path.suffix.lower() == ".csv":
+            write_table(self.as_arrow(), path)
+        else:
+            write_text(
+                self.as_markdown() if path.suffix.lower() == ".md" else self.as_latex(), path
+            )
 
     def _cells(self) -> list[list[str]]:
         styles = [column.style for column in self.columns]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
@@ -27,16 +27,26 @@ DOCUMENTS = "documents.parquet"
 TOPICS = "topics.json"
 TOPICS_TABLE = "topics.csv"
 METRICS = "metrics.json"
+CURATION = "curation.json"
+REPORT = "report.html"
 BEST_CHECKPOINT = "checkpoints/best.ckpt"
 LAST_CHECKPOINT = "checkpoints/last.ckpt"
 LOG = "logs/metrics.csv"
+REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
 ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
     *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
-    *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
+    *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT),
+    *(LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
 )
+
+
+def check_not_stored(paths: Iterable[Path], folder: Path) -> None:
+    stored = {(folder / name).resolve() for name in (RECORD, *CONTENTS)}
+    if taken := [path for path in paths if path.resolve() in stored]:
+        raise InputError(f"Writing to {taken[0]} would replace a part of the run. Choose another.")
 
 
 def check_version(version: int, path: Path) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from topicpiece.models import NETWORKS
 from topicpiece.models.network import Network, Sizes
 from topicpiece.run import layout
 from topicpiece.run.checkpoints import read_weights
+from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import Record
 
@@ -40,6 +41,7 @@ class Model:
     cleaner: Cleaner
     vocabulary: Vocabulary
     network: Network
+    curation: Curation = field(default_factory=Curation)
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
@@ -51,6 +53,21 @@ class Model:
             network = NETWORKS[model.name].build(model, sizes)
         return cls(record, cleaner, vocabulary, network.eval())
 
+    @property
+    def numbers(self) -> list[int]:
+        """Of the topics, after any merges."""
+        return self.curation.numbers(self.network.topics)
+
+    def topic_token(self) -> torch.Tensor:
+        topic_token = self.network.topic_token()
+        if not self.curation.merged_into:
+            return topic_token
+        weighted = topic_token.numpy() * (
+            np.array(self.curation.shares, np.float32)[:, None] + 1e-9
+        )
+        merged = torch.from_numpy(self.curation.members(len(weighted)).T @ weighted)
+        return merged / merged.sum(1, keepdim=True)
+
     def transform(self, documents: Documents, embeddings: Any, device: torch.device) -> np.ndarray:
         """Shape (documents, topics). A document with no usable word gets a row of NaN."""
         data, texts = self.record.data, documents.texts
@@ -59,6 +76,7 @@ class Model:
                 "This model was trained on your own embeddings. Give the new texts' embeddings "
                 "too, with --embeddings."
             )
+        corpus = self.cleaner.clean(texts)
         values = metadata.encode(documents.columns, data.metadata) if data.metadata else None
         embeddings = embedding.for_model(
             texts, embeddings, self.record.settings.model, bool(data.embedding_size), device
@@ -68,7 +86,7 @@ class Model:
                 f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
                 f"{data.embedding_size}. Use the same embedding model."
             )
-        return self.document_topic(Inputs(self.cleaner.clean(texts), embeddings, values), device)
+        return self.document_topic(Inputs(corpus, embeddings, values), device)
 
     @torch.no_grad()
     def document_topic(self, inputs: Inputs, device: torch.device) -> np.ndarray:
@@ -85,7 +103,7 @@ class Model:
             read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
             shares[read == 0] = np.nan
             theta[start:stop] = shares
-        return theta
+        return theta @ self.curation.members(theta.shape[1]) if self.curation.merged_into else theta
 
     def save_vocabulary(self, folder: Path) -> None:
         vocabulary, tokenizer = self.vocabulary, self.vocabulary.tokenizer
@@ -101,6 +119,7 @@ class Model:
         write_json(entries, folder / layout.VOCABULARY)
 
     def save_weights(self, folder: Path) -> None:
+        self.curation.save(folder)
         with atomic(folder / layout.WEIGHTS) as draft:
             save_file(self.network.state_dict(), draft)
 
@@ -124,7 +143,8 @@ class Model:
         with layout.reading(checkpoint or folder / layout.WEIGHTS) as path:
             weights = read_weights(path, record.key) if checkpoint else load_file(path)
             model.network.load_state_dict(weights)
-        return model
+        # A checkpoint's topics are not those that were named or merged.
+        return model if checkpoint else replace(model, curation=Curation.load(folder))
 
 
 def _batch(

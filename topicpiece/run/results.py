@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,22 @@ import numpy as np
 import pyarrow as pa
 
 from topicpiece.corpus.documents import free_name
+from topicpiece.corpus.metadata import Columns
 from topicpiece.export import write_table
 from topicpiece.files import read_json, write_json
 from topicpiece.run import layout
+
+_OURS = re.compile(r"row|topic_\d+|main_label")
 
 
 @dataclass(frozen=True)
 class Results:
     topics: list[dict[str, Any]]  # as in topics.json
     metrics: dict[str, Any]  # as in metrics.json
+
+    @property
+    def numbers(self) -> list[int]:
+        return [topic["topic"] for topic in self.topics]
 
     def save(self, folder: Path) -> None:
         write_json(self.topics, folder / layout.TOPICS)
@@ -39,33 +47,32 @@ def _cell(value: Any) -> Any:
         return value
     if value and isinstance(value[0], dict):
         return "; ".join(item["label"] for item in value)
-    return " ".join(value)
+    return " ".join(map(str, value))
 
 
-def topic_columns(topics: int) -> list[str]:
-    return [f"topic_{topic}" for topic in range(topics)]
+def topic_columns(results: Results) -> list[str]:
+    return [f"topic_{topic}" for topic in results.numbers]
 
 
-def document_table(columns: dict[str, pa.ChunkedArray], document_topic: np.ndarray) -> pa.Table:
-    """`row`, the input's other columns, and each topic's share.
+def document_table(columns: Columns, document_topic: np.ndarray, results: Results) -> pa.Table:
+    """`row`, the input's other columns, each topic's share, and any label of the largest.
 
     An input column that has one of our names is kept, with `input_` in front.
     """
-    shares = topic_columns(document_topic.shape[1])
     table = {"row": pa.array(np.arange(len(document_topic)))}
-    ours = {"row", *shares}
     for name, values in columns.items():
-        table[free_name(f"input_{name}", columns) if name in ours else name] = values
+        table[free_name(f"input_{name}", columns) if _OURS.fullmatch(name) else name] = values
     unusable = np.isnan(document_topic[:, 0])
-    for name, values in zip(shares, document_topic.T, strict=True):
+    for name, values in zip(topic_columns(results), document_topic.T, strict=True):
         table[name] = pa.array(values, mask=unusable)
+    if any(labels := [topic["label"] for topic in results.topics]):
+        main = pa.array(document_topic.argmax(1), mask=unusable)
+        table["main_label"] = pa.array(labels, pa.large_string()).take(main)
     return pa.table(table)
 
 
-def split_document_table(
-    table: pa.Table, topics: int
-) -> tuple[dict[str, pa.ChunkedArray], np.ndarray]:
+def split_document_table(table: pa.Table) -> tuple[dict[str, pa.ChunkedArray], np.ndarray]:
     """The inverse of `document_table`."""
-    shares = topic_columns(topics)
-    columns = {name: table[name] for name in table.column_names if name not in ("row", *shares)}
-    return columns, np.column_stack([table[name] for name in shares])
+    names = table.column_names
+    shares = [table[name] for name in names if _OURS.fullmatch(name) and name.startswith("topic_")]
+    return {n: table[n] for n in names if not _OURS.fullmatch(n)}, np.column_stack(shares)

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 
+from topicpiece.corpus.metadata import Columns
 from topicpiece.errors import InputError
 from topicpiece.export import write_table
+from topicpiece.findings.groups import Groups
+from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.report.content import content
+from topicpiece.report.page import write_page
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
-from topicpiece.run.results import Results
+from topicpiece.run.results import Results, document_table, split_document_table
 
 
 @dataclass(frozen=True)
@@ -22,8 +30,13 @@ class Run:
     model: Model
     data: Inputs
     results: Results
-    documents: pa.Table
+    recoverer: Recoverer  # which holds the documents' shares
+    columns: Columns  # the input's, beside its texts
     excerpts: pa.Table | None
+
+    @property
+    def documents(self) -> pa.Table:
+        return document_table(self.columns, self.recoverer.document_topic, self.results)
 
     def save_outputs(self, folder: Path) -> None:
         """Write what training adds to the folder."""
@@ -32,20 +45,39 @@ class Run:
         write_table(self.documents, folder / layout.DOCUMENTS)
         if self.excerpts is not None:
             write_table(self.excerpts, folder / layout.EXCERPTS)
+        self.save_report(folder / layout.REPORT)
+
+    def save_report(
+        self, path: Path, by: Sequence[Groups] | None = None, cluster: str | None = None
+    ) -> None:
+        write_page("report", content(self, by, cluster), path)
 
     @classmethod
-    def load(cls, folder: Path) -> Run:
+    def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
+        """`device` is for any recovery that is asked of it."""
         model = load_model(folder)
         record = model.record
         excerpts = _table(folder / layout.EXCERPTS) if record.settings.data.keep_text else None
         data, results = Inputs.load(folder, record), Results.load(folder)
-        return cls(model, data, results, load_documents(folder), excerpts)
+        columns, theta = load_documents(folder)
+        with layout.reading(folder / layout.DOCUMENTS):
+            if theta.shape != (len(data.corpus), len(results.topics)):
+                raise ValueError("the table does not match the corpus and the topics")
+        recoverer = Recoverer(
+            model.topic_token(), model.vocabulary, data.corpus, theta, torch.device(device)
+        )
+        return cls(model, data, results, recoverer, columns, excerpts)
 
 
 def load_model(folder: Path) -> Model:
     """The model of a finished run."""
     if (folder / layout.RECORD).exists():
         return Model.load(folder, Record.load(folder / layout.RECORD))
+    if (folder / layout.REPLACEMENT / layout.RECORD).exists():
+        raise InputError(
+            f"The run in {folder} was interrupted while it was being replaced. Nothing is lost: "
+            f"`topicpiece edit {folder}` puts it in place."
+        )
     if (folder / layout.UNFINISHED_RECORD).exists():
         raise InputError(f"The run in {folder} is unfinished. Repeat its fit with --resume.")
     raise InputError(f"{folder} is not a run folder: it has no {layout.RECORD}.")
@@ -67,8 +99,10 @@ def load_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
     )
 
 
-def load_documents(folder: Path) -> pa.Table:
-    return _table(folder / layout.DOCUMENTS)
+def load_documents(folder: Path) -> tuple[Columns, np.ndarray]:
+    """The input's columns, and the topics' shares."""
+    with layout.reading(folder / layout.DOCUMENTS) as path:
+        return split_document_table(_table(path))
 
 
 def _table(path: Path) -> pa.Table:

@@ -7,20 +7,21 @@ replaces another is built in a subfolder and moved up once it is complete.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import torch
 from filelock import FileLock, Timeout
 
 from topicpiece.errors import InputError
+from topicpiece.files import atomic
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
-from topicpiece.run.run import Run
+from topicpiece.run.run import Run, load_model
 
-_REPLACEMENT = ".replacement"
 _RETIRED_RECORD = "retired.json"
 
 
@@ -32,9 +33,9 @@ class RunWriter:
         self._resume = resume
         self._promote()
         if (out / layout.RECORD).exists():
-            if overwrite or (resume and (out / _REPLACEMENT).exists()):
+            if overwrite or (resume and (out / layout.REPLACEMENT).exists()):
                 _require_ours(out)
-                self.folder = out / _REPLACEMENT
+                self.folder = out / layout.REPLACEMENT
             elif not resume:
                 raise InputError(
                     f"{out} already holds a run. Choose another folder, or pass --overwrite."
@@ -77,14 +78,19 @@ class RunWriter:
         model.save_vocabulary(self.folder)
         data.save(self.folder)
 
-    def finish(self, run: Run) -> None:
+    def finish(self, run: Run, kept: Sequence[str] = ()) -> None:
+        """`kept` names files to take over from the run that is replaced."""
         run.save_outputs(self.folder)
+        for name in (name for name in kept if (self._out / name).exists()):
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            with atomic(self.folder / name) as draft:
+                shutil.copyfile(self._out / name, draft)
         (self.folder / layout.UNFINISHED_RECORD).replace(self.folder / layout.RECORD)
         self._promote()
 
     def _promote(self) -> None:
         """Move a complete replacement up. After a kill at any line, a second call finishes it."""
-        out, new = self._out, self._out / _REPLACEMENT
+        out, new = self._out, self._out / layout.REPLACEMENT
         if not (new / layout.RECORD).exists():
             return
         if (out / layout.RECORD).exists():
@@ -107,7 +113,7 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
     created = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with locked(out):
+        with _locked(out):
             yield RunWriter(out, resume, overwrite)
     finally:
         if created:
@@ -115,8 +121,24 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
                 out.rmdir()  # only if the attempt left nothing
 
 
+def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
+    """Replace a finished run with a changed one, which keeps its checkpoints and its log."""
+    if not (folder / layout.RECORD).exists() and not (folder / layout.REPLACEMENT).exists():
+        load_model(folder)  # which says why not
+    with claim(folder, overwrite=True) as writer:
+        if (folder / layout.REPLACEMENT / layout.LAST_CHECKPOINT).exists():
+            raise InputError(
+                f"A fit that replaces {folder} is unfinished. Finish it with --resume, or delete "
+                f"{folder / layout.REPLACEMENT}."
+            )
+        run = change(Run.load(folder, device))
+        writer.begin(run.model, run.data)
+        writer.finish(run, kept=(layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT))
+    return run
+
+
 @contextmanager
-def locked(out: Path) -> Iterator[None]:
+def _locked(out: Path) -> Iterator[None]:
     lock = FileLock(out / ".lock", blocking=False)
     try:
         lock.acquire()

@@ -1,4 +1,4 @@
-"""What each command does with its parsed options."""
+"""The commands that fit, apply and score models."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from topicpiece import console
+from topicpiece.cli.options import given_settings
 from topicpiece.compare.comparison import Comparison
 from topicpiece.compare.groups import read_groups
 from topicpiece.corpus.cleaning import Cleaner
@@ -27,25 +28,23 @@ from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.fit import fit_files
-from topicpiece.pipeline.naming import name_run, with_names
 from topicpiece.pipeline.score import evaluate_model, score_topics
 from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.references import Reference, counted, matrix
 from topicpiece.run import layout
 from topicpiece.run.model import Model
-from topicpiece.run.results import Results, document_table, split_document_table
-from topicpiece.run.run import Run, load_documents, load_for_evaluation, load_model
-from topicpiece.run.writer import locked
-from topicpiece.settings import MEANS, DataSettings, Settings
+from topicpiece.run.results import Results, document_table
+from topicpiece.run.run import load_documents, load_for_evaluation, load_model
+from topicpiece.settings import MEANS, DataSettings
 
 log = logging.getLogger(__name__)
 
 
 def fit(options: Namespace) -> None:
-    run = fit_files(_settings(options), options.out, options.resume, options.overwrite)
+    run = fit_files(given_settings(options), options.out, options.resume, options.overwrite)
     console.print_results(run.results.topics, run.results.metrics)
     if options.out:
-        log.info("The run is in %s", options.out)
+        log.info("The run is in %s; open its %s in a browser", options.out, layout.REPORT)
 
 
 demo = fit  # with no input, a fit takes the demo corpus
@@ -54,14 +53,15 @@ demo = fit  # with no input, a fit takes the demo corpus
 def transform(options: Namespace) -> None:
     check_table_path(options.out)
     model = load_model(options.run)
-    settings = _settings(options, _inherited(model))
-    inputs = [*map(Path, settings.data.paths), *(options.run / name for name in layout.CONTENTS)]
-    if options.out.resolve() in {path.resolve() for path in inputs}:
+    settings = given_settings(options, _inherited(model))
+    layout.check_not_stored([options.out], options.run)
+    if options.out.resolve() in {Path(path).expanduser().resolve() for path in settings.data.paths}:
         raise InputError(f"Writing to {options.out} would replace an input. Choose another file.")
     device = choose_device(settings.trainer.device)
     documents = read_documents(settings.data.paths, settings.data, model.record.data.text_column)
     document_topic = model.transform(documents, settings.data.embeddings, device)
-    write_table(document_table(documents.columns, document_topic), options.out)
+    results = Results.load(options.run)
+    write_table(document_table(documents.columns, document_topic, results), options.out)
     log.info("Wrote %s rows to %s", f"{len(documents):,}", options.out)
 
 
@@ -70,17 +70,15 @@ def evaluate(options: Namespace) -> None:
     if out and any((out / name).exists() for name in (layout.RECORD, layout.UNFINISHED_RECORD)):
         raise InputError(f"{out} is a run, and its own topics would be lost. Choose another --out.")
     model, data, folder = load_for_evaluation(options.run)
-    settings = _settings(options, _inherited(model))
+    settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
     checks = _checks(options, settings.data, model.record.data.text_column)
     columns = None
     if checks.labels is not None:
         if not (folder / layout.RECORD).exists():
             raise InputError("--labels needs a finished run, which holds the input's columns.")
-        columns, _ = split_document_table(load_documents(folder), len(Results.load(folder).topics))
+        columns, _ = load_documents(folder)
     results = evaluate_model(model, data, settings.recovery, device, checks, columns)
-    if options.run.is_dir():  # a checkpoint's topics may not be those that were named
-        results = with_names(results, Results.load(folder).topics)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -91,7 +89,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def compare(options: Namespace) -> None:
-    settings, out = _settings(options), options.out
+    settings, out = given_settings(options), options.out
     if out and out.is_file():
         raise InputError(f"{out} is a file. Name a folder for the tables and figures.")
     device = choose_device(settings.trainer.device)
@@ -104,16 +102,8 @@ def compare(options: Namespace) -> None:
         log.info("The tables and figures are in %s", out)
 
 
-def name(options: Namespace) -> None:
-    settings, run = _settings(options), Run.load(options.run)
-    results = name_run(run, settings.knowledge, choose_device(settings.trainer.device))
-    with locked(options.run):
-        results.save(options.run)
-    console.print_results(results.topics, results.metrics)
-
-
 def knowledge_build(options: Namespace) -> None:
-    settings, out = _settings(options), options.out
+    settings, out = given_settings(options), options.out
     if out.exists() and not is_built(out):
         raise InputError(f"{out} exists and is not a knowledge source. Choose another --out.")
     cleaner, titles = Cleaner.from_settings(settings.cleaning), None
@@ -126,7 +116,7 @@ def knowledge_build(options: Namespace) -> None:
 
 
 def coherence(options: Namespace) -> None:
-    settings = _settings(options)
+    settings = given_settings(options)
     device = choose_device(settings.trainer.device)
     topics = [line.split() for line in read_lines(options.topics)]
     checks = _checks(options, settings.data)
@@ -143,7 +133,7 @@ def coherence(options: Namespace) -> None:
 
 
 def reference(options: Namespace) -> None:
-    settings, out = _settings(options), options.out
+    settings, out = given_settings(options), options.out
     if out.suffix != counted.SUFFIX or out.is_dir():
         raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
     device = choose_device(settings.trainer.device)
@@ -159,7 +149,7 @@ def reference(options: Namespace) -> None:
 
 
 def recover(options: Namespace) -> None:
-    settings = _settings(options, {"recovery.method": MEANS[0]})
+    settings = given_settings(options, {"recovery.method": MEANS[0]})
     try:
         weights = np.load(options.matrix, allow_pickle=False)
     except (ValueError, EOFError) as error:
@@ -171,11 +161,6 @@ def recover(options: Namespace) -> None:
         **asdict(settings.recovery),
     )
     print(json.dumps(topics) if options.json else "\n".join(map(" ".join, topics)))
-
-
-def _settings(options: Namespace, fallback: dict[str, Any] | None = None) -> Settings:
-    given = {key: value for key, value in vars(options).items() if "." in key or key == "seed"}
-    return Settings.from_keys((fallback or {}) | given)
 
 
 def _inherited(model: Model) -> dict[str, Any]:

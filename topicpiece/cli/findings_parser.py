@@ -1,0 +1,109 @@
+"""The grammar of the commands in `findings.py` and `study.py`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from topicpiece.cli.options import Options, add_commands, add_device, add_knowledge, setting
+from topicpiece.settings import CONFIDENCE, PERIODS, TASKS
+
+
+def add_to(commands: argparse._SubParsersAction) -> None:
+    add_commands(commands, "findings", _name, _edit, _topics, _prevalence, _report)
+    add_commands(commands, "study", _study)
+
+
+def _name(command: Options) -> None:
+    """Name the topics of a run from a knowledge source."""
+    _add_run(command)
+    add_knowledge(command, required=True)
+
+
+def _edit(command: Options) -> None:
+    """Rename and merge the topics of a run."""
+    _add_run(command)
+    add = command.add_argument
+    text = "an empty label takes yours away"
+    add("--rename", nargs=2, action="append", default=[], metavar=("TOPIC", "LABEL"), help=text)
+    text = "they keep the lowest of their numbers"
+    add("--merge", nargs="+", type=int, action="append", default=[], metavar="TOPIC", help=text)
+    add("--reset", action="store_true", help="first undo all earlier renames and merges")
+
+
+def _topics(command: Options) -> None:
+    """Print a run's topics, or write them as a table or a figure."""
+    _add_run(command)
+    _add_outputs(command)
+
+
+def _prevalence(command: Options) -> None:
+    """Give the topics' shares by group or by period, with confidence intervals."""
+    _add_run(command)
+    command.add_argument("--by", required=True, metavar="COLUMN", help="of groups or of dates")
+    _add_grouping(command)
+    text = "of the intervals (default: %(default)s)"
+    command.add_argument("--confidence", type=float, default=CONFIDENCE, metavar="P", help=text)
+    _add_outputs(command)
+
+
+def _report(command: Options) -> None:
+    """Rebuild a run's report.html."""
+    _add_run(command)
+    command.add_argument("--out", type=Path, metavar="FILE.html", help="(default: in the run)")
+    text = "show shares by these; the two date options apply to the first (default: found)"
+    command.add_argument("--by", nargs="+", metavar="COLUMN", help=text)
+    _add_grouping(command)
+
+
+def _study(command: argparse.ArgumentParser) -> None:
+    """Ask people whether they can read the topics."""
+    commands = command.add_subparsers(required=True, metavar="COMMAND")
+    add_commands(commands, "study", _study_make, _study_answer, _study_score)
+
+
+def _study_make(command: Options) -> None:
+    """Write a blind questionnaire, a batch for Mechanical Turk, and their key."""
+    add = command.add_argument
+    add("runs", type=Path, nargs="+", metavar="RUN")
+    add("--out", type=Path, required=True, metavar="STUDY", help="a folder")
+    add("--tasks", nargs="+", choices=TASKS, help="(default: all that the runs allow)")
+    text = "for each run and intrusion task, and of real pairs (default: %(default)s)"
+    add("--questions", type=int, default=20, metavar="N", help=text)
+    add("--seed", type=int, default=0, metavar="N", help="(default: %(default)s)")
+    add("--dictionary", type=Path, metavar="FILE", help="the words in common use, one a line")
+
+
+def _study_answer(command: Options) -> None:
+    """Let an embedding model take the intrusion tasks. Its answers are marked model-labelled."""
+    command.add_argument("study", type=Path, metavar="STUDY")
+    command.add_argument("--out", type=Path, required=True, metavar="FILE.json")
+    setting(command, "--embedding-model", "model", "hub id or folder", metavar="NAME")
+    add_device(command)
+
+
+def _study_score(command: Options) -> None:
+    """Give the statistics of a study's answers."""
+    add = command.add_argument
+    add("study", type=Path, metavar="STUDY", help="its folder, or its key.json")
+    add("answers", type=Path, nargs="+", metavar="ANSWERS", help=".json, or Mechanical Turk's .csv")
+    add("--out", type=Path, metavar="DIR", help="write the tables and the figure")
+
+
+def _add_run(command: Options) -> None:
+    command.add_argument("run", type=Path, metavar="RUN")
+    add_device(command)
+
+
+def _add_grouping(command: Options) -> None:
+    add = command.add_argument
+    add("--period", choices=(*PERIODS, "none"), help="for dates (default: gives up to 120 periods)")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y, where dates are ambiguous")
+    add("--cluster", metavar="COLUMN", help="documents with the same value are not independent")
+
+
+def _add_outputs(command: Options) -> None:
+    add = command.add_argument
+    add("--topics", type=int, nargs="+", metavar="TOPIC", help="only these numbers")
+    text = "tables (.csv, .md, .tex) and figures (.svg, .pdf, .png)"
+    add("--out", type=Path, nargs="+", default=[], metavar="FILE", help=text)

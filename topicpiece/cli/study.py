@@ -1,0 +1,59 @@
+"""The `study` commands."""
+
+from __future__ import annotations
+
+import logging
+from argparse import Namespace
+
+from topicpiece.cli.options import given_settings
+from topicpiece.corpus.reading import read_lines
+from topicpiece.devices import choose_device
+from topicpiece.errors import InputError
+from topicpiece.studies import forms, key, statistics
+from topicpiece.studies.answers import read_answers, write_model_answers
+from topicpiece.studies.make import make_key
+
+log = logging.getLogger(__name__)
+
+
+def study_make(options: Namespace) -> None:
+    out, dictionary = options.out, None
+    if options.dictionary:
+        dictionary = {word.lower() for word in read_lines(options.dictionary)}
+    made = make_key(options.runs, options.tasks, options.questions, options.seed, dictionary)
+    if (out / key.FILE).exists() and key.Key.load(out) != made:
+        raise InputError(f"{out} holds another study, whose answers need its key. Choose another.")
+    out.mkdir(parents=True, exist_ok=True)
+    made.save(out / key.FILE)
+    forms.write_forms(made, out / forms.FOLDER)
+    log.info("Hand out the %d questions in %s", len(made.questions), out / forms.FOLDER)
+    log.info("Keep %s to yourself", out / key.FILE)
+
+
+def study_answer(options: Namespace) -> None:
+    settings, out = given_settings(options), options.out
+    if out.suffix.lower() != ".json" or out.exists():
+        raise InputError(f"Name a new file that ends in .json with --out, not {out}.")
+    made, device = key.Key.load(options.study), choose_device(settings.trainer.device)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    count = write_model_answers(made, settings.model.embedding_model, str(device), out)
+    log.info("Wrote %d model-labelled answers to %s", count, out)
+
+
+def study_score(options: Namespace) -> None:
+    made, out = key.Key.load(options.study), options.out
+    tables = statistics.tables(made, read_answers(options.answers, made))
+    print("\n\n".join(table.as_text() for table in tables.values()))
+    if not out:
+        return
+    from topicpiece.report import figures  # matplotlib is slow to import
+
+    out.mkdir(parents=True, exist_ok=True)
+    for table in tables.values():
+        table.save(out)
+    if "tukey" in tables:
+        panels: dict[str, dict[str, list[float]]] = {}
+        for task, who, models, *interval, _ in tables["tukey"].rows:
+            panels.setdefault(f"{task} intrusion, {who}", {})[models] = interval
+        figures.save_figure(figures.differences(panels), out, "tukey")
+    log.info("The tables and figures are in %s", out)

@@ -1,0 +1,59 @@
+"""One trained model's words under any recovery, with the costly parts done once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.tokenizers import WordTokenizer
+from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.recovery.attribution import Attribution, attribute, relevance
+from topicpiece.recovery.ranking import top_words
+from topicpiece.recovery.words import recover_by_mean
+from topicpiece.settings import RecoverySettings
+
+
+@dataclass(frozen=True)
+class Recoverer:
+    """It works on `device`, and keeps nothing there."""
+
+    topic_token: Tensor
+    vocabulary: Vocabulary
+    corpus: Corpus
+    document_topic: np.ndarray
+    device: torch.device
+
+    @cached_property
+    def known(self) -> Corpus:
+        """The corpus over the vocabulary's words."""
+        return self.corpus.restrict(self.vocabulary.words)
+
+    @cached_property
+    def attribution(self) -> Attribution:
+        topic_token, theta = self.topic_token.to(self.device), torch.from_numpy(self.document_topic)
+        found = attribute(topic_token, self.vocabulary.word_token, self.known.counts(), theta)
+        return Attribution(*(part.cpu() for part in found))
+
+    @property
+    def topic_word(self) -> np.ndarray:
+        """Each word's occurrences in each topic, shape (topics, words)."""
+        return self.attribution.occurrences.numpy()
+
+    @property
+    def on_words(self) -> bool:
+        return isinstance(self.vocabulary.tokenizer, WordTokenizer)
+
+    def words(
+        self, settings: RecoverySettings, allowed: np.ndarray | None = None
+    ) -> list[list[str]]:
+        """Each topic's, best first. `allowed` is a mask of the vocabulary's words."""
+        words, word_token = self.vocabulary.words, self.vocabulary.word_token
+        if settings.method == "attribution":
+            return top_words(relevance(self.attribution), words, word_token, allowed=allowed)
+        topic_token = self.topic_token.to(self.device)
+        return recover_by_mean(topic_token, words, word_token, settings, self.on_words, allowed)

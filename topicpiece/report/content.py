@@ -1,0 +1,210 @@
+"""All that `report.html` shows, as plain values."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow.compute as pc
+import regex
+
+from topicpiece.corpus.languages import SEGMENTED
+from topicpiece.corpus.metadata import Columns, categories
+from topicpiece.corpus.phrases import JOINER
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.findings.groups import Groups, groups_of, holds_dates
+from topicpiece.findings.prevalence import prevalence
+from topicpiece.report.findings import title_of
+from topicpiece.settings import RECOVERIES
+
+if TYPE_CHECKING:
+    from topicpiece.run.run import Run
+
+# These keep the page under 10 MB, of which the charting library takes half.
+_WORDS = 15
+_DOCUMENTS, _CHARACTERS, _ALL_CHARACTERS = 5, 700, 800_000
+_COLUMNS, _GROUPS, _ALL_CELLS = 6, 30, 150_000
+_MOST_VALUES = 1000  # a column with more is no grouping
+_FEWEST_CLUSTERS = 5
+_SHOWN_COLUMNS = 5  # beside a document
+
+
+def content(run: Run, by: Sequence[Groups] | None, cluster: str | None) -> dict[str, Any]:
+    """Without `by`, it has the columns that look like dates or groups."""
+    record, metrics = run.model.record, run.results.metrics
+    notes = list(metrics["warnings"])
+    if by is None:
+        by = _groupings(run, notes)[:_COLUMNS]
+    room = _ALL_CELLS // len(run.results.topics) // max(len(by), 1)
+    settings = {key: value for key, value in record.settings.to_keys().items() if value != []}
+    return {
+        "model": record.settings.model.name,
+        "inputs": [
+            regex.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in record.settings.data.paths
+        ],
+        "recovery": record.settings.recovery.method,
+        "onWords": run.recoverer.on_words,
+        "metrics": {name: metrics[name] for name in ("npmi", "topic_uniqueness", "corpus")},
+        "history": metrics["training"]["history"],
+        "warnings": notes,
+        "settings": _without_folders(settings) | vars(record.plan) | record.versions,
+        "topics": _topics(run),
+        "prevalence": [_prevalence(run, groups, cluster, room) for groups in by],
+    }
+
+
+def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
+    """A page gets published, and its author's home folder should not."""
+    paths = ("data.embeddings", "knowledge.source", "tokenizer.name", "model.embedding_model")
+    shown = {key: value for key, value in settings.items() if key != "data.path"}
+    return shown | {
+        key: regex.sub(r"^([/\\~]|\w:).*[/\\](?=.)", "", shown[key]) for key in paths if shown[key]
+    }
+
+
+def _topics(run: Run) -> list[dict[str, Any]]:
+    recoverer, recovery = run.recoverer, run.model.record.settings.recovery
+    numbers = {word: number for number, word in enumerate(recoverer.vocabulary.words)}
+    methods = RECOVERIES[:2] if recoverer.on_words else RECOVERIES
+    recovered = {method: recoverer.words(replace(recovery, method=method)) for method in methods}
+    chances = recoverer.topic_token.topk(min(_WORDS, recoverer.topic_token.shape[1])).values
+    places, examples = _map(recoverer.topic_word), _Examples(run)
+    topics = []
+    for k, topic in enumerate(run.results.topics):
+        lists = {method: words[k] for method, words in recovered.items()}
+        counts = recoverer.topic_word[k]
+        bars = {
+            method: [[word, round(float(counts[numbers[word]]), 1)] for word in words[:_WORDS]]
+            for method, words in (lists | {recovery.method: topic["words"]}).items()
+        }
+        tokens = [*zip(topic["tokens"], _rounded(chances[k].numpy(), 6), strict=False)]
+        extra = {"title": title_of(topic), "bars": bars, "tokens": tokens, "place": places[k]}
+        topics.append(topic | extra | {"documents": examples.of(k, topic["words"])})
+    return topics
+
+
+def _map(topic_word: np.ndarray) -> list[list[float]]:
+    """t-SNE of the Hellinger distances between the topics' words."""
+    topics = len(topic_word)
+    if topics < 5:
+        angles = np.arange(topics) * 2 * np.pi / topics
+        return _rounded(np.column_stack([np.cos(angles), np.sin(angles)]), 3)
+    from sklearn.manifold import TSNE
+
+    roots = np.sqrt(topic_word / topic_word.sum(1, keepdims=True).clip(min=1e-30))
+    distances = np.sqrt((1 - roots @ roots.T).clip(min=0))
+    layout = TSNE(
+        perplexity=min(12, topics / 4), metric="precomputed", init="random", random_state=0
+    )
+    layout.set_params(
+        method="exact" if topics <= 150 else "barnes_hut", learning_rate=20, max_iter=500
+    )
+    return _rounded(layout.fit_transform(distances), 3)
+
+
+class _Examples:
+    """The documents in which a topic has the largest share, of those long enough to train on."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._words_of = run, run.model.cleaner.splitter()
+        least = run.model.record.data.min_document_words
+        self._rows = np.flatnonzero(run.recoverer.known.lengths >= least)
+        room = _ALL_CHARACTERS // len(run.results.topics) // _DOCUMENTS
+        self._characters = min(_CHARACTERS, room)
+
+    def of(self, topic: int, words: list[str]) -> list[dict[str, Any]]:
+        run, found = self._run, dict[str, dict[str, Any]]()
+        if run.excerpts is None:
+            return []
+        shares = np.nan_to_num(run.recoverer.document_topic[self._rows, topic])
+        best = np.argpartition(-shares, min(8 * _DOCUMENTS, len(shares) - 1))[: 8 * _DOCUMENTS]
+        for place in best[np.lexsort((best, -shares[best]))]:
+            row = int(self._rows[place])
+            whole = run.excerpts["text"][row].as_py()
+            text = whole[: self._characters] + "…" * (len(whole) > self._characters)
+            if text not in found and len(found) < _DOCUMENTS:
+                shown = list(run.columns.items())[:_SHOWN_COLUMNS]
+                cells = {name: column[row].as_py() for name, column in shown}
+                found[text] = {
+                    "row": row,
+                    "share": round(float(shares[place]), 3),
+                    "columns": {n[:40]: str(v)[:40] for n, v in cells.items() if v is not None},
+                    "parts": self._marked(text, words),
+                }
+        return list(found.values())
+
+    def _marked(self, text: str, words: list[str]) -> list[str]:
+        """The text in parts, of which every second one is a word of the topic."""
+        cleaner = self._run.model.cleaner
+        if cleaner.language in SEGMENTED and not cleaner.pretokenized:
+            return regex.split(r"(\L<words>)", text, words=words) if words else [text]
+        phrases = (
+            [] if cleaner.pretokenized else [w.replace(JOINER, " ") for w in words if JOINER in w]
+        )
+        word = r"\S+" if cleaner.pretokenized else r"[\p{L}\p{M}]+"
+        pattern = "|".join(
+            [*(regex.escape(p).replace(r"\ ", r"\s+") + r"\b" for p in phrases), word]
+        )
+        parts, done = [], 0
+        for match in regex.finditer(pattern, text, regex.IGNORECASE):
+            if len(match[0].split()) > 1 or not set(words).isdisjoint(self._words_of(match[0])):
+                parts += [text[done : match.start()], match[0]]
+                done = match.end()
+        return [*parts, text[done:]]
+
+
+def _groupings(run: Run, notes: list[str]) -> list[Groups]:
+    """Periods first. A column of dates that cannot be read adds a note."""
+    found = []
+    for name in filter(partial(_is_grouping, run.columns), run.columns):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", TopicWarning)
+            try:
+                found.append(groups_of(run.columns, name))
+            except InputError as error:
+                notes.append(f"{error} `topicpiece report --by` takes that option.")
+    return sorted((g for g in found if len(g.labels) > 1), key=lambda groups: groups.starts is None)
+
+
+def _is_grouping(columns: Columns, name: str) -> bool:
+    try:
+        values = categories(columns, name)
+    except InputError:  # a column of lists, say
+        return False
+    distinct = pc.count_distinct(values).as_py()
+    if distinct <= min(_MOST_VALUES, len(values) // 3):
+        return name not in ("record", "paragraph")
+    # Ids can look like years.
+    return holds_dates(values) and (
+        "year" in name.lower() or not pc.all(pc.utf8_is_digit(values)).as_py()
+    )
+
+
+def _prevalence(run: Run, groups: Groups, cluster: str | None, room: int) -> dict[str, Any]:
+    """All the periods, or the largest groups."""
+    measure = partial(prevalence, run.recoverer.document_topic, run.columns, groups)
+    found = measure(None if cluster == groups.name else cluster)
+    if cluster is None and {"record", "paragraph"} <= set(run.columns):
+        # The paragraphs of one text are not independent, but one text gives no interval.
+        by_record = measure("record")
+        found = by_record if np.median(by_record.clusters) >= _FEWEST_CLUSTERS else found
+    most = len(found.labels) if found.starts else min(_GROUPS, room)
+    kept = np.sort(np.argsort(-found.documents, kind="stable")[:most])
+    return {
+        "by": found.by,
+        "cluster": found.cluster,
+        "groups": len(found.labels),
+        "labels": [found.labels[group][:60] for group in kept],
+        "starts": found.starts and [start.isoformat() for start in found.starts],
+        "documents": found.documents[kept].tolist(),
+        "shares": _rounded(found.shares[kept].T, 5),
+        "margins": _rounded(found.margins[kept].T, 5),
+    }
+
+
+def _rounded(values: np.ndarray, digits: int) -> Any:
+    return np.ma.masked_invalid(values.astype(float).round(digits)).tolist()

@@ -1,0 +1,1 @@
+"""Human studies of topics: blind questionnaires, and the statistics of their answers."""

@@ -1,0 +1,67 @@
+"""What the participants get: a questionnaire, and a batch for Mechanical Turk."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import pyarrow as pa
+import regex
+
+from topicpiece.export import write_table
+from topicpiece.files import write_text
+from topicpiece.report.page import asset, write_page
+from topicpiece.studies.key import FORMAT_VERSION, Key, Question
+
+FOLDER = "participants"
+_MOST_OPTIONS = 6
+# The first 100 words. In a script without spaces, two characters count as one.
+_OPENING = regex.compile(r"(?:\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\S+)){0,100}")
+INSTRUCTIONS = {
+    "word": "Five of these words go together. Choose the one that does not belong.",
+    "topic": "Three of these lists of words describe the text. Choose the one that does not.",
+    "pairs": (
+        "A group of words is coherent if you can easily see how its words relate, and where they "
+        "would be used together. Read every word of both groups; those in both are bold. An "
+        "underscore joins the words of a phrase."
+    ),
+}
+
+
+def write_forms(key: Key, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    shown = [
+        {"task": question.task, "options": question.options, "text": _split(question.text)}
+        for question in key.questions
+    ]
+    content = {"version": FORMAT_VERSION, "study": key.study, "instructions": INSTRUCTIONS}
+    write_page("questionnaire", content | {"questions": shown}, folder / "questionnaire.html")
+    rows = [_row(key.study, number, question) for number, question in enumerate(key.questions, 1)]
+    write_table(pa.Table.from_pylist(rows), folder / "mturk.csv")
+    write_text(asset("mturk.html"), folder / "mturk-template.html")
+
+
+def _split(text: str) -> list[str]:
+    end = _OPENING.match(text).end()
+    return [text[:end], text[end:].rstrip()]
+
+
+def _row(study: str, number: int, question: Question) -> dict[str, str | int]:
+    shared = set.intersection(*map(set, question.options)) if question.task == "pairs" else set()
+    options = [
+        " ".join(f"<b>{_html(word)}</b>" if word in shared else _html(word) for word in words)
+        for words in question.options
+    ]
+    options += [""] * (_MOST_OPTIONS - len(options))
+    text, rest = map(_html, _split(question.text))
+    return {
+        **{"study": study, "question": number, "task": question.task},
+        **{"instructions": INSTRUCTIONS[question.task], "text": text, "rest": rest},
+        **{f"option_{place}": option for place, option in enumerate(options, 1)},
+    }
+
+
+def _html(text: str) -> str:
+    """Mechanical Turk pastes cells into its page as they are, and refuses some characters."""
+    text = re.sub(r"\s+", " ", text)
+    return re.sub(r"""[&<>"'$]|^[=+\-@]|[^ -~]""", lambda match: f"&#{ord(match[0])};", text)
