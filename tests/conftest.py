@@ -1,10 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from tests.planted import planted_articles, planted_corpus
+from tests.planted import HOSTILE, planted_articles, planted_corpus
 from topicpiece.cli import main
 
 
@@ -65,6 +66,59 @@ def run_folder(planted_csv, private_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "planted"
     main(["fit", str(planted_csv), "--out", str(folder), "--topics", "4", "--epochs", "15"])
     return folder
+
+
+@pytest.fixture
+def run(run_folder, tmp_path):
+    return shutil.copytree(run_folder, tmp_path / "run")
+
+
+@pytest.fixture(scope="session")
+def hostile_run(planted, private_cache, tmp_path_factory):
+    """A run with markup, formulas and LaTeX in its words, columns and labels."""
+    folder = tmp_path_factory.mktemp("hostile")
+    texts = [
+        text.replace("violin", HOSTILE[0]).replace("comet", HOSTILE[1]) for text in planted.texts
+    ]
+    groups = [HOSTILE[topic] for topic in planted.main_topics]
+    years = [2000 + row % 4 + 4 * (topic == 1) for row, topic in enumerate(planted.main_topics)]
+    table = pd.DataFrame({"text": texts, HOSTILE[0]: groups, "year": years})
+    table.to_parquet(folder / "texts.parquet")
+    options = "--pretokenized", "--topics", "4", "--epochs", "15"
+    main(["fit", str(folder / "texts.parquet"), "--out", str(folder / "run"), *options])
+    renames = [part for k, label in enumerate(HOSTILE) for part in ("--rename", str(k), label)]
+    main(["edit", str(folder / "run"), *renames])
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open a file. The test fails if the page throws, opens a dialog or asks for anything."""
+    context, faults = browser.new_context(offline=True), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.goto(path.as_uri())
+        page.on("request", faults.append)
+        return page
+
+    yield opened
+    context.close()
+    assert faults == []
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ THEMES = [
     "galaxy planet comet orbit telescope nebula asteroid eclipse rocket gravity meteor lunar",
 ]
 TITLES = ["Seafaring", "Music", "Farming", "Astronomy"]
+HOSTILE = ["</script><script>alert(1)</script>", "=cmd()", "50%_&\\{$x$}", "<b>%{x}</b>"]
 COMMON = "thing people year place number example".split()  # noqa: SIM905
 
 

@@ -139,10 +139,13 @@ class ModelSettings:
         return self.name in ("hlda", "hdp", "inttm")
 
     def token_prior(self, tokens: int) -> float:
-        """Where the model finds its topics, a heavy prior keeps rare words from starting some."""
+        """Where the model finds its topics, a heavy prior keeps rare words from starting some.
+
+        In a vocabulary of few tokens none is rare, and that weight would blur the topics.
+        """
         if self.name in ("lda", "dmr"):
             return self.eta or 0.01
-        return self.eta or min(max(tokens / 5000, 0.05), 0.5)
+        return self.eta or min(max(tokens / 1000, 0.05), max(1500 / tokens, 0.5))
 
 
 @dataclass

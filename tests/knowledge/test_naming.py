@@ -1,8 +1,6 @@
 import json
-import shutil
 
 import pandas as pd
-import pytest
 
 from tests.planted import TITLES, planted_articles
 from topicpiece import TopicModel
@@ -15,11 +13,6 @@ def topics_of(run):
 def write_articles(articles, path):
     pd.DataFrame(articles.items(), columns=["title", "text"]).to_csv(path, index=False)
     return path
-
-
-@pytest.fixture
-def run(run_folder, tmp_path):
-    return shutil.copytree(run_folder, tmp_path / "run")
 
 
 def test_names_are_stored_printed_and_kept_by_evaluate(run, articles_csv, cli):

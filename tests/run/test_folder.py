@@ -12,11 +12,6 @@ from topicpiece.run.writer import claim
 SAMPLES = Path(__file__).parent / "samples"
 
 
-@pytest.fixture
-def run(run_folder, tmp_path):
-    return shutil.copytree(run_folder, tmp_path / "run")
-
-
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 

@@ -38,10 +38,40 @@ somewhere nowhere anyway away together further yes etc
 
 two three four five six seven eight nine ten mr mrs ms
 """
+# Its Russian list holds "war", "country", "law" and many more. Lemmas suffice here, because the
+# list is applied both before and after lemmatising.
+_RUSSIAN = """
+я ты он она оно мы вы они себя меня мне мной тебя тебе тобой его ему им нём нем него нему ним её ее
+ей ею неё нее ней нас нам нами вас вам вами их ими них ними себе собой мой твой свой наш ваш этот
+это эта эти тот та то те такой таков весь вся всё все сам самый каждый любой другой иной некоторый
+несколько кто что какой который чей сколько никто ничто ничего никакой нечто некто
+
+быть был была было были есть будет будут будучи стать мочь может можно нельзя нужно надо должен
+являться иметь сказать говорить
+
+в во на с со к ко у о об обо от до из за по под над при про для без через между перед после около
+среди против вокруг возле кроме вместо ради сквозь вдоль благодаря согласно
+
+и а но или либо да ни не нет же ли бы ведь вот вон даже лишь только уже ещё еще тоже также чтобы
+чтоб если хотя как так когда тогда пока потому поэтому почему зачем однако зато будто словно чем
+тем чего того том где куда откуда там тут здесь туда сюда везде всегда никогда иногда теперь сейчас
+потом затем снова опять очень совсем почти слишком более менее больше меньше много мало просто
+именно вообще конечно разве пусть
+
+один два три четыре пять шесть семь восемь девять десять оба
+"""
+# Nouns that its other lists hold.
+_CONTENT = {
+    "fr": "état droite force valeur nouveaux début essai parole personnes sujet voie mot pièce",
+    "de": "jahr jahre jahren mensch menschen recht zeit tag tage tagen ziel teil mann ordnung",
+    "es": "estado estados trabajo empleo valor verdad tiempo país poder horas días",
+    "it": "governo lavoro paese vita casa ministro consiglio stato stati città mondo persone",
+}
 
 
 def stop_words(language: str) -> set[str]:
     """Lower-case stop words; none for a language without a list."""
-    if language == "en":
-        return set(_ENGLISH.split())
-    return {word.lower() for word in stopwordsiso.stopwords(language)}
+    if own := {"en": _ENGLISH, "ru": _RUSSIAN}.get(language):
+        return set(own.split())
+    listed = {word.lower() for word in stopwordsiso.stopwords(language)}
+    return listed.difference(_CONTENT.get(language, "").split())

@@ -72,8 +72,9 @@ def _periods(
     days, precision = dates.read_dates(values, name, date_format)
     possible = PERIODS[PERIODS.index(precision) :]
     if period is None:
-        sizes = {p: len({dates.period_of(day, p) for day in days}) for p in possible[:-1]}
-        period = next((p for p, size in sizes.items() if size <= _MOST_PERIODS), "year")
+        usual = (p for p in possible if p in ("day", "month", "quarter"))
+        few = (p for p in usual if len({dates.period_of(d, p) for d in days}) <= _MOST_PERIODS)
+        period = next(few, "year")
     elif period not in possible:
         raise InputError(
             f"Some dates in the column {name!r} give only the {precision}. Choose a --period "

@@ -180,6 +180,7 @@ def _prepare(
             f"{usable} with {min_words} or more words. Ask for fewer --topics, lower "
             "--min-document-words, or use --split paragraphs on long texts."
         )
+    _warn_of_copies(documents, topics)
     log.info(
         f"Training on {usable:,} documents of {min_words}+ words: {len(words.words):,} words "
         f"seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
@@ -203,6 +204,14 @@ def _prepare(
     )
     record = Record(settings, data, plan_for(settings, usable, device), device_name(device))
     return Model.untrained(record, cleaner, words), Inputs(corpus, vectors, numbers), known
+
+
+def _warn_of_copies(documents: Documents, topics: int) -> None:
+    if pc.count_distinct(pc.binary_length(documents.texts)).as_py() >= topics:
+        return  # which spares a large corpus the hashing
+    if (distinct := pc.count_distinct(documents.texts).as_py()) < topics:
+        message = f"There are only {distinct} distinct texts, too few for {topics} topics. Check --text-column."
+        warnings.warn(message, TopicWarning, stacklevel=2)
 
 
 def _metadata_values(documents: Documents, model: ModelSettings) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,9 @@ def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
 
 def write(checkpoint: dict[str, Any], path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
-    with atomic(path) as draft, draft.open("wb") as file:
-        torch.save(checkpoint, file)
+    torch.save(checkpoint, content := io.BytesIO())  # to a full disk, it hides the cause
+    with atomic(path) as draft:
+        draft.write_bytes(content.getbuffer())
 
 
 def read(path: Path, run_key: str) -> dict[str, Any]:

@@ -33,11 +33,14 @@ class Accuracy(NamedTuple):
 
 
 def accuracy(correct: Sequence[float], chance: float) -> Accuracy:
-    """Against a sample of the same size at exactly chance, by a one-sided two-sample t test."""
+    """Against a sample of the same size at exactly chance, by a one-sided two-sample t test.
+
+    With these variances, p (1 - p), it gives the paper's printed values.
+    """
     size, mean = len(correct), float(np.mean(correct))
     if size < 2:
         return Accuracy(size, mean, None, mean - chance, None, None, None)
-    ours, theirs = np.std(correct, ddof=1), math.sqrt(chance * (1 - chance) * size / (size - 1))
+    ours, theirs = np.std(correct), math.sqrt(chance * (1 - chance))
     test = stats.ttest_ind_from_stats(mean, ours, size, chance, theirs, size, alternative="greater")
     margin = stats.t.ppf(0.975, size - 1) * ours / math.sqrt(size)
     wider = stats.t.ppf(0.975, 2 * size - 2) * math.hypot(ours, theirs) / math.sqrt(size)

@@ -64,12 +64,12 @@ class Supervisor(Checkpoint):
             self.best_weights = {name: values.clone() for name, values in weights.items()}
         self._stop_if_stalled(trainer)
         if self._folder:
-            # The best one goes first: resuming from the last one then always finds it.
+            # The last checkpoint goes last: resuming from it then always finds the other two.
+            if trainer.is_global_zero:
+                write_history(self.history, self._folder)
             if self.best_epoch == epoch:
                 trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, weights_only=True)
             trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, weights_only=False)
-            if trainer.is_global_zero:
-                write_history(self.history, self._folder)
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}

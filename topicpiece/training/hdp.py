@@ -68,8 +68,8 @@ def sample(
             bar.set_postfix(topics=history[-1]["topics"], refresh=False)
             bar.update(step)
             if folder and (done == sweeps or time.monotonic() - saved >= _CHECKPOINT_SECONDS):
-                _save(folder / layout.LAST_CHECKPOINT, sampler, state, history, record)
                 write_history(history, folder)
+                _save(folder / layout.LAST_CHECKPOINT, sampler, state, history, record)
                 saved = time.monotonic()
     state = sampler.finished(state)
     network.load_state_dict(_weights(sampler, state))

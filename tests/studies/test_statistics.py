@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from statsmodels.stats.multicomp import pairwise_tukeyhsd
+
+from topicpiece.studies import statistics
+from topicpiece.studies.answers import Answer
+from topicpiece.studies.key import Key, Question, Subject
+
+
+def scored(outcomes, xis=None):
+    """The tables for word intrusion answers that are right or wrong as given, by model."""
+    subjects = [Subject("run", model, (xis or {}).get(model)) for model in outcomes]
+    questions = [Question("word", [["w"]] * 6, [n], [0] * 6, 2) for n in range(len(subjects))]
+    answers = [
+        Answer("someone", False, 1, question, 3 if right else 1, ())
+        for question, sample in zip(questions, outcomes.values(), strict=True)
+        for right in sample
+    ]
+    return statistics.tables(Key.of(0, subjects, questions), answers)
+
+
+@pytest.mark.parametrize(
+    ("task", "right", "row", "p"),
+    [
+        ("word", 186, (0.31, 0.04, 0.14, 0.05), 2.2e-9),
+        ("topic", 217, (0.36, 0.04, 0.11, 0.05), 1.3e-5),
+    ],
+)
+def test_the_inttm_row_of_table_2(task, right, row, p):
+    found = statistics.accuracy([1] * right + [0] * (600 - right), statistics.CHANCE[task])
+    assert tuple(round(value, 2) for value in found[1:5]) == row
+    assert float(f"{found.p:.2g}") == p
+
+
+def test_the_means_of_real_intrusion_answers(real_data):
+    lines = (real_data / "human_topic_ratings.jsonl").read_text().splitlines()
+    topics = {f"{number:03}": json.loads(line) for number, line in enumerate(lines)}
+    for start in range(0, len(topics), 2):  # two at a time, since every two are compared
+        some = {name: topics[name] for name in sorted(topics)[start : start + 2]}
+        means = [statistics.accuracy(t["intrusion_scores_raw"], 1 / 6).mean for t in some.values()]
+        assert means == pytest.approx([topic["intrusion_scores_avg"] for topic in some.values()])
+    pooled, expected = {}, {}
+    for topic in topics.values():
+        pooled.setdefault(topic["model"], []).extend(raw := topic["intrusion_scores_raw"])
+        expected.setdefault(topic["model"], []).extend([topic["intrusion_scores_avg"]] * len(raw))
+    found = {row[2]: row[4] for row in scored(pooled)["intrusion"].rows}
+    assert found == pytest.approx({model: np.mean(values) for model, values in expected.items()})
+
+
+def test_tukey_kramer_and_the_regression_agree_with_statsmodels():
+    rng, xis = np.random.default_rng(0), {"a": 0.0, "b": 0.5, "c": 1.0}
+    outcomes = {m: rng.random(40 + int(50 * xi)) < 0.3 + 0.4 * xi for m, xi in xis.items()}
+    tables = scored(outcomes, xis)
+    right = np.concatenate(list(outcomes.values())).astype(float)
+    models = np.repeat(list(outcomes), [len(sample) for sample in outcomes.values()])
+    tukey = pairwise_tukeyhsd(right, models)  # which subtracts the other way
+    expected = np.column_stack([-tukey.meandiffs, -tukey.confint[:, ::-1], tukey.pvalues])
+    np.testing.assert_allclose([row[3:] for row in tables["tukey"].rows], expected, atol=1e-4)
+    fit = sm.OLS(right, sm.add_constant([xis[model] for model in models])).fit()
+    expected = [len(right), *fit.params, np.ptp(fit.conf_int()[1]) / 2, fit.pvalues[1]]
+    np.testing.assert_allclose(tables["xi"].rows[0][2:], expected)
+
+
+def test_answers_that_are_too_few_or_all_alike_give_no_comparison():
+    tables = scored({"a": [1], "b": [1, 1], "c": [1, 1]}, {"a": 0, "b": 1})
+    assert list(tables) == ["intrusion"]
+    assert tables["intrusion"].rows[0][3:6] == [1, 1, None]

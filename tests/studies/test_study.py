@@ -1,0 +1,191 @@
+import html
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.planted import HOSTILE
+from topicpiece import TopicModel
+from topicpiece.cli import main
+from topicpiece.run.run import Run
+from topicpiece.studies.key import Key
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+@pytest.fixture(scope="module")
+def runs(planted, run_folder, tmp_path_factory):
+    """A third run sees half of each theme's words under other names, so its topics half match."""
+    folder, texts = tmp_path_factory.mktemp("runs"), planted.texts
+    TopicModel(4, model="lda", epochs=50).fit(texts).save(folder / "lda")
+    for word in (word for theme in planted.topics for word in theme[:6]):
+        texts = [text.replace(word, f"{word}land") for text in texts]
+    TopicModel(4, epochs=15, hidden_units=32).fit(texts).save(folder / "half")
+    return run_folder, folder / "lda", folder / "half"
+
+
+@pytest.fixture(scope="module")
+def study(runs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    main(["study", "make", *map(str, runs), "--out", str(folder), "--questions", "3"])
+    return folder
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"{name}.csv")
+
+
+def test_the_questions_follow_the_papers(study, runs):
+    key, loaded = Key.load(study), [Run.load(run) for run in runs]
+    assert {question.task for question in key.questions} == {"word", "topic", "pairs"}
+    assert len({question.intruder for question in key.questions}) > 4
+    for question in key.questions:
+        if question.task == "pairs":
+            one, other = question.options
+            assert (len(one), len(other), len({*one} & {*other}) in (4, 5)) == (10, 10, True)
+            assert (one, other) == (sorted(one), sorted(other))
+            continue
+        run, options = loaded[question.subjects[0]], list(question.options)
+        intruder, numbers = options.pop(question.intruder), list(question.topics)
+        home = numbers.pop(question.intruder)
+        if question.task == "word":
+            counts, words = run.recoverer.topic_word[numbers[0]], run.model.vocabulary.words
+            assert sorted(w for (w,) in options) == sorted(
+                run.results.topics[numbers[0]]["words"][:5]
+            )
+            assert counts[words.index(*intruder)] <= np.quantile(counts, 0.05, method="higher")
+            assert intruder[0] in run.results.topics[home]["words"]
+        else:
+            order = np.argsort(run.recoverer.document_topic[question.row]).tolist()
+            assert (home, sorted(numbers)) == (order[0], sorted(order[1:]))
+            assert intruder == run.results.topics[home]["words"][:8]
+    dummies = sorted(q.subjects.count(None) for q in key.questions if q.task == "pairs")
+    assert dummies == [0, 0, 0, 1, 1, 2]
+
+
+def test_a_study_is_seeded_and_blind(study, runs, cli, tmp_path):
+    command = "study", "make", *runs, "--questions", 3, "--out", tmp_path
+    assert cli(*command)[0] == 0
+    assert cli(*command, "--seed", 1)[0] == 2  # which would lose the first one's key
+    for path in (study / "participants").iterdir():
+        content = path.read_text(encoding="utf-8")
+        assert content == (tmp_path / "participants" / path.name).read_text(encoding="utf-8")
+        assert not any(word in content for word in ("intruder", "prodlda", "dummy", "subject"))
+
+
+def test_obscure_words_are_kept_out(runs, planted, cli, tmp_path):
+    common = planted.topics[0] + planted.topics[1]
+    (tmp_path / "words.txt").write_text("\n".join(common).upper())
+    options = "--out", tmp_path, "--dictionary", tmp_path / "words.txt", "--tasks"
+    assert "four or more topics" in cli("study", "make", runs[0], *options, "topic")[2]
+    assert "two models" in cli("study", "make", runs[0], *options, "pairs")[2]
+    cli("study", "make", runs[0], *options, "word")
+    assert {word for q in Key.load(tmp_path).questions for (word,) in q.options} <= set(common)
+
+
+def test_a_browser_fills_in_the_questionnaire(study, open_page, cli, tmp_path):
+    key, page = Key.load(study), open_page(study / "participants/questionnaire.html")
+    for number, question in enumerate(key.questions, 1):
+        card = page.locator(".question").nth(number - 1)
+        if question.task == "pairs":  # an attentive reader, who prefers what is no dummy
+            real = [subject is not None for subject in question.subjects]
+            for side, coherent in zip("ab", real, strict=True):
+                card.locator(
+                    f"[name='{number}.{side}'][value={'yes' if coherent else 'no'}]"
+                ).check()
+            best = "They are about" if real[0] == real[1] else f"Group {'AB'[real.index(True)]}"
+            card.locator("fieldset").last.get_by_label(best).check()
+        else:  # who is right about every run but the second
+            choice = question.options[question.intruder - (question.subjects == [1])]
+            card.get_by_label(", ".join(choice), exact=True).check()
+    page.fill("#participant", "Zoë")
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+
+    assert cli("study", "score", study, saved, "--out", tmp_path)[0] == 0
+    means = table(tmp_path, "intrusion")
+    assert means["mean"].tolist() == (means["model"] != "lda").astype(float).tolist()
+    assert means["N"].sum() == sum(question.task != "pairs" for question in key.questions)
+    pairs = table(tmp_path, "pairs")
+    for rows, column in (
+        (pairs["B"] != "dummy", "alike"),
+        ((pairs["A"] != "dummy") & (pairs["B"] == "dummy"), "A better"),
+        (pairs["A"] == "dummy", "alike, neither coherent"),
+    ):
+        assert pairs[rows][column].sum() == pairs[rows]["N"].sum() > 0
+    assert table(tmp_path, "checks").to_numpy().tolist() == [["Zoë", 1, 1]]
+
+
+def test_mechanical_turks_results_are_read(study, cli, tmp_path):
+    key, batch = Key.load(study), table(study / "participants", "mturk").add_prefix("Input.")
+    choices = [(question.intruder or 0) + 1 for question in key.questions]
+    batch = batch.assign(**{"Answer.choice": choices, "Answer.a": "yes", "Answer.b": "no"})
+    careless = batch.assign(**{"Answer.choice": 2})
+    results = pd.concat(
+        [
+            batch.assign(WorkerId="W1", AssignmentStatus="Approved"),
+            careless.assign(WorkerId="W2", AssignmentStatus="Submitted"),
+            careless.assign(WorkerId="W3", AssignmentStatus="Rejected"),
+        ]
+    )
+    results.to_csv(tmp_path / "results.csv", index=False)
+    assert cli("study", "score", study, tmp_path / "results.csv", "--out", tmp_path)[0] == 0
+    means, asked = table(tmp_path, "intrusion"), [q for q in key.questions if q.task != "pairs"]
+    assert means["N"].sum() == 2 * len(asked)
+    assert means["N"] @ means["mean"] == pytest.approx(sum(1 + (q.intruder == 1) for q in asked))
+    assert (tmp_path / "tukey.svg").exists()
+
+    for column, value, message in (
+        ("Answer.choice", 9, "choices"),
+        ("Input.study", "s1", "another"),
+    ):
+        results.assign(**{column: value}).to_csv(tmp_path / "results.csv", index=False)
+        assert message in cli("study", "score", study, tmp_path / "results.csv")[2]
+
+
+def test_users_text_stays_text(hostile_run, open_page, cli, tmp_path):
+    words = [*TopicModel.load(hostile_run)._run.model.vocabulary.words]
+    (tmp_path / "words.txt").write_text("\n".join(words))
+    cli("study", "make", hostile_run, "--out", tmp_path, "--dictionary", tmp_path / "words.txt")
+    page, questions = (
+        open_page(tmp_path / "participants/questionnaire.html"),
+        Key.load(tmp_path).questions,
+    )
+    assert HOSTILE[0] in page.inner_text("#questions")
+    batch = pd.read_csv(tmp_path / "participants/mturk.csv", keep_default_na=False)
+    assert [*map(html.unescape, batch["text"])] == [question.text for question in questions]
+    assert not batch.astype(str).stack().str.contains(r"<|^=").any()
+
+    template = (tmp_path / "participants/mturk-template.html").read_text().split("</script>", 1)[1]
+    place = batch["text"].str.contains("script").idxmax()
+    for name, cell in batch.iloc[place].items():
+        template = template.replace(f"${{{name}}}", str(cell))
+    (tmp_path / "hit.html").write_text(template)
+    page = open_page(tmp_path / "hit.html")
+    assert page.inner_text("blockquote").startswith(questions[place].text)
+    assert page.locator("option").all_inner_texts() == [*map(" ".join, questions[place].options)]
+
+
+def test_a_models_answers_are_marked_and_kept_apart(study, hub, cli, tmp_path):
+    hub("sentence-transformers/all-MiniLM-L6-v2", "config.json")
+    assert cli("study", "answer", study, "--out", tmp_path / "model.json")[0] == 0
+    person = json.loads((tmp_path / "model.json").read_text()) | {"participant": "P"}
+    (tmp_path / "p.json").write_text(json.dumps(person | {"model_labelled": False}))
+    cli("study", "score", study, tmp_path / "model.json", tmp_path / "p.json", "--out", tmp_path)
+    means = table(tmp_path, "intrusion")
+    assert {who.split(" (")[0] for who in means["answers"]} == {"people", "model-labelled"}
+    assert means[means["task"] == "word"]["mean"].mean() > 0.5  # against 1 in 6 by chance
+
+
+def test_the_released_formats_still_open(cli, tmp_path):
+    """The samples were written by the release that introduced their format. Never rewrite them."""
+    files = SAMPLES / "format-1-key.json", SAMPLES / "format-1-answers.json"
+    assert cli("study", "score", *files, "--out", tmp_path)[0] == 0
+    assert table(tmp_path, "intrusion")["mean"].tolist() == [1] * 3
+    assert table(tmp_path, "pairs")["A coherent"].sum() == 4
+    (tmp_path / "key.json").write_text('{"format_version": 99}')
+    assert "Upgrade" in cli("study", "score", tmp_path, files[1])[2]
+    assert "not a study's key" in cli("study", "score", files[1], files[0])[2]
