@@ -1,6 +1,7 @@
 """The manual says what the code does."""
 
 import re
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def test_the_python_examples_run(planted, tmp_path, monkeypatch):
 def test_the_commands_parse():
     shell = "\n".join(block for page in PAGES for block in blocks(page, "sh"))
     commands = re.findall(r"(?:^|[ /])topicpiece ([a-z]+[^#'\n]*)", shell, re.MULTILINE)
-    parsed = {build_parser().parse_args(command.split()).command for command in commands}
+    parsed = {build_parser().parse_args(shlex.split(command)).command for command in commands}
     assert parsed == {
         "demo",
         "fit",
@@ -41,6 +42,8 @@ def test_the_commands_parse():
         "recover",
         "name",
         "knowledge_build",
+        *("edit", "topics", "prevalence", "report"),
+        *("study_make", "study_answer", "study_score"),
     }
 
 

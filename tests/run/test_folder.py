@@ -4,7 +4,9 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 from topicpiece import InputError, TopicModel
 from topicpiece.run.writer import claim
@@ -16,19 +18,21 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize("sample", ["format-1-bpe", "format-1-word-embeddings"])
+@pytest.mark.parametrize("sample", ["bpe", "word-embeddings", "dmr-edited", "inttm", "hlda"])
 def test_released_formats_still_open(sample, cli, tmp_path):
-    """The samples were written by the release that introduced their format. Never rewrite them."""
-    import pandas as pd
-    from safetensors.numpy import load_file
+    """The samples were written by the release that introduced their format. Never rewrite them.
 
-    folder = SAMPLES / sample
-    stored = pd.read_parquet(folder / "documents.parquet").filter(like="topic_")
+    They lack only report.html, which is large and is never read.
+    """
+    folder = SAMPLES / f"format-1-{sample}"
+    stored = pd.read_parquet(folder / "documents.parquet")
     texts, vectors = pd.read_parquet(folder / "excerpts.parquet"), folder / "embeddings.safetensors"
     embeddings = load_file(vectors)["embeddings"] if vectors.exists() else None
     model = TopicModel.load(folder)
-    np.testing.assert_allclose(model.transform(texts, embeddings=embeddings), stored, atol=1e-5)
-    for source in (folder, folder / "checkpoints/best.ckpt"):
+    shares = model.transform(texts, embeddings=embeddings, metadata=stored[["year"]])
+    np.testing.assert_allclose(shares, stored.filter(like="topic_"), atol=1e-5)
+    assert model.labels_ == [t["label"] for t in json.loads((folder / "topics.json").read_text())]
+    for source in (folder, *folder.glob("checkpoints/best.ckpt")):
         topics = json.loads(cli("evaluate", source, "--json")[1])["topics"]
         assert [topic["words"][:10] for topic in topics] == [words[:10] for words in model.topics_]
     model.save(tmp_path / "again")

@@ -63,9 +63,9 @@ _RUSSIAN = """
 # Nouns that its other lists hold.
 _CONTENT = {
     "fr": "état droite force valeur nouveaux début essai parole personnes sujet voie mot pièce",
-    "de": "jahr jahre jahren mensch menschen recht zeit tag tage tagen ziel teil mann ordnung",
-    "es": "estado estados trabajo empleo valor verdad tiempo país poder horas días",
-    "it": "governo lavoro paese vita casa ministro consiglio stato stati città mondo persone",
+    "de": "jahr jahre jahren mensch menschen recht zeit tag tage tagen teil mann ordnung",
+    "es": "estado estados trabajo empleo valor verdad tiempo poder horas días",
+    "it": "paese vita consiglio stato stati città mondo persone",
 }
 
 

@@ -25,6 +25,7 @@ _POWERS = np.linspace(0, 1, 21) ** 2  # the distance falls fastest near 0
 class BaseMeasure:
     priors: Priors
     births: Births
+    articles: sparse.csr_array  # by token
 
     @property
     def free(self) -> int:
@@ -96,7 +97,7 @@ class BaseMeasure:
             postings.data,
             np.concatenate([[0.0], np.cumsum(np.asarray(chances)[postings.data])]),
         )
-        return cls(priors, births)
+        return cls(priors, births, articles)
 
     def delta(self, source: int, point: int) -> np.ndarray:
         priors = self.priors
