@@ -25,7 +25,7 @@ from topicpiece.settings import DataSettings, Settings
 LEADS = "wikipedia_leads.parquet"
 
 
-def _fit(documents: Documents, source: Any, model: str, seed: int = 0, **keys: Any) -> Run:
+def fitted(documents: Documents, source: Any, model: str, seed: int = 0, **keys: Any) -> Run:
     warnings.simplefilter("ignore", TopicWarning)
     keys = {key.replace("__", "."): value for key, value in keys.items()}
     keys |= {"model.name": model, "knowledge.source": str(source), "seed": seed}
@@ -71,15 +71,15 @@ def titles(corpora: Corpora, device: torch.device) -> None:
         documents, truth = Documents(whole.texts.take(rows), {}), [every[row] for row in rows]
         found: dict[str, list[tuple[float, ...]]] = {}
         for seed in SEEDS:
-            run = _fit(documents, source, "inttm", seed)
+            run = fitted(documents, source, "inttm", seed)
             found.setdefault("IntTM", []).append(_recovered(run, _sources(run), truth))
             if chosen is not distinct:
                 continue
-            run = _fit(documents, source, "inttm", seed, model__source_prior="paper")
+            run = fitted(documents, source, "inttm", seed, model__source_prior="paper")
             found.setdefault("IntTM, the paper's prior", []).append(
                 _recovered(run, _sources(run), truth)
             )
-            run = _fit(documents, source, "lda", seed, model__topics=25, trainer__epochs=300)
+            run = fitted(documents, source, "lda", seed, model__topics=25, trainer__epochs=300)
             for name, names in (("cosine", _by_cosine(run)), ("`name`", _sources(run))):
                 found.setdefault(f"LDA told K, {name}", []).append(_recovered(run, names, truth))
         for name, scores in found.items():
@@ -90,7 +90,7 @@ def xi(corpora: Corpora, device: torch.device) -> None:
     documents, source = corpora.read("wikipedia_bodies"), corpora.folder / LEADS
     table = Table("The labelled share", "xi", "topics", "in the result", "in the chain's last half")
     for value in (0, 0.5, 1):
-        results = _fit(documents, source, "inttm", model__xi=value).results
+        results = fitted(documents, source, "inttm", model__xi=value).results
         trace = [row["labelled_share"] for row in results.metrics["training"]["history"]]
         share = np.mean([topic["label"] is not None for topic in results.topics])
         table.row(
@@ -111,7 +111,7 @@ def pixels(corpora: Corpora, device: torch.device) -> None:
         for prior in ("smoothed", "paper"):
             scores = []
             for seed in SEEDS:
-                run = _fit(
+                run = fitted(
                     *(documents, folder / "graphical_ks.dat", model, seed),
                     **{"cleaning.pretokenized": True, "tokenizer.name": "word"},
                     **{"model.topics": topics, "model.source_prior": prior},
@@ -134,9 +134,9 @@ def human_labels(corpora: Corpora, device: torch.device) -> None:
     cases += [(name, LEADS) for name in ("reuters", "wiki20", "fao30", "citeulike180")]
     for name, source in cases:
         documents, path = corpora.read(name), corpora.folder / source
-        ours = _fit(documents, path, "inttm")
+        ours = fitted(documents, path, "inttm")
         topics = min(len(ours.results.topics), len(documents))
-        lda = _fit(documents, path, "lda", model__topics=topics, trainer__epochs=300)
+        lda = fitted(documents, path, "lda", model__topics=topics, trainer__epochs=300)
         words_of = ours.model.cleaner.splitter()
 
         def key(label: str | None, words_of: Any = words_of) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,11 +20,14 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_the_python_examples_run(planted, tmp_path, monkeypatch):
+def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"texts": planted.texts, "labels": planted.main_topics}
+    names |= {"years": range(1540, 2020), "countries": ["a", "b", "c"] * 160}
+    shutil.copy(articles_csv, tmp_path)
     exec("\n".join(blocks(ROOT / "docs/python.md", "python")), names)
     assert planted.matches(names["model"].topics_) == [10] * 4
+    assert names["named"].labels_[0] == "Shipping"
     assert names["coherence"].compute().tolist() == names["result"].npmi
 
 

@@ -139,7 +139,7 @@ def add_modelling(command: Options) -> None:
     group = command.add_argument_group("Gibbs models")
     setting(group, "--metadata", "model", "dmr's columns", nargs="+", metavar="COLUMN")
     setting(group, "--alpha", "model", "the first prior on topics", type=float, metavar="A")
-    shown = "0.01 for lda and dmr, else 0.5"
+    shown = "0.01 for lda and dmr, else by the vocabulary's size"
     setting(group, "--eta", "model", "the prior on tokens", shown, type=float, metavar="E")
     setting(group, "--term-weight", "model", "for lda and dmr", choices=TERM_WEIGHTS)
     setting(group, "--zeta", "model", "how readily a topic is added", type=float, metavar="Z")

@@ -210,8 +210,8 @@ def _warn_of_copies(documents: Documents, topics: int) -> None:
     if pc.count_distinct(pc.binary_length(documents.texts)).as_py() >= topics:
         return  # which spares a large corpus the hashing
     if (distinct := pc.count_distinct(documents.texts).as_py()) < topics:
-        message = f"There are only {distinct} distinct texts, too few for {topics} topics. Check --text-column."
-        warnings.warn(message, TopicWarning, stacklevel=2)
+        message = f"There are only {distinct} distinct texts, too few for {topics} topics."
+        warnings.warn(f"{message} Check --text-column.", TopicWarning, stacklevel=2)
 
 
 def _metadata_values(documents: Documents, model: ModelSettings) -> dict[str, list[str]]:
