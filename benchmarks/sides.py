@@ -25,10 +25,10 @@ from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
+from topicpiece.run.plan import Plan
 from topicpiece.run.record import DataRecord, Record
 from topicpiece.settings import Settings
 from topicpiece.training.loop import Job, train
-from topicpiece.training.plan import Plan
 
 TOPICS = 100
 

@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class TopicWarning(UserWarning):
     """The work went through, but its result deserves a second look."""
+
+
+def check_version(found: int, known: int, path: object) -> None:
+    if found > known:
+        raise InputError(
+            f"{path} comes from a newer topicpiece: it has format version {found}, and this one "
+            f"reads up to {known}. Upgrade topicpiece."
+        )

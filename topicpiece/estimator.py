@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicpiece import console
 from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.metadata import from_python
+from topicpiece.corpus.metadata import Columns, from_python
 from topicpiece.devices import choose_device
 from topicpiece.findings.groups import groups_of
 from topicpiece.findings.prevalence import Prevalence, prevalence
@@ -130,7 +130,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         given = locals()
         for name in _KEYS:
             setattr(self, name, given[name])
-        self.device = device
+        self.device = device  # again, for the type checker
         self.verbose = verbose
 
     def fit(
@@ -244,16 +244,17 @@ class TopicModel(TransformerMixin, BaseEstimator):
         date_format: str | None = None,
         confidence: float = CONFIDENCE,
     ) -> Prevalence:
-        theta, columns = self._fitted.recoverer.document_topic, dict(self._run.columns)
+        theta, columns = self._fitted.recoverer.document_topic, self._run.columns
 
-        def column(given: Any, name: str) -> str:
-            if not isinstance(given, str):
-                name = str(getattr(given, "name", None) or name)
-                (columns[name],) = from_python({name: list(given)}, len(theta)).values()
-            return given if isinstance(given, str) else name
+        def column(given: Any, name: str) -> tuple[Columns, str]:
+            if isinstance(given, str):
+                return columns, given
+            name = str(getattr(given, "name", None) or name)
+            return from_python({name: list(given)}, len(theta)), name
 
-        groups = groups_of(columns, column(by, "group"), period, date_format)
-        cluster = None if cluster is None else column(cluster, "cluster")
+        groups = groups_of(*column(by, "group"), period, date_format)
+        if cluster is not None:
+            columns, cluster = column(cluster, "cluster")
         return prevalence(theta, columns, groups, cluster, confidence)
 
     def _hold(self, run: Run) -> Self:

@@ -46,6 +46,12 @@ def write_table(table: pa.Table, path: Path) -> None:
         ) from error
 
 
+def columns_with_formulas(table: pa.Table) -> list[str]:
+    """Those that writing a CSV file changes."""
+    texts = {name: table[name] for name in table.column_names if is_string(table[name].type)}
+    return [n for n, text in texts.items() if not _defused(text).equals(text.cast("large_string"))]
+
+
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     if is_string(kind):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -80,8 +80,8 @@ class CleaningSettings:
     def __post_init__(self) -> None:
         for name in ("min_word_length", "min_word_count", "min_document_words"):
             _whole(self, name, least=1)
-        if isinstance(self.extra_stop_words, str):
-            raise InputError("extra_stop_words must be a list of words, not one string.")
+        if isinstance(self.extra_stop_words, str | None):
+            raise InputError("extra_stop_words must be a list of words, not one string or None.")
         self.extra_stop_words = sorted(self.extra_stop_words)
 
 
@@ -231,10 +231,23 @@ class Settings:
 
     def __post_init__(self) -> None:
         _whole(self, "seed", least=0, most=2**63 - 1)
+        for group in filter(is_dataclass, vars(self).values()):
+            for item in fields(group):
+                value, kind = getattr(group, item.name), type(item.default)
+                if (kind is bool and value not in (True, False)) or (
+                    kind is str and not isinstance(value, str)
+                ):
+                    raise InputError(f"{item.name} must be a {kind.__name__}, not {value!r}.")
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Settings:
         """The inverse of `dataclasses.asdict`. A key that is left out takes its default."""
+        known = asdict(cls())
+        unknown = [name for name in values if name not in known]
+        for name in known.keys() & values.keys() - {"seed"}:
+            unknown += [f"{name}.{key}" for key in values[name] if key not in known[name]]
+        if unknown:
+            raise InputError(f"There is no setting {unknown[0]}.")
         groups: dict[str, Any] = {
             group.name: group.default_factory(**values.get(group.name, {}))
             for group in fields(cls)

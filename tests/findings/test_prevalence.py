@@ -133,3 +133,17 @@ def test_the_command_and_the_estimator_agree_with_pandas(hostile_run, cli, tmp_p
     np.testing.assert_allclose(line.get_ydata(), expected[:, 0], rtol=1e-5)
     assert "no column 'day'" in cli("prevalence", hostile_run, "--by", "day")[2]
     assert "no topic 9" in cli("prevalence", hostile_run, "--by", "year", "--topics", 9)[2]
+
+
+@pytest.mark.parametrize("values", [["2008/09", "2009/10"], ["Decision 10", "Marketing 101"]])
+def test_what_only_resembles_dates_stays_groups(values):
+    groups = groups_of({"x": pa.chunked_array([values])}, "x")
+    assert (groups.labels, groups.starts) == (values, None)
+
+
+def test_paragraphs_cluster_by_their_record():
+    numbers = {"all": [0] * 60, "record": np.arange(60) // 6, "paragraph": np.arange(60) % 6}
+    columns = {name: pa.chunked_array([values]) for name, values in numbers.items()}
+    theta = np.random.default_rng(0).dirichlet([1, 1], 60)
+    found = prevalence(theta, columns, groups_of(columns, "all"))
+    assert (found.cluster, found.clusters.tolist()) == ("record", [10])

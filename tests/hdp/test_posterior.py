@@ -16,6 +16,8 @@ from topicpiece.hdp import sources
 from topicpiece.hdp.base import BaseMeasure
 from topicpiece.hdp.chain import Chain, State, Text
 from topicpiece.hdp.sources import Evidence
+from topicpiece.knowledge.matching import SUPERSET
+from topicpiece.settings import KnowledgeSettings
 
 TOKENS, DOCUMENT = np.array([0, 0, 1, 2], np.int32), np.array([0, 0, 0, 1])
 TEXT = Text(TOKENS, np.array([0, 3, 4]), 3, TOKENS, np.ones(3, int))
@@ -90,27 +92,27 @@ def test_frequencies_match_the_exact_posterior(xi, redraws):
     assert sum(abs(seen[key] / draws - p) for key, p in expected.items()) / 2 < 0.04
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(("tokens", "error"), [(25, 0.15), (300, 0.05)])
-def test_the_shortlist_agrees_with_the_full_sum(tokens, error, seed):
-    """A topic of few tokens fits many articles, and leaves much of the sum to the tail."""
-    rng = np.random.default_rng(seed)
-    articles = rng.poisson(2, (60, 8)).astype(np.float32) + np.eye(60, 8, dtype=np.float32)
-    base = BaseMeasure.literal(sparse.csr_array(articles), 0.5)
-    counts = rng.multinomial(tokens, articles[0] / articles[0].sum(dtype=float) * 0.999).astype(
-        np.int32
-    )
-    *each, free = (log_likelihood(counts, source, base) for source in range(61))
-    full, posterior = logsumexp(each) - math.log(60) - free, np.exp(each - logsumexp(each))
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("tokens", [25, 300])
+def test_the_shortlist_agrees_with_the_full_sum(tokens, seed):
+    """At the default length. These articles are so alike that up to 8% of the sum is the tail's."""
+    rng, size = np.random.default_rng(seed), 150
+    articles = rng.poisson(2, (size, 8)) + np.eye(size, 8)
+    base = BaseMeasure.literal(sparse.csr_array(articles.astype(np.float32)), 0.5)
+    counts = rng.multinomial(tokens, articles[0] / articles[0].sum()).astype(np.int32)
+    *each, free = (log_likelihood(counts, source, base) for source in range(size + 1))
+    full, posterior = logsumexp(each) - math.log(size) - free, np.exp(each - logsumexp(each))
 
-    whole = Evidence.by_likelihood(counts, np.arange(60), base)
+    whole = Evidence.by_likelihood(counts, np.arange(size), base)
     assert whole.log_odds == pytest.approx(full, abs=1e-4)
     np.testing.assert_allclose(whole.probabilities[:-1], posterior[whole.candidates], atol=1e-5)
-    short = Evidence.by_likelihood(counts, np.argsort(each)[-20:], base)
-    assert short.log_odds == pytest.approx(full, abs=error)
-    assert abs(short.log_odds - full) <= -math.log(posterior[short.candidates].sum()) + 1e-4
-    drawn = np.bincount([short.draw(60, rng) for _ in range(6000)], minlength=60) / 6000
-    assert np.abs(drawn - posterior).sum() / 2 < error
+    shortlist = np.argsort(each)[-SUPERSET * KnowledgeSettings.candidates :]
+    short = Evidence.by_likelihood(counts, shortlist, base)
+    assert short.log_odds == pytest.approx(full, abs=0.03)
+    assert abs(short.log_odds - full) <= -math.log(posterior[shortlist].sum()) + 1e-4
+    drawn = np.bincount([short.draw(size, rng) for _ in range(4000)], minlength=size) / 4000
+    best_first = np.argsort(-posterior)
+    assert np.abs((drawn - posterior)[best_first].cumsum()).max() < 0.05
 
 
 def test_the_papers_prior_is_linear_in_lambda():

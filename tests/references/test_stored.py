@@ -35,7 +35,7 @@ def test_counts_equal_brute_force(seed, band, window, cli, coherence, tmp_path, 
     rng = np.random.default_rng(seed)
     documents, out = random_documents(rng, WORDS, 60), tmp_path / "new/wiki.counts"
     parts = lines(tmp_path / "a.txt", documents[:25]), lines(tmp_path / "b.txt", documents[25:])
-    options = "--pretokenized", "--words", 24, "--window", window
+    options = "--pretokenized", "--max-words", 24, "--window", window
     assert cli("reference", *parts, "--out", out, *options)[0] == 0
     assert list(out.parent.iterdir()) == [out]
 

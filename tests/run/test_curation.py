@@ -1,10 +1,14 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from topicpiece import TopicModel
+
+SAMPLES = Path(__file__).parent / "samples"
 
 
 def documents_of(run):
@@ -65,3 +69,51 @@ def test_a_mistake_changes_nothing(options, message, run, cli):
     before = (run / "curation.json").read_bytes()
     status, _, errors = cli("edit", run, *options)
     assert (status, message in errors, (run / "curation.json").read_bytes()) == (2, True, before)
+
+
+def test_names_follow_merges_and_come_back(run, articles_csv, cli):
+    cli("name", run, "--knowledge", articles_csv)
+    labels, shares = TopicModel.load(run).labels_, documents_of(run).filter(like="topic_").mean()
+    cli("edit", run, "--merge", 0, 1, 2)
+    assert TopicModel.load(run).labels_ == [labels[shares.iloc[:3].argmax()], labels[3]]
+    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1)
+    assert TopicModel.load(run).labels_ == [None, None]
+    cli("edit", run, "--reset")
+    assert TopicModel.load(run).labels_ == [*labels[:3], None]
+
+
+def test_reset_gives_back_the_samplers_names(articles_csv, cli, tmp_path):
+    run = shutil.copytree(SAMPLES / "format-1-inttm", tmp_path / "run")
+    labels = TopicModel.load(run).labels_
+    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1)
+    assert (all(labels), any(TopicModel.load(run).labels_)) == (True, False)
+    cli("edit", run, "--reset")
+    assert TopicModel.load(run).labels_ == labels
+
+
+def test_a_merged_parent_stays_a_topic(cli, tmp_path):
+    run = shutil.copytree(SAMPLES / "format-1-hlda", tmp_path / "run")
+    parents = {t["parent"] for t in json.loads((run / "topics.json").read_text())} - {None, 0}
+    assert cli("edit", run, "--merge", 0, min(parents))[0] == 0
+    topics = json.loads((run / "topics.json").read_text())
+    assert {topic["parent"] for topic in topics} <= {None, *(topic["topic"] for topic in topics)}
+
+
+def test_an_edit_keeps_the_reports_options(run, cli):
+    assert cli("report", run, "--by", "id", "--period", "none")[0] == 0
+    cli("edit", run, "--rename", 0, "Mine")
+    assert '"by":"id"' in (run / "report.html").read_text(encoding="utf-8").replace(" ", "")
+
+
+def test_merged_runs_are_not_compared(run, run_folder, cli):
+    cli("edit", run, "--merge", 0, 1)
+    status, _, errors = cli("compare", run, run_folder)
+    assert (status, "were merged" in errors, cli("compare", run)[0]) == (0, True, 2)
+
+
+def test_the_estimator_takes_arrays_and_series(planted):
+    country = pd.Series([f"c{row % 8}" for row in range(480)], name="country")
+    model = TopicModel(4, epochs=2).fit(planted.texts, metadata=country)
+    found = model.prevalence(country < "c4", topics=np.array([0]), cluster="country")
+    assert (found["topic"].tolist(), found["clusters"].tolist()) == ([0, 0], [4, 4])
+    assert model.rename_topics({0: "Mine"}).rename_topics({0: None}).labels_[0] is None

@@ -57,7 +57,7 @@ def test_overwriting_replaces_the_run_and_keeps_the_users_files(run, planted_csv
     assert len(TopicModel.load(run).topics_) == 3
     names = {path.name for path in run.iterdir()}
     assert "notes.txt" in names
-    assert not names & {"tokenizer.model", "excerpts.parquet", ".replacement", ".lock"}
+    assert not names & {"tokenizer.model", "excerpts.parquet", ".replacement", ".topicpiece.lock"}
 
 
 def test_a_kill_while_replacing_loses_neither_run(run_folder, planted, tmp_path, monkeypatch):
@@ -119,6 +119,14 @@ def test_a_damaged_file_is_named(name, damage, run):
 def test_a_newer_format_asks_for_an_upgrade(run):
     (run / "run.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="Upgrade"):
+        TopicModel.load(run)
+
+
+def test_an_unknown_setting_asks_for_an_upgrade(run):
+    record = json.loads((run / "run.json").read_text())
+    record["settings"]["model"]["later"] = 1
+    (run / "run.json").write_text(json.dumps(record))
+    with pytest.raises(InputError, match=r"Upgrade.*model\.later"):
         TopicModel.load(run)
 
 

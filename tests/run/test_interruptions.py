@@ -1,3 +1,7 @@
+import shutil
+import signal
+from pathlib import Path
+
 """A kill or a full disk at any write. Signals during training are in `training/test_loop.py`."""
 
 import subprocess
@@ -6,6 +10,7 @@ import sys
 import pytest
 
 from topicpiece import InputError, TopicModel
+from topicpiece.run.run import Run
 
 resource = pytest.importorskip("resource")
 
@@ -69,3 +74,41 @@ def test_a_full_disk_leaves_the_old_run_and_no_bad_entry(
     assert cli(*command, "--out", run, "--overwrite", "--resume")[0] == 0
     assert cli(*command, "--out", tmp_path / "whole")[0] == 0
     assert results(run) == results(tmp_path / "whole")
+
+
+@pytest.fixture
+def interrupted(cli, monkeypatch):
+    """Run a command that stops when only its outputs are left to write."""
+
+    def run(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(Run, "save_outputs", lambda *_: signal.raise_signal(signal.SIGINT))
+            assert cli(*arguments)[0] == 130
+
+    return run
+
+
+def test_resuming_replaces_a_run_only_with_the_fit_that_began_to(
+    command, interrupted, cli, tmp_path
+):
+    out = "--out", tmp_path
+    cli(*command, *out)
+    cli("edit", tmp_path, "--rename", 0, "Mine")
+    for other in (("edit", tmp_path), (*command, *out, "--overwrite", "--seed", 1)):
+        interrupted(*other)
+        assert cli(*command, *out, "--resume")[0] == 0
+        assert TopicModel.load(tmp_path).labels_[0] == "Mine"
+    assert cli(*command, *out, "--resume", "--seed", 1)[0] == 0
+    assert TopicModel.load(tmp_path).seed == 1
+
+
+def test_resuming_refuses_what_changed(command, interrupted, cli, tmp_path):
+    samples, tokenizer = Path(__file__).parent / "samples", tmp_path / "tokenizer.model"
+    shutil.copy(samples / "format-1-bpe/tokenizer.model", tokenizer)
+    command += "--out", tmp_path / "run", "--tokenizer", tokenizer, "--resume"
+    interrupted(*command)
+    assert "--no-text changed" in cli(*command, "--no-text")[2]
+    cli(*command[:6], "--out", tmp_path / "other")
+    shutil.copy(tmp_path / "other/tokenizer.model", tokenizer)
+    assert "the tokenizer" in cli(*command)[2]
+    assert cli("evaluate", tmp_path / "run/checkpoints/last.ckpt")[0] == 0

@@ -51,22 +51,30 @@ def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, run_fo
     ).read_text()
 
 
-def test_a_mistake_exits_2_without_a_traceback(tmp_path):
-    done = train(tmp_path, "data.path=absent.csv")
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("data.path=absent.csv", "absent.csv does not exist"),
+        ("model=nope", "nope"),
+        ("+topics=5", "no setting topics"),
+    ],
+)
+def test_a_mistake_exits_2_without_a_traceback(override, message, tmp_path):
+    done = train(tmp_path, override)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
-    assert "absent.csv does not exist" in done.stderr
+    assert message in done.stderr
 
 
 def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp_path):
-    first = train(tmp_path, *small, "model.topics=2,9999,1,3")
+    first = train(tmp_path, *small, "model.topics=2,999,1,3")
     (sweep,) = (tmp_path / "multirun").iterdir()
     runs = finished(sweep)
     assert (first.returncode, "Traceback" in first.stderr) == (2, False)
     assert {name: topics for name, (topics, _) in runs.items()} == {"0": 2, "3": 3}
-    assert "9999 topics need" in (sweep / "1/error.txt").read_text()
+    assert "999 topics need" in (sweep / "1/error.txt").read_text()
     assert first.stderr.count("failed: ") == 2
 
-    again = train(tmp_path, *small, "model.topics=2,9999,1,3")
+    again = train(tmp_path, *small, "model.topics=2,999,1,3")
     assert (again.returncode, list(sweep.parent.iterdir()), finished(sweep)) == (2, [sweep], runs)
 
     grown = train(tmp_path, *small, "model.topics=4,2,3", f"hydra.sweep.dir={sweep}")
@@ -77,7 +85,7 @@ def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp
 
 def test_parallel_jobs_prepare_the_corpus_once(small, tmp_path, monkeypatch):
     monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
-    options = "launcher=workstation", "hydra.launcher.n_jobs=2", "model.topics=2,3,9999"
+    options = "launcher=workstation", "hydra.launcher.n_jobs=2", "model.topics=2,3,999"
     done = train(tmp_path, *small, *options)
     (sweep,) = (tmp_path / "multirun").iterdir()
     assert (done.returncode, sorted(finished(sweep))) == (2, ["0", "1"]), done.stderr

@@ -9,9 +9,9 @@ import torch
 from safetensors.torch import load_file
 
 from topicpiece import TopicModel
+from topicpiece.run.plan import Plan
 from topicpiece.settings import TrainerSettings
 from topicpiece.training.module import TopicModule
-from topicpiece.training.plan import Plan
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
 from topicpiece.findings.groups import groups_of
 from topicpiece.findings.prevalence import prevalence as prevalence_of
-from topicpiece.pipeline.curate import edited, named
+from topicpiece.pipeline.curate import edited, named, with_report
 from topicpiece.report import tables
 from topicpiece.report.findings import Findings
 from topicpiece.run import layout
@@ -58,13 +58,14 @@ def report(options: Namespace) -> None:
     _check_suffixes([out], (".html",))
     if not options.by and (options.period or options.date_format):
         raise InputError("--period and --date-format apply to the first column of --by. Name it.")
-    run, by = _load(options), None
-    if options.by:
-        first, *others = options.by
-        by = [groups_of(run.columns, first, options.period, options.date_format)]
-        by += [groups_of(run.columns, name) for name in others]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    run.save_report(out, by, options.cluster)
+    chosen = {name: vars(options)[name] for name in ("by", "period", "date_format", "cluster")}
+    if options.out:
+        run = with_report(_load(options), chosen)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        run.save_report(out)
+    else:
+        device = choose_device(given_settings(options).trainer.device)
+        revise(options.run, lambda run: with_report(run, chosen), device)
     log.info("The report is %s", out)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import logging
+import warnings
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ from topicpiece import console
 from topicpiece.cli.options import given_settings
 from topicpiece.compare.comparison import Comparison
 from topicpiece.compare.groups import read_groups
+from topicpiece.corpus import columns, tables
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.reading import read_documents, read_lines
 from topicpiece.devices import choose_device
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation.coherence import WINDOW
-from topicpiece.export import check_table_path, write_table
+from topicpiece.export import check_table_path, columns_with_formulas, write_table
 from topicpiece.knowledge.articles import read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
@@ -33,6 +35,7 @@ from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.references import Reference, counted, matrix
 from topicpiece.run import layout
 from topicpiece.run.model import Model
+from topicpiece.run.record import Record
 from topicpiece.run.results import Results, document_table
 from topicpiece.run.run import load_documents, load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
@@ -58,10 +61,18 @@ def transform(options: Namespace) -> None:
     if options.out.resolve() in {Path(path).expanduser().resolve() for path in settings.data.paths}:
         raise InputError(f"Writing to {options.out} would replace an input. Choose another file.")
     device = choose_device(settings.trainer.device)
-    documents = read_documents(settings.data.paths, settings.data, model.record.data.text_column)
+    documents = _read_as_fitted(settings.data, model.record)
     document_topic = model.transform(documents, settings.data.embeddings, device)
     results = Results.load(options.run)
-    write_table(document_table(documents.columns, document_topic, results), options.out)
+    table = document_table(documents.columns, document_topic, results)
+    write_table(table, options.out)
+    if options.out.suffix.lower() == ".csv" and (changed := columns_with_formulas(table)):
+        warnings.warn(
+            f"Cells of {', '.join(map(repr, changed))} that a spreadsheet would run as formulas "
+            "got a leading apostrophe. A .parquet file keeps them as they are.",
+            TopicWarning,
+            stacklevel=2,
+        )
     log.info("Wrote %s rows to %s", f"{len(documents):,}", options.out)
 
 
@@ -73,12 +84,12 @@ def evaluate(options: Namespace) -> None:
     settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
     checks = _checks(options, settings.data, model.record.data.text_column)
-    columns = None
+    kept = None
     if checks.labels is not None:
         if not (folder / layout.RECORD).exists():
             raise InputError("--labels needs a finished run, which holds the input's columns.")
-        columns, _ = load_documents(folder)
-    results = evaluate_model(model, data, settings.recovery, device, checks, columns)
+        kept, _ = load_documents(folder)
+    results = evaluate_model(model, data, settings.recovery, device, checks, kept)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -89,12 +100,14 @@ def evaluate(options: Namespace) -> None:
 
 
 def compare(options: Namespace) -> None:
-    settings, out = given_settings(options), options.out
+    out = options.out
     if out and out.is_file():
         raise InputError(f"{out} is a file. Name a folder for the tables and figures.")
-    device = choose_device(settings.trainer.device)
     groups = read_groups(options.runs)
-    checks = _checks(options, settings.data, groups[0].members[0].record.data.text_column)
+    first = groups[0].members[0].record
+    settings = given_settings(options, {"data.split": first.settings.data.split})
+    device = choose_device(settings.trainer.device)
+    checks = _checks(options, settings.data, first.data.text_column)
     comparison = Comparison(groups, checks, options.recoveries, device)
     print("\n\n".join(table.as_text() for table in comparison.shown()))
     if out:
@@ -141,7 +154,7 @@ def reference(options: Namespace) -> None:
     first = next(inputs)
     cleaner = Cleaner.from_settings(settings.cleaning, first)
     parts = map(cleaner.clean, chain([first], inputs))
-    words = counted.WORDS if options.words is None else options.words
+    words = counted.WORDS if options.max_words is None else options.max_words
     window = WINDOW if options.window is None else options.window
     out.parent.mkdir(parents=True, exist_ok=True)
     counted.count_reference(parts, cleaner, out, words, window, device)
@@ -161,6 +174,27 @@ def recover(options: Namespace) -> None:
         **asdict(settings.recovery),
     )
     print(json.dumps(topics) if options.json else "\n".join(map(" ".join, topics)))
+
+
+def _read_as_fitted(data: DataSettings, record: Record) -> Documents:
+    fitted = record.settings.data
+    documents = read_documents(data.paths, data, record.data.text_column)
+    grids = any(tables.suffix(Path(path)) in (".csv", ".tsv", ".xlsx") for path in data.paths)
+    named = columns.find(str(data.text_column or "text"), [documents.text_column or ""])
+    if (
+        grids
+        and data.header
+        and not fitted.header
+        and (not named or str(data.text_column).isdigit())
+    ):
+        raise InputError(
+            "The run's input had no header. If this one has none, pass --no-header; if it has, "
+            "give its text column's name to --text-column."
+        )
+    wanted = data.id_column or fitted.id_column
+    if wanted and (name := columns.find(str(wanted), list(documents.columns))):
+        return replace(documents, columns={name: documents.columns[name], **documents.columns})
+    return documents
 
 
 def _inherited(model: Model) -> dict[str, Any]:

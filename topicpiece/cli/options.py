@@ -66,7 +66,6 @@ def add_measures(command: Options, of_runs: bool) -> None:
 def add_reading(command: Options, split: str | None = None) -> Options:
     group = command.add_argument_group("reading")
     add_decoding(group)
-    setting(group, "--id-column", "data", "comes first in the output", metavar="NAME")
     setting(group, "--split", "data", "make each paragraph a document", split, choices=SPLITS)
     setting(group, "--dataset", "data", "read its publisher's files", choices=DATASETS)
     return group
@@ -78,7 +77,9 @@ def add_decoding(group: Options) -> None:
     setting(group, "--encoding", "data", "of text files", metavar="NAME")
 
 
-def add_embeddings(group: Options) -> None:
+def add_documents(group: Options) -> None:
+    """For the commands that give each document its shares."""
+    setting(group, "--id-column", "data", "comes first in the output", metavar="NAME")
     setting(group, "--embeddings", "data", "your own, one row a document", metavar="FILE.npy")
 
 

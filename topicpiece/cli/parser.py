@@ -13,7 +13,7 @@ from topicpiece.cli.options import (
     add_commands,
     add_decoding,
     add_device,
-    add_embeddings,
+    add_documents,
     add_measures,
     add_modelling,
     add_reading,
@@ -55,7 +55,7 @@ def _fit(command: Options) -> None:
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     add_run_folder(command, required=True)
     setting(command, "--no-text", "data.keep_text", "store no excerpts", action="store_false")
-    add_embeddings(add_reading(command))
+    add_documents(add_reading(command))
     cleaning = add_cleaning(command)
     for flag, text in (
         ("--min-word-count", "drop words that are rarer than this"),
@@ -70,7 +70,7 @@ def _transform(command: Options) -> None:
     command.add_argument("run", type=Path, metavar="RUN")
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     command.add_argument("--out", type=Path, required=True, metavar="FILE", help=".csv or .parquet")
-    add_embeddings(add_reading(command, split="as in the run"))
+    add_documents(add_reading(command, split="as in the run"))
     add_device(command)
 
 
@@ -93,7 +93,7 @@ def _compare(command: Options) -> None:
     text = "score each run under every recovery, with and without the shortlist"
     command.add_argument("--recoveries", action="store_true", help=text)
     add_measures(command, of_runs=True)
-    add_reading(command)
+    add_reading(command, split="as in the first run")
     add_device(command)
 
 
@@ -134,7 +134,7 @@ def _reference(command: Options) -> None:
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     command.add_argument("--out", type=Path, required=True, metavar="FILE.counts")
     text = "count the N most frequent (default: 40000)"
-    command.add_argument("--words", type=int, metavar="N", help=text)
+    command.add_argument("--max-words", type=int, metavar="N", help=text)
     command.add_argument("--window", type=int, metavar="N", help="words a window (default: 10)")
     add_reading(command)
     add_cleaning(command)

@@ -11,8 +11,9 @@ from topicpiece.compare.groups import TOPICS, Group, label, naming_keys
 from topicpiece.compare.scores import spread
 from topicpiece.evaluation.protocol import quality
 from topicpiece.report.tables import Column, Spread, Table
+from topicpiece.run.record import DATA
 
-_FAMILY = ("the data", "model.name", "tokenizer.name")
+_FAMILY = (DATA, "model.name", "tokenizer.name")
 
 
 @dataclass(frozen=True)

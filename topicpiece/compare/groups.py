@@ -11,11 +11,11 @@ from typing import Any
 
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.run import layout
-from topicpiece.run.record import Record
+from topicpiece.run.record import DATA, Record
 from topicpiece.run.results import Results
+from topicpiece.settings import ModelSettings
 
 TOPICS = "model.topics"
-_DATA = "the data"
 _MAIN_KEYS = ("input", "model.name", "tokenizer.name", TOPICS)
 
 
@@ -54,7 +54,7 @@ class Group:
 
     def word_model(self, groups: Sequence[Group]) -> Group | None:
         """For a group on pieces, the nearest on words with the same model, K and data."""
-        fixed = {_DATA, "model.name", TOPICS}
+        fixed = {DATA, "model.name", TOPICS}
         found = [g for g in groups if g.on_words and not self.differences(g) & fixed]
         found.sort(key=lambda group: len(self.differences(group)))
         return found[0] if found and not self.on_words else None
@@ -64,6 +64,10 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
     groups: dict[str, Group] = {}
     for folder in _finished(paths):
         member = Member(folder, Record.load(folder / layout.RECORD), Results.load(folder))
+        if any(topic.get("merged") for topic in member.results.topics):
+            message = f"Skipped {folder}: its topics were merged. `edit --reset` undoes that."
+            warnings.warn(message, TopicWarning, stacklevel=2)
+            continue
         work = member.record.work()
         del work["seed"]
         names = " ".join(Path(path).name for path in member.record.settings.data.paths)
@@ -73,6 +77,8 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
             warnings.warn(message, TopicWarning, stacklevel=2)
         else:
             group.members.append(member)
+    if not groups:
+        raise InputError("Only runs whose topics are as they were fitted can be compared.")
     for group in groups.values():
         group.members.sort(key=lambda member: member.seed)
     found = list(groups.values())
@@ -84,7 +90,7 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
 
 def varying_keys(groups: Sequence[Group]) -> list[str]:
     first = groups[0].settings
-    order = [*_MAIN_KEYS, *(key for key in first if key not in (*_MAIN_KEYS, _DATA)), _DATA]
+    order = [*_MAIN_KEYS, *(key for key in first if key not in (*_MAIN_KEYS, DATA)), DATA]
     return [key for key in order if any(group.settings[key] != first[key] for group in groups)]
 
 
@@ -106,8 +112,10 @@ def label(group: Group, keys: Sequence[str]) -> str:
         value = group.settings[key]
         if key in _MAIN_KEYS:
             return f"K={value}" if key == TOPICS else Path(value).name.removesuffix(".model")
-        return f"data={value[:8]}" if key == _DATA else f"{key.partition('.')[2]}={value}"
+        return f"data={value[:8]}" if key == DATA else f"{key.partition('.')[2]}={value}"
 
+    if ModelSettings(group.settings["model.name"]).finds_topics:
+        keys = [key for key in keys if key != TOPICS]
     return " ".join(map(part, keys or ["model.name"]))
 
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 
 import torch
 
 from topicpiece.compare.groups import Member
+from topicpiece.errors import TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.pipeline.analyse import missing_words_warning
 from topicpiece.pipeline.checks import Checks, means
 from topicpiece.references import Reference, TextReference
 from topicpiece.run.run import Run
@@ -53,7 +56,7 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
         return {"": member.words} | found  # the nameless one is the run's own recovery
 
     summaries, _ = _summaries(recovered(False), corpus, device)
-    further = checks.other_coherence(member.words, corpus, SCORED_WORDS, device)
+    further = checks.other_coherence(member.words, reference or corpus, SCORED_WORDS, device)
     member.scores |= means(further) | checks.of_documents(
         model, recoverer.document_topic, run.columns, device
     )
@@ -72,7 +75,10 @@ def _summaries(
 ) -> tuple[dict[str, dict[str, float]], list[float]]:
     """Each variant's summary, and the NPMI of the first one's topics, from one pass."""
     everything = [topic for topics in variants.values() for topic in topics]
-    scores = reference.score(WordPairs(everything, SCORED_WORDS), device).npmi
+    found = reference.score(WordPairs(everything, SCORED_WORDS), device)
+    if found.missing_words:
+        warnings.warn(missing_words_warning(found.missing_words), TopicWarning, stacklevel=2)
+    scores = found.npmi
     size = len(scores) // len(variants)
     summaries = {
         name: protocol.summary(topics, scores[number * size : (number + 1) * size])

@@ -26,10 +26,21 @@ _ADDRESS = regex.compile(r"(?:https?://|\bwww\.)[^\p{Han}\p{Hiragana}\p{Katakana
 # Longer runs of letters are encoded data or text that lost its spaces.
 _MAX_WORD_LENGTH = 64
 
+# The rules that change how a word is spelled. The others only drop or divide words.
+_SPELLING = {
+    "language": "--language",
+    "pretokenized": "--pretokenized",
+    "lemmatize": "--no-lemmatize",
+    "spacy_model": "--spacy-model",
+}
+
 
 @dataclass(frozen=True)
 class Cleaner:
-    """The rules in full, stop list included, so that a stored run cleans new texts the same way."""
+    """The rules in full, stop list included, so that a stored run cleans new texts the same way.
+
+    The field names are stored in runs, references and knowledge sources, so they never change.
+    """
 
     language: str
     pretokenized: bool
@@ -68,6 +79,11 @@ class Cleaner:
         if not settings.phrases or spacy_model or language in languages.SEGMENTED:
             return cleaner
         return replace(cleaner, phrases=[p for p in phrases.learn(texts, stops) if p not in stops])
+
+    def spelling_differences(self, other: Cleaner) -> str:
+        """The options by which the two spell a word differently, or an empty string."""
+        flags = (f for name, f in _SPELLING.items() if getattr(self, name) != getattr(other, name))
+        return " and ".join(flags)
 
     def clean(self, texts: pa.ChunkedArray) -> Corpus:
         """One document for each text, with words numbered in order of first appearance."""

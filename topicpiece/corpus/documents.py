@@ -32,12 +32,11 @@ class Documents:
     @classmethod
     def from_texts(cls, texts: Iterable[Any]) -> Documents:
         """Wrap strings from a sequence, generator, array, Series or one-column DataFrame."""
-        values: Any = texts
-        if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        if isinstance(texts, str | bytes | Mapping | Set) or not isinstance(texts, Iterable):
             raise InputError(
                 f"Expected a list of texts, one a document, not a single {type(texts).__name__}."
             )
-        values = texts
+        values: Any = texts
         if len(shape := getattr(values, "shape", (0,))) != 1:
             if shape[1:] != (1,):
                 raise InputError(

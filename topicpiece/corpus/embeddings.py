@@ -86,8 +86,8 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
         return SentenceTransformer(name, device=device)
     except Exception as error:  # the hub client raises from several unrelated families
         raise InputError(
-            f"Could not load the embedding model {name!r}. Check the name and the network, or "
-            "give a local folder with --embedding-model or your own --embeddings."
+            f"Could not load the embedding model {name!r}. Check the network, and the name or "
+            "path. A fit can take a local folder as --embedding-model, or your own --embeddings."
         ) from error
     finally:
         if bars:

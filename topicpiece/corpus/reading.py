@@ -131,6 +131,10 @@ def _explained(path: Path, settings: DataSettings) -> Iterator[None]:
 
 def _read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Documents:
     path.stat()  # a mistyped name is reported as that, whatever its suffix
+    if not path.is_file():
+        raise InputError(
+            f"{path} is a pipe or a device. Save its content as a file, and name that."
+        )
     kind = tables.suffix(path)
     packed = kind in (".parquet", ".xlsx")
     if _NOT_TEXT.fullmatch(kind) or (packed and path.suffix.lower() == ".gz"):
@@ -141,6 +145,7 @@ def _read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docu
             f"cp1252 or utf-16, name that with --encoding. Otherwise save it as {_FORMATS}."
         )
     if kind not in _TABLES:
+        _refuse_table(path, settings, usual)
         with tables.open_text(path, settings.encoding) as stream:
             lines = [stream.read()] if settings.split == "paragraphs" else stream
             return Documents(_collect(filter(None, map(str.strip, lines))), {})
@@ -158,6 +163,20 @@ def _read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docu
         )
     others = [n for n in table.column_names if n != name and not columns.is_filler(table, n)]
     return Documents(texts, {other: table[other] for other in others}, name)
+
+
+def _refuse_table(path: Path, settings: DataSettings, usual: Sequence[str]) -> None:
+    """Excel calls its tab-separated files .txt."""
+    with tables.open_text(path, settings.encoding) as stream:
+        line = stream.readline(4096)
+    wanted = settings.text_column
+    cells = [cell.strip('"\n ') for cell in re.split(r"\t" if wanted is None else r"[\t,;]", line)]
+    names = {columns.key(str(name)) for name in (usual if wanted is None else [wanted])}
+    if len(cells) > 1 and (names.intersection(map(columns.key, cells)) or str(wanted).isdecimal()):
+        raise InputError(
+            f"{path} would be read as one document a line, but looks like a table. End its name "
+            "with .tsv or .csv."
+        )
 
 
 def _is_binary(path: Path, settings: DataSettings) -> bool:

@@ -81,7 +81,7 @@ def _objects(lines: Iterable[str], path: Path) -> Iterator[dict[str, Any]]:
         if line.isspace():
             continue
         try:
-            record = json.loads(line)
+            record = json.loads(line, parse_constant=lambda _: None)  # NaN is a missing value
         except json.JSONDecodeError as error:
             raise InputError(f"Line {number} of {path} is not JSON ({error.msg}). {cure}") from None
         if not isinstance(record, dict):
@@ -204,7 +204,11 @@ def _from_rows(
         return pa.table({})
     if settings.header:
         at = _header_row(head, names, path)
-        header, head = head[at][1], head[at + 1 :]
+        above, header, head = head[:at], head[at][1], head[at + 1 :]
+        if at and _extent(above[-1][1]) >= _extent(header) > 1:
+            message = f"Took what is above line {above[-1][0] + 1} of {path} for a title."
+            cure = "If it is the header, name its text column with --text-column."
+            warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
     else:
         header = [None] * len(head[0][1])
     labels, width = columns.tidy_names(header), len(header)
@@ -239,13 +243,26 @@ def _extent(cells: Sequence[object]) -> int:
 def _named_row(head: Sequence[Row], names: Sequence[str]) -> int | None:
     """The first row with one of `names` as a cell, unless the word is a value under a header."""
     keys = {columns.key(name) for name in names}
-    for at, (line, cells) in enumerate(head):
+    for at, (_, cells) in enumerate(head):
         if any(isinstance(cell, str) and columns.key(cell[:500]) in keys for cell in cells):
-            on_top = all(_extent(above) < _extent(cells) for _, above in head[:at])
-            apart = line > head[at - 1][0] + 1 or _extent(cells) <= 2
-            if on_top or (apart and not _is_record(head[at:])):
+            width = _extent(cells)
+            as_wide = sum(_extent(above) >= width for _, above in head[:at])
+            # A title is as wide as a narrow table, or as any table if it holds enough commas.
+            titled = _is_apart(head, at) or width == 1 or (width == 2 and as_wide == 1)
+            if not as_wide or (titled and not _is_record(head[at:])):
                 return at
     return None
+
+
+def _is_apart(rows: Sequence[Row], at: int) -> bool:
+    """Whether a blank line comes before this row, in a file that has none between its records."""
+
+    def follows_blank(row: int) -> bool:
+        line, cells = rows[row - 1]
+        return rows[row][0] > line + 1 + sum(str(cell).count("\n") for cell in cells)
+
+    later = range(at + 1, len(rows))
+    return follows_blank(at) and not (later and all(map(follows_blank, later)))
 
 
 def _header_row(head: Sequence[Row], names: Sequence[str], path: Path) -> int:
@@ -271,7 +288,7 @@ def _header_row(head: Sequence[Row], names: Sequence[str], path: Path) -> int:
 
 def _is_title(rows: Sequence[Row]) -> bool:
     """Whether the first row, though as wide as the table, stands apart above a terser header."""
-    if len(rows) < 3 or rows[1][0] == rows[0][0] + 1 or _is_record(rows[1:]):
+    if len(rows) < 3 or not _is_apart(rows, 1) or _is_record(rows[1:]):
         return False
     top, below = (" ".join(str(cell or "") for cell in cells).strip() for _, cells in rows[:2])
     return columns.count_words(top) > columns.count_words(below) and "?" not in top

@@ -18,15 +18,19 @@ TIME_OF_DAY = (
 )
 _YEAR = r"(?:1\d|2[01])\d\d"
 _QUARTER = re.compile(rf"({_YEAR})[ -]?Q([1-4])|Q([1-4])[ /-]?({_YEAR})", re.IGNORECASE)
-_NUMERIC = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d\d|\d{4})")
-_MONTH_NAME = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_NUMERIC = re.compile(r"(\d\d?)([./ -])(\d\d?)\2(\d\d|\d{4})")
+_MONTH_NAME = rf"(?i:{'|'.join(name for names in parser.parserinfo.MONTHS for name in names)})"
+_SEASON = re.compile(rf"({_YEAR})[/-](\d\d)")
 _DATE_LIKE = re.compile(
     rf"{_NUMERIC.pattern}|{_YEAR}([./-]\d\d?){{0,2}}|{_YEAR}[01]\d[0-3]\d|\d\d?[./-]{_YEAR}"
-    rf"|(?i:{_QUARTER.pattern})|(?=.*\d\d).{{0,16}}\b{_MONTH_NAME}[a-z]*\b.{{0,16}}"
+    rf"|(?i:{_QUARTER.pattern})|(?=.*\d\d).{{0,16}}\b{_MONTH_NAME}\b.{{0,16}}"
 )
 
 
 def look_like_dates(values: Sequence[str]) -> bool:
+    seasons = (_SEASON.fullmatch(value) for value in values)
+    if all(found and (int(found[1]) + 1) % 100 == int(found[2]) for found in seasons):
+        return False  # fiscal years, such as 2008/09
     return sum(bool(_DATE_LIKE.fullmatch(value)) for value in values) >= 0.8 * max(len(values), 1)
 
 
@@ -41,7 +45,8 @@ def read_dates(values: Sequence[str], column: str, pattern: str | None) -> tuple
             raise InputError(
                 f"{value!r} in the column {column!r} is not a date"
                 f"{f' of the form {pattern}' if pattern else ' with a four-digit year'}. Correct "
-                "it, or say how dates are written with --date-format, such as %d/%m/%y."
+                "it, say how dates are written with --date-format, such as %d/%m/%y, or pass "
+                "--period none."
             ) from None
     return [day for day, _ in found], max((unit for _, unit in found), key=PERIODS.index)
 

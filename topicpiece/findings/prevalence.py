@@ -14,6 +14,7 @@ from topicpiece.findings.groups import BLANK, Groups, groups_of
 from topicpiece.settings import CONFIDENCE
 
 _MOST_CELLS = 20_000_000  # groups times topics
+_FEWEST_RECORDS = 5  # in a typical group
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,13 @@ def prevalence(
         variance = G / (G - 1) * sum(e^2) / n^2
 
     and the interval is Student's with G - 1 degrees of freedom. Without `cluster`, each document
-    is its own, which gives the usual interval.
+    is its own, which gives the usual interval; but paragraphs cluster by their record, where the
+    groups have enough records for that.
     """
+    if cluster is None and {"record", "paragraph"} <= set(columns):
+        by_record = prevalence(document_topic, columns, groups, "record", confidence)
+        if np.median(by_record.clusters) >= _FEWEST_RECORDS:
+            return by_record
     if not 0 < confidence < 1:
         raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
     rows = np.flatnonzero((groups.members >= 0) & ~np.isnan(document_topic[:, 0]))

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, check_version
 from topicpiece.files import atomic
 
 FORMAT_VERSION = 1
@@ -27,13 +27,6 @@ _HEADER = b"topicpiece.knowledge"
 _SCHEMA = pa.schema(
     {"title": pa.string(), "words": pa.list_(pa.string()), "counts": pa.list_(pa.float32())}
 )
-# The rules that change how a word is spelled. The others only drop words.
-_SPELLING = {
-    "language": "--language",
-    "pretokenized": "--pretokenized",
-    "lemmatize": "--no-lemmatize",
-    "spacy_model": "--spacy-model",
-}
 
 
 @dataclass(frozen=True)
@@ -50,8 +43,7 @@ class Source:
         self.path = path
         with self._reading(), pq.ParquetFile(path) as file:
             header = json.loads(file.schema_arrow.metadata[_HEADER])
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} comes from a newer topicpiece. Upgrade topicpiece.")
+            check_version(header["format_version"], FORMAT_VERSION, path)
             self.cleaner = Cleaner(**header["cleaning"])
             self.articles: int = file.metadata.num_rows
 
@@ -70,10 +62,9 @@ class Source:
                 yield Part(table["title"].to_pylist(), words.dictionary.to_pylist(), matrix)
 
     def require_spelling(self, cleaner: Cleaner) -> None:
-        ours, theirs = asdict(self.cleaner), asdict(cleaner)
-        if flags := [flag for name, flag in _SPELLING.items() if ours[name] != theirs[name]]:
+        if flags := self.cleaner.spelling_differences(cleaner):
             raise InputError(
-                f"{self.path} was built with another {' and '.join(flags)} than the corpus, so "
+                f"{self.path} was built with another {flags} than the corpus, so "
                 "their words would not match. Build it again with the fit's cleaning options, or "
                 "give --knowledge the articles themselves."
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -16,11 +17,12 @@ from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.metadata import Columns, categories
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation import other_coherence
 from topicpiece.evaluation.labels import label_agreement
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.references import Reference, TextReference
+from topicpiece.references.counted import CountedReference
 from topicpiece.run.curation import Curation
 from topicpiece.run.model import Model
 
@@ -41,6 +43,11 @@ class Checks:
 
     def reference_for(self, model: Model) -> Reference | None:
         """Texts are cleaned by the run's rules, and cut down to its vocabulary."""
+        if isinstance(self.reference, CountedReference) and (
+            flags := self.reference.cleaner.spelling_differences(model.cleaner)
+        ):
+            message = f"The reference was counted with another {flags} than the run."
+            warnings.warn(f"{message} Their words may not match.", TopicWarning, stacklevel=2)
         if not isinstance(self.reference, Documents):
             return self.reference
         corpus = cleaned(self.reference, model.cleaner)

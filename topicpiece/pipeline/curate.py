@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
@@ -40,10 +41,14 @@ def named(run: Run, settings: KnowledgeSettings, matcher: Matcher | None = None)
     return replace(run, results=replace(run.results, metrics=metrics))
 
 
-def with_names(run: Run, names: Sequence[Name]) -> Run:
+def with_names(run: Run, names: Sequence[Name], sampled: bool = False) -> Run:
     by_number = dict(zip(run.results.numbers, names, strict=True))
-    curation = run.model.curation
-    return _curated(run, replace(curation, names=curation.names | by_number))
+    curation = run.model.curation.named(by_number)
+    return _curated(run, replace(curation, sampled_names=by_number) if sampled else curation)
+
+
+def with_report(run: Run, options: dict[str, Any]) -> Run:
+    return _curated(run, replace(run.model.curation, report=options))
 
 
 def edited(
@@ -51,7 +56,7 @@ def edited(
 ) -> Run:
     """`reset` first undoes the earlier labels and merges."""
     if reset:
-        run = _curated(run, Curation(run.model.curation.names))
+        run = _curated(run, run.model.curation.reset())
     return _curated(run, run.model.curation.edited(run.results.topics, labels, merges))
 
 

@@ -40,15 +40,13 @@ from topicpiece.pipeline.curate import matcher_for, named, with_names
 from topicpiece.pipeline.stopwatch import Stopwatch
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
+from topicpiece.run.plan import plan_for
 from topicpiece.run.record import DataRecord, Record
-from topicpiece.run.run import Run
+from topicpiece.run.run import EXCERPT_CHARACTERS, Run
 from topicpiece.run.writer import RunWriter, claim
 from topicpiece.settings import SOURCE_MODELS, ModelSettings, Settings
-from topicpiece.training.plan import plan_for
 
 log = logging.getLogger(__name__)
-
-EXCERPT_CHARACTERS = 1000
 
 
 def fit_files(
@@ -102,7 +100,7 @@ def fit(
         )
     run = Run(model, data, results, recoverer, documents.columns, excerpts)
     if names:
-        run = with_names(run, names)
+        run = with_names(run, names, sampled=True)
     elif matcher and settings.model.name not in SOURCE_MODELS:
         run = named(run, settings.knowledge, matcher)
     if writer:

@@ -22,7 +22,7 @@ from tqdm.auto import tqdm
 
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, check_version
 from topicpiece.evaluation.coherence import BLOCK_WORDS, Coherence, WordPairs, check_window
 from topicpiece.evaluation.windows import count_windows
 from topicpiece.files import atomic
@@ -40,8 +40,7 @@ class CountedReference:
         try:
             reader = pa.ipc.open_file(pa.memory_map(str(path)))
             header = json.loads(reader.schema.metadata[b"topicpiece"])
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} comes from a newer topicpiece. Upgrade topicpiece.")
+            check_version(header["format_version"], FORMAT_VERSION, path)
             self.cleaner = Cleaner(**header["cleaning"])
             self.words: list[str] = header["words"]
             self.window: int = header["window"]

@@ -18,7 +18,7 @@ from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.findings.groups import Groups, groups_of, holds_dates
 from topicpiece.findings.prevalence import prevalence
-from topicpiece.report.findings import title_of
+from topicpiece.findings.topics import title_of
 from topicpiece.settings import RECOVERIES
 
 if TYPE_CHECKING:
@@ -29,17 +29,25 @@ _WORDS = 15
 _DOCUMENTS, _CHARACTERS, _ALL_CHARACTERS = 5, 700, 800_000
 _COLUMNS, _GROUPS, _ALL_CELLS = 6, 30, 150_000
 _MOST_VALUES = 1000  # a column with more is no grouping
-_FEWEST_CLUSTERS = 5
 _SHOWN_COLUMNS = 5  # beside a document
 
 
-def content(run: Run, by: Sequence[Groups] | None, cluster: str | None) -> dict[str, Any]:
-    """Without `by`, it has the columns that look like dates or groups."""
+def content(
+    run: Run,
+    by: Sequence[str] | None = None,
+    period: str | None = None,
+    date_format: str | None = None,
+    cluster: str | None = None,
+) -> dict[str, Any]:
+    """The date options are for the first of `by`, which defaults to what looks like groups."""
     record, metrics = run.model.record, run.results.metrics
     notes = list(metrics["warnings"])
-    if by is None:
-        by = _groupings(run, notes)[:_COLUMNS]
-    room = _ALL_CELLS // len(run.results.topics) // max(len(by), 1)
+    if by:
+        groupings = [groups_of(run.columns, by[0], period, date_format)]
+        groupings += [groups_of(run.columns, name) for name in by[1:]]
+    else:
+        groupings = _groupings(run, notes)[:_COLUMNS]
+    room = _ALL_CELLS // len(run.results.topics) // max(len(groupings), 1)
     settings = {key: value for key, value in record.settings.to_keys().items() if value != []}
     return {
         "model": record.settings.model.name,
@@ -53,7 +61,7 @@ def content(run: Run, by: Sequence[Groups] | None, cluster: str | None) -> dict[
         "warnings": notes,
         "settings": _without_folders(settings) | vars(record.plan) | record.versions,
         "topics": _topics(run),
-        "prevalence": [_prevalence(run, groups, cluster, room) for groups in by],
+        "prevalence": [_prevalence(run, groups, cluster, room) for groups in groupings],
     }
 
 
@@ -186,12 +194,8 @@ def _is_grouping(columns: Columns, name: str) -> bool:
 
 def _prevalence(run: Run, groups: Groups, cluster: str | None, room: int) -> dict[str, Any]:
     """All the periods, or the largest groups."""
-    measure = partial(prevalence, run.recoverer.document_topic, run.columns, groups)
-    found = measure(None if cluster == groups.name else cluster)
-    if cluster is None and {"record", "paragraph"} <= set(run.columns):
-        # The paragraphs of one text are not independent, but one text gives no interval.
-        by_record = measure("record")
-        found = by_record if np.median(by_record.clusters) >= _FEWEST_CLUSTERS else found
+    cluster = None if cluster == groups.name else cluster
+    found = prevalence(run.recoverer.document_topic, run.columns, groups, cluster)
     most = len(found.labels) if found.starts else min(_GROUPS, room)
     kept = np.sort(np.argsort(-found.documents, kind="stable")[:most])
     return {

@@ -6,18 +6,31 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import figure as mpl_figure
-from matplotlib import rc_context
+from matplotlib import font_manager, rc_context
+from matplotlib.text import Text
 
 from topicpiece.files import atomic
 from topicpiece.report.tables import Spread
 
 SUFFIXES = (".png", ".svg", ".pdf")
+_FALLBACKS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Noto Sans Devanagari"),
+    *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Yu Gothic", "Nirmala UI"),
+)
 
 
 class Figure(mpl_figure.Figure):
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Letters that the usual font lacks come from those of `_FALLBACKS` that are installed."""
+        installed = [name for name in _FALLBACKS if name in font_manager.get_font_names()]
+        for text in self.findobj(Text):
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *installed])))
+        super().savefig(*args, **kwargs)
+
     def _repr_png_(self) -> bytes:
         """A notebook shows only pyplot's figures by itself."""
         self.savefig(stream := io.BytesIO(), format="png")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,8 @@ import numpy as np
 from topicpiece.errors import InputError
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.findings.prevalence import Prevalence
+from topicpiece.findings.topics import check_topics, title_of
 from topicpiece.report.tables import Column, Table
-from topicpiece.run.curation import check_topics
 
 if TYPE_CHECKING:
     from topicpiece.report.figures import Figure
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 60
 _MOST_BARS = 40
-
-
-def title_of(topic: Mapping[str, Any]) -> str:
-    """Its label, or else its first words."""
-    return str(topic["label"] or ", ".join(topic["words"][:3]))
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,8 @@ class Findings:
 
     @classmethod
     def of(cls, run: Run, numbers: Sequence[int] | None = None) -> Findings:
-        check_topics(numbers or (), run.results.topics)
+        numbers = [] if numbers is None else list(numbers)
+        check_topics(numbers, run.results.topics)
         return cls(run, [*map(run.results.numbers.index, numbers or run.results.numbers)])
 
     @property

@@ -16,6 +16,7 @@ from topicpiece.export import write_table
 from topicpiece.files import write_text
 
 SUFFIXES = (".csv", ".md", ".tex")
+_WRAPPED, _WRAPPED_WIDTH = 16, 0.5  # columns of longer texts share this part of the line
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which would be arguments of the row's end
@@ -68,7 +69,22 @@ class Table:
     def as_latex(self) -> str:
         """A bare `tabular`, which needs no package."""
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in self._cells())
-        layout = "".join("r" if column.style else "l" for column in self.columns)
+        longest = [max(map(len, cells)) for cells in zip(*self._cells(), strict=True)]
+        long = [
+            n * (not c.style and n > _WRAPPED) for c, n in zip(self.columns, longest, strict=True)
+        ]
+        layout = "".join(
+            f"p{{{_WRAPPED_WIDTH * n / sum(long):.2f}\\linewidth}}"
+            if n
+            else "r"
+            if c.style
+            else "l"
+            for c, n in zip(self.columns, long, strict=True)
+        )
+        if not "".join(rows).isascii():
+            rows.insert(
+                0, "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
+            )
         lines = [f"% {_one_line(self.title)}", f"\\begin{{tabular}}{{{layout}}}", r"\hline", header]
         return "\n".join([*lines, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 

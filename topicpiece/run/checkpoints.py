@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, check_version
 from topicpiece.files import atomic
 from topicpiece.run import layout
 
@@ -29,7 +29,7 @@ def read(path: Path, run_key: str) -> dict[str, Any]:
     """On the CPU, if the checkpoint is of the run with this key."""
     with layout.reading(path):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        layout.check_version(checkpoint["topicpiece"]["format_version"], path)
+        check_version(checkpoint["topicpiece"]["format_version"], layout.FORMAT_VERSION, path)
         if checkpoint["topicpiece"]["run_key"] != run_key:
             raise InputError(f"{path} comes from another run. Put it back in that run's folder.")
         return checkpoint

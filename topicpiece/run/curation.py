@@ -15,6 +15,7 @@ from scipy import sparse
 
 from topicpiece.errors import InputError
 from topicpiece.files import read_json, write_json
+from topicpiece.findings.topics import check_topics
 from topicpiece.knowledge.naming import Name, told_apart
 from topicpiece.run import layout
 
@@ -25,6 +26,9 @@ class Curation:
     labels: dict[int, str] = field(default_factory=dict)  # the user's, which win over those
     merged_into: dict[int, int] = field(default_factory=dict)
     shares: list[float] = field(default_factory=list)  # before any merge; they weigh the members
+    merged_names: dict[int, Name] = field(default_factory=dict)  # given since the merge
+    sampled_names: dict[int, Name] = field(default_factory=dict)  # IntTM's own, for `reset`
+    report: dict[str, Any] = field(default_factory=dict)  # the options of `topicpiece report`
 
     def numbers(self, topics: int) -> list[int]:
         """Those that remain of a model's."""
@@ -35,6 +39,16 @@ class Curation:
         targets = [self.merged_into.get(topic, topic) for topic in range(topics)]
         columns = np.searchsorted(self.numbers(topics), targets)
         return sparse.csr_array((np.ones(topics, np.float32), (np.arange(topics), columns)))
+
+    def named(self, names: Mapping[int, Name]) -> Curation:
+        """A merged topic's name is not that of its first member."""
+        merged = {t: name for t, name in names.items() if self._merged(t)}
+        single = {t: name for t, name in names.items() if t not in merged}
+        return replace(self, names=self.names | single, merged_names=merged)
+
+    def reset(self) -> Curation:
+        sampled = self.sampled_names
+        return Curation(sampled or self.names, sampled_names=sampled, report=self.report)
 
     def edited(
         self,
@@ -54,9 +68,11 @@ class Curation:
             merged |= dict.fromkeys(others, kept)
         # A merged topic takes the first label that the user gave to a member.
         given = {merged.get(t, t): label for t, label in sorted(self.labels.items(), reverse=True)}
-        given |= {merged.get(t, t): " ".join(str(label).split()) for t, label in labels.items()}
+        given |= {merged.get(t, t): " ".join(str(s or "").split()) for t, s in labels.items()}
+        grown = {into for topic, into in merged.items() if self.merged_into.get(topic) != into}
         return replace(
             self,
+            merged_names={t: name for t, name in self.merged_names.items() if t not in grown},
             labels={int(topic): label for topic, label in given.items() if label},
             merged_into={int(topic): int(into) for topic, into in merged.items()},
             shares=self.shares or [topic["share"] for topic in topics],
@@ -64,15 +80,27 @@ class Curation:
 
     def applied(self, topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """The topics with their names, labels and members."""
-        found = told_apart([{**topic, **self.names.get(topic["topic"], {})} for topic in topics])
+        found = told_apart([{**topic, **self._name(topic["topic"])} for topic in topics])
         for topic in found:
             number = topic["topic"]
             topic["label"] = self.labels.get(number, topic["label"])
             if self.merged_into:
-                topic["merged"] = sorted(
-                    t for t, into in self.merged_into.items() if into == number
-                )
+                topic["merged"] = self._merged(number)
+            if (parent := topic.get("parent")) in self.merged_into:
+                topic["parent"] = self.merged_into[parent]
         return found
+
+    def _merged(self, number: int) -> list[int]:
+        return sorted(topic for topic, into in self.merged_into.items() if into == number)
+
+    def _name(self, number: int) -> Name:
+        """Until it is named again, a merged topic goes by its largest member that has a name."""
+        if not (others := self._merged(number)):
+            return self.names.get(number, {})
+        members = sorted([number, *others], key=lambda topic: -self.shares[topic])
+        names = [self.names[topic] for topic in members if topic in self.names]
+        names.sort(key=lambda name: name["source"] is None)
+        return self.merged_names.get(number, names[0] if names else {})
 
     def save(self, folder: Path) -> None:
         write_json(asdict(self), folder / layout.CURATION)
@@ -81,14 +109,6 @@ class Curation:
     def load(cls, folder: Path) -> Curation:
         with layout.reading(folder / layout.CURATION) as path:
             values = read_json(path)
-            shares = values.pop("shares")
+            plain = {name: values.pop(name) for name in ("shares", "report")}
             numbered = {name: {int(k): v for k, v in part.items()} for name, part in values.items()}
-            return cls(**numbered, shares=shares)
-
-
-def check_topics(wanted: Iterable[int], topics: Sequence[Mapping[str, Any]]) -> None:
-    numbers = [topic["topic"] for topic in topics]
-    for number in (number for number in wanted if number not in numbers):
-        into = [topic["topic"] for topic in topics if number in topic.get("merged", ())]
-        cause = f"it was merged into {into[0]}" if into else f"they run from 0 to {numbers[-1]}"
-        raise InputError(f"There is no topic {number!r}: {cause}.")
+            return cls(**numbered, **plain)

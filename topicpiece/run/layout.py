@@ -49,14 +49,6 @@ def check_not_stored(paths: Iterable[Path], folder: Path) -> None:
         raise InputError(f"Writing to {taken[0]} would replace a part of the run. Choose another.")
 
 
-def check_version(version: int, path: Path) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this topicpiece reads up to "
-            f"{FORMAT_VERSION}. Upgrade topicpiece."
-        )
-
-
 @contextmanager
 def reading(path: Path) -> Iterator[Path]:
     """Report whatever goes wrong while a stored file is parsed as damage to that file."""

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from topicpiece import __version__
+from topicpiece.errors import InputError, check_version
 from topicpiece.files import read_json, write_json
 from topicpiece.run import layout
+from topicpiece.run.plan import GibbsPlan, Plan
 from topicpiece.settings import Settings
-from topicpiece.training.plan import GibbsPlan, Plan
 
+DATA = "the data"  # among the keys of `Record.work`
 _PACKAGES = (
     *("torch", "pytorch-lightning", "numpy", "simplemma"),
     *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba"),
@@ -68,8 +70,12 @@ class Record:
     def load(cls, path: Path) -> Record:
         with layout.reading(path):
             values = read_json(path)
-            layout.check_version(values["format_version"], path)
-            settings = Settings.from_dict(values["settings"])
+            check_version(values["format_version"], layout.FORMAT_VERSION, path)
+            try:
+                settings = Settings.from_dict(values["settings"])
+            except InputError as error:
+                message = f"{path} is damaged, or from a newer topicpiece. Upgrade topicpiece."
+                raise InputError(f"{message} {error}") from error
             return cls(
                 settings,
                 DataRecord(**values["data"]),
@@ -81,7 +87,7 @@ class Record:
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""
-        ours, theirs = self.work(), other.work()
+        ours, theirs = (r.work() | {"--no-text": r.settings.data.keep_text} for r in (self, other))
         return [name for name in ours if ours[name] != theirs[name]]
 
     def work(self) -> dict[str, Any]:
@@ -89,4 +95,4 @@ class Record:
         keys = self.settings.to_keys()
         del keys["trainer.device"]
         acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {"the data": self.data.fingerprint + self.data.knowledge, **acting}
+        return {DATA: self.data.fingerprint + self.data.knowledge, **acting}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import torch
 from topicpiece.corpus.metadata import Columns
 from topicpiece.errors import InputError
 from topicpiece.export import write_table
-from topicpiece.findings.groups import Groups
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.report.content import content
 from topicpiece.report.page import write_page
@@ -23,6 +21,8 @@ from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results, document_table, split_document_table
+
+EXCERPT_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,8 @@ class Run:
             write_table(self.excerpts, folder / layout.EXCERPTS)
         self.save_report(folder / layout.REPORT)
 
-    def save_report(
-        self, path: Path, by: Sequence[Groups] | None = None, cluster: str | None = None
-    ) -> None:
-        write_page("report", content(self, by, cluster), path)
+    def save_report(self, path: Path) -> None:
+        write_page("report", content(self, **self.model.curation.report), path)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:

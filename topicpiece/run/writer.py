@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
+from topicpiece.corpus import embeddings
 from topicpiece.errors import InputError
-from topicpiece.files import atomic
+from topicpiece.files import atomic, read_json
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -23,6 +25,7 @@ from topicpiece.run.record import Record
 from topicpiece.run.run import Run, load_model
 
 _RETIRED_RECORD = "retired.json"
+_LOCK = ".topicpiece.lock"
 
 
 class RunWriter:
@@ -33,7 +36,7 @@ class RunWriter:
         self._resume = resume
         self._promote()
         if (out / layout.RECORD).exists():
-            if overwrite or (resume and (out / layout.REPLACEMENT).exists()):
+            if overwrite:
                 _require_ours(out)
                 self.folder = out / layout.REPLACEMENT
             elif not resume:
@@ -55,6 +58,8 @@ class RunWriter:
 
     def resumed(self, record: Record) -> Record:
         """The stored record if there is earlier work to go on with; otherwise `record`."""
+        if self.finished and self._is_replacing(record):
+            self.folder = self._out / layout.REPLACEMENT
         started = self.finished or (self.folder / layout.LAST_CHECKPOINT).exists()
         if not (self._resume and started):
             return record
@@ -70,7 +75,9 @@ class RunWriter:
     def begin(self, model: Model, data: Inputs) -> None:
         """Write all that is known before training, so that checkpoints can be evaluated."""
         self.folder.mkdir(exist_ok=True)
-        if not (self._resume and (self.folder / layout.LAST_CHECKPOINT).exists()):
+        if self._resume and (self.folder / layout.LAST_CHECKPOINT).exists():
+            _require_same_inputs(self.folder, model, data)
+        else:
             _clear(self.folder)
         for draft in self.folder.glob("**/.*.draft"):  # left by a kill
             draft.unlink()
@@ -87,6 +94,14 @@ class RunWriter:
                 shutil.copyfile(self._out / name, draft)
         (self.folder / layout.UNFINISHED_RECORD).replace(self.folder / layout.RECORD)
         self._promote()
+
+    def _is_replacing(self, record: Record) -> bool:
+        """Whether this very fit was interrupted while it overwrote the finished run."""
+        path = self._out / layout.REPLACEMENT / layout.UNFINISHED_RECORD
+        if not path.exists():
+            return False
+        begun, finished = Record.load(path), Record.load(self._out / layout.RECORD)
+        return begun.key != finished.key and not record.differences(begun)  # an edit keeps the key
 
     def _promote(self) -> None:
         """Move a complete replacement up. After a kill at any line, a second call finishes it."""
@@ -139,7 +154,7 @@ def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> 
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
-    lock = FileLock(out / ".lock", blocking=False)
+    lock = FileLock(out / _LOCK, blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -149,7 +164,7 @@ def _locked(out: Path) -> Iterator[None]:
     finally:
         lock.release()
         with suppress(OSError):
-            (out / ".lock").unlink(missing_ok=True)
+            (out / _LOCK).unlink(missing_ok=True)
 
 
 def _require_ours(folder: Path) -> None:
@@ -157,7 +172,28 @@ def _require_ours(folder: Path) -> None:
     try:
         Record.load(folder / layout.RECORD)
     except InputError as error:
-        raise InputError(f"Will not overwrite {folder}. {error}") from error
+        raise InputError(
+            f"Will not overwrite {folder}: its {layout.RECORD} is damaged, or is not from this or "
+            "an earlier topicpiece. Choose another folder, or delete this one."
+        ) from error
+
+
+def _require_same_inputs(folder: Path, model: Model, data: Inputs) -> None:
+    """A tokenizer or an encoder can change under the same name."""
+    with layout.reading(folder / layout.VOCABULARY) as path:
+        stored, vocabulary = read_json(path), model.vocabulary
+        same = (stored["words"], stored["tokens"]) == (vocabulary.words, vocabulary.tokens)
+    if same and data.embeddings is not None:
+        with layout.reading(folder / layout.EMBEDDINGS) as path:
+            before = embeddings.load(path)[:100]
+        # Another device gives slightly different values.
+        now = data.embeddings[:100]
+        same = before.shape == now.shape and np.allclose(before, now, atol=1e-3)
+    if not same:
+        raise InputError(
+            "Cannot resume: the tokenizer, the lemmatiser or the embedding model has changed since "
+            "the run began. Restore it, or pass --overwrite without --resume."
+        )
 
 
 def _clear(folder: Path) -> None:

@@ -15,7 +15,7 @@ from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.embeddings import embed
 from topicpiece.corpus.phrases import JOINER
 from topicpiece.corpus.reading import read_records
-from topicpiece.errors import InputError, TopicWarning
+from topicpiece.errors import InputError, TopicWarning, check_version
 from topicpiece.files import write_json
 from topicpiece.studies.key import FORMAT_VERSION, Key, Question
 
@@ -72,15 +72,14 @@ def _checked(
 def _from_questionnaire(path: Path) -> Iterator[tuple[Any, ...]]:
     try:
         values = json.loads(path.read_bytes())
-        version, who = values["format_version"], str(values["participant"])
+        version, who = int(values["format_version"]), str(values["participant"])
         header = values["study"], who, bool(values["model_labelled"])
-        newer, answers = version > FORMAT_VERSION, values["answers"].items()
+        answers = values["answers"].items()
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(
             f"{path} is neither a file saved by the questionnaire nor a .csv from Mechanical Turk."
         ) from error
-    if newer:
-        raise InputError(f"{path} comes from a newer topicpiece. Upgrade topicpiece.")
+    check_version(version, FORMAT_VERSION, path)
     return ((*header, number, given) for number, given in answers)
 
 

@@ -12,7 +12,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError
-from topicpiece.run.run import Run
+from topicpiece.run.run import EXCERPT_CHARACTERS, Run
 from topicpiece.studies.key import Question
 
 _KEY_WORDS, _KEY_TOPICS, _TOPIC_WORDS = 5, 3, 8
@@ -83,6 +83,7 @@ def topic_questions(
             shown = [topics[k] for k in (*key, lowest[best[lowest].argmax()])]
             options = [(topic["words"][:_TOPIC_WORDS], topic["topic"]) for topic in shown]
             text = run.excerpts["text"][int(row)].as_py()
+            text += "…" * (len(text) >= EXCERPT_CHARACTERS)
             yield _shuffled("topic", options, subject, rng, int(row), text)
 
 

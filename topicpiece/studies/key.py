@@ -7,7 +7,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, check_version
 from topicpiece.files import read_json, write_json
 
 FORMAT_VERSION = 1  # of the key, and of the answers that the questionnaire saves
@@ -58,8 +58,7 @@ class Key:
         path = path / FILE if path.is_dir() else path
         try:
             values = read_json(path)
-            if values["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} comes from a newer topicpiece. Upgrade topicpiece.")
+            check_version(values["format_version"], FORMAT_VERSION, path)
             subjects = [Subject(**subject) for subject in values["subjects"]]
             questions = [Question(**question) for question in values["questions"]]
             return cls(values["seed"], subjects, questions, values["study"])

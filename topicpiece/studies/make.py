@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.run.record import Record
 from topicpiece.run.run import Run
-from topicpiece.settings import SOURCE_MODELS, TASKS, Settings
+from topicpiece.settings import SOURCE_MODELS, TASKS
 from topicpiece.studies import intrusion
 from topicpiece.studies.key import Key, Question, Subject
 from topicpiece.studies.pairs import pair_questions
@@ -35,7 +36,7 @@ def make_key(
     if count < 1 or seed < 0:
         raise InputError("--questions must be at least 1, and --seed at least 0.")
     runs = [Run.load(folder) for folder in folders]
-    subjects = _subjects(folders, [run.model.record.settings for run in runs])
+    subjects = _subjects(folders, [run.model.record for run in runs])
     possible = {
         "word": True,
         "topic": all(run.excerpts is not None for run in runs),
@@ -64,10 +65,22 @@ def make_key(
     return Key.of(seed, subjects, questions)
 
 
-def _subjects(folders: Sequence[Path], settings: Sequence[Settings]) -> list[Subject]:
-    """Runs that differ only in seed, data or cleaning are one model, as in IntTM's Table 2."""
-    keys = [s.to_keys() | {"tokenizer.name": Path(s.tokenizer.name).name} for s in settings]
-    apart = ("data.", "cleaning.", "knowledge.", "seed", "trainer.device", "model.name")
+def _subjects(folders: Sequence[Path], records: Sequence[Record]) -> list[Subject]:
+    """Runs that differ only in seed, data or cleaning are one model, as in IntTM's Table 2.
+
+    Each corpus may have its own knowledge source. Two for one corpus make two models.
+    """
+    settings = [record.settings for record in records]
+    keys = [
+        s.to_keys()
+        | {"tokenizer.name": Path(s.tokenizer.name).name}
+        | {"knowledge.source": Path(s.knowledge.source or "").name}
+        for s in settings
+    ]
+    apart = ["data.", "cleaning.", "seed", "trainer.device", "model.name"]
+    shaped = {(r.data.fingerprint, r.data.knowledge) for r in records if r.data.knowledge}
+    if len(shaped) == len(dict(shaped)):
+        apart.append("knowledge.")
     subjects = []
     for folder, own, values in zip(folders, settings, keys, strict=True):
         name = own.model.name
@@ -75,7 +88,7 @@ def _subjects(folders: Sequence[Path], settings: Sequence[Settings]) -> list[Sub
         differing = [
             f"{key.removesuffix('.name').rpartition('.')[2]}={value}"
             for key, value in values.items()
-            if not key.startswith(apart) and any(other[key] != value for other in peers)
+            if not key.startswith(tuple(apart)) and any(other[key] != value for other in peers)
         ]
         xi = own.model.xi if name in SOURCE_MODELS else 0.0 if name == "hdp" else None
         subjects.append(Subject(str(folder), " ".join([name, *differing]), xi))

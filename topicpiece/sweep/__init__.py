@@ -9,6 +9,7 @@ from typing import Any
 
 import hydra
 from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
 from topicpiece import console
@@ -45,8 +46,17 @@ OmegaConf.register_new_resolver("topicpiece.sweep_name", _sweep_name)
 OmegaConf.register_new_resolver("topicpiece.parallel_jobs", _parallel_jobs)
 
 
+def main() -> None:
+    try:
+        _job()
+    except SystemExit as stop:
+        if isinstance(stop.__context__, HydraException):  # a mistake that Hydra has explained
+            raise SystemExit(2) from None
+        raise
+
+
 @hydra.main(version_base="1.3", config_path="pkg://topicpiece.conf", config_name="config")
-def main(config: DictConfig) -> float:
+def _job(config: DictConfig) -> float:
     """Fit one job into its own folder, and return its objective for Hydra's sweepers."""
     with console.command():
         from topicpiece.sweep.job import run_job  # slow to import

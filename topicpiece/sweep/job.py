@@ -27,6 +27,7 @@ OBJECTIVES = (
     *("npmi", "npmi_top50", "topic_uniqueness", "topic_uniqueness_top50"),
     *("inverted_rbo", "quality"),
 )
+_OF_THE_JOB = ("resume", "overwrite", "objective", "paper")
 
 
 def run_job(config: DictConfig) -> float:
@@ -67,7 +68,8 @@ def _settings(config: DictConfig) -> Settings:
         )
     if config.data.dataset != "none" and not config.data.path:
         raise InputError(f"Say where the {config.data.dataset} corpus is with data.path=...")
-    return Settings.from_dict(cast(dict[str, Any], OmegaConf.to_container(config, resolve=True)))
+    values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+    return Settings.from_dict({k: v for k, v in values.items() if k not in _OF_THE_JOB})
 
 
 def _objective(config: DictConfig, results: Results) -> float:
