@@ -114,10 +114,12 @@ def test_a_reference_and_further_measures_agree_with_evaluate(sweep, planted, cl
     )
     assert cli("compare", sweep / "3", *asked, "--measures", "umass", "--out", tmp_path)[0] == 0
     (row,) = pd.read_csv(tmp_path / "summary.csv").to_dict("records")
-    there = json.loads(cli("evaluate", sweep / "3", *asked, "--json")[1])
-    here = json.loads(cli("evaluate", sweep / "3", "--measures", "umass", "--json")[1])
+    there = json.loads(cli("evaluate", sweep / "3", *asked, "--measures", "umass", "--json")[1])
+    here = json.loads(cli("evaluate", sweep / "3", "--json")[1])
     found = [row[name] for name in ("reference NPMI", "perplexity", "NPMI", "UMass")]
-    assert found == pytest.approx([there["npmi"], there["perplexity"], here["npmi"], here["umass"]])
+    assert found == pytest.approx(
+        [there["npmi"], there["perplexity"], here["npmi"], there["umass"]]
+    )
 
 
 def test_figure_2_pairs_topics_with_five_common_words(sweep):

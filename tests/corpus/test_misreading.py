@@ -17,11 +17,11 @@ def read(path, content, **settings):
     return read_documents([path], DataSettings(**settings)).texts.to_pylist()
 
 
-@pytest.mark.parametrize("third", ["", ",x"])
-def test_a_value_called_text_is_no_header(third, tmp_path):
+@pytest.mark.parametrize(("name", "third"), [("", ""), (",year", ",2024")])
+def test_a_value_called_text_is_no_header(name, third, tmp_path):
     bodies = [BODIES[0], "It came late,\nby a week?", *BODIES[2:]]
     rows = zip(["email", "phone", "text", "email"], bodies, strict=True)
-    content = f"channel,body{third}\n" + "".join(f'{a},"{b}"{third}\n' for a, b in rows)
+    content = f"channel,body{name}\n" + "".join(f'{a},"{b}"{third}\n' for a, b in rows)
     assert read(tmp_path / "a.csv", content) == bodies
 
 

@@ -1,11 +1,10 @@
-import shutil
-import signal
-from pathlib import Path
-
 """A kill or a full disk at any write. Signals during training are in `training/test_loop.py`."""
 
+import shutil
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 

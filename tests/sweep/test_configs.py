@@ -8,6 +8,7 @@ from omegaconf import OmegaConf
 
 import topicpiece.sweep
 from topicpiece.settings import Settings
+from topicpiece.sweep.job import job_settings
 
 CONF = Path(topicpiece.sweep.__file__).parents[1] / "conf"
 GROUPS = ("data", "model", "recovery", "tokenizer", "trainer")
@@ -19,7 +20,7 @@ def composed(*overrides, **options):
 
 
 def settings(*overrides):
-    return Settings.from_dict(OmegaConf.to_container(composed(*overrides), resolve=True))
+    return job_settings(composed(*overrides))
 
 
 def test_hydra_has_the_same_defaults():

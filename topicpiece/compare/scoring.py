@@ -56,7 +56,8 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
         return {"": member.words} | found  # the nameless one is the run's own recovery
 
     summaries, _ = _summaries(recovered(False), corpus, device)
-    further = checks.other_coherence(member.words, reference or corpus, SCORED_WORDS, device)
+    shown = member.words if allowed is None else recoverer.words(settings.recovery, allowed)
+    further = checks.other_coherence(shown, reference or corpus, SCORED_WORDS, device)
     member.scores |= means(further) | checks.of_documents(
         model, recoverer.document_topic, run.columns, device
     )

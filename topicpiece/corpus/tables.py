@@ -204,11 +204,11 @@ def _from_rows(
         return pa.table({})
     if settings.header:
         at = _header_row(head, names, path)
-        above, header, head = head[:at], head[at][1], head[at + 1 :]
-        if at and _extent(above[-1][1]) >= _extent(header) > 1:
-            message = f"Took what is above line {above[-1][0] + 1} of {path} for a title."
+        if at and _extent(head[at - 1][1]) >= _extent(head[at][1]) > 1 and not _is_apart(head, at):
+            message = f"Took what is above line {head[at][0]} of {path} for a title."
             cure = "If it is the header, name its text column with --text-column."
             warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
+        header, head = head[at][1], head[at + 1 :]
     else:
         header = [None] * len(head[0][1])
     labels, width = columns.tidy_names(header), len(header)

@@ -109,6 +109,6 @@ class Curation:
     def load(cls, folder: Path) -> Curation:
         with layout.reading(folder / layout.CURATION) as path:
             values = read_json(path)
-            plain = {name: values.pop(name) for name in ("shares", "report")}
-            numbered = {name: {int(k): v for k, v in part.items()} for name, part in values.items()}
-            return cls(**numbered, **plain)
+            for name in values.keys() - {"shares", "report"}:
+                values[name] = {int(topic): value for topic, value in values[name].items()}
+            return cls(**values)

@@ -35,7 +35,7 @@ def run_job(config: DictConfig) -> float:
     folder = Path(hydra.runtime.output_dir)
     if not OmegaConf.is_missing(hydra.job, "num"):
         return _in_sweep(config, folder)
-    results = fit_files(_settings(config), folder, config.resume, config.overwrite).results
+    results = _fit(config, folder, config.resume)
     console.print_results(results.topics, results.metrics)
     print(f"The run is in {folder}")
     return _objective(config, results)
@@ -45,10 +45,10 @@ def _in_sweep(config: DictConfig, numbered: Path) -> float:
     """A failure is written down and scores NaN, so that the other jobs go on."""
     folder = _free_folder(numbered)
     try:
-        settings = _settings(config)
+        settings = job_settings(config)
         folder = _earlier_folder(numbered.parent, settings) or folder
         with own_gpu(settings):
-            results = fit_files(settings, folder, not config.overwrite, config.overwrite).results
+            results = _fit(config, folder, not config.overwrite)
         value = _objective(config, results)
         print(f"{folder}: {config.objective} {value:.3f}")
     except Exception as error:
@@ -61,15 +61,19 @@ def _in_sweep(config: DictConfig, numbered: Path) -> float:
     return value
 
 
-def _settings(config: DictConfig) -> Settings:
+def job_settings(config: DictConfig) -> Settings:
     if config.objective not in OBJECTIVES:
         raise InputError(
             f"Unknown objective {config.objective!r}. Choose from {', '.join(OBJECTIVES)}."
         )
-    if config.data.dataset != "none" and not config.data.path:
-        raise InputError(f"Say where the {config.data.dataset} corpus is with data.path=...")
     values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
     return Settings.from_dict({k: v for k, v in values.items() if k not in _OF_THE_JOB})
+
+
+def _fit(config: DictConfig, folder: Path, resume: bool) -> Results:
+    if config.data.dataset != "none" and not config.data.path:
+        raise InputError(f"Say where the {config.data.dataset} corpus is with data.path=...")
+    return fit_files(job_settings(config), folder, resume, config.overwrite).results
 
 
 def _objective(config: DictConfig, results: Results) -> float:
