@@ -35,6 +35,10 @@ def test_doubled_line_ends_lose_no_record(tmp_path):
     assert read(tmp_path / "a.csv", "\r\r\n".join(lines)) == lines[1:]
 
 
+def test_a_stray_nul_stays_in_its_text(tmp_path):
+    assert read(tmp_path / "a.csv", "id;text\n1;a\0b\n2;c\n") == ["a\0b", "c"]
+
+
 def test_nan_in_json_is_no_text(tmp_path):
     assert read(tmp_path / "a.jsonl", '{"text": NaN, "a": 1}\n{"text": "NaN"}') == ["", "NaN"]
 

@@ -126,7 +126,7 @@ def _cell(value: Any) -> Any:
 def _separator(path: Path, encoding: str) -> str:
     with open_text(path, encoding) as stream:
         # Quoted cells are shortened, so that the sample holds many rows even if texts are long.
-        sample = _QUOTED.sub('"x"', stream.read(2**22))[:16384]
+        sample = _QUOTED.sub('"x"', stream.read(2**22))[:16384].replace("\0", " ")
     usual = "\t" if suffix(path) == ".tsv" else ","
     if usual == "\t" and usual in sample:
         return usual
