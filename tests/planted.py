@@ -26,11 +26,7 @@ class Planted:
         return self.shares.argmax(1)
 
     def matches(self, found):
-        """For each planted topic, the most of its words in the first ten of a found topic.
-
-        The lemmatiser takes "opera" for the plural of "opus".
-        """
-        found = [["opera" if word == "opus" else word for word in words] for words in found]
+        """For each planted topic, the most of its words in the first ten of a found topic."""
         return [max(len(set(topic) & set(words[:10])) for words in found) for topic in self.topics]
 
     def embeddings(self, seed=0):

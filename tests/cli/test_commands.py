@@ -44,7 +44,7 @@ def test_the_run_folder_keeps_its_contract(run_folder, planted):
     shares = documents.filter(like="topic_").mean()
     assert [topic["share"] for topic in topics] == pytest.approx(shares.tolist(), abs=1e-6)
 
-    words = [text[4:-1].replace("opera", "opus").split() for text in planted.texts]
+    words = [text[4:-1].split() for text in planted.texts]
     expected = brute_force_npmi([topic["words"][:10] for topic in topics], words)
     assert [topic["npmi"] for topic in topics] == pytest.approx(expected)
     metrics = read(run_folder, "metrics.json")

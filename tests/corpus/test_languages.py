@@ -110,3 +110,9 @@ def test_phrases_reach_topics_new_texts_and_coherence(with_phrases, cli, tmp_pat
         "coherence", tmp_path / "topics.txt", "--reference", tmp_path / "texts.txt"
     )
     assert (float(output.split()[0]) > 0, "lacks" in errors) == (True, False)
+
+
+def test_common_english_words_get_real_lemmas():
+    words_of = Cleaner.from_settings(CleaningSettings()).splitter()
+    found = words_of("developed,growing,playing,preferred,determining,Wales,opera,ships")
+    assert found == ["develop", "grow", "play", "prefer", "determine", "wales", "opera", "ship"]

@@ -36,7 +36,7 @@ def test_the_report_sorts_searches_and_shows_a_topic(run_folder, open_page):
     shares = pd.read_parquet(run_folder / "documents.parquet")[f"topic_{music['topic']}"]
     assert f"Row {shares.idxmax()} " in page.inner_text("#documents blockquote >> nth=0")
     marked = set(page.locator("#documents mark").all_inner_texts())
-    assert {"violin", "piano"} <= marked <= {*music["words"], "opera"}  # whose lemma is "opus"
+    assert {"violin", "piano"} <= marked <= set(music["words"])
     assert page.locator("#map .point").count() == 4
     assert page.locator("#training .scatterlayer .js-line").count() == 2
     assert "model.topics\t4" in page.inner_text("#settings")

@@ -45,7 +45,7 @@ def test_markdown_renders_as_the_same_text(folder):
 
 def test_latex_escapes_every_special_character(folder):
     lines = (folder / "scores.tex").read_text(encoding="utf-8").splitlines()
-    assert lines[:2] == ["% Two lines", r"\begin{tabular}{p{0.50\linewidth}rr}"]
+    assert lines[:2] == ["% Two lines", r"\begin{tabular}{p{0.66\linewidth}rr}"]
     assert lines[6:9] == [
         r"=cmd() & $-$0.12 & 1 \\",
         r"{[}50\%{]} a\_b \& \_c\_ \textbar{} \$x\textasciicircum{}2\$ "

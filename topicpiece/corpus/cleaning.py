@@ -16,6 +16,7 @@ from topicpiece import limits
 from topicpiece.corpus import languages, phrases, spacy_lemmas
 from topicpiece.corpus.compounds import split_compound
 from topicpiece.corpus.corpus import Corpus
+from topicpiece.corpus.lemmas import lemma_of
 from topicpiece.corpus.stop_words import stop_words
 from topicpiece.corpus.strings import normalize, split_at_spaces
 from topicpiece.errors import InputError
@@ -144,6 +145,6 @@ class Cleaner:
 
 
 def _lemma(lemmatizer: simplemma.Lemmatizer, word: str, language: str) -> str:
-    lemma = lemmatizer.lemmatize(word, language).lower()
+    lemma = lemma_of(lemmatizer, word, language)
     # A few dictionary entries expand to phrases or abbreviations with full stops.
     return lemma if _WORD.fullmatch(lemma) else word

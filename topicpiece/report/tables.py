@@ -16,7 +16,8 @@ from topicpiece.export import write_table
 from topicpiece.files import write_text
 
 SUFFIXES = (".csv", ".md", ".tex")
-_WRAPPED, _WRAPPED_WIDTH = 16, 0.5  # columns of longer texts share this part of the line
+_WRAPPED = 16  # in LaTeX, columns of longer texts share what the others leave of the line
+_LINE, _GAP = 69, 2.4  # the article class's, in digits
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which would be arguments of the row's end
@@ -73,12 +74,9 @@ class Table:
         long = [
             n * (not c.style and n > _WRAPPED) for c, n in zip(self.columns, longest, strict=True)
         ]
+        room = max(0.3, 1 - (sum(longest) - sum(long) + _GAP * len(long)) / _LINE)
         layout = "".join(
-            f"p{{{_WRAPPED_WIDTH * n / sum(long):.2f}\\linewidth}}"
-            if n
-            else "r"
-            if c.style
-            else "l"
+            f"p{{{room * n / sum(long):.2f}\\linewidth}}" if n else "r" if c.style else "l"
             for c, n in zip(self.columns, long, strict=True)
         )
         if not "".join(rows).isascii():
