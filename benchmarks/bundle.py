@@ -16,7 +16,7 @@ LIMIT = 64 << 20
 # What a stock image with torch, Lightning, transformers and the scientific stack tends to lack.
 PACKAGES = (
     *("clevercsv", "chardet", "platformdirs", "python-calamine", "simplemma", "stopwordsiso"),
-    *("contextualized-topic-models==2.6.1", "wordcloud"),
+    *("contextualized-topic-models==2.6.1", "wordcloud", "plotly", "narwhals"),
 )
 
 
