@@ -6,6 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytestmark = pytest.mark.skipif(not find_spec("triton"), reason="triton is not installed")
@@ -54,6 +55,8 @@ def fits_an_a40_and_an_h100():
     [("matches_the_dense_formula('cpu')", "1"), ("fits_an_a40_and_an_h100()", "0")],
 )
 def test_kernels(call, interpret):
+    if interpret == "1" and np.lib.NumpyVersion(np.__version__) >= "2.4.0":
+        pytest.importorskip("triton", "3.7", "an older Triton's interpreter fails with this NumPy")
     done = subprocess.run(
         [sys.executable, "-c", f"from tests.kernels.test_triton_decoder import *; {call}"],
         cwd=Path(__file__).parents[2],

@@ -27,7 +27,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 # Raise this when a change to the code alters what an entry holds.
-_REVISION = 1
+_REVISION = 2
 
 
 def fingerprint(texts: pa.ChunkedArray) -> str:
