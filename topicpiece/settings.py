@@ -145,7 +145,7 @@ class ModelSettings:
         """
         if self.name in ("lda", "dmr"):
             return self.eta or 0.01
-        return self.eta or min(max(tokens / 1000, 0.05), max(1500 / tokens, 0.5))
+        return self.eta or min(tokens / 1000, max(1500 / tokens, 0.5))
 
 
 @dataclass
