@@ -92,6 +92,19 @@ def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path
         assert [parents[topic] for topic in path] == [None, *path[:-1]]
 
 
+@pytest.mark.parametrize("levels", [2, 3, 5])
+def test_no_node_of_the_tree_has_an_only_child(levels, planted_csv, cli, tmp_path):
+    options = "--model", "hlda", "--levels", levels, "--epochs", 20, "--out", tmp_path
+    assert cli("fit", planted_csv, *options)[0] == 0
+    parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
+    assert min(map(parents.count, parents[1:])) >= 2
+
+
+def test_a_tree_that_never_branches_is_one_topic(planted):
+    model = TopicModel(model="hlda", tokenizer="word", zeta=1e-30, eta=1000, epochs=20)
+    np.testing.assert_array_equal(model.fit_transform(planted.texts), np.ones((480, 1)))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

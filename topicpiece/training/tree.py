@@ -18,6 +18,7 @@ def tree_weights(sampler: Any, vocabulary: int) -> dict[str, Tensor]:
     small = np.bincount(routes.ravel()) < _LEAST_DOCUMENTS * len(routes)
     for level in range(1, routes.shape[1]):
         routes[:, level] = np.where(small[routes[:, level]], routes[:, level - 1], routes[:, level])
+    routes = _without_only_children(routes)
     # Parents come before their children.
     nodes = dict.fromkeys(np.unique(routes, axis=0).ravel().tolist())
     numbers = np.zeros(len(small), np.int64)
@@ -42,6 +43,17 @@ def tree_weights(sampler: Any, vocabulary: int) -> dict[str, Tensor]:
     }
     weights = {name: torch.tensor(values, dtype=torch.float32) for name, values in arrays.items()}
     return weights | {"parents": torch.from_numpy(parents)}
+
+
+def _without_only_children(routes: np.ndarray) -> np.ndarray:
+    """An only child joins its parent: they share their documents, so chance divides the words."""
+    routes = routes.copy()
+    for level in reversed(range(1, routes.shape[1])):
+        edges = np.unique(routes[:, level - 1 : level + 1], axis=0)
+        edges = edges[edges[:, 0] != edges[:, 1]]
+        for parent, child in edges[np.bincount(edges[:, 0])[edges[:, 0]] == 1]:
+            routes[routes == child] = parent
+    return routes
 
 
 def _route(sampler: Any, deepest: int) -> list[int]:
