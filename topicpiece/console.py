@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -14,6 +16,7 @@ from topicpiece.errors import InputError, TopicWarning
 
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 40
+_OBJECTS_A_COLLECTION = 200_000
 _ON_REQUEST = {
     "c_v": "C_V",
     "umass": "UMass",
@@ -41,12 +44,25 @@ def progress(shown: bool = True) -> Iterator[None]:
 
 
 @contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """torch and Lightning make a million lasting objects, which the garbage collector would go
+    through again and again as they are imported, and once more at exit."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@contextmanager
 def command() -> Iterator[None]:
     """Run a command: warnings are one line each, and a user's mistake is one line and exit 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with progress(), warnings.catch_warnings():
+        with _seldom_collecting(), progress(), warnings.catch_warnings():
             warnings.simplefilter("always", TopicWarning)
             warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
             yield

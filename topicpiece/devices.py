@@ -1,17 +1,31 @@
-"""Where the tensors go."""
+"""Where the tensors go, and what the user is told when a card cannot take them."""
 
 from __future__ import annotations
 
 import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.settings import Settings, TrainerSettings
+
+CPU = torch.device("cpu")
+# Only torch's own allocator raises OutOfMemoryError. The driver and the libraries say it so.
+_NO_MEMORY = re.compile(r"(?i:cuda).*out of memory|_STATUS_ALLOC_FAILED")
+
+
+class GpuMemoryError(InputError, torch.OutOfMemoryError):
+    """Programs that catch torch's error catch this one too."""
 
 
 def choose_device(name: str) -> torch.device:
+    """The current card or, if this torch cannot use it, the first that it can."""
     TrainerSettings(device=name)  # checks the name
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError(
@@ -19,22 +33,60 @@ def choose_device(name: str) -> torch.device:
             "build of torch."
         )
     if name == "cpu" or not torch.cuda.is_available():
-        return torch.device("cpu")
-    return torch.device("cuda", torch.cuda.current_device())
+        return CPU
+    usable, fault = survey_cards()
+    if not usable:
+        cure = "Install a build of torch that suits the card and its driver, or use --device cpu."
+        if name == "cuda":
+            raise InputError(f"{fault} {cure}")
+        warnings.warn(f"{fault} The CPU is used instead. {cure}", TopicWarning, stacklevel=2)
+        return CPU
+    if (current := torch.cuda.current_device()) in usable:
+        return torch.device("cuda", current)
+    warnings.warn(f"{fault} GPU {usable[0]} is used instead.", TopicWarning, stacklevel=2)
+    return torch.device("cuda", usable[0])
+
+
+def survey_cards() -> tuple[list[int], str]:
+    """The cards that this torch can use, and what is wrong with the others. No memory is taken."""
+    try:
+        faults = [_fault(index) for index in range(torch.cuda.device_count())]
+    except RuntimeError as error:  # such as a driver that is too old
+        return [], f"torch cannot start CUDA: {str(error).partition('. ')[0].rstrip('.')}."
+    usable = [index for index, fault in enumerate(faults) if not fault]
+    return usable, " ".join(filter(None, faults))
+
+
+def _fault(index: int) -> str:
+    """Machine code runs on later cards of its own generation, and PTX on all later cards."""
+    major, minor = torch.cuda.get_device_capability(index)
+    built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
+    if not built or any(
+        int(level) <= 10 * major + minor and (kind == "compute" or int(level) // 10 == major)
+        for kind, level in built
+    ):
+        return ""
+    return (
+        f"torch {torch.__version__} has no kernels for GPU {index} "
+        f"({torch.cuda.get_device_name(index)}, compute capability {major}.{minor})."
+    )
 
 
 def training_device(settings: Settings) -> torch.device:
     """The first device to train on, once the hardware is known to suit the settings."""
     trainer = settings.trainer
-    device = choose_device(trainer.device)
+    device = choose_device(trainer.device) if settings.wants_gpu else CPU
     if settings.model.is_gibbs and trainer.processes > 1:
         raise InputError(
             f"{settings.model.name} samples on one machine's CPU. Use --workers in place of "
             "--devices and --nodes."
         )
     node_rank(trainer)
-    if device.type == "cuda" and trainer.devices > (found := torch.cuda.device_count()):
-        raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")
+    if device.type == "cuda" and trainer.processes > 1:
+        if trainer.devices > (found := torch.cuda.device_count()):
+            raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")
+        if fault := next(filter(None, map(_fault, range(trainer.devices))), ""):
+            raise InputError(f"{fault} Name the other cards in CUDA_VISIBLE_DEVICES.")
     if trainer.kernel == "triton" and not (
         device.type == "cuda" and find_spec("triton") and settings.model.topics <= 512
     ):
@@ -69,3 +121,43 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device)[0] >= 8
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+@contextmanager
+def gpu_memory(work: str, cure: str = "") -> Iterator[None]:
+    """Explain a GPU that runs out of memory in the block, or in the function that this wraps."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, GpuMemoryError) or not is_out_of_memory(error):
+            raise
+        raise GpuMemoryError(
+            f"The GPU ran out of memory while {work}. {cure}{' ' * bool(cure)}If nvidia-smi shows "
+            "another program on the card, stop it. --device cpu needs no GPU memory."
+        ) from error
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or bool(_NO_MEMORY.search(str(error)))
+
+
+@contextmanager
+def matmul_precision(level: str) -> Iterator[None]:
+    """Make float32 products in TF32 (`high`) or in full (`highest`), and then as the caller did.
+
+    torch has an older and a newer switch, and raises when one is read that the other contradicts.
+    Lightning reads the older, so this sets both, whichever the caller used.
+    """
+    backends: Any = torch.backends
+    switches = backends.cuda.matmul, backends.mkldnn.matmul
+    newer = [switch.fp32_precision for switch in switches]
+    for switch in switches:
+        switch.fp32_precision = "ieee"  # with which the older can always be read
+    older = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision(level)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(older)
+        for switch, value in zip(switches, newer, strict=True):
+            switch.fp32_precision = value

@@ -35,7 +35,9 @@ def write_table(table: pa.Table, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic(path) as draft, draft.open("wb") as stream:
             if path.suffix.lower() == ".parquet":
-                pq.write_table(table, stream)
+                # Looking for repeats among shares takes longer than writing them.
+                repeating = [f.name for f in table.schema if not pa.types.is_floating(f.type)]
+                pq.write_table(table, stream, use_dictionary=repeating)
             else:
                 names = _defused(pa.chunked_array([table.column_names], pa.string())).to_pylist()
                 pyarrow.csv.write_csv(pa.table([*map(_for_csv, table.columns)], names), stream)

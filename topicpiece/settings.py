@@ -239,6 +239,12 @@ class Settings:
                 ):
                     raise InputError(f"{item.name} must be a {kind.__name__}, not {value!r}.")
 
+    @property
+    def wants_gpu(self) -> bool:
+        """A Gibbs model samples on the CPU, and takes a GPU for the rest only if it is told to."""
+        device = self.trainer.device
+        return device == "cuda" or (device == "auto" and not self.model.is_gibbs)
+
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Settings:
         """The inverse of `dataclasses.asdict`. A key that is left out takes its default."""

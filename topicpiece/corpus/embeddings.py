@@ -15,6 +15,7 @@ from safetensors.numpy import load_file, save_file
 from tqdm.auto import tqdm
 
 from topicpiece.corpus import cache, ragged
+from topicpiece.devices import gpu_memory, is_out_of_memory
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.files import atomic
 from topicpiece.settings import ModelSettings
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _BLOCK_DOCUMENTS = 512
+_SMALLER_ENCODER = "A fit can take a smaller --embedding-model, or your own --embeddings."
 
 
 def for_model(
@@ -43,9 +45,11 @@ def for_model(
 
 def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
     """One float32 row a text, cached on the texts and on the encoder's weights."""
-    encoder = _load_encoder(model_name, device)
-    key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), torch.device(device).type]
-    return cache.cached("embeddings", key, lambda: _embed_all(encoder, texts), save, load)
+    with gpu_memory("loading the embedding model", _SMALLER_ENCODER):
+        encoder = _load_encoder(model_name, device)
+    with gpu_memory("embedding the texts", _SMALLER_ENCODER):
+        key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), torch.device(device).type]
+        return cache.cached("embeddings", key, lambda: _embed_all(encoder, texts), save, load)
 
 
 def _checked(embeddings: Any, documents: int) -> np.ndarray:
@@ -85,6 +89,8 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
     try:
         return SentenceTransformer(name, device=device)
     except Exception as error:  # the hub client raises from several unrelated families
+        if is_out_of_memory(error):
+            raise
         raise InputError(
             f"Could not load the embedding model {name!r}. Check the network, and the name or "
             "path. A fit can take a local folder as --embedding-model, or your own --embeddings."

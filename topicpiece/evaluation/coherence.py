@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from topicpiece.corpus.corpus import Corpus
+from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
 from topicpiece.evaluation.windows import count_windows
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
@@ -56,6 +57,7 @@ class WordPairs:
         total, singles, pairs = (torch.zeros(s, dtype=torch.int64, device=device) for s in sizes)
         return total, singles, pairs
 
+    @gpu_memory("counting word pairs")
     def count(
         self, reference: Texts, window: int, device: torch.device | str
     ) -> tuple[Tensor, Tensor, Tensor]:

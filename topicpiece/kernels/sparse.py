@@ -53,6 +53,11 @@ class SparseRows:
     def transposed(self) -> SparseRows:
         if self.kept_transpose is not None:
             return self.kept_transpose
+        if self.ids.is_cpu and not torch.compiler.is_compiling():
+            arrays = self.values.numpy(), self.ids.numpy(), self.offsets.numpy()
+            # A counting sort, several times as fast as torch's.
+            by_column = sparse.csr_array(arrays, shape=(len(self), self.columns)).tocsc()
+            return SparseRows.from_scipy(by_column.T, dtype=self.values.dtype)
         ids, order = self.ids.sort(stable=True)
         starts = torch.arange(self.columns + 1, dtype=ids.dtype, device=ids.device)
         return SparseRows(
@@ -74,6 +79,8 @@ class SparseRows:
 
     def times(self, dense: Tensor) -> Tensor:
         """The product with a (columns, n) matrix, without a gradient."""
+        if dense.is_cpu and dense.dtype == torch.float64:  # for which the bag sum is 4 times slower
+            return torch.sparse.mm(self._csr(), dense.detach(), "sum")
         return embedding_bag(
             self.ids,
             dense.detach(),
@@ -85,13 +92,13 @@ class SparseRows:
 
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
         """The entries of `left @ right.T` at the places that this matrix stores."""
+        return torch.sparse.sampled_addmm(self._csr(), left, right.T, beta=0).values()
+
+    def _csr(self) -> Tensor:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
-            shape = (len(self), self.columns)
-            places = torch.sparse_csr_tensor(
-                self.offsets, self.ids, self.values, shape, check_invariants=False
-            )
-            return torch.sparse.sampled_addmm(places, left, right.T, beta=0).values()
+            arrays, shape = (self.offsets, self.ids, self.values), (len(self), self.columns)
+            return torch.sparse_csr_tensor(*arrays, shape, check_invariants=False)
 
     def project(self, dense: Tensor) -> Tensor:
         """The same product, with a gradient for `dense`."""

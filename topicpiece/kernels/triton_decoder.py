@@ -27,6 +27,12 @@ def launch_options(topics: int) -> dict[str, Any]:
 
 
 @triton.jit
+def _dot(left: tl.tensor, right: tl.tensor) -> tl.tensor:
+    """Left to itself, Triton would round float32 operands to TF32."""
+    return tl.dot(left, right, input_precision="ieee")
+
+
+@triton.jit
 def _rows(
     matrix: tl.tensor, rows: tl.tensor, count: tl.tensor, topics: tl.tensor, WIDTH: tl.constexpr
 ) -> tuple:
@@ -59,11 +65,11 @@ def _over_tokens(
         columns = split * span + offset + tl.arange(0, BLOCK)
         key_places, known = _rows(k, columns, tokens, topics, WIDTH)
         keys = tl.load(key_places, mask=known, other=0.0)
-        logits = tl.where(columns[None, :] < tokens, tl.dot(queries, tl.trans(keys)), -float("inf"))
+        logits = tl.where(columns[None, :] < tokens, _dot(queries, tl.trans(keys)), -float("inf"))
         new_peak = tl.maximum(peak, tl.max(logits, 1))
         fade, weights = tl.exp(peak - new_peak), tl.exp(logits - new_peak[:, None])
         total = total * fade + tl.sum(weights, 1)
-        mixture = mixture * fade[:, None] + tl.dot(weights.to(keys.dtype), keys)
+        mixture = mixture * fade[:, None] + _dot(weights.to(keys.dtype), keys)
         peak = new_peak
     tl.store(peaks + split * documents + rows, peak, mask=rows < documents)
     tl.store(sums + split * documents + rows, total, mask=rows < documents)
@@ -94,8 +100,8 @@ def _over_documents(
         queries = tl.load(query_places, mask=inside, other=0.0)
         log_sum = tl.load(log_sums + rows, mask=rows < documents, other=0.0)
         length = tl.load(lengths + rows, mask=rows < documents, other=0.0)
-        expected = tl.exp(tl.dot(keys, tl.trans(queries)) - log_sum[None, :]) * length[None, :]
-        gradient += tl.dot(expected.to(queries.dtype), queries)
+        expected = tl.exp(_dot(keys, tl.trans(queries)) - log_sum[None, :]) * length[None, :]
+        gradient += _dot(expected.to(queries.dtype), queries)
     out, known = _rows(k_gradient, columns, tokens, topics, WIDTH)
     tl.store(out, gradient, mask=known)
 

@@ -12,7 +12,7 @@ _ROUNDS = 15
 
 def tf_idf(counts: SparseRows) -> tuple[SparseRows, Tensor]:
     """Rows of unit length, from the root of the counts; and each column's idf."""
-    idf = ((len(counts) + 2) / (counts.ids.bincount(minlength=counts.columns) + 1)).log()
+    idf = ((len(counts) + 2) / (counts.transposed.offsets.diff() + 1)).log()
     values = counts.values.sqrt() * idf[counts.ids]
     norms = counts.with_values(values.square()).row_sums().sqrt()
     return counts.with_values(values / norms[counts.rows]).keeping_transpose(), idf
@@ -20,18 +20,35 @@ def tf_idf(counts: SparseRows) -> tuple[SparseRows, Tensor]:
 
 def k_means(documents: SparseRows, clusters: int) -> Tensor:
     """One-hot members, shape (documents, clusters), for rows of unit length."""
-    labels = (torch.arange(len(documents)) % clusters).unsqueeze(1)
-    members = torch.zeros(len(documents), clusters).scatter_(1, labels, 1.0)
+    device, movable = documents.values.device, min(clusters, len(documents))
+    labels = (torch.arange(len(documents), device=device) % clusters).unsqueeze(1)
     for _ in range(_ROUNDS):
-        sums = documents.transposed.times(members)
+        sums = _cluster_sums(documents, labels, clusters)
         squares, products = sums.square().sum(0), documents.times(sums)
         # A document is left out of its own centre, which would otherwise hold it where it began.
         own = products.gather(1, labels)
         own = (own - 1) / (squares[labels] - 2 * own + 1).clamp(min=1e-3).sqrt()
         cosines = (products / squares.clamp(min=1e-9).sqrt()).scatter_(1, labels, own)
         fit, labels = cosines.max(1, keepdim=True)
-        empty = (torch.bincount(labels.squeeze(1), minlength=clusters) == 0).nonzero()
-        empty = empty[: len(documents)]
-        labels[fit.squeeze(1).topk(len(empty), largest=False).indices] = empty
-        members.zero_().scatter_(1, labels, 1.0)
-    return members
+        # Each empty cluster takes one of the documents that fit worst. No count is read.
+        empty = labels.new_ones(clusters).scatter_(0, labels.squeeze(1), 0)
+        needed, cluster = (
+            part[:movable, None] for part in empty.sort(descending=True, stable=True)
+        )
+        worst = fit.squeeze(1).topk(movable, largest=False).indices
+        labels[worst] = torch.where(needed > 0, cluster, labels[worst])
+    return _members(labels, clusters)
+
+
+def _members(labels: Tensor, clusters: int) -> Tensor:
+    return torch.zeros(len(labels), clusters, device=labels.device).scatter_(1, labels, 1.0)
+
+
+def _cluster_sums(documents: SparseRows, labels: Tensor, clusters: int) -> Tensor:
+    """Shape (tokens, clusters)."""
+    by_token = documents.transposed
+    if not labels.is_cpu:  # where adding into cells has no fixed order, and would not repeat
+        return by_token.times(_members(labels, clusters))
+    cells = labels.squeeze(1)[by_token.ids].add_(by_token.rows, alpha=clusters)
+    sums = by_token.values.new_zeros(len(by_token) * clusters)
+    return sums.index_add_(0, cells, by_token.values).view(-1, clusters)

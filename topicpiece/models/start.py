@@ -29,15 +29,18 @@ def start(
     rows: np.ndarray,
     clustered: bool,
 ) -> None:
-    """Fit a new network on the CPU to the first of `rows`, which come shuffled."""
+    """Fit a new network, on its device, to the first of `rows`, which come shuffled."""
+    device = network.beta.device
     topics, units = network.beta.shape[1], network.posterior.in_features
     rows = rows[: np.clip(_DOCUMENTS_A_TOPIC * topics, _MIN_SAMPLE, _MAX_SAMPLE)]
     if embeddings is not None:
-        vectors = network.from_embeddings.calibrate(torch.from_numpy(embeddings[rows]))
+        vectors = network.from_embeddings.calibrate(
+            torch.as_tensor(embeddings[rows], device=device)
+        )
     if not clustered:
         return
 
-    documents, idf = tf_idf(SparseRows.from_scipy(counts[rows]))
+    documents, idf = tf_idf(SparseRows.from_scipy(counts[rows], device))
     members = k_means(documents, topics)
     centres = normalize(documents.transposed.times(members), dim=0)
     sizes = centres.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
@@ -54,6 +57,7 @@ def start(
     lanes = torch.eye(topics, units)
     if units < topics:
         torch.nn.init.orthogonal_(lanes, generator=torch.Generator().manual_seed(0))
+    lanes = lanes.to(device)
     if network.reads_counts:
         network.from_counts.weight.addmm_(centres * idf.unsqueeze(1), lanes)
     if embeddings is not None:

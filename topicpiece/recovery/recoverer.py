@@ -12,6 +12,7 @@ from torch import Tensor
 from topicpiece.corpus.corpus import Corpus
 from topicpiece.corpus.tokenizers import WordTokenizer
 from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.devices import gpu_memory
 from topicpiece.recovery.attribution import Attribution, attribute, relevance
 from topicpiece.recovery.ranking import top_words
 from topicpiece.recovery.words import recover_by_mean
@@ -34,6 +35,7 @@ class Recoverer:
         return self.corpus.restrict(self.vocabulary.words)
 
     @cached_property
+    @gpu_memory("recovering words")
     def attribution(self) -> Attribution:
         topic_token, theta = self.topic_token.to(self.device), torch.from_numpy(self.document_topic)
         found = attribute(topic_token, self.vocabulary.word_token, self.known.counts(), theta)
@@ -48,6 +50,7 @@ class Recoverer:
     def on_words(self) -> bool:
         return isinstance(self.vocabulary.tokenizer, WordTokenizer)
 
+    @gpu_memory("recovering words")
     def words(
         self, settings: RecoverySettings, allowed: np.ndarray | None = None
     ) -> list[list[str]]:

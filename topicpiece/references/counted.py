@@ -22,6 +22,7 @@ from tqdm.auto import tqdm
 
 from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.corpus.corpus import Corpus
+from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError, check_version
 from topicpiece.evaluation.coherence import BLOCK_WORDS, Coherence, WordPairs, check_window
 from topicpiece.evaluation.windows import count_windows
@@ -67,6 +68,7 @@ class CountedReference:
         return Coherence(scores.tolist(), table.missing(singles))
 
 
+@gpu_memory("counting word pairs")
 def count_reference(
     parts: Iterable[Corpus],
     cleaner: Cleaner,

@@ -19,6 +19,7 @@ from topicpiece.corpus.documents import Documents
 from topicpiece.corpus.tokenizers import KINDS
 from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.datamodules.batches import Batch
+from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
 from topicpiece.files import atomic, read_json, write_json
 from topicpiece.kernels.sparse import SparseRows
@@ -89,6 +90,7 @@ class Model:
         return self.document_topic(Inputs(corpus, embeddings, values), device)
 
     @torch.no_grad()
+    @gpu_memory("finding the documents' shares")
     def document_topic(self, inputs: Inputs, device: torch.device) -> np.ndarray:
         corpus, dtype = inputs.corpus, self.network.inference_dtype
         network = copy.deepcopy(self.network).to(device, dtype)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from topicpiece import console
 from topicpiece.settings import Settings
+from topicpiece.sweep import resources
 
 
 @dataclass
@@ -35,15 +35,10 @@ def _sweep_name(*, _root_: DictConfig) -> str:
     return str(OmegaConf.get_cache(_root_)["topicpiece"].setdefault("sweep_name", name))
 
 
-def _parallel_jobs() -> int:
-    import torch
-
-    return torch.cuda.device_count() or os.cpu_count() or 1
-
-
 ConfigStore.instance().store(name="schema", node=JobSettings)
 OmegaConf.register_new_resolver("topicpiece.sweep_name", _sweep_name)
-OmegaConf.register_new_resolver("topicpiece.parallel_jobs", _parallel_jobs)
+OmegaConf.register_new_resolver("topicpiece.parallel_jobs", resources.parallel_jobs)
+OmegaConf.register_new_resolver("topicpiece.gpus_a_job", resources.gpus_a_job)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from topicpiece.corpus.cache import cache_folder
+from topicpiece.devices import survey_cards
 from topicpiece.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -19,12 +20,11 @@ log = logging.getLogger(__name__)
 @contextmanager
 def own_gpu(settings: Settings) -> Iterator[None]:
     """Wait for a GPU that no other job holds, and make it torch's current one."""
-    trainer = settings.trainer
-    on_one_gpu = trainer.device != "cpu" and trainer.processes == 1 and not settings.model.is_gibbs
-    if not (on_one_gpu and torch.cuda.is_available()):
+    on_one_gpu = settings.wants_gpu and settings.trainer.processes == 1
+    if not (on_one_gpu and (cards := usable_cards())):
         yield
         return
-    index, lock = _first_free()
+    index, lock = _first_free(cards)
     try:
         torch.cuda.set_device(index)
         yield
@@ -33,13 +33,17 @@ def own_gpu(settings: Settings) -> Iterator[None]:
         lock.release()
 
 
-def _first_free() -> tuple[int, FileLock]:
+def usable_cards() -> list[int]:
+    return survey_cards()[0] if torch.cuda.is_available() else []
+
+
+def _first_free(cards: list[int]) -> tuple[int, FileLock]:
     # A scheduler numbers each job's GPU 0, so the locks go by the cards' own ids.
-    cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
-    locks = [FileLock(cache_folder("gpus") / f"{card.uuid}.lock") for card in cards]
+    ids = {index: torch.cuda.get_device_properties(index).uuid for index in cards}
+    locks = {index: FileLock(cache_folder("gpus") / f"{uuid}.lock") for index, uuid in ids.items()}
     waiting = False
     while True:
-        for index, lock in enumerate(locks):
+        for index, lock in locks.items():
             with suppress(Timeout):
                 lock.acquire(blocking=False)
                 return index, lock

@@ -8,24 +8,15 @@ from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.callbacks import Callback, Checkpoint
-from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 from tqdm.auto import tqdm
 
 from topicpiece.errors import InputError
 from topicpiece.run import layout
-from topicpiece.run.checkpoints import read_weights, write
+from topicpiece.run.checkpoints import read_weights
 from topicpiece.training.history import write_history
 from topicpiece.training.module import TopicModule
-
-
-class AtomicCheckpointIO(TorchCheckpointIO):
-    """Lightning's own save copies from the temporary folder, which a kill can cut short."""
-
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
-    ) -> None:
-        write(checkpoint, Path(path))
+from topicpiece.training.saving import HeldCheckpoints
 
 
 class Supervisor(Checkpoint):
@@ -37,6 +28,7 @@ class Supervisor(Checkpoint):
     def __init__(self, patience: int, folder: Path | None, run_key: str) -> None:
         self.history: list[dict[str, float]] = []
         self.best_weights: dict[str, Tensor] = {}
+        self.checkpoints = HeldCheckpoints()
         self._patience, self._folder, self._run_key = patience, folder, run_key
 
     @property
@@ -53,7 +45,7 @@ class Supervisor(Checkpoint):
         epoch, losses = len(self.history) + 1, pl_module.take_losses()
         weights = pl_module.network.state_dict()
         finite = all(math.isfinite(loss) for loss in losses.values())
-        if not (finite and all(values.sum().isfinite() for values in weights.values())):
+        if not (finite and math.isfinite(sum(values.sum() for values in weights.values()))):
             kept = self._folder and self.history
             raise InputError(
                 f"The loss stopped being finite in epoch {epoch}. Lower --learning-rate."
@@ -67,9 +59,11 @@ class Supervisor(Checkpoint):
             # The last checkpoint goes last: resuming from it then always finds the other two.
             if trainer.is_global_zero:
                 write_history(self.history, self._folder)
+            hold = self.checkpoints.HOLD
             if self.best_epoch == epoch:
-                trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, weights_only=True)
-            trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, weights_only=False)
+                trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, True, hold)
+            trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, False, hold)
+            self.checkpoints.write_if_due()
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}

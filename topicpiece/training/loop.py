@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import logging
-import signal
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,23 +12,25 @@ from typing import Any
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.utilities.exceptions import SIGTERMException
 from scipy import sparse
 
 from topicpiece.datamodules.datamodule import TopicDataModule
+from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.models.start import start
 from topicpiece.run import layout
 from topicpiece.run.checkpoints import read_weights
 from topicpiece.run.record import Record
-from topicpiece.training.callbacks import AtomicCheckpointIO, Progress, Supervisor
+from topicpiece.training.callbacks import Progress, Supervisor
+from topicpiece.training.containment import contained
 from topicpiece.training.module import TopicModule
 from topicpiece.training.processes import Place, gathered, on_every_device
 
 log = logging.getLogger(__name__)
 
 _LARGE_BLOCK = 31 << 20  # just under the most that glibc adapts to
+_LESS_MEMORY = "Lower --batch-size, --hidden-units or --topics, or raise --min-word-count."
 
 
 @dataclass(frozen=True)
@@ -75,16 +74,18 @@ def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor
     if last:
         read_weights(last, record.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)
-    elif first:  # DDP hands its weights to the others
-        clustered = settings.start == "clusters"
-        start(job.network, job.counts, job.embeddings, data.training_rows, clustered)
 
     # glibc hands each step's buffers back to the system, and the next step faults them in again,
     # until it has seen a larger block freed. Showing it one makes small steps up to twice as fast.
     torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
 
     device = job.device
-    with _contained(device, plan.precision):
+    if views and device.type == "cuda":
+        device = torch.device("cuda", place.local_rank())
+    with contained(device, plan.precision), gpu_memory("training", _LESS_MEMORY):
+        if first and not last:  # DDP hands its weights to the others
+            clustered = settings.start == "clusters"
+            start(job.network.to(device), job.counts, job.embeddings, data.training_rows, clustered)
         trainer = pl.Trainer(
             accelerator=device.type,
             devices=[device.index] if device.index and not views else settings.devices,
@@ -95,43 +96,14 @@ def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor
             limit_val_batches=None if plan.held_out else 0,
             num_sanity_val_steps=0,
             callbacks=callbacks,
-            plugins=[AtomicCheckpointIO(), place],
+            plugins=[supervisor.checkpoints, place],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        module = TopicModule(job.network.train(), record)
-        trainer.fit(module, datamodule=data, ckpt_path=last, weights_only=True)
+        module = TopicModule(job.network.train(), record, device)
+        try:
+            trainer.fit(module, datamodule=data, ckpt_path=last, weights_only=True)
+        finally:  # an interrupted or failed run keeps its last whole epoch too
+            supervisor.checkpoints.write()
     return supervisor
-
-
-@contextmanager
-def _contained(device: torch.device, precision: str) -> Iterator[None]:
-    """Keep Lightning's chatter and signal handling, our seeds and TF32 from reaching the caller."""
-    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels = [logger.level for logger in loggers]
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    matmul = torch.backends.cuda.matmul
-    usual_precision = matmul.fp32_precision
-    try:
-        if device.type == "cuda" and precision == "bfloat16":
-            matmul.fp32_precision = "tf32"
-        for logger in loggers:
-            logger.setLevel(logging.ERROR)
-        with (
-            warnings.catch_warnings(),
-            torch.random.fork_rng([torch.cuda.current_device()] if device.type == "cuda" else []),
-        ):
-            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-            yield
-    except SIGTERMException:  # which would exit with status 0
-        raise SystemExit(128 + signal.SIGTERM) from None
-    except SystemExit as stop:
-        if not isinstance(stop.__context__, KeyboardInterrupt):
-            raise
-        signal.signal(signal.SIGINT, on_interrupt)  # Lightning leaves Ctrl-C switched off
-        raise KeyboardInterrupt from None
-    finally:
-        matmul.fp32_precision = usual_precision
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)

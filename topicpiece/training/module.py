@@ -12,6 +12,7 @@ from torch import Tensor
 from torchmetrics import SumMetric
 
 from topicpiece.datamodules.batches import Batch
+from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.decoder import Kernel, tiled_normalizer
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.run.checkpoints import stamp
@@ -21,12 +22,12 @@ from topicpiece.run.record import Record
 class TopicModule(pl.LightningModule):
     """Losses are summed on the device and read once an epoch, so no step waits for a number."""
 
-    def __init__(self, network: TopicAutoencoder, record: Record) -> None:
+    def __init__(self, network: TopicAutoencoder, record: Record, device: torch.device) -> None:
         super().__init__()
         self.network = network
         self._record = record
         self._plan = record.neural_plan
-        self._kernel = _kernel(record)
+        self._kernel = _kernel(record, device, len(network.beta))
         self._loss: Callable[[Batch, Kernel], Tensor] = network.forward
         if record.settings.trainer.compile:
             # On a GPU this mode replays each pass as one CUDA graph.
@@ -80,10 +81,13 @@ class TopicModule(pl.LightningModule):
             torch.default_generator.manual_seed(seed)
 
 
-def _kernel(record: Record) -> Kernel:
-    dtype = getattr(torch, record.neural_plan.precision)
-    if record.settings.trainer.kernel == "triton":
+def _kernel(record: Record, device: torch.device, tokens: int) -> Kernel:
+    trainer, plan = record.settings.trainer, record.neural_plan
+    dtype = getattr(torch, plan.precision)
+    if trainer.kernel == "triton":
         from topicpiece.kernels.triton_decoder import triton_normalizer
 
         return Kernel(triton_normalizer, dtype)
+    if device.type == "cpu" and not trainer.compile:
+        return cpu_kernel(plan.batch_size // trainer.processes, tokens, dtype)
     return Kernel(tiled_normalizer, dtype)

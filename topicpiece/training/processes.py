@@ -10,8 +10,9 @@ from __future__ import annotations
 import multiprocessing
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ import torch.distributed
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from topicpiece.devices import node_rank
+from topicpiece.devices import GpuMemoryError, node_rank
 from topicpiece.errors import InputError
 from topicpiece.settings import TrainerSettings
 
@@ -98,9 +99,13 @@ def gathered(value: Any) -> list[Any]:
 def _worker(parcel: Path, place: Place) -> None:
     with parcel.open("rb") as file:
         work, job, trainer, device = pickle.load(file)
-    # The first process meets the same error or Ctrl-C, and tells the user.
-    with suppress(InputError, KeyboardInterrupt), _joined(place, trainer, device):
-        work(job, place)
+    try:
+        with _joined(place, trainer, device):
+            work(job, place)
+    except GpuMemoryError as error:  # of this process's card alone
+        sys.exit(f"error: on GPU {place.local_rank()}: {error}")
+    except (InputError, KeyboardInterrupt):
+        pass  # the first process meets the same, and tells the user
 
 
 @contextmanager

@@ -1,5 +1,5 @@
 # @package _global_
-# One job a GPU or, without one, a core.
+# One job a GPU or, if no job uses one, a core.
 defaults:
   - override /hydra/launcher: joblib
 
