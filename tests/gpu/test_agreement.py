@@ -64,7 +64,7 @@ def test_no_step_waits_on_the_host():
     assert network.beta.isfinite().all()
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-2), (torch.bfloat16, 5e-2)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-3), (torch.bfloat16, 5e-2)])
 def test_the_triton_kernel(dtype, tolerance):
     matches_the_dense_formula(GPU, dtype, tolerance, [*SHAPES[1:], (1024, 100, 7865)])
 

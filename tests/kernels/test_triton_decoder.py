@@ -12,6 +12,14 @@ import pytest
 pytestmark = pytest.mark.skipif(not find_spec("triton"), reason="triton is not installed")
 
 SHAPES = [(2, 2, 3), (70, 20, 1100), (33, 100, 130), (40, 129, 50), (20, 512, 40)]
+# Compute capability, topics and the products' type.
+CASES = [
+    (86, 128, "fp32"),
+    (86, 512, "fp32"),
+    (86, 100, "bf16"),
+    (86, 512, "bf16"),
+    (90, 128, "bf16"),
+]
 
 
 def matches_the_dense_formula(device, dtype=None, tolerance=1e-4, shapes=SHAPES):
@@ -30,7 +38,7 @@ def matches_the_dense_formula(device, dtype=None, tolerance=1e-4, shapes=SHAPES)
             assert (ours.cpu() - exact).norm() <= tolerance * (exact.norm() + 10), shape
 
 
-def fits_an_a40_and_an_h100():
+def fits_an_a40_and_an_h100(cases=CASES):
     """Compile to machine code, which needs no card."""
     import triton
     from triton.backends.compiler import GPUTarget
@@ -39,28 +47,67 @@ def fits_an_a40_and_an_h100():
 
     sizes = ("documents", "tokens", "topics", "span")
     for kernel in (triton_decoder._over_tokens, triton_decoder._over_documents):
-        for capability, topics, kind in ((86, 100, "fp32"), (86, 512, "fp32"), (90, 100, "bf16")):
+        for capability, topics, kind in cases:
             options = triton_decoder.launch_options(topics)
             constants = {name: options.pop(name) for name in ("WIDTH", "BLOCK")}
             types = {"q": f"*{kind}", "k": f"*{kind}"} | dict.fromkeys(sizes, "i32")
             types |= dict.fromkeys(constants, "constexpr")
             signature = {name: types.get(name, "*fp32") for name in kernel.arg_names}
-            source = triton.compiler.ASTSource(kernel, signature, constants)
+            # What a launch tells the compiler of aligned arguments. It then stages more loads.
+            aligned = {
+                (place,): [["tt.divisibility", 16]]
+                for place, name in enumerate(kernel.arg_names)
+                if name not in constants and (name != "topics" or topics % 16 == 0)
+            }
+            source = triton.compiler.ASTSource(kernel, signature, constants, aligned)
             compiled = triton.compile(source, GPUTarget("cuda", capability, 32), options)
-            assert compiled.metadata.shared <= 99 * 1024, (topics, compiled.metadata.shared)
+            assert compiled.metadata.shared <= 101_376, f"too much shared memory for K = {topics}"
+            assert ".tf32" not in compiled.asm["ptx"], "float32 is rounded to TF32"
+
+
+def finds_planted_faults():
+    import triton
+    import triton.language as tl
+
+    from topicpiece.kernels import triton_decoder
+
+    @triton.jit
+    def rounding_dot(left, right):
+        return tl.dot(left, right)
+
+    wide = {"WIDTH": 512, "BLOCK": 64, "num_warps": 4, "num_stages": 2}
+    for name, fault, case, message in (
+        ("_dot", rounding_dot, (86, 16, "fp32"), "TF32"),
+        ("launch_options", lambda topics: dict(wide), (86, 512, "bf16"), "shared memory"),
+    ):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(AssertionError, match=message):
+            patch.setattr(triton_decoder, name, fault)
+            fits_an_a40_and_an_h100([case])
+
+
+def finds_a_planted_error():
+    import triton.language as tl
+
+    tl.exp = tl.exp2
+    with pytest.raises(AssertionError):
+        matches_the_dense_formula("cpu", shapes=SHAPES[1:2])
 
 
 @pytest.mark.parametrize(
-    ("call", "interpret"),
-    [("matches_the_dense_formula('cpu')", "1"), ("fits_an_a40_and_an_h100()", "0")],
+    ("calls", "interpret"),
+    [
+        ("matches_the_dense_formula('cpu'); finds_a_planted_error()", "1"),
+        ("fits_an_a40_and_an_h100()", "0"),
+        ("finds_planted_faults()", "0"),
+    ],
 )
-def test_kernels(call, interpret):
+def test_kernels(calls, interpret, tmp_path):
     if interpret == "1" and np.lib.NumpyVersion(np.__version__) >= "2.4.0":
         pytest.importorskip("triton", "3.7", "an older Triton's interpreter fails with this NumPy")
     done = subprocess.run(
-        [sys.executable, "-c", f"from tests.kernels.test_triton_decoder import *; {call}"],
+        [sys.executable, "-c", f"from tests.kernels.test_triton_decoder import *; {calls}"],
         cwd=Path(__file__).parents[2],
-        env=os.environ | {"TRITON_INTERPRET": interpret},
+        env=os.environ | {"TRITON_INTERPRET": interpret, "TRITON_CACHE_DIR": str(tmp_path)},
         capture_output=True,
         text=True,
         check=False,

@@ -19,7 +19,9 @@ KILLER = """
 import itertools, os, pathlib, signal, sys
 import topicpiece.cli.modelling, topicpiece.training.loop, torch._dynamo
 from topicpiece.cli import main
+from topicpiece.training.saving import HeldCheckpoints
 
+HeldCheckpoints.write_if_due = HeldCheckpoints.write
 for moment in itertools.count(0, 2):
     if (child := os.fork()) == 0:
         writes, replace = itertools.count(), pathlib.Path.replace

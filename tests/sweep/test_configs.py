@@ -1,12 +1,16 @@
 import itertools
+import os
 from pathlib import Path
 
 import pytest
 from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 import topicpiece.sweep
+from tests.no_card.cards import A40, GTX_1080, answer_as
 from topicpiece.settings import Settings
 from topicpiece.sweep.job import job_settings
 
@@ -77,6 +81,26 @@ def test_a_grid_spans_valid_jobs(grid, jobs):
     assert settings("experiment=un", *grid_points[0]) != settings("experiment=un", *grid_points[-1])
 
 
-def test_the_slurm_launcher_asks_for_one_gpu_a_job():
-    launcher = composed("launcher=slurm", return_hydra_config=True).hydra.launcher
-    assert (launcher._target_.endswith("SlurmLauncher"), launcher.gpus_per_node) == (True, 1)
+@pytest.mark.parametrize(
+    ("overrides", "gpus"),
+    [
+        ("seed=0,1", 1),
+        ("model=lda,prodlda", 1),
+        ("model=lda trainer=cpu,cuda", 1),
+        ("grid=study", 1),
+        ("grid=study model=lda,dmr", None),
+        ("model.name=hdp,hlda", None),
+        ("model=lda", None),
+        ("trainer=cpu model=lda,prodlda", None),
+    ],
+)
+def test_a_launcher_reserves_gpus_only_if_a_job_uses_one(overrides, gpus, monkeypatch):
+    def launcher(name):
+        with initialize_config_module("topicpiece.conf", version_base="1.3"):
+            load = GlobalHydra.instance().config_loader().load_configuration
+            return load("config", [f"launcher={name}", *overrides.split()], RunMode.MULTIRUN)
+
+    answer_as(monkeypatch, A40, GTX_1080, A40)
+    monkeypatch.setattr(os, "cpu_count", lambda: 16)
+    assert launcher("slurm").hydra.launcher.gpus_per_node == gpus
+    assert launcher("workstation").hydra.launcher.n_jobs == (2 if gpus else 16)

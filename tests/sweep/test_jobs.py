@@ -4,12 +4,13 @@ import sys
 import threading
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from tests.no_card.cards import A40, GTX_1080, H100, answer_as
+from topicpiece.devices import training_device
 from topicpiece.settings import Settings
 from topicpiece.sweep.gpus import own_gpu
 
@@ -111,13 +112,8 @@ def test_submitit_runs_the_jobs_and_gets_their_objectives(small, tmp_path):
 
 def test_no_two_jobs_hold_one_gpu(monkeypatch):
     current, busy, seen = threading.local(), [], []
-    for name, fake in {
-        "is_available": lambda: True,
-        "device_count": lambda: 2,
-        "get_device_properties": lambda index: SimpleNamespace(uuid=f"card{index}"),
-        "set_device": lambda index: setattr(current, "index", index),
-    }.items():
-        monkeypatch.setattr(torch.cuda, name, fake)
+    answer_as(monkeypatch, A40, GTX_1080, H100)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda index: setattr(current, "index", index))
 
     def job():
         with own_gpu(Settings()):
@@ -132,5 +128,13 @@ def test_no_two_jobs_hold_one_gpu(monkeypatch):
     for thread in jobs:
         thread.join()
     assert len(seen) == 5
-    assert [0, 1] in seen
+    assert max(seen, key=len) == [0, 2]
     assert all(len(set(held)) == len(held) for held in seen)
+
+
+@pytest.mark.parametrize("keys", [{"model.name": "lda"}, {"trainer.device": "cpu"}])
+def test_a_job_on_the_cpu_does_not_wait_for_the_gpu(keys, monkeypatch):
+    answer_as(monkeypatch, A40)
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("the job waits"))
+    with own_gpu(Settings()), own_gpu(Settings.from_keys(keys)):
+        assert training_device(Settings.from_keys(keys)).type == "cpu"

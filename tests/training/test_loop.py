@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ import torch
 from safetensors.torch import load_file
 
 from topicpiece import TopicModel
+from topicpiece.run import checkpoints
 from topicpiece.run.plan import Plan
 from topicpiece.settings import TrainerSettings
+from topicpiece.training import saving
 from topicpiece.training.module import TopicModule
 
 
@@ -69,6 +72,20 @@ def test_resuming_after_the_last_epoch_trains_no_more(options, fit, tmp_path):
     assert "seed changed" in fit(tmp_path, *options, "--resume", "--seed", 1)[2]
     assert fit(tmp_path, *options, "--resume")[0] == 0
     assert (read(tmp_path)["training"], read(tmp_path, "topics.json")) == before
+
+
+def test_checkpoints_reach_the_disk_by_time_and_at_the_end(fit, tmp_path, monkeypatch):
+    clock, written, write = SimpleNamespace(now=0), [], checkpoints.write
+
+    def record(checkpoint, path):
+        written.extend([checkpoint["epoch"] + 1] * (path.name == "last.ckpt"))
+        write(checkpoint, path)
+
+    monkeypatch.setattr(checkpoints, "write", record)
+    monkeypatch.setattr(saving, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    at_step(monkeypatch, 16, lambda _: setattr(clock, "now", saving.SECONDS))
+    assert fit(tmp_path, "--epochs", 6)[0] == 0
+    assert written == [3, 6]
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_path, monkeypatch):

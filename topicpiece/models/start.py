@@ -28,9 +28,10 @@ def start(
     embeddings: np.ndarray | None,
     rows: np.ndarray,
     clustered: bool,
+    device: torch.device,
 ) -> None:
-    """Fit a new network, on its device, to the first of `rows`, which come shuffled."""
-    device = network.beta.device
+    """Move a new network to `device`, and fit it to the first of `rows`, which come shuffled."""
+    network.to(device)
     topics, units = network.beta.shape[1], network.posterior.in_features
     rows = rows[: np.clip(_DOCUMENTS_A_TOPIC * topics, _MIN_SAMPLE, _MAX_SAMPLE)]
     if embeddings is not None:

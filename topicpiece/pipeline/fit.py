@@ -53,7 +53,8 @@ def fit_files(
     settings: Settings, out: Path | None, resume: bool = False, overwrite: bool = False
 ) -> Run:
     """Fit the files that the settings name, or the demo corpus if they name none."""
-    _check(settings)  # fail before the reading, not after it
+    with warnings.catch_warnings(action="ignore", category=TopicWarning):  # `fit` gives them
+        _check(settings)  # fail before the reading, not after it
     if node_rank(settings.trainer):
         out = None
     with claim(out, resume, overwrite) if out else nullcontext() as writer:

@@ -85,7 +85,7 @@ def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor
     with contained(device, plan.precision), gpu_memory("training", _LESS_MEMORY):
         if first and not last:  # DDP hands its weights to the others
             clustered = settings.start == "clusters"
-            start(job.network.to(device), job.counts, job.embeddings, data.training_rows, clustered)
+            start(job.network, job.counts, job.embeddings, data.training_rows, clustered, device)
         trainer = pl.Trainer(
             accelerator=device.type,
             devices=[device.index] if device.index and not views else settings.devices,

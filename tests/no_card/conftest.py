@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+import torch
+
+from topicpiece.settings import ModelSettings
+
+
+@pytest.fixture(autouse=True)
+def no_real_card():
+    if torch.cuda.is_available():
+        pytest.skip("there is a GPU, so tests/gpu runs in place of these")
+
+
+@pytest.fixture
+def stages(planted, planted_csv, run_folder, hub, tmp_path, monkeypatch):
+    """For a stage, the command in which it is the first to use a device."""
+    fit = "fit", planted_csv, "--topics", 4, "--epochs", 15, "--out", tmp_path / "run"
+
+    def arguments(stage):
+        match stage:
+            case "start":
+                return fit
+            case "training":
+                return *fit, "--start", "random"
+            case "resume":
+                shutil.copytree(run_folder, tmp_path / "run")
+                (tmp_path / "run/run.json").rename(tmp_path / "run/unfinished.json")
+                return *fit, "--resume"
+            case "inference":
+                return "transform", run_folder, planted_csv, "--out", tmp_path / "shares.csv"
+            case "recovery":
+                return "report", run_folder, "--out", tmp_path / "report.html"
+            case "npmi":
+                (tmp_path / "topics.txt").write_text("\n".join(map(" ".join, planted.topics)))
+                return "coherence", tmp_path / "topics.txt", "--reference", planted_csv
+            case "embeddings":
+                hub(ModelSettings.embedding_model, "config.json")
+                monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
+                (tmp_path / "few.txt").write_text("\n".join(planted.texts[:40]))
+                return "fit", tmp_path / "few.txt", *fit[2:], "--model", "combined_tm"
+
+    return arguments

@@ -1,0 +1,111 @@
+"""Whole commands on a simulated card: every operation has a CUDA kernel, and no step waits."""
+
+import json
+import signal
+
+import numpy as np
+import pytest
+import torch
+
+from tests.no_card.cards import simulated_card
+from tests.training.test_loop import at_step
+from topicpiece import TopicModel
+from topicpiece.datamodules import batches
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.prodlda import ProdLDA
+
+FUNCTIONS = {
+    "start": "k_means",
+    "training": "training_step",
+    "resume": "setup",
+    "inference": "document_topic",
+    "recovery": "attribute",
+    "npmi": "count_windows",
+    "embeddings": "_embed_block",
+}
+
+
+@pytest.fixture
+def card(run_folder, monkeypatch):
+    with simulated_card(monkeypatch) as card:
+        yield card
+
+
+@pytest.fixture
+def fit(planted_csv, cli, tmp_path):
+    def fitted(name, *options):
+        arguments = "--topics", 4, "--epochs", 3, "--out", tmp_path / name, *options
+        return cli("fit", planted_csv, *arguments)[0]
+
+    return fitted
+
+
+@pytest.mark.parametrize("stage", FUNCTIONS)
+def test_each_stage_runs_on_the_card(stage, stages, card, cli):
+    status, _, errors = cli(*stages(stage))
+    assert status == 0, errors
+    assert card.work[FUNCTIONS[stage]]
+    assert not (card.waits["k_means"] or card.waits["training_step"])
+
+
+@pytest.mark.parametrize("stage", [*FUNCTIONS, "encoder"])
+def test_a_full_card_is_explained(stage, stages, card, cli):
+    card.full_in = FUNCTIONS.get(stage, "_load_encoder")
+    status, _, errors = cli(*stages(stage if stage in FUNCTIONS else "embeddings"))
+    message = errors.splitlines()[-1]
+    assert (status, "GPU ran out of memory" in message, "--device cpu" in message) == (2, 1, 1)
+    assert ("--batch-size" in message) == (stage in ("start", "training", "resume"))
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_more_steps_bring_no_more_waits(resident, fit, card, monkeypatch):
+    monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
+    assert fit("few", "--batch-size", 200) == 0
+    few = card.waits.pop("train")
+    assert fit("many", "--batch-size", 50) == 0
+    assert card.waits["train"] == few
+
+
+def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        at_step(patch, 9, lambda _: signal.raise_signal(signal.SIGINT))
+        assert fit("cut") == 130
+    assert (fit("cut", "--resume"), fit("whole")) == (0, 0)
+    cut, whole = (tmp_path / name / "weights.safetensors" for name in ("cut", "whole"))
+    assert cut.read_bytes() == whole.read_bytes()
+    topics = json.loads((tmp_path / "cut/topics.json").read_text())
+    assert min(planted.matches([topic["words"] for topic in topics])) >= 9
+
+
+@pytest.mark.filterwarnings("ignore:.*near duplicates")
+@pytest.mark.parametrize("model", ["dmr", "hdp", "hlda"])
+def test_a_gibbs_model_gives_the_cpus_shares(model, card, planted):
+    given = {"metadata": planted.main_topics} if model == "dmr" else {}
+    fitted = TopicModel(model=model, epochs=5, device="cuda").fit(planted.texts, **given)
+    on_card = fitted.transform(planted.texts, **given)
+    assert card.work["document_topic"]
+    on_cpu = fitted.set_params(device="cpu").transform(planted.texts, **given)
+    np.testing.assert_allclose(on_card, on_cpu, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda rows, dense: torch.sparse.mm(rows._csr(), dense, "sum"), "no CUDA kernel"),
+        (lambda rows, dense: dense + torch.zeros(dense.shape), "two devices"),
+        (lambda rows, dense: dense.numpy(), "NumPy cannot read"),
+    ],
+)
+def test_a_planted_fault_is_found(fault, message, fit, card, monkeypatch):
+    monkeypatch.setattr(SparseRows, "times", fault)
+    with pytest.raises(AssertionError, match=message):
+        fit("run")
+
+
+def test_a_planted_wait_is_found(fit, card, monkeypatch):
+    first_layer = ProdLDA.first_layer
+    monkeypatch.setattr(
+        ProdLDA, "first_layer", lambda self, b: first_layer(self, b) + 0 * b.counts.ids.max().item()
+    )
+    assert fit("run") == 0
+    assert card.waits["training_step"] == 21

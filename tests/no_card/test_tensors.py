@@ -1,0 +1,199 @@
+"""Each stage at full size on tensors without data: where they are, and how much memory they take.
+
+Meta tensors have sizes and a backward pass. Fake CUDA tensors keep torch's own rules on devices.
+"""
+
+import ctypes
+import sys
+import weakref
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+from torch._subclasses import FakeTensorMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from tests.no_card.cards import A40, CUDA, answer_as
+from topicpiece.corpus.corpus import Corpus
+from topicpiece.datamodules.batches import Batch, DocumentStore
+from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.kernels.decoder import Kernel
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models import NETWORKS
+from topicpiece.models.layers import CountLayer
+from topicpiece.models.network import Sizes
+from topicpiece.models.start import start
+from topicpiece.recovery import attribution
+from topicpiece.recovery.means import word_scores
+from topicpiece.settings import MEANS, ModelSettings
+
+META = torch.device("meta")
+DOCUMENTS, TOKENS, TOPICS, BATCH = 100_000, 50_000, 500, 1024
+
+
+@cache
+def counts(rows=DOCUMENTS, each=40):
+    ids = np.random.default_rng(0).integers(TOKENS, size=rows * each, dtype=np.int32)
+    arrays = np.ones(len(ids), np.float32), ids, np.arange(0, len(ids) + 1, each, dtype=np.int32)
+    return sparse.csr_array(arrays, shape=(rows, TOKENS))
+
+
+def network(device, name="combined_tm"):
+    with device:
+        return NETWORKS[name].build(ModelSettings(topics=TOPICS), Sizes(TOKENS, 384, 3))
+
+
+def batch(device, padded=False):
+    store = DocumentStore(counts(), np.zeros((DOCUMENTS, 384), np.float32), device)
+    return next(store.batches([np.arange(BATCH)], padded))
+
+
+def starting(device):
+    model, vectors = network(device), np.zeros((DOCUMENTS, 384), np.float32)
+    model.to = lambda device: model  # it is there, and a fake parameter cannot be moved
+    start(model, counts(), vectors, np.arange(DOCUMENTS), True, device)
+    return model.beta
+
+
+def training(device, model=None, state=None):
+    model = model or network(device)
+    optimizer = torch.optim.Adam(model.parameters(), foreach=True)
+    if state:
+        optimizer.load_state_dict(state)
+    for padded in (False, True):
+        loss = model(batch(device, padded), Kernel(dtype=torch.bfloat16))
+        if device == META:  # on "cuda", a backward pass needs a driver
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+    return loss + model.eval()(batch(device))
+
+
+def resuming(device):
+    """From a checkpoint, which is read on the CPU."""
+    model = network(device)
+    stored = {name: torch.empty(t.shape, dtype=t.dtype) for name, t in model.state_dict().items()}
+    model.load_state_dict(stored)
+    state = torch.optim.Adam(model.parameters()).state_dict()
+    for number, weights in enumerate(model.parameters()):
+        moments = dict.fromkeys(("exp_avg", "exp_avg_sq"), torch.empty(weights.shape))
+        state["state"][number] = {"step": torch.tensor(1.0), **moments}
+    return training(device, model, state)
+
+
+@torch.no_grad()
+def inference(device):
+    rows = batch(device)
+    rows = Batch(rows.counts, rows.embeddings, torch.ones(BATCH, 2, device=device).int())
+    names = "prodlda", "zeroshot_tm", "dmr"
+    return sum(network(device, name).eval().document_topic(rows) for name in names)
+
+
+def recovery(device):
+    p, word_token = torch.empty(TOPICS, TOKENS, device=device), counts(TOKENS, 2)
+    scores = sum(word_scores(p, word_token, method, 100) for method in MEANS)
+    attributed = attribution.attribute(p, word_token, counts(), torch.empty(DOCUMENTS, TOPICS))
+    return scores + attribution.relevance(attributed)
+
+
+def npmi(device):
+    words = list(map(str, range(TOKENS)))
+    pairs = WordPairs([words[10 * topic : 10 * topic + 10] for topic in range(TOPICS)], None)
+    corpus = Corpus(words, counts().indices, counts().indptr.astype(np.int64))
+    return pairs.npmi(*pairs.count(corpus, 10, device))
+
+
+@torch.no_grad()
+def embeddings(device):
+    """MiniLM's shape, on sentence-transformers' batch of the longest chunks."""
+    from transformers import BertConfig, BertModel
+
+    shape = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
+    with device:
+        encoder = BertModel(BertConfig(**shape, attn_implementation="eager")).eval()
+    vectors = encoder(torch.zeros(32, 256, dtype=torch.int64, device=device))[0].mean(1)
+    return network(device).from_embeddings(vectors)
+
+
+STAGES = starting, training, resuming, inference, recovery, npmi, embeddings
+
+
+@pytest.fixture(autouse=True)
+def without_data(monkeypatch):
+    """Sparse tensors have no meta or fake version, and `nonzero` is taken at its largest."""
+
+    def sampled_product(pattern, left, right):
+        assert left.device == right.device == pattern.values.device
+        return torch.empty_like(pattern.values)
+
+    monkeypatch.setattr(SparseRows, "sampled_product", sampled_product)
+    monkeypatch.setattr(torch.Tensor, "nonzero", lambda mask: mask.long().unsqueeze(1))
+
+
+class Memory(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.peak, self._sizes = 0, weakref.WeakKeyDictionary()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        result = operation(*args, **kwargs or {})
+        for tensor in tree_leaves(result):
+            if isinstance(tensor, torch.Tensor) and tensor.is_meta:
+                self._sizes[tensor.untyped_storage()] = tensor.untyped_storage().nbytes()
+        self.peak = max(self.peak, sum(self._sizes.values()))
+        return result
+
+
+def peak_gigabytes(stage):
+    with Memory() as memory:
+        assert stage(META).is_meta
+    return memory.peak / 1e9
+
+
+@pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_fits_a_small_card_and_reads_no_value(stage):
+    assert 0.05 < peak_gigabytes(stage) < 2
+
+
+def test_a_planted_dense_corpus_is_found(monkeypatch):
+    times = SparseRows.times
+    monkeypatch.setattr(
+        SparseRows, "times", lambda s, x: times(s, x) + x.new_zeros(len(s), s.columns) @ x
+    )
+    assert peak_gigabytes(starting) > 20
+
+
+@contextmanager
+def fake_cuda(patch):
+    """A CPU build has no device guard for CUDA, so it borrows the meta device's, which is idle."""
+    if sys.platform != "linux":
+        pytest.skip("the device guards are found by their name on Linux")
+    library = ctypes.CDLL(Path(torch.__file__).parent / "lib/libc10.so")
+    guards = (ctypes.c_void_p * 15).in_dll(library, "_ZN3c104impl26device_guard_impl_registryE")
+    cuda, meta, before = 1, 14, guards[1]
+    answer_as(patch, A40)
+    patch.setattr(torch.cuda, "is_available", lambda: False)  # or fake tensors would warm it up
+    guards[cuda] = guards[meta]
+    try:
+        with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
+            yield
+    finally:
+        guards[cuda] = before
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_keeps_to_one_device(stage, monkeypatch):
+    with fake_cuda(monkeypatch):
+        assert stage(CUDA).device == CUDA
+
+
+def test_a_planted_tensor_on_the_host_is_found(monkeypatch):
+    monkeypatch.setattr(CountLayer, "forward", lambda s, x: x.project(s.weight) + torch.ones(256))
+    with fake_cuda(monkeypatch), pytest.raises(RuntimeError, match=r"two (different )?devices"):
+        training(CUDA)
