@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import names, quality, row_updates, sampling, scale, stages, training
+from benchmarks import command, names, quality, row_updates, sampling, scale, stages, training
 from benchmarks.corpora import Corpora
 from topicpiece.devices import choose_device, device_name
 from topicpiece.settings import DEVICES
@@ -18,7 +18,7 @@ BENCHMARKS = {
     for benchmark in (
         *(training.throughput, training.epoch, training.to_quality, training.wide),
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
-        *(scale.scale, quality.bbc, quality.un),
+        *(command.command, command.whole_fit, scale.scale, quality.bbc, quality.un),
         *(names.titles, names.xi, names.pixels, names.human_labels),
         *(sampling.sweeps, sampling.sources),
     )

@@ -29,13 +29,17 @@ class Corpora:
         path = self.folder / "llama_tokenizer.model"
         return str(path) if path.exists() else "llama"
 
+    @property
+    def is_bundle(self) -> bool:
+        return (self.folder / PREPARED).exists()
+
     def read(self, name: str) -> Documents:
         return read_documents([self.folder / f"{name}.parquet"], DataSettings())
 
     @cached_property
     def un(self) -> Corpus:
         """The UN paragraphs, cleaned: words seen 10 times, documents of 10 such words."""
-        if (self.folder / PREPARED).exists():
+        if self.is_bundle:
             with np.load(self.folder / PREPARED) as stored:
                 ids = stored["ids"].astype(np.int32)
                 return Corpus(stored["words"].tolist(), ids, stored["offsets"])

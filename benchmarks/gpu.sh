@@ -14,9 +14,13 @@ export PYTHONPATH="$PWD:$site" PYTHONUNBUFFERED=1 HF_HUB_OFFLINE=1
 
 # Each part has its own time limit, so one that hangs or fails leaves the others their turn.
 status=0
-run() { timeout "$1" python3 -m "${@:2}" || status=1; }
-run 190 pytest --quiet --tb=short tests/gpu
-run 160 benchmarks --data "$bundle" --device "$device" throughput
-run 160 benchmarks --data "$bundle" --device "$device" epoch
-run 60 benchmarks --data "$bundle" --device "$device" coherence recovery
+patience=$([ "$device" = cpu ] && echo 10 || echo 1)
+run() {
+    timeout $(($1 * patience)) python3 -m "${@:2}" || { echo "failed ($?): ${*:2}"; status=1; }
+}
+run 170 pytest --quiet --tb=short tests/gpu
+run 60 benchmarks --data "$bundle" --device "$device" whole_fit
+run 150 benchmarks --data "$bundle" --device "$device" throughput
+run 150 benchmarks --data "$bundle" --device "$device" epoch
+run 50 benchmarks --data "$bundle" --device "$device" coherence recovery
 exit $status

@@ -43,7 +43,7 @@ def coherence(corpora: Corpora, device: torch.device) -> None:
     (ours, exact), peak = isolated(partial(_our_npmi, corpus, topics, device))
     table.row("topicpiece", f"{ours:.3f}", "", f"{peak:.1f}", "")
     for name, side in (("tomotopy", _tomotopy_npmi), ("gensim", _gensim_npmi)):
-        if device.type == "cpu":
+        if not corpora.is_bundle:  # which lacks the peers
             (seconds, scores), peak = isolated(partial(side, corpus, topics))
             gap = np.abs(np.subtract(scores, exact)).max()
             table.row(name, f"{seconds:.1f}", f"{seconds / ours:.0f}x", f"{peak:.1f}", f"{gap:.3f}")
@@ -52,7 +52,7 @@ def coherence(corpora: Corpora, device: torch.device) -> None:
 def recovery(corpora: Corpora, device: torch.device) -> None:
     """Random topics, since the time does not depend on them; every UN word, to have 35,000."""
     corpus = corpora.un
-    if device.type == "cpu":
+    if not corpora.is_bundle:
         texts = corpora.read("un_paragraphs").texts
         corpus = Cleaner.from_settings(CleaningSettings()).clean(texts)
     words = Vocabulary.build(corpus, 1, TokenizerSettings(corpora.llama))

@@ -30,7 +30,7 @@ _PEERS = {"prodlda": ("TopMost", sides.topmost), "combined_tm": ("CTM", sides.ct
 def throughput(corpora: Corpora, device: torch.device) -> None:
     """Each peer's own layers."""
     cases = [("combined_tm", 100, 1024), ("combined_tm", 100, 64)]
-    _compare(corpora, device, [("prodlda", 200, 1024), *cases] if device.type == "cpu" else cases)
+    _compare(corpora, device, cases if corpora.is_bundle else [("prodlda", 200, 1024), *cases])
 
 
 def wide(corpora: Corpora, device: torch.device) -> None:
