@@ -116,11 +116,11 @@ def open_page(browser):
 
     def opened(path):
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.goto(path.as_uri())
-        page.on("request", faults.append)
+        page.on("request", lambda request: faults.append(request))
         return page
 
     yield opened

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import torch
 import yaml
+from lightning_fabric.accelerators.cuda import _check_cuda_matmul_precision
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -51,6 +52,7 @@ def answer_as(patch, *cards):
     }
     for name, answer in answers.items():
         patch.setattr(torch.cuda, name, answer)
+    _check_cuda_matmul_precision.cache_clear()  # Lightning would make it once a process
 
 
 @contextmanager
@@ -69,10 +71,10 @@ def _backends():
     entries = {e["func"].partition("(")[0]: e for e in yaml.load(source.read_text(), yaml.CLoader)}
     return {
         name: {
-            backend
+            backend.strip()
             for part in (entry, entries.get(entry.get("structured_delegate"), {}))
             for key in part.get("dispatch", ())
-            for backend in key.split(", ")
+            for backend in key.split(",")
         }
         for name, entry in entries.items()
     }

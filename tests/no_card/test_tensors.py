@@ -116,7 +116,7 @@ def embeddings(device):
     shape = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     with device:
         encoder = BertModel(BertConfig(**shape, attn_implementation="eager")).eval()
-    vectors = encoder(torch.zeros(32, 256, dtype=torch.int64, device=device))[0].mean(1)
+    vectors = encoder(inputs_embeds=torch.zeros(32, 256, 384, device=device))[0].mean(1)
     return network(device).from_embeddings(vectors)
 
 

@@ -56,7 +56,8 @@ class SentencePieceTokenizer:
     file_name: ClassVar[str] = "tokenizer.model"
 
     def __init__(self, content: bytes) -> None:
-        self._model = sentencepiece.SentencePieceProcessor(model_proto=content)
+        self._model = sentencepiece.SentencePieceProcessor()
+        self._model.load_from_serialized_proto(content)  # the constructor passes over an empty one
         self.pieces: list[str] = self._model.id_to_piece(list(range(len(self._model))))
         self.unknown: int = self._model.unk_id()
 
