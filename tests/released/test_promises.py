@@ -1,0 +1,48 @@
+"""What a release offered keeps working, and what it stored opens with the same numbers."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.released import surface
+from topicpiece import TopicModel
+
+SAMPLES = Path(__file__).parent / "samples"
+RUNS = surface.TESTS / "run/samples"
+# Defaults that are spelled anew, and still mean the same for what was released.
+RESPELLED = {"TopicModel(tokenizer)": [None, "'auto'"], "tokenizer.name": "auto"}
+
+
+@pytest.mark.parametrize("release", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("kind", ["flags", "parameters", "keys", "samples"])
+def test_nothing_is_lost_or_changed(release, kind):
+    then, now = json.loads(release.read_text())[kind], getattr(surface, kind)()
+    changed = {name: now.get(name, "gone") for name in then if now.get(name, "gone") != then[name]}
+    assert len(then) > 50
+    assert changed.items() <= RESPELLED.items()
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.pickle")), ids=lambda path: path.stem)
+def test_a_released_pickle_gives_the_same_shares(path):
+    unfitted, *fitted = pickle.loads(path.read_bytes())
+    assert unfitted.get_params() == TopicModel(7, tokenizer=unfitted.tokenizer).get_params()
+    for model, texts, given, shares, labels in fitted:
+        for opened in (model, pickle.loads(pickle.dumps(model))):
+            np.testing.assert_allclose(opened.transform(texts, **given), shares, atol=1e-5)
+            assert opened.topic_table()["label"].fillna("").tolist() == labels
+
+
+def test_a_released_fit_resumes(cli, tmp_path):
+    run = shutil.copytree(SAMPLES / "format-1-unfinished", tmp_path / "run")
+    pd.read_parquet(RUNS / "format-1-bpe/excerpts.parquet").to_csv(tmp_path / "t.csv", index=False)
+    options = "--topics", 4, "--epochs", 6, "--hidden-units", 8, "--precision", "float32"
+    status, _, errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume")
+    assert (status, "Resuming" in errors) == (0, True), errors
+    ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished.npy")
+    assert len(ours.metrics_["training"]["history"]) == 6
+    np.testing.assert_allclose(ours.components_, theirs, rtol=1e-3)
