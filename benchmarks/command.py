@@ -18,10 +18,10 @@ from benchmarks import sides
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.measure import isolated, timed
 from benchmarks.table import Table
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.settings import TokenizerSettings
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
 
 _FEW, _MANY, _ROUNDS = 2, 7, 5
 _UNITS, _BATCH = 200, 1024

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.corpus import cache, ragged
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.reading import read_documents
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_documents
+from topicpiece.kernels import ragged
 from topicpiece.settings import CleaningSettings, DataSettings
+from topicpiece.text import cache
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 
 PREPARED = "un.npz"  # in the GPU bundle, in place of the raw text
 

@@ -14,8 +14,8 @@ from benchmarks.corpora import Corpora
 from benchmarks.quality import SEEDS
 from benchmarks.table import Table, spread
 from topicpiece import TopicWarning
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.reading import read_documents, read_lines
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.opening import open_source
 from topicpiece.pipeline.curate import matcher_for
 from topicpiece.pipeline.fit import fit

@@ -11,9 +11,9 @@ from sklearn.metrics import normalized_mutual_info_score
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.table import Table, spread
 from topicpiece import TopicModel, TopicWarning
-from topicpiece.pipeline.checks import Checks
+from topicpiece.analyses.checks import Checks
+from topicpiece.pipeline.evaluate import evaluate_model
 from topicpiece.pipeline.fit import fit
-from topicpiece.pipeline.score import evaluate_model
 from topicpiece.settings import NEURAL_MODELS, RecoverySettings, Settings
 
 SEEDS = (0, 1, 2)

@@ -15,9 +15,9 @@ from torch.optim.adam import adam
 from benchmarks.corpora import Corpora
 from benchmarks.measure import best_seconds
 from benchmarks.table import Table
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.settings import TokenizerSettings
+from topicpiece.text.vocabulary import Vocabulary
 
 
 def row_updates(corpora: Corpora, device: torch.device) -> None:

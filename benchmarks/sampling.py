@@ -13,10 +13,10 @@ from benchmarks.corpora import Corpora, word_lists
 from benchmarks.measure import best_seconds, isolated, timed
 from benchmarks.names import LEADS, fitted
 from benchmarks.table import Table
-from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.knowledge.opening import open_source
 from topicpiece.knowledge.source import Part, write_source
 from topicpiece.settings import CleaningSettings
+from topicpiece.text.cleaning import Cleaner
 
 _SWEEPS = 20
 

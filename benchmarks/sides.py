@@ -20,15 +20,15 @@ from scipy import sparse
 from torch.utils.data import DataLoader
 
 from benchmarks.measure import now, timed
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.run.plan import Plan
 from topicpiece.run.record import DataRecord, Record
 from topicpiece.settings import Settings
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.training.loop import Job, train
+from topicpiece.training.plan import Plan
 
 TOPICS = 100
 

@@ -12,15 +12,15 @@ from benchmarks.corpora import Corpora, word_lists
 from benchmarks.measure import best_seconds, isolated, timed
 from benchmarks.table import Table
 from topicpiece import npmi
-from topicpiece.corpus import vocabulary
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.kernels.clusters import k_means, tf_idf
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import k_means, tf_idf
 from topicpiece.recovery.ranking import top_words
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.settings import RECOVERIES, CleaningSettings, RecoverySettings, TokenizerSettings
+from topicpiece.text import vocabulary
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
 
 
 def counting(corpora: Corpora, device: torch.device) -> None:

@@ -14,13 +14,13 @@ from benchmarks.corpora import Corpora, as_documents, select
 from benchmarks.measure import isolated, peak_gflops
 from benchmarks.sides import TOPICS, Problem, Trained
 from benchmarks.table import Table
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.embeddings import embed
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.embeddings import embed
+from topicpiece.text.vocabulary import Vocabulary
 
 Side = Callable[[Problem], Trained]
 _EPOCHS = 4  # the best counts, so warming up and compiling do not

@@ -13,11 +13,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from topicpiece import console
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.metadata import Columns, from_python
+from topicpiece.analyses.groups import groups_of
+from topicpiece.analyses.prevalence import Prevalence, prevalence
 from topicpiece.devices import choose_device
-from topicpiece.findings.groups import groups_of
-from topicpiece.findings.prevalence import Prevalence, prevalence
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.metadata import Columns, from_python
 from topicpiece.models import NETWORKS
 from topicpiece.pipeline.curate import edited, named
 from topicpiece.pipeline.fit import fit

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from topicpiece.corpus.documents import is_string
 from topicpiece.errors import InputError
 from topicpiece.files import atomic
+from topicpiece.inputs.documents import is_string
 
 _FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"

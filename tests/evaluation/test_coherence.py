@@ -3,10 +3,10 @@ import pytest
 
 from tests.oracles import brute_force_npmi, random_documents
 from topicpiece import NPMI, BestTopics, InputError, TopicUniqueness, npmi, topic_uniqueness
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.evaluation import coherence
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.protocol import best_topics
+from topicpiece.text.corpus import Corpus
 
 WORDS = [f"w{number}" for number in range(25)]
 

@@ -13,12 +13,12 @@ import torch
 from tests.oracles import random_documents
 from tests.planted import planted_corpus
 from topicpiece import TopicModel
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.documents import Documents
+from topicpiece.analyses.checks import perplexity
 from topicpiece.evaluation.diversity import inverted_rbo
 from topicpiece.evaluation.labels import label_agreement
 from topicpiece.evaluation.other_coherence import c_v, umass
-from topicpiece.pipeline.checks import perplexity
+from topicpiece.inputs.documents import Documents
+from topicpiece.text.corpus import Corpus
 
 CPU = torch.device("cpu")
 WORDS = [f"w{number}" for number in range(150)]

@@ -12,8 +12,8 @@ import torch
 from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
-from topicpiece.corpus.documents import Documents
 from topicpiece.datamodules import batches
+from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.models import NETWORKS
 from topicpiece.pipeline.fit import fit

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 from topicpiece import InputError, TopicModel
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.knowledge import articles, source
 from topicpiece.knowledge.discovery import discover
 from topicpiece.knowledge.opening import open_source
 from topicpiece.knowledge.source import Source
 from topicpiece.settings import CleaningSettings
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 
 CLEANER = Cleaner.from_settings(CleaningSettings())
 TEXTS = {"Ships": "The ships left the harbour. A ship sank.", "NA": "Violins and a violin"}

@@ -11,10 +11,10 @@ from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
-from topicpiece.models.network import Sizes
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.training.gibbs import build_sampler, copy_state
+from topicpiece.training.network import Sizes
 
 
 @pytest.mark.parametrize("name", ["lda", "dmr"])

@@ -19,18 +19,18 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tests.no_card.cards import A40, CUDA, answer_as
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.datamodules.batches import Batch, DocumentStore
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
 from topicpiece.models.layers import CountLayer
-from topicpiece.models.network import Sizes
 from topicpiece.models.start import start
 from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, ModelSettings
+from topicpiece.text.corpus import Corpus
+from topicpiece.training.network import Sizes
 
 META = torch.device("meta")
 DOCUMENTS, TOKENS, TOPICS, BATCH = 100_000, 50_000, 500, 1024

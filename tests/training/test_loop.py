@@ -10,11 +10,10 @@ import torch
 from safetensors.torch import load_file
 
 from topicpiece import TopicModel
-from topicpiece.run import checkpoints
-from topicpiece.run.plan import Plan
 from topicpiece.settings import TrainerSettings
-from topicpiece.training import saving
+from topicpiece.training import checkpoints, saving
 from topicpiece.training.module import TopicModule
+from topicpiece.training.plan import Plan
 
 
 @pytest.fixture

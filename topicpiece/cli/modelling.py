@@ -14,31 +14,31 @@ from typing import Any
 import numpy as np
 
 from topicpiece import console
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.compare.comparison import Comparison
+from topicpiece.analyses.compare.groups import read_groups
 from topicpiece.cli.options import given_settings
-from topicpiece.compare.comparison import Comparison
-from topicpiece.compare.groups import read_groups
-from topicpiece.corpus import columns, tables
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.reading import read_documents, read_lines
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation.coherence import WINDOW
+from topicpiece.evaluation.references import Reference, counted, matrix
 from topicpiece.export import check_table_path, columns_with_formulas, write_table
+from topicpiece.inputs import columns, tables
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.articles import read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
-from topicpiece.pipeline.checks import Checks
+from topicpiece.pipeline.evaluate import evaluate_model, score_topics
 from topicpiece.pipeline.fit import fit_files
-from topicpiece.pipeline.score import evaluate_model, score_topics
 from topicpiece.recovery.words import checked_matrix, recover_words
-from topicpiece.references import Reference, counted, matrix
 from topicpiece.run import layout
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results, document_table
 from topicpiece.run.run import load_documents, load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
+from topicpiece.text.cleaning import Cleaner
 
 log = logging.getLogger(__name__)
 

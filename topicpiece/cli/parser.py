@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from topicpiece import __version__
-from topicpiece.cli import findings_parser
+from topicpiece.cli import runs_parser as findings_parser
 from topicpiece.cli.options import (
     Options,
     add_cleaning,
@@ -21,10 +21,7 @@ from topicpiece.cli.options import (
     add_run_folder,
     setting,
 )
-from topicpiece.settings import (
-    MEANS,
-    RECOVERIES,
-)
+from topicpiece.settings import MEANS, RECOVERIES
 
 _INPUT = "CSV, TSV, JSON Lines, Parquet, xlsx, one document a line, or a folder of text files"
 

@@ -6,9 +6,9 @@ import logging
 from argparse import Namespace
 
 from topicpiece.cli.options import given_settings
-from topicpiece.corpus.reading import read_lines
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
+from topicpiece.inputs.reading import read_lines
 from topicpiece.studies import forms, key, statistics
 from topicpiece.studies.answers import read_answers, write_model_answers
 from topicpiece.studies.make import make_key
@@ -46,7 +46,7 @@ def study_score(options: Namespace) -> None:
     print("\n\n".join(table.as_text() for table in tables.values()))
     if not out:
         return
-    from topicpiece.report import figures  # matplotlib is slow to import
+    from topicpiece.analyses import figures  # matplotlib is slow to import
 
     out.mkdir(parents=True, exist_ok=True)
     for table in tables.values():

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
 from topicpiece.evaluation.windows import count_windows
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
+from topicpiece.text.corpus import Corpus
 
 WINDOW = 10
 EPSILON = 1e-12

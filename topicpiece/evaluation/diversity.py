@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
+from topicpiece.text.corpus import Corpus
 
 DUPLICATE_WORDS = 7  # of 10
 PERSISTENCE = 0.9  # of rank-biased overlap: the weight of each rank against the one before

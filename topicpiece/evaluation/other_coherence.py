@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.evaluation.coherence import EPSILON, WordPairs
+from topicpiece.text.corpus import Corpus
 
 C_V_WINDOW = 110
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from topicpiece.corpus import ragged
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.kernels import ragged
+from topicpiece.text.corpus import Corpus
 
 RECURRING_WORDS = 5  # of 10: the likeness at which the paper pairs two topics
 

@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from topicpiece.corpus import columns, tables
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.reading import is_table, read_documents, read_lines
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.inputs import columns, tables
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import is_table, read_documents, read_lines
 from topicpiece.knowledge import wikipedia
 from topicpiece.knowledge.source import Part
 from topicpiece.settings import DataSettings
+from topicpiece.text.cleaning import Cleaner
 
 _TITLE_COLUMNS = ("title", "label", "name")
 _PART_ARTICLES = 32_768

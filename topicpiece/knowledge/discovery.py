@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError
+from topicpiece.inputs.documents import Documents
 from topicpiece.knowledge.source import Part, Source
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.phrases import JOINER
 
 
 @dataclass(frozen=True)

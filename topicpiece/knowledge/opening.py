@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from topicpiece.corpus import cache
-from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.errors import InputError
 from topicpiece.knowledge import articles, wikipedia
 from topicpiece.knowledge.source import Part, Source, is_built, write_source
 from topicpiece.settings import DataSettings
+from topicpiece.text import cache
+from topicpiece.text.cleaning import Cleaner
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from topicpiece.corpus.cleaning import Cleaner
 from topicpiece.errors import InputError, check_version
 from topicpiece.files import atomic
+from topicpiece.text.cleaning import Cleaner
 
 FORMAT_VERSION = 1
 _HEADER = b"topicpiece.knowledge"

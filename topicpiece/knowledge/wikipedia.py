@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from tqdm.auto import tqdm
 
-from topicpiece.corpus import tables
 from topicpiece.errors import InputError
+from topicpiece.inputs import tables
 
 NAME = "wikipedia"
 REPOSITORY = "wikimedia/wikipedia"

@@ -7,9 +7,9 @@ from topicpiece.models.dmr import DMR
 from topicpiece.models.hdp import HDP
 from topicpiece.models.hlda import HLDA
 from topicpiece.models.lda import LDA
-from topicpiece.models.network import Network
 from topicpiece.models.prodlda import ProdLDA
 from topicpiece.models.zeroshot_tm import ZeroShotTM
+from topicpiece.training.network import Network
 
 NETWORKS: dict[str, type[Network]] = {
     "prodlda": ProdLDA,

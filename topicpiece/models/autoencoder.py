@@ -16,8 +16,8 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer, EmbeddingLayer
-from topicpiece.models.network import Network, Sizes
 from topicpiece.settings import ModelSettings
+from topicpiece.training.network import Network, Sizes
 
 _MOMENTUM = 0.1  # torch's own for batch norm
 

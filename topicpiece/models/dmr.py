@@ -7,8 +7,8 @@ from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.models.lda import LDA
-from topicpiece.models.network import Sizes
 from topicpiece.settings import ModelSettings
+from topicpiece.training.network import Sizes
 
 
 class DMR(LDA):

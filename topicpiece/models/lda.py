@@ -13,8 +13,8 @@ from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.network import Network, Sizes
 from topicpiece.settings import ModelSettings
+from topicpiece.training.network import Network, Sizes
 
 _ROUNDS = 30  # the same for all documents, so that none depends on the others
 

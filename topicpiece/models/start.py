@@ -11,9 +11,9 @@ import torch
 from scipy import sparse
 from torch.nn.functional import normalize
 
+from topicpiece.kernels.clusters import k_means, tf_idf
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.autoencoder import TopicAutoencoder
-from topicpiece.models.clusters import k_means, tf_idf
 
 _DOCUMENTS_A_TOPIC = 300
 _MIN_SAMPLE, _MAX_SAMPLE = 20_000, 100_000

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.summary import analyse
 from topicpiece.knowledge.discovery import discover
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.knowledge.naming import Name, name_topics
 from topicpiece.knowledge.opening import open_source
-from topicpiece.pipeline.analyse import analyse
-from topicpiece.pipeline.checks import Checks
-from topicpiece.pipeline.stopwatch import Stopwatch
 from topicpiece.run.curation import Curation
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.settings import KnowledgeSettings
+from topicpiece.stopwatch import Stopwatch
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 
 log = logging.getLogger(__name__)
 

@@ -17,16 +17,14 @@ import pyarrow.compute as pc
 import torch
 
 from topicpiece import limits
-from topicpiece.corpus import cache, metadata, vocabulary
-from topicpiece.corpus import embeddings as embedding
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.demo import demo_documents
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.reading import read_documents
-from topicpiece.corpus.vocabulary import Vocabulary
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.summary import analyse
 from topicpiece.devices import device_name, node_rank, training_device
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.inputs import metadata
+from topicpiece.inputs.demo import demo_documents
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_documents
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.knowledge.naming import Name
 from topicpiece.knowledge.opening import check_exists
@@ -34,17 +32,20 @@ from topicpiece.models import NETWORKS
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.models.hdp import HDP
 from topicpiece.models.lda import LDA
-from topicpiece.pipeline.analyse import analyse
-from topicpiece.pipeline.checks import Checks
 from topicpiece.pipeline.curate import matcher_for, named, with_names
-from topicpiece.pipeline.stopwatch import Stopwatch
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.run.plan import plan_for
 from topicpiece.run.record import DataRecord, Record
 from topicpiece.run.run import EXCERPT_CHARACTERS, Run
 from topicpiece.run.writer import RunWriter, claim
 from topicpiece.settings import SOURCE_MODELS, ModelSettings, Settings
+from topicpiece.stopwatch import Stopwatch
+from topicpiece.text import cache, vocabulary
+from topicpiece.text import embeddings as embedding
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.training.plan import plan_for
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +133,7 @@ def _train(
     network, record, word_token = model.network, model.record, model.vocabulary.word_token
     rows = np.flatnonzero(known.lengths >= record.data.min_document_words)
     if isinstance(network, HDP):
-        from topicpiece.training import hdp  # which imports numba
+        from topicpiece.models.hdp import trainer as hdp  # which imports numba
 
         matcher = matcher if record.settings.model.name in SOURCE_MODELS else None
         return hdp.sample(network, known, rows, word_token, matcher, record, folder)
@@ -144,7 +145,10 @@ def _train(
         values = None if data.metadata is None else data.metadata[rows]
         return sample(network, counts[rows], values, record, folder), None
 
-    from topicpiece.training.loop import Job, train  # Lightning takes seconds to import
+    from topicpiece.training.loop import (
+        Job,
+        train,  # Lightning takes seconds to import
+    )
 
     assert isinstance(network, TopicAutoencoder)
     training = train(Job(network, counts, data.embeddings, rows, record, device, folder))

@@ -11,7 +11,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from topicpiece.corpus import ragged
+from topicpiece.kernels import ragged
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.means import word_scores
 

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topicpiece.corpus.corpus import Corpus
-from topicpiece.corpus.tokenizers import WordTokenizer
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.devices import gpu_memory
 from topicpiece.recovery.attribution import Attribution, attribute, relevance
 from topicpiece.recovery.ranking import top_words
 from topicpiece.recovery.words import recover_by_mean
 from topicpiece.settings import RecoverySettings
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.tokenizers import WordTokenizer
+from topicpiece.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow.compute as pc
 import regex
 
-from topicpiece.corpus.languages import SEGMENTED
-from topicpiece.corpus.metadata import Columns, categories
-from topicpiece.corpus.phrases import JOINER
+from topicpiece.analyses.groups import Groups, groups_of, holds_dates
+from topicpiece.analyses.prevalence import prevalence
+from topicpiece.analyses.topics import title_of
 from topicpiece.errors import InputError, TopicWarning
-from topicpiece.findings.groups import Groups, groups_of, holds_dates
-from topicpiece.findings.prevalence import prevalence
-from topicpiece.findings.topics import title_of
+from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.settings import RECOVERIES
+from topicpiece.text.languages import SEGMENTED
+from topicpiece.text.phrases import JOINER
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicpiece.analyses.prevalence import Prevalence
+from topicpiece.analyses.tables import Column, Table
+from topicpiece.analyses.topics import check_topics, title_of
 from topicpiece.errors import InputError
 from topicpiece.evaluation.words import SCORED_WORDS
-from topicpiece.findings.prevalence import Prevalence
-from topicpiece.findings.topics import check_topics, title_of
-from topicpiece.report.tables import Column, Table
 
 if TYPE_CHECKING:
-    from topicpiece.report.figures import Figure
+    from topicpiece.analyses.figures import Figure
     from topicpiece.run.run import Run
 
 _MOST_PANELS = 60
@@ -108,7 +108,7 @@ class Findings:
         return figure
 
     def _panels(self, width: float, height: float, columns: int) -> tuple[Figure, list[Any]]:
-        from topicpiece.report.figures import Figure  # slow to import
+        from topicpiece.analyses.figures import Figure  # slow to import
 
         if len(topics := self.topics) > _MOST_PANELS:
             raise InputError(

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from topicpiece.analyses.topics import check_topics
 from topicpiece.errors import InputError
 from topicpiece.files import read_json, write_json
-from topicpiece.findings.topics import check_topics
 from topicpiece.knowledge.naming import Name, told_apart
 from topicpiece.run import layout
 

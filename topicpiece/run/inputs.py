@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from topicpiece.corpus import embeddings as embedding
-from topicpiece.corpus.corpus import Corpus
 from topicpiece.files import atomic
 from topicpiece.run import layout
 from topicpiece.run.record import Record
+from topicpiece.text import embeddings as embedding
+from topicpiece.text.corpus import Corpus
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pickle import UnpicklingError
 
 from safetensors import SafetensorError
 
-from topicpiece.corpus.tokenizers import KINDS
 from topicpiece.errors import InputError
+from topicpiece.text.tokenizers import KINDS
 
 FORMAT_VERSION = 1
 

@@ -12,24 +12,25 @@ import torch
 from safetensors.torch import load_file, save_file
 from scipy import sparse
 
-from topicpiece.corpus import embeddings as embedding
-from topicpiece.corpus import metadata, ragged
-from topicpiece.corpus.cleaning import Cleaner
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.tokenizers import KINDS
-from topicpiece.corpus.vocabulary import Vocabulary
 from topicpiece.datamodules.batches import Batch
 from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
 from topicpiece.files import atomic, read_json, write_json
+from topicpiece.inputs import metadata
+from topicpiece.inputs.documents import Documents
+from topicpiece.kernels import ragged
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import NETWORKS
-from topicpiece.models.network import Network, Sizes
 from topicpiece.run import layout
-from topicpiece.run.checkpoints import read_weights
 from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import Record
+from topicpiece.text import embeddings as embedding
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.tokenizers import KINDS
+from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.training.checkpoints import read_weights
+from topicpiece.training.network import Network, Sizes
 
 _BLOCK_WORDS = 1 << 17
 

@@ -13,8 +13,8 @@ from topicpiece import __version__
 from topicpiece.errors import InputError, check_version
 from topicpiece.files import read_json, write_json
 from topicpiece.run import layout
-from topicpiece.run.plan import GibbsPlan, Plan
 from topicpiece.settings import Settings
+from topicpiece.training.plan import GibbsPlan, Plan
 
 DATA = "the data"  # among the keys of `Record.work`
 _PACKAGES = (

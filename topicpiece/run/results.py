@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from topicpiece.corpus.documents import free_name
-from topicpiece.corpus.metadata import Columns
 from topicpiece.export import write_table
 from topicpiece.files import read_json, write_json
+from topicpiece.inputs.documents import free_name
+from topicpiece.inputs.metadata import Columns
 from topicpiece.run import layout
 
 _OURS = re.compile(r"row|topic_\d+|main_label")

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
-from topicpiece.corpus.metadata import Columns
 from topicpiece.errors import InputError
 from topicpiece.export import write_table
+from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.report.content import content
 from topicpiece.report.page import write_page

@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
-from topicpiece.corpus import embeddings
 from topicpiece.errors import InputError
 from topicpiece.files import atomic, read_json
 from topicpiece.run import layout
@@ -23,6 +22,7 @@ from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run, load_model
+from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
 _LOCK = ".topicpiece.lock"

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from topicpiece.corpus.documents import Documents
-from topicpiece.corpus.embeddings import embed
-from topicpiece.corpus.phrases import JOINER
-from topicpiece.corpus.reading import read_records
 from topicpiece.errors import InputError, TopicWarning, check_version
 from topicpiece.files import write_json
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_records
 from topicpiece.studies.key import FORMAT_VERSION, Key, Question
+from topicpiece.text.embeddings import embed
+from topicpiece.text.phrases import JOINER
 
 SAME = 3  # a pair's third choice
 _MTURK = ("WorkerId", "Input.study", "Input.question", "Answer.choice")

@@ -10,10 +10,10 @@ import numpy as np
 import simplemma
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from topicpiece.corpus.phrases import JOINER
 from topicpiece.errors import InputError
 from topicpiece.run.run import EXCERPT_CHARACTERS, Run
 from topicpiece.studies.key import Question
+from topicpiece.text.phrases import JOINER
 
 _KEY_WORDS, _KEY_TOPICS, _TOPIC_WORDS = 5, 3, 8
 _LOWEST = 0.05  # the share of the words, or of the topics, that an intruder comes from

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 import torch
 from filelock import FileLock, Timeout
 
-from topicpiece.corpus.cache import cache_folder
 from topicpiece.devices import survey_cards
 from topicpiece.settings import Settings
+from topicpiece.text.cache import cache_folder
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 
 from topicpiece.errors import InputError
 from topicpiece.run import layout
-from topicpiece.run.checkpoints import read_weights
+from topicpiece.training.checkpoints import read_weights
 from topicpiece.training.history import write_history
 from topicpiece.training.module import TopicModule
 from topicpiece.training.saving import HeldCheckpoints

@@ -20,10 +20,10 @@ from tqdm.auto import tqdm
 from topicpiece.errors import InputError
 from topicpiece.models.dmr import DMR
 from topicpiece.models.hlda import HLDA
+from topicpiece.models.hlda.tree import tree_weights
 from topicpiece.models.lda import LDA
 from topicpiece.run.record import Record
 from topicpiece.training.history import write_history
-from topicpiece.training.tree import tree_weights
 
 log = logging.getLogger(__name__)
 

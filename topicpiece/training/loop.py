@@ -20,9 +20,9 @@ from topicpiece.errors import InputError
 from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.models.start import start
 from topicpiece.run import layout
-from topicpiece.run.checkpoints import read_weights
 from topicpiece.run.record import Record
 from topicpiece.training.callbacks import Progress, Supervisor
+from topicpiece.training.checkpoints import read_weights
 from topicpiece.training.containment import contained
 from topicpiece.training.module import TopicModule
 from topicpiece.training.processes import Place, gathered, on_every_device

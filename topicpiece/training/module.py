@@ -15,8 +15,8 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.decoder import Kernel, tiled_normalizer
 from topicpiece.models.autoencoder import TopicAutoencoder
-from topicpiece.run.checkpoints import stamp
 from topicpiece.run.record import Record
+from topicpiece.training.checkpoints import stamp
 
 
 class TopicModule(pl.LightningModule):

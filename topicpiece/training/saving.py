@@ -14,7 +14,7 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from topicpiece.run import checkpoints
+from topicpiece.training import checkpoints
 
 SECONDS = 20  # between writes, at least
 _SHARE = 0.02  # of the time, at most, that writing may take

@@ -1,0 +1,161 @@
+import json
+import shutil
+from statistics import fmean, stdev
+
+import pandas as pd
+import pytest
+
+from topicpiece import TopicModel
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.compare.groups import read_groups
+from topicpiece.analyses.compare.likeness import Likeness
+from topicpiece.analyses.compare.scoring import score_member
+from topicpiece.cli import main
+from topicpiece.evaluation import protocol
+
+pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
+
+SEEDS = (0, 1, 2)
+GROUPS = {"bpe K=2": 0, "bpe K=4": 3, "bpe K=12": 6, "word K=4": 9}  # and each one's first job
+
+
+@pytest.fixture(scope="module")
+def sweep(planted, private_cache, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    for label, first in GROUPS.items():
+        tokenizer, topics = label.split(" K=")
+        for seed in SEEDS:
+            options = {"model": "lda", "tokenizer": tokenizer, "pieces": 110, "epochs": 60}
+            model = TopicModel(int(topics), **options, seed=seed)
+            model.fit(planted.texts).save(folder / str(first + seed))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def out(sweep, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("out")
+    main(["compare", str(sweep), "--out", str(folder), "--recoveries"])
+    return folder
+
+
+def stored(sweep, label, name):
+    return [json.loads((sweep / f"{GROUPS[label] + s}/{name}.json").read_text()) for s in SEEDS]
+
+
+def word_sets(sweep, label):
+    return [[set(t["words"][:10]) for t in run] for run in stored(sweep, label, "topics")]
+
+
+def md(topic, run):
+    return max(len(topic & other) for other in run)
+
+
+def test_means_and_deviations_over_seeds(sweep, out):
+    table = pd.read_csv(out / "summary.csv", index_col="group")
+    assert list(table.index) == list(GROUPS)
+    for label in GROUPS:
+        values = [metrics["npmi"] for metrics in stored(sweep, label, "metrics")]
+        expected = [3, fmean(values), stdev(values)]
+        assert table.loc[label, ["seeds", "NPMI", "NPMI SD"]].tolist() == pytest.approx(expected)
+
+
+def test_similarity_follows_equations_7_to_9(sweep, out):
+    mmd, od = (pd.read_csv(out / f"{name}.csv", index_col="group").values for name in ("mmd", "od"))
+    sets = [word_sets(sweep, label) for label in GROUPS]
+    for i, source in enumerate(sets):
+        for j, target in enumerate(sets):
+            pairs = [(run, target[:s] + target[s + 1 :]) for s, run in enumerate(source)]
+            means = [md(r, other) for run, others in pairs for other in others for r in run]
+            bests = [max(md(r, other) for other in others) for run, others in pairs for r in run]
+            assert (mmd[i, j], od[i, j]) == pytest.approx((fmean(means), fmean(bests)))
+
+
+def test_each_topics_recurrence(sweep, out):
+    table = pd.read_csv(out / "stability.csv")
+    assert len(table) == 3 * (2 + 4 + 12 + 4)
+    for row in table.itertuples():
+        runs = word_sets(sweep, row.group)
+        topic = runs.pop(row.seed)[row.topic]
+        assert row.recurs == fmean(md(topic, run) >= 5 for run in runs)
+
+
+def test_it_recommends_the_planted_number_of_topics(sweep, out, cli):
+    (row,) = pd.read_csv(out / "recommendation.csv").to_dict("records")
+    assert (row["series"], row["K"], row["stability"]) == ("bpe", 4, 1)
+    assert "bpe: K = 4" in (out / "quality.svg").read_text(encoding="utf-8")
+    status, output, _ = cli("compare", *(sweep / job for job in "03"))
+    assert (status, "the largest tried; one seed cannot" in output) == (0, True)
+    assert "MMD" not in output  # the two runs have one seed
+
+
+def test_recoveries_agree_with_evaluate(sweep, out, cli):
+    def evaluated(label, *options):
+        folders = [sweep / str(GROUPS[label] + seed) for seed in SEEDS]
+        return fmean(json.loads(cli("evaluate", f, "--json", *options)[1])["npmi"] for f in folders)
+
+    rows = pd.read_csv(out / "recoveries.csv", index_col=["group", "recovery"])
+    pieces, words = (evaluated(label, "--recovery", "hmean") for label in ("bpe K=4", "word K=4"))
+    found = rows.loc[("bpe K=4", "hmean + RST"), ["NPMI", "kept"]].tolist()
+    assert found == pytest.approx([pieces, pieces / words])
+    assert pd.isna(rows.loc[("bpe K=2", "attribution"), "kept"])
+    gaps = pd.read_csv(out / "shortlist.csv", index_col=["group", "score"])
+    full = evaluated("bpe K=12", "--recovery", "sum", "--shortlist", 0, "--prune", "none")
+    assert gaps.loc[("bpe K=12", "sum"), "full"] == pytest.approx(full)
+
+
+def test_a_reference_and_further_measures_agree_with_evaluate(sweep, planted, cli, tmp_path):
+    (tmp_path / "new.txt").write_text("\n".join(planted.texts[:40]).replace("harbour", ""))
+    asked = (
+        "--reference",
+        tmp_path / "new.txt",
+        "--within-reference",
+        "--held-out",
+        tmp_path / "new.txt",
+    )
+    assert cli("compare", sweep / "3", *asked, "--measures", "umass", "--out", tmp_path)[0] == 0
+    (row,) = pd.read_csv(tmp_path / "summary.csv").to_dict("records")
+    there = json.loads(cli("evaluate", sweep / "3", *asked, "--measures", "umass", "--json")[1])
+    here = json.loads(cli("evaluate", sweep / "3", "--json")[1])
+    found = [row[name] for name in ("reference NPMI", "perplexity", "NPMI", "UMass")]
+    assert found == pytest.approx(
+        [there["npmi"], there["perplexity"], here["npmi"], there["umass"]]
+    )
+
+
+def test_figure_2_pairs_topics_with_five_common_words(sweep):
+    groups = read_groups([sweep / "3", sweep / "9"])
+    words = [f"w{number}" for number in range(100)]
+    pieces = [words[:10], words[10:20], words[20:30], words[30:40]]
+    whole = [words[15:25], words[:6] + words[50:54], words[60:70], words[36:46]]
+    for group, topics, scores in zip(
+        groups, (pieces, whole), ([1, 2, 3, 4], [5, 6, 7, 8]), strict=True
+    ):
+        for topic, listed, npmi in zip(
+            group.members[0].results.topics, topics, scores, strict=True
+        ):
+            topic.update(words=listed, npmi=npmi)
+        score_member(group.members[0], Checks(), False, None)
+    assert Likeness(groups).pairs() == {"bpe": [(5, 3), (5, 2)]}
+
+
+def test_failed_jobs_and_copies_are_skipped_aloud(sweep, cli, tmp_path):
+    for name in ("0", "copy", "half"):
+        shutil.copytree(sweep / "0", tmp_path / name)
+    (tmp_path / "half/run.json").rename(tmp_path / "half/unfinished.json")
+    status, output, errors = cli("compare", tmp_path)
+    assert (status, output.splitlines()[3].split()[:2]) == (0, ["lda", "1"])
+    assert "unfinished or has failed" in errors
+    assert "the settings and the seed of" in errors
+    (tmp_path / "empty").mkdir()
+    for path, message in (
+        ("empty", "holds no run"),
+        ("absent", "not a folder"),
+        ("half", "None of"),
+    ):
+        status, _, errors = cli("compare", tmp_path / path)
+        assert (status, message in errors) == (2, True)
+
+
+def test_repeated_words_never_raise_the_quality():
+    assert protocol.quality(0.2, 0.5) == pytest.approx(0.1)
+    assert protocol.quality(-0.2, 0.5) < protocol.quality(-0.2, 0.9) < -0.2

@@ -1,0 +1,62 @@
+import csv
+import shutil
+import subprocess
+
+import pytest
+from markdown_it import MarkdownIt
+
+from topicpiece.analyses.tables import Column, Spread, Table
+
+TEXTS = ["<script>a</script>", "=cmd()", "[50%] a_b & _c_ | $x^2$ #{~}", "*\\input{x}\nnext"]
+TABLE = Table(
+    "scores",
+    "Two\nlines",
+    [Column("a & b"), Column("NPMI", ".2f"), Column("seeds", "d")],
+    [
+        [TEXTS[0], Spread.of([0.1, 0.3]), 2],
+        [TEXTS[1], Spread.of([-0.123456]), 1],
+        [TEXTS[2], None, 0],
+        [TEXTS[3], None, 0],
+    ],
+)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    TABLE.save(tmp_path)
+    return tmp_path
+
+
+def test_csv_is_unrounded_and_runs_no_formula(folder):
+    header, *rows = csv.reader((folder / "scores.csv").open(newline=""))
+    assert header == ["a & b", "NPMI", "NPMI SD", "seeds"]
+    assert [row[0] for row in rows] == [TEXTS[0], "'=cmd()", *TEXTS[2:]]
+    assert (float(rows[0][2]), rows[1][1:]) == (pytest.approx(0.02**0.5), ["-0.123456", "", "1"])
+
+
+def test_markdown_renders_as_the_same_text(folder):
+    tokens = MarkdownIt().enable("table").parse((folder / "scores.md").read_text(encoding="utf-8"))
+    cells = [token.children for token in tokens if token.type == "inline"][4:]
+    assert {part.type for cell in cells for part in cell} == {"text"}
+    texts = ["".join(part.content for part in cell) for cell in cells]
+    assert texts[::3] == [text.replace("\n", " ") for text in TEXTS]
+    assert texts[1::3] == ["0.20 ± 0.14", "-0.12", "-", "-"]
+
+
+def test_latex_escapes_every_special_character(folder):
+    lines = (folder / "scores.tex").read_text(encoding="utf-8").splitlines()
+    assert lines[:2] == ["% Two lines", r"\begin{tabular}{p{0.66\linewidth}rr}"]
+    assert lines[6:9] == [
+        r"=cmd() & $-$0.12 & 1 \\",
+        r"{[}50\%{]} a\_b \& \_c\_ \textbar{} \$x\textasciicircum{}2\$ "
+        r"\#\{\textasciitilde{}\} & - & 0 \\",
+        r"{*}\textbackslash{}input\{x\} next & - & 0 \\",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_latex_compiles(folder):
+    page = r"\documentclass{article}\begin{document}\input{scores}\end{document}"
+    (folder / "page.tex").write_text(page)
+    done = subprocess.run(["pdflatex", "-halt-on-error", "page"], cwd=folder, capture_output=True)
+    assert done.returncode == 0, done.stdout

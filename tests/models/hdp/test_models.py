@@ -1,0 +1,118 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from tests.planted import TITLES
+from topicpiece import TopicModel
+from topicpiece.models.hdp import trainer as hdp
+from topicpiece.models.hdp.sampler import Sampler
+
+
+def drawn_texts(topics, concentration, seed=0):
+    rng = np.random.default_rng(seed)
+    return [
+        " ".join(f"w{k}x{rng.integers(30)}" for k in rng.choice(topics, 40, p=shares))
+        for shares in rng.dirichlet([concentration] * topics, 600)
+    ]
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(("topics", "concentration"), [(2, 0.3), (3, 1), (7, 0.1), (12, 0.05)])
+def test_finds_the_number_of_topics(topics, concentration, workers):
+    model = TopicModel(model="hdp", pretokenized=True, tokenizer="word", workers=workers)
+    model.fit(drawn_texts(topics, concentration))
+    themes = [{word.partition("x")[0] for word in words[:10]} for words in model.topics_]
+    assert sorted(map(sorted, themes)) == sorted([f"w{k}"] for k in range(topics))
+
+
+def test_several_workers_repeat():
+    texts, model = drawn_texts(5, 0.2), TopicModel(model="hdp", workers=3, epochs=20)
+    model.set_params(pretokenized=True)
+    np.testing.assert_array_equal(model.fit(texts).components_, model.fit(texts).components_)
+
+
+@pytest.mark.parametrize("prior", ["smoothed", "paper"])
+@pytest.mark.parametrize("xi", [0, 0.5, 1])
+def test_the_labelled_share_is_xi(xi, prior, planted, articles_csv):
+    model = TopicModel(model="inttm", knowledge=articles_csv, xi=xi, source_prior=prior)
+    labels = [label for label in model.fit(planted.texts).labels_ if label]
+    assert len(labels) / len(model.labels_) == pytest.approx(xi, abs=0.1)
+    if prior == "smoothed":
+        assert set(labels) <= set(TITLES)
+
+
+@pytest.mark.parametrize("model", ["inttm", "source_lda"])
+def test_the_pixel_test(model, real_data):
+    from scipy.spatial.distance import jensenshannon
+
+    folder = real_data / "source_lda"
+    found = TopicModel(model=model, knowledge=folder / "graphical_ks.dat", pretokenized=True)
+    found.set_params(tokenizer="word", **{"n_topics": 10} if model == "source_lda" else {})
+    found.fit((folder / "graphical_input.dat").read_text().splitlines())
+    truth = {}
+    for label, *pairs in map(str.split, (folder / "graphical_phi.dat").read_text().splitlines()):
+        truth[label] = [float(pairs[pairs.index(token) + 1]) for token in found.tokens_]
+    assert sorted(found.labels_) == sorted(truth)
+    distances = jensenshannon(found.components_, [truth[label] for label in found.labels_], axis=1)
+    assert (distances**2).mean() <= 0.02
+
+
+def test_resuming_ends_as_an_unbroken_run(planted_csv, articles_csv, cli, tmp_path, monkeypatch):
+    command = "fit", planted_csv, "--model", "inttm", "--knowledge", articles_csv, "--xi", 0.5
+    command += "--epochs", 65, "--workers", 2, "--out"
+    assert cli(*command, tmp_path / "whole")[0] == 0
+    original, rounds = Sampler.round, iter(range(3))
+
+    def interrupted(*arguments):
+        if next(rounds, None) is None:
+            raise KeyboardInterrupt
+        return original(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(hdp, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(Sampler, "round", interrupted)
+        assert cli(*command, tmp_path / "run")[0] == 130
+    checkpoint = tmp_path / "run/checkpoints/last.ckpt"
+    assert torch.load(checkpoint, weights_only=True)["history"][-1]["epoch"] == 30
+    assert cli("evaluate", checkpoint)[0] == 0
+    assert "Resuming" in cli(*command, tmp_path / "run", "--resume")[2]
+    for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
+        assert (tmp_path / "run" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path):
+    assert cli("fit", planted_csv, "--model", "hlda", "--epochs", 30, "--out", tmp_path)[0] == 0
+    parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
+    assert parents[0] is None
+    assert all(parent < topic for topic, parent in enumerate(parents) if topic)
+    for shares in TopicModel.load(tmp_path).transform(["violin piano harvest", "comet"]):
+        path = np.flatnonzero(shares).tolist()
+        assert [parents[topic] for topic in path] == [None, *path[:-1]]
+
+
+@pytest.mark.parametrize("levels", [2, 3, 5])
+def test_no_node_of_the_tree_has_an_only_child(levels, planted_csv, cli, tmp_path):
+    options = "--model", "hlda", "--levels", levels, "--epochs", 20, "--out", tmp_path
+    assert cli("fit", planted_csv, *options)[0] == 0
+    parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
+    assert min(map(parents.count, parents[1:])) >= 2
+
+
+def test_a_tree_that_never_branches_is_one_topic(planted):
+    model = TopicModel(model="hlda", tokenizer="word", zeta=1e-30, eta=1000, epochs=20)
+    np.testing.assert_array_equal(model.fit_transform(planted.texts), np.ones((480, 1)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--model", "inttm"), "--knowledge"),
+        (("--knowledge", "nowhere.csv"), "nowhere.csv does not exist"),
+        (("--model", "hdp", "--xi", 1.5), "from 0 to 1"),
+    ],
+)
+def test_mistakes(options, message, planted_csv, cli, tmp_path):
+    status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options)
+    assert (status, message in errors, (tmp_path / "run").exists()) == (2, True, False)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from topicpiece import InputError, TopicModel, TopicWarning
+from topicpiece.inputs.documents import Documents
+from topicpiece.settings import ModelSettings
+from topicpiece.text import embeddings
+
+NAME = ModelSettings.embedding_model
+
+
+@pytest.fixture(scope="module")
+def encoder(hub):
+    hub(NAME, "config.json")
+    return embeddings._load_encoder(NAME, "cpu")
+
+
+def embed(*texts, name=NAME):
+    return embeddings.embed(Documents.from_texts(texts).texts, name, "cpu")
+
+
+def test_chunks_hold_the_whole_text_and_fit_the_encoder(encoder, planted):
+    text = " ".join(planted.texts[:40])
+    (chunks,) = embeddings._chunks(encoder, [text])
+    assert len(chunks) > 3
+    assert "".join(chunks) == text
+    assert max(map(len, encoder.tokenizer(chunks)["input_ids"])) <= encoder.max_seq_length
+
+
+def test_the_end_of_a_long_text_counts(encoder):
+    music, space = "The orchestra played a concert. ", "The rocket reached its orbit. "
+    long, short, topic, empty = embed(music * 50 + space * 150, music, space * 30, "")
+    np.testing.assert_allclose([short, empty], encoder.encode([music, ""]), atol=1e-5)
+    assert long @ topic > long @ short
+    assert np.linalg.norm(long) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_changed_encoder_under_one_name_is_not_served_from_the_cache(encoder, tmp_path):
+    encoder.save(str(tmp_path))
+    before = embed("ships at sea", name=str(tmp_path))
+    changed = embeddings._load_encoder(str(tmp_path), "cpu")
+    next(changed.parameters()).data = next(changed.parameters()).data.flip(0)
+    changed.save(str(tmp_path))
+    assert not np.allclose(embed("ships at sea", name=str(tmp_path)), before, atol=1e-2)
+
+
+def test_zeroshot_places_a_text_that_shares_no_word(encoder, planted):
+    model = TopicModel(4, model="zeroshot_tm", tokenizer="word", epochs=20).fit(planted.texts[:200])
+    topic = model.transform(["Musicians performed a symphony with cellos and guitars."]).argmax()
+    assert "violin" in model.topics_[topic][:12]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (np.ones((3, 4)), "480 documents"),
+        (np.full((480, 2), np.nan), "Row 0"),
+        ([["a"]], "numbers"),
+    ],
+)
+def test_wrong_embeddings_are_refused(given, message, planted):
+    with pytest.raises(InputError, match=message):
+        TopicModel(4, model="combined_tm").fit(planted.texts, embeddings=given)
+
+
+def test_own_embeddings_are_needed_again_in_transform(planted):
+    model = TopicModel(4, model="combined_tm", epochs=1)
+    model.fit(planted.texts, embeddings=planted.embeddings())
+    with pytest.raises(InputError, match="your own embeddings"):
+        model.transform(["violin"])
+    with pytest.raises(InputError, match="3 columns"):
+        model.transform(["violin"], embeddings=np.ones((1, 3)))
+
+
+def test_unused_embeddings_get_a_warning(planted):
+    with pytest.warns(TopicWarning, match="reads no embeddings"):
+        TopicModel(4, epochs=1).fit(planted.texts, embeddings=planted.embeddings())

@@ -1,0 +1,115 @@
+"""The measures that a user can ask for beyond those of every fit."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.evaluation import other_coherence
+from topicpiece.evaluation.labels import label_agreement
+from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.references.counted import CountedReference
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.metadata import Columns, categories
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.run.curation import Curation
+from topicpiece.run.model import Model
+from topicpiece.text import cache
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Checks:
+    reference: Documents | Reference | None = None  # None for the run's own corpus
+    within_reference: bool = False  # topics may show only words that the reference has
+    measures: Sequence[str] = ()  # of `settings.MEASURES`
+    labels: str | None = None  # a column of the run's documents
+    held_out: Documents | None = None
+
+    def __post_init__(self) -> None:
+        if self.measures and not isinstance(self.reference, Documents | None):
+            raise InputError("--measures needs the reference's texts. A stored one has only NPMI.")
+        if self.within_reference and self.reference is None:
+            raise InputError("--within-reference needs --reference.")
+
+    def reference_for(self, model: Model) -> Reference | None:
+        """Texts are cleaned by the run's rules, and cut down to its vocabulary."""
+        if isinstance(self.reference, CountedReference) and (
+            flags := self.reference.cleaner.spelling_differences(model.cleaner)
+        ):
+            message = f"The reference was counted with another {flags} than the run."
+            warnings.warn(f"{message} Their words may not match.", TopicWarning, stacklevel=2)
+        if not isinstance(self.reference, Documents):
+            return self.reference
+        corpus = cleaned(self.reference, model.cleaner)
+        return TextReference(corpus.restrict(model.vocabulary.words))
+
+    def allowed_words(self, model: Model, reference: Reference | None) -> np.ndarray | None:
+        if reference is None or not self.within_reference:
+            return None
+        return Corpus.from_words([model.vocabulary.words]).numbers_in(reference.words) >= 0
+
+    def other_coherence(
+        self,
+        topics: list[list[str]],
+        reference: Reference,
+        top_words: int | None,
+        device: torch.device,
+    ) -> dict[str, list[float]]:
+        """One value a topic for each of `measures`."""
+        if not isinstance(reference, TextReference):
+            return {}
+        return {
+            name: other_coherence.BY_NAME[name](topics, reference.corpus, top_words, device)
+            for name in self.measures
+        }
+
+    def of_documents(
+        self, model: Model, document_topic: np.ndarray, columns: Columns, device: torch.device
+    ) -> dict[str, Any]:
+        metrics: dict[str, Any] = {}
+        if self.labels is not None:
+            metrics |= label_agreement(document_topic, categories(columns, self.labels))
+        if self.held_out is not None:
+            metrics["perplexity"] = perplexity(model, self.held_out, device)
+        return metrics
+
+
+def cleaned(documents: Documents, cleaner: Cleaner) -> Corpus:
+    return cache.cleaned(documents.texts, cache.fingerprint(documents.texts), cleaner)
+
+
+def means(by_topic: dict[str, list[float]]) -> dict[str, float]:
+    return {name: fmean(values) for name, values in by_topic.items()}
+
+
+@torch.no_grad()
+def perplexity(model: Model, documents: Documents, device: torch.device) -> float:
+    """By document completion: each text's first half gives the shares that predict its second."""
+    if model.record.data.own_embeddings:
+        raise InputError(
+            "Perplexity needs the embedding of each text's first half, which a run on your own "
+            "embeddings cannot make. Leave out --held-out."
+        )
+    texts = [text.split() for text in documents.texts.to_pylist()]
+    first = Documents.from_texts([" ".join(words[: len(words) // 2]) for words in texts])
+    second = Documents.from_texts([" ".join(words[len(words) // 2 :]) for words in texts])
+    model = replace(model, curation=Curation())  # merged topics have no likelihood
+    theta = model.transform(replace(first, columns=documents.columns), None, device)
+    usable = np.flatnonzero(~np.isnan(theta[:, 0]))
+    rest = model.cleaner.clean(second.texts).restrict(model.vocabulary.words)
+    counts = rest.counts(model.vocabulary.word_token)[usable]
+    if not counts.nnz:
+        raise InputError("No held-out text has a word of the run's vocabulary in both halves.")
+    rows = SparseRows.from_scipy(counts)
+    total = model.network.log_likelihood(torch.from_numpy(theta[usable]), rows)
+    return math.exp(-float(total) / counts.data.sum(dtype=np.float64))

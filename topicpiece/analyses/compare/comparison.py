@@ -1,0 +1,62 @@
+"""All that `topicpiece compare` prints and writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from tqdm.auto import tqdm
+
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.compare import choice, scores
+from topicpiece.analyses.compare.groups import Group
+from topicpiece.analyses.compare.likeness import Likeness
+from topicpiece.analyses.compare.scoring import score_member
+from topicpiece.analyses.tables import Table
+
+_SHOWN_MATRIX = 16  # groups; a larger matrix is only written
+
+
+class Comparison:
+    def __init__(
+        self, groups: Sequence[Group], checks: Checks, recoveries: bool, device: torch.device
+    ) -> None:
+        members = [member for group in groups for member in group.members]
+        for member in tqdm(members, "Scoring", unit="run", delay=2):
+            score_member(member, checks, recoveries, device)
+        self._groups, self._likeness = groups, Likeness(groups)
+        self._series = choice.find_series(groups)
+        self._measure = "NPMI" if checks.reference is None else "NPMI on the reference"
+        paper = [scores.shortlist(groups), scores.recoveries(groups)] if recoveries else []
+        self._scores = [scores.summary(groups), *paper]
+
+    def shown(self) -> list[Table]:
+        """Of the topics, only those of the best group that has several seeds."""
+        tables = list(self._scores)
+        if len(self._groups) <= _SHOWN_MATRIX:
+            tables += self._likeness.matrices()
+        chosen = [line.groups[line.recommended] for line in self._series] or self._groups
+        if repeated := [group for group in chosen if len(group.members) > 1]:
+            best = max(repeated, key=lambda group: choice.group_quality(group).mean)
+            tables.append(self._likeness.stability(best))
+        tables.append(choice.recommendations(self._series))
+        return [table for table in tables if table.rows]
+
+    def save(self, folder: Path) -> None:
+        from topicpiece.analyses import figures  # matplotlib is slow to import
+
+        folder.mkdir(parents=True, exist_ok=True)
+        for table in (
+            *(*self._scores, scores.settings(self._groups), scores.corpora(self._groups)),
+            *(*self._likeness.matrices(), self._likeness.stability()),
+            choice.recommendations(self._series),
+        ):
+            if table.rows:
+                table.save(folder)
+        if self._series:
+            chosen = {line.label: line.recommended for line in self._series}
+            figure = figures.against_topics(choice.curves(self._series), chosen)
+            figures.save_figure(figure, folder, "quality")
+        if pairs := dict(list(self._likeness.pairs().items())[:_SHOWN_MATRIX]):
+            figures.save_figure(figures.paired_scores(pairs, self._measure), folder, "pairs")

@@ -1,0 +1,105 @@
+"""Which topics come back: in other seeds (stability), and in other groups (similarity)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from topicpiece.analyses.compare.groups import Group
+from topicpiece.analyses.compare.scores import GROUP
+from topicpiece.analyses.tables import Column, Table
+from topicpiece.evaluation import similarity
+from topicpiece.evaluation.protocol import BEST_TOPICS, best_first
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.kernels import ragged
+
+
+class Likeness:
+    """Runs with the same seed are never compared, as in the paper. Sets each run's `stability`."""
+
+    def __init__(self, groups: Sequence[Group]) -> None:
+        self._groups = groups
+        self._members = members = [member for group in groups for member in group.members]
+        starts = ragged.offsets_of(np.array([len(group.members) for group in groups]))
+        self._runs = [np.arange(*bounds) for bounds in pairwise(starts)]
+        self._sets = similarity.TopicSets([member.words for member in members])
+        self._best = [best_first(m.words, m.ranking)[:BEST_TOPICS] for m in members]
+        self._recurrence: dict[int, np.ndarray] = {}
+        # A list of one value a run, for each pair of groups.
+        self._mean: list[list[list[float]]] = [[[] for _ in groups] for _ in groups]
+        self._optimistic: list[list[list[float]]] = [[[] for _ in groups] for _ in groups]
+        seeds = np.array([member.seed for member in members])
+        for source, runs in enumerate(self._runs):
+            for run in runs:
+                duplication = self._sets.duplication(run)
+                for target, others in enumerate(self._runs):
+                    if (others := others[seeds[others] != seeds[run]]).size:
+                        self._add(run, source, target, duplication[:, others])
+
+    def _add(self, run: int, source: int, target: int, duplication: np.ndarray) -> None:
+        self._mean[source][target].append(similarity.mean_duplication(duplication))
+        best = duplication[self._best[run]]
+        self._optimistic[source][target].append(similarity.optimistic_duplication(best))
+        if source == target:
+            self._recurrence[run] = similarity.recurrence(duplication)
+            self._members[run].scores["stability"] = float(self._recurrence[run].mean())
+
+    def matrices(self) -> list[Table]:
+        """The BPE paper's Table 6, unless all the runs have one seed."""
+        if not any(map(any, self._mean)):
+            return []
+        titles = {
+            "mmd": "MMD: words that a topic shares with its match in a run of the column's group",
+            "od": "OD: the same for the best 50 topics, with their best match in any such run",
+        }
+        labels = [f"{number} {group.label}" for number, group in enumerate(self._groups, 1)]
+        columns = [GROUP, *(Column(str(n), ".1f") for n in range(1, len(labels) + 1))]
+        return [
+            Table(
+                name,
+                titles[name],
+                columns,
+                [
+                    [label, *(fmean(values) if values else None for values in row)]
+                    for label, row in zip(labels, matrix, strict=True)
+                ],
+            )
+            for name, matrix in (("mmd", self._mean), ("od", self._optimistic))
+        ]
+
+    def stability(self, only: Group | None = None) -> Table:
+        """Every run's topics, or those of the first run of one group; the steadiest first."""
+        rows: list[list[Any]] = []
+        for group, runs in zip(self._groups, self._runs, strict=True):
+            wanted = runs if only is None else runs[: group is only]
+            for run in (run for run in wanted if run in self._recurrence):
+                member, shares = self._members[run], self._recurrence[run]
+                for k in np.argsort(-shares, kind="stable").tolist():
+                    words = " ".join(member.words[k][:SCORED_WORDS])
+                    number, npmi = (member.results.topics[k][name] for name in ("topic", "npmi"))
+                    rows.append([group.label, member.seed, number, float(shares[k]), npmi, words])
+        styles = {"seed": "d", "topic": "d", "recurs": ".0%", "NPMI": ".3f", "words": ""}
+        columns = [GROUP, *(Column(name, style) for name, style in styles.items())]
+        title = "The share of the other seeds that have a topic with 5 of its first 10 words"
+        return Table("stability", title, columns, rows)
+
+    def pairs(self) -> dict[str, list[tuple[float, float]]]:
+        """For Figure 2: the NPMI of a word topic and of a piece topic with 5 words in common."""
+        found: dict[str, list[tuple[float, float]]] = {}
+        runs_of = {id(group): runs for group, runs in zip(self._groups, self._runs, strict=True)}
+        for group in self._groups:
+            if (words := group.word_model(self._groups)) is None:
+                continue
+            for run in runs_of[id(group)]:
+                for other in runs_of[id(words)]:
+                    shared = self._sets.shared(run, other)
+                    ours, theirs = self._members[run].ranking, self._members[other].ranking
+                    for k in self._best[run]:
+                        if shared[k].max() == similarity.RECURRING_WORDS:
+                            pair = theirs[shared[k].argmax()], ours[k]
+                            found.setdefault(group.label, []).append(pair)
+        return found

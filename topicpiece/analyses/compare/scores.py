@@ -1,0 +1,118 @@
+"""Tables of each group's scores, as means and deviations over its seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from topicpiece.analyses.compare.groups import Group, varying_keys
+from topicpiece.analyses.compare.scoring import OF_PIECES, OF_WORDS, ON_REFERENCE, YARDSTICK
+from topicpiece.analyses.tables import Column, Spread, Table
+from topicpiece.evaluation.protocol import BEST_TOPICS
+from topicpiece.settings import MEANS
+
+GROUP = Column("group")
+_SCORES = {
+    "npmi": Column("NPMI", ".3f"),
+    "topic_uniqueness": Column("TU", ".2f"),
+    "npmi_top50": Column("best-50 NPMI", ".3f"),
+    "topic_uniqueness_top50": Column("best-50 TU", ".2f"),
+    "inverted_rbo": Column("inverted RBO", ".3f"),
+    "stability": Column("stability", ".2f"),
+    f"{ON_REFERENCE}npmi": Column("reference NPMI", ".3f"),
+    f"{ON_REFERENCE}npmi_top50": Column("reference best-50 NPMI", ".3f"),
+    f"{ON_REFERENCE}topic_uniqueness_top50": Column("reference best-50 TU", ".2f"),
+    "c_v": Column("C_V", ".3f"),
+    "umass": Column("UMass", ".2f"),
+    "perplexity": Column("perplexity", ",.0f"),
+    "purity": Column("purity", ".3f"),
+    "nmi": Column("NMI", ".3f"),
+}
+_STATISTICS = {
+    "documents": Column("documents", ","),
+    "training_documents": Column("trained on", ","),
+    "words": Column("words", ","),
+    "tokens": Column("tokens", ","),
+    "rare_word_share": Column("rare words", ".2%"),
+    "distinct_words": Column("distinct words", ","),
+    "distinct_tokens": Column("distinct tokens", ","),
+    "one_piece_words": Column("one-piece words", ","),
+}
+
+
+def spread(group: Group, key: str) -> Spread | None:
+    values = [member.scores[key] for member in group.members if key in member.scores]
+    return Spread.of(values) if values else None
+
+
+def summary(groups: Sequence[Group]) -> Table:
+    many = any(len(m.words) > BEST_TOPICS for group in groups for m in group.members)
+    keys = [k for k in _SCORES if any(spread(g, k) for g in groups) and (many or "50" not in k)]
+    rows = [[g.label, len(g.members), *(spread(g, key) for key in keys)] for g in groups]
+    columns = [GROUP, Column("seeds", "d"), *(_SCORES[key] for key in keys)]
+    if any(group.members[0].record.settings.model.finds_topics for group in groups):
+        columns.append(Column("topics", ".1f"))
+        for row, group in zip(rows, groups, strict=True):
+            row.append(Spread.of(len(member.words) for member in group.members))
+    return Table("summary", "Mean and standard deviation over the seeds", columns, rows)
+
+
+def settings(groups: Sequence[Group]) -> Table:
+    keys = varying_keys(groups)
+    rows = [
+        [g.label, *(str(g.settings[k]) for k in keys), ", ".join(str(m.folder) for m in g.members)]
+        for g in groups
+    ]
+    columns = [GROUP, *map(Column, keys), Column("runs")]
+    return Table("settings", "The settings that differ, and the runs", columns, rows)
+
+
+def corpora(groups: Sequence[Group]) -> Table:
+    """The BPE paper's Table 3."""
+    rows: list[list[Any]] = []
+    for group in groups:
+        member = group.members[0]
+        pieces = None if group.on_words else member.scores.get("reference_pieces")
+        rows.append([group.label, *map(member.results.metrics["corpus"].get, _STATISTICS), pieces])
+    columns = [GROUP, *_STATISTICS.values(), Column("pieces that are reference words", ",")]
+    return Table("corpora", "The corpus as each group's model reads it", columns, rows)
+
+
+def shortlist(groups: Sequence[Group]) -> Table:
+    """The BPE paper's Table 4."""
+    rows = []
+    for group in (group for group in groups if not group.on_words):
+        for mean in reversed(MEANS):
+            full, short = (_variant(group, name, "npmi") for name in (f"full {mean}", mean))
+            rows.append([group.label, mean, full, short, abs(full.mean - short.mean)])
+    columns = [GROUP, Column("score"), *(Column(n, ".3f") for n in ("full", "shortlist", "gap"))]
+    return Table("shortlist", "Mean NPMI of all topics, with and without shortlist", columns, rows)
+
+
+def recoveries(groups: Sequence[Group]) -> Table:
+    """The BPE paper's Table 5, with each NPMI as a share of the word model's."""
+    sides = {"": ""}
+    if f"{ON_REFERENCE}npmi" in groups[0].members[0].scores:
+        sides[ON_REFERENCE] = "reference "
+    columns = [GROUP, Column("recovery")]
+    for side in sides.values():
+        styles = {"NPMI": ".3f", "TU": ".2f", "kept": ".0%"}
+        columns += [Column(side + name, style) for name, style in styles.items()]
+    rows = []
+    for group in groups:
+        words = group if group.on_words else group.word_model(groups)
+        for name in OF_WORDS if group.on_words else OF_PIECES:
+            row: list[Any] = [group.label, name]
+            for side in sides:
+                key = f"{side}npmi_top50"
+                npmi = _variant(group, name, key)
+                base = fmean(m.variants[YARDSTICK][key] for m in words.members) if words else 0
+                uniqueness = _variant(group, name, f"{side}topic_uniqueness_top50")
+                row += [npmi, uniqueness, npmi.mean / base if base > 0 else None]
+            rows.append(row)
+    return Table("recoveries", "The best 50 topics under each recovery", columns, rows)
+
+
+def _variant(group: Group, name: str, key: str) -> Spread:
+    return Spread.of(member.variants[name][key] for member in group.members)

@@ -1,0 +1,88 @@
+"""One run's figures for a comparison: those that it stored, and those that need its model."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+
+import torch
+
+from topicpiece.analyses.checks import Checks, means
+from topicpiece.analyses.compare.groups import Member
+from topicpiece.analyses.summary import missing_words_warning
+from topicpiece.errors import TopicWarning
+from topicpiece.evaluation import protocol
+from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.run.run import Run
+from topicpiece.settings import MEANS, RecoverySettings
+
+ON_REFERENCE = "reference_"  # in front of a score's name
+YARDSTICK = "probability"
+OF_WORDS = {YARDSTICK: RecoverySettings("hmean"), "attribution": RecoverySettings()}
+OF_PIECES = {
+    "gmean": RecoverySettings("gmean", prune="none"),
+    "hmean": RecoverySettings("hmean", prune="none"),
+    "hmean + RPS": RecoverySettings("hmean", prune="rps"),
+    "hmean + RST": RecoverySettings("hmean", prune="rst"),
+    "attribution": RecoverySettings(),
+}
+_SHORTLISTED = {mean: RecoverySettings(mean, prune="none") for mean in MEANS}
+_FULL = {f"full {mean}": RecoverySettings(mean, 0, "none") for mean in MEANS}
+
+Topics = list[list[str]]
+
+
+def score_member(member: Member, checks: Checks, recoveries: bool, device: torch.device) -> None:
+    member.ranking = [topic["npmi"] for topic in member.results.topics]
+    member.scores = protocol.summary(member.words, member.ranking)
+    if checks == Checks() and not recoveries:
+        return
+
+    run = Run.load(member.folder, device)
+    model, recoverer = run.model, run.recoverer
+    vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
+    corpus, reference = TextReference(known), checks.reference_for(model)
+    allowed = checks.allowed_words(model, reference)
+    variants: dict[str, RecoverySettings] = {}
+    if recoveries:
+        on_words = settings.tokenizer.name == "word"
+        variants = OF_WORDS if on_words else OF_PIECES | _SHORTLISTED | _FULL
+
+    def recovered(limited: bool) -> dict[str, Topics]:
+        wanted = variants | ({"": settings.recovery} if limited else {})
+        found = {n: recoverer.words(r, allowed if limited else None) for n, r in wanted.items()}
+        return {"": member.words} | found  # the nameless one is the run's own recovery
+
+    summaries, _ = _summaries(recovered(False), corpus, device)
+    shown = member.words if allowed is None else recoverer.words(settings.recovery, allowed)
+    further = checks.other_coherence(shown, reference or corpus, SCORED_WORDS, device)
+    member.scores |= means(further) | checks.of_documents(
+        model, recoverer.document_topic, run.columns, device
+    )
+    if reference is not None:
+        there, member.ranking = _summaries(recovered(allowed is not None), reference, device)
+        for name, scores in there.items():
+            summaries[name] |= {ON_REFERENCE + key: value for key, value in scores.items()}
+        whole = {token.lstrip("▁Ġ") for token in vocabulary.tokens if token[0] in "▁Ġ"}
+        member.scores["reference_pieces"] = len(whole.intersection(reference.words))
+    member.scores = summaries.pop("") | member.scores
+    member.variants = summaries
+
+
+def _summaries(
+    variants: Mapping[str, Topics], reference: Reference, device: torch.device
+) -> tuple[dict[str, dict[str, float]], list[float]]:
+    """Each variant's summary, and the NPMI of the first one's topics, from one pass."""
+    everything = [topic for topics in variants.values() for topic in topics]
+    found = reference.score(WordPairs(everything, SCORED_WORDS), device)
+    if found.missing_words:
+        warnings.warn(missing_words_warning(found.missing_words), TopicWarning, stacklevel=2)
+    scores = found.npmi
+    size = len(scores) // len(variants)
+    summaries = {
+        name: protocol.summary(topics, scores[number * size : (number + 1) * size])
+        for number, (name, topics) in enumerate(variants.items())
+    }
+    return summaries, scores[:size]

@@ -1,0 +1,128 @@
+"""From a trained model to readable, scored topics."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import asdict
+
+import numpy as np
+import torch
+
+from topicpiece.analyses.checks import Checks, means
+from topicpiece.errors import TopicWarning
+from topicpiece.evaluation import coherence, protocol
+from topicpiece.evaluation.diversity import duplicate_topics
+from topicpiece.evaluation.references import TextReference
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.results import Results
+from topicpiece.settings import RecoverySettings
+from topicpiece.stopwatch import Stopwatch
+from topicpiece.text.corpus import Corpus
+
+_SHOWN_TOKENS = 25
+
+
+def analyse(
+    model: Model,
+    data: Inputs,
+    recovery: RecoverySettings,
+    device: torch.device,
+    watch: Stopwatch,
+    checks: Checks,
+) -> tuple[Results, Recoverer]:
+    vocabulary, topic_token = model.vocabulary, model.topic_token()
+    document_topic = model.document_topic(data, device)
+    watch.lap("infer")
+
+    recoverer = Recoverer(topic_token, vocabulary, data.corpus, document_topic, device)
+    known, other = recoverer.known, checks.reference_for(model)
+    words = recoverer.words(recovery, checks.allowed_words(model, other))
+    watch.lap("recover")
+
+    reference = other or TextReference(known)
+    scores = reference.score(coherence.WordPairs(words, SCORED_WORDS), device)
+    further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    watch.lap("score")
+
+    usable = ~np.isnan(document_topic[:, :1])
+    shares = document_topic.mean(axis=0, where=usable, dtype=np.float64)
+    tokens = np.array(vocabulary.tokens, dtype=object)
+    best_tokens = topic_token.topk(min(_SHOWN_TOKENS, len(tokens))).indices.cpu().numpy()
+    topics = [
+        {
+            "topic": number,
+            "label": None,
+            "share": float(shares[topic]),
+            "npmi": scores.npmi[topic],
+            **{name: values[topic] for name, values in further.items()},
+            **{name: values[number] for name, values in model.network.topic_details().items()},
+            "words": words[topic],
+            "tokens": tokens[best_tokens[topic]].tolist(),
+        }
+        for topic, number in enumerate(model.numbers)
+    ]
+    metrics = {
+        **protocol.summary(words, scores.npmi),
+        **means(further),
+        "missing_words": scores.missing_words,
+        "warnings": _warn(words, model.numbers, scores.missing_words),
+        "parameters": {
+            "top_words": SCORED_WORDS,
+            "window": reference.window,
+            "epsilon": coherence.EPSILON,
+            "best_topics": min(protocol.BEST_TOPICS, len(words)),
+            "reference": "training corpus" if other is None else "other",
+            "within_reference": checks.within_reference,
+            "recovery": asdict(recovery),
+        },
+        "corpus": _statistics(model, data.corpus, known),
+        "timings": watch.seconds,
+    }
+    return Results(model.curation.applied(topics), metrics), recoverer
+
+
+def missing_words_warning(missing: list[str]) -> str:
+    return (
+        f"The reference lacks {len(missing)} of the topics' words, and their pairs score -1: "
+        f"{', '.join(missing[:10])}{', ...' if len(missing) > 10 else ''}"
+    )
+
+
+def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
+    """The BPE paper's Table 3."""
+    pieces = model.vocabulary.word_token.sum(axis=1).astype(np.int64)
+    return {
+        "documents": len(known),
+        "training_documents": int((known.lengths >= model.record.data.min_document_words).sum()),
+        "words": len(known.ids),
+        "tokens": int(known.frequencies() @ pieces),
+        "rare_word_share": 1 - len(known.ids) / len(whole.ids),
+        "distinct_words": len(known.words),
+        "distinct_tokens": len(model.vocabulary.piece_ids),
+        "one_piece_words": int((pieces == 1).sum()),
+    }
+
+
+def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> list[str]:
+    messages = []
+    if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
+        messages.append(
+            f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "
+            f"(numbers {', '.join(duplicates)}). Try fewer topics, more epochs or more "
+            "documents."
+        )
+    if short := [
+        str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS
+    ]:
+        messages.append(
+            f"Under {SCORED_WORDS} words were recovered for {len(short)} of {len(words)} topics "
+            f"(numbers {', '.join(short)}). Their NPMI rests on fewer pairs."
+        )
+    if missing:
+        messages.append(missing_words_warning(missing))
+    for message in messages:
+        warnings.warn(message, TopicWarning, stacklevel=2)
+    return messages

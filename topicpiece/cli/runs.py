@@ -1,0 +1,101 @@
+"""The commands that start from a finished run's topics."""
+
+from __future__ import annotations
+
+import logging
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topicpiece import console
+from topicpiece.analyses import tables
+from topicpiece.analyses.groups import groups_of
+from topicpiece.analyses.prevalence import prevalence as prevalence_of
+from topicpiece.cli.options import given_settings
+from topicpiece.devices import choose_device
+from topicpiece.errors import InputError
+from topicpiece.pipeline.curate import edited, named, with_report
+from topicpiece.report.findings import Findings
+from topicpiece.run import layout
+from topicpiece.run.run import Run
+from topicpiece.run.writer import revise
+
+if TYPE_CHECKING:
+    from topicpiece.analyses.figures import Figure
+
+log = logging.getLogger(__name__)
+
+
+def name(options: Namespace) -> None:
+    knowledge = given_settings(options).knowledge
+    _revise(options, lambda run: named(run, knowledge))
+
+
+def edit(options: Namespace) -> None:
+    if wrong := [number for number, _ in options.rename if not number.isdecimal()]:
+        raise InputError(f"--rename takes a topic's number and then its label, not {wrong[0]!r}.")
+    labels = {int(number): label for number, label in options.rename}
+    _revise(options, lambda run: edited(run, labels, options.merge, options.reset))
+
+
+def topics(options: Namespace) -> None:
+    findings = Findings.of(_load(options), options.topics)
+    _show(findings.topic_table(), findings.topic_figure, options)
+
+
+def prevalence(options: Namespace) -> None:
+    run = _load(options)
+    findings = Findings.of(run, options.topics)
+    groups = groups_of(run.columns, options.by, options.period, options.date_format)
+    theta = run.recoverer.document_topic
+    found = prevalence_of(theta, run.columns, groups, options.cluster, options.confidence)
+    _show(findings.prevalence_table(found), lambda: findings.prevalence_figure(found), options)
+
+
+def report(options: Namespace) -> None:
+    out = options.out or options.run / layout.REPORT
+    _check_suffixes([out], (".html",))
+    if not options.by and (options.period or options.date_format):
+        raise InputError("--period and --date-format apply to the first column of --by. Name it.")
+    chosen = {name: vars(options)[name] for name in ("by", "period", "date_format", "cluster")}
+    if options.out:
+        run = with_report(_load(options), chosen)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        run.save_report(out)
+    else:
+        device = choose_device(given_settings(options).trainer.device)
+        revise(options.run, lambda run: with_report(run, chosen), device)
+    log.info("The report is %s", out)
+
+
+def _load(options: Namespace) -> Run:
+    return Run.load(options.run, choose_device(given_settings(options).trainer.device))
+
+
+def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
+    device = choose_device(given_settings(options).trainer.device)
+    results = revise(options.run, change, device).results
+    console.print_results(results.topics, results.metrics)
+
+
+def _show(table: tables.Table, figure: Callable[[], Figure], options: Namespace) -> None:
+    """Print the table, or write it and the figure to the files of `--out`."""
+    from topicpiece.analyses import figures  # matplotlib is slow to import
+
+    _check_suffixes(options.out, (*tables.SUFFIXES, *figures.SUFFIXES))
+    layout.check_not_stored(options.out, options.run)
+    for path in options.out:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix.lower() in tables.SUFFIXES:
+            table.write(path)
+        else:
+            figures.write_figure(figure(), path)
+        log.info("Wrote %s", path)
+    if not options.out:
+        print(table.as_text())
+
+
+def _check_suffixes(paths: Sequence[Path], suffixes: Sequence[str]) -> None:
+    if wrong := [path for path in paths if path.suffix.lower() not in suffixes]:
+        raise InputError(f"Cannot write {wrong[0]}. End its name with {', '.join(suffixes)}.")

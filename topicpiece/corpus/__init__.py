@@ -1,1 +1,0 @@
-"""From files to flat arrays of words, pieces and embeddings."""

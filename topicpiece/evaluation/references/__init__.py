@@ -1,0 +1,39 @@
+"""What NPMI is counted on: texts, counts that were stored, or a published matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from topicpiece.evaluation.coherence import WINDOW, Coherence, WordPairs
+from topicpiece.text.corpus import Corpus
+
+
+class Reference(Protocol):
+    @property
+    def words(self) -> Sequence[str]:
+        """The words that it has."""
+
+    @property
+    def window(self) -> int | None:
+        """None if it is not known."""
+
+    def score(self, table: WordPairs, device: torch.device) -> Coherence: ...
+
+
+@dataclass(frozen=True)
+class TextReference:
+    corpus: Corpus
+    window: int = WINDOW
+
+    @property
+    def words(self) -> list[str]:
+        return [self.corpus.words[n] for n in np.flatnonzero(self.corpus.frequencies())]
+
+    def score(self, table: WordPairs, device: torch.device) -> Coherence:
+        total, singles, pairs = table.count(self.corpus, self.window, device)
+        return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))

@@ -1,1 +1,0 @@
-"""The hierarchical Dirichlet process sampler behind `hdp`, `source_lda` and `inttm`."""

@@ -1,0 +1,1 @@
+"""From files, or from Python's objects, to documents and their columns."""

@@ -1,0 +1,103 @@
+"""One round of the sampler: new sources, merges, and some sweeps. And the topics at its end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import entr
+
+from topicpiece.knowledge.matching import SUPERSET, Matcher, Matches
+from topicpiece.knowledge.naming import Name, name
+from topicpiece.models.hdp import sources
+from topicpiece.models.hdp.chain import Chain, State
+from topicpiece.models.hdp.merging import merged
+from topicpiece.models.hdp.sources import Evidence
+from topicpiece.settings import ModelSettings
+
+_TINY = 0.1  # of a typical topic's size
+_SAME_SUBJECT = 0.3  # the cosine with an article above which its topics are one
+
+
+@dataclass(frozen=True)
+class Sampler:
+    chain: Chain
+    matcher: Matcher | None  # None if no topic has a source
+    model: ModelSettings
+    candidates: int
+
+    def round(
+        self, state: State, sweeps: int, redraw: bool, merge: bool, rng: np.random.Generator
+    ) -> State:
+        chain, aim = self.chain, 0.0
+        if self.matcher:
+            aim = sources.next_aim(state.steering, self.model.xi)
+        if self.matcher and redraw:
+            counts, evidence = state.counts(chain.text), self._evidence(state)
+            chances = sources.label_chances(evidence, self.reported(state), aim)
+            drawn, points = sources.draw_components(counts, evidence, chances, chain.base, rng)
+            state = replace(state, sources=drawn, points=points)
+            if merge:
+                state = self._one_topic_an_article(state, drawn)
+        if merge and not chain.fixed:
+            state = merged(state, chain.text, chain.base)
+        state = chain.run(state, sweeps, aim, rng)
+        share = float((state.sources[self.reported(state)] != chain.base.free).mean())
+        return replace(state, steering=[*state.steering, [aim, share]])
+
+    def finished(self, state: State) -> State:
+        """With one topic for each article that fits, whatever was born since the merging."""
+        if self.matcher is None:
+            return state
+        best = np.array([item.candidates[0] for item in self._evidence(state)])
+        return self._one_topic_an_article(state, best)
+
+    def reported(self, state: State) -> np.ndarray:
+        """The topics of a result. The process always holds some of a few tokens, which are not."""
+        shares = np.bincount(state.assigned, minlength=state.topics) / len(state.assigned)
+        typical = np.exp(-entr(shares).sum())
+        return np.flatnonzero(self.chain.fixed | (shares >= _TINY * typical))
+
+    def names(self, state: State) -> list[Name] | None:
+        """The likeliest article of each reported topic, for the share xi that most want one."""
+        if self.matcher is None:
+            return None
+        reported, evidence = self.reported(state), self._evidence(state)
+        chances = sources.label_chances(evidence, reported, self.model.xi)
+        keenest = sorted(reported, key=lambda topic: -evidence[topic].log_odds)
+        labelled = keenest[: round(self.model.xi * len(reported))]
+        words, names = self._words(state), []
+        for k in reported:
+            articles, probabilities = evidence[k].candidates, evidence[k].probabilities[:-1]
+            cosines = self.matcher.cosines(words[k], articles)
+            matches = Matches(articles, cosines, probabilities * chances[k])
+            names.append(name(matches, k in labelled, self.matcher.library.titles))
+        return names
+
+    def _words(self, state: State) -> np.ndarray:
+        assert self.matcher is not None
+        return self.matcher.plain(state.word_counts(self.chain.text))
+
+    def _evidence(self, state: State) -> list[Evidence]:
+        matcher, base, text = self.matcher, self.chain.base, self.chain.text
+        assert matcher is not None
+
+        def of(counts: np.ndarray, words: np.ndarray, source: int) -> Evidence:
+            if self.model.source_prior == "smoothed":
+                return Evidence.by_likeness(counts, matcher.match(words, self.candidates), base)
+            found = np.union1d(matcher.superset(words, SUPERSET * self.candidates), source)
+            return Evidence.by_likelihood(counts, found[found < base.free], base)
+
+        return list(map(of, state.counts(text), self._words(state), state.sources))
+
+    def _one_topic_an_article(self, state: State, articles: np.ndarray) -> State:
+        """Labelled topics with the same article become one, unless it fits them loosely."""
+        assert self.matcher is not None
+        if self.chain.fixed:
+            return state
+        words, targets = self._words(state), np.arange(state.topics)
+        largest: dict[int, int] = {}
+        for k in np.flatnonzero(state.sources != self.chain.base.free).tolist():
+            if self.matcher.cosines(words[k], articles[k : k + 1])[0] >= _SAME_SUBJECT:
+                targets[k] = largest.setdefault(articles[k], k)
+        return state.regrouped(targets)

@@ -1,0 +1,135 @@
+"""Sampling `hdp`, `source_lda` and `inttm`, with progress, a trace and checkpoints."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from tqdm.auto import tqdm
+
+from topicpiece.knowledge.matching import Matcher
+from topicpiece.knowledge.naming import Name
+from topicpiece.models.hdp import HDP
+from topicpiece.models.hdp.base import BaseMeasure
+from topicpiece.models.hdp.chain import Chain, State, Text
+from topicpiece.models.hdp.sampler import Sampler
+from topicpiece.models.hdp.start import first_state
+from topicpiece.run import layout
+from topicpiece.run.record import Record
+from topicpiece.text.corpus import Corpus
+from topicpiece.training import checkpoints
+from topicpiece.training.history import write_history
+
+log = logging.getLogger(__name__)
+
+_ROUND = 10  # sweeps
+_REDRAWS = 15  # of the sources, spread over the rounds
+_MERGING = 0.1, 0.6  # from when the first topics have settled, as shares of the sweeps
+_CHECKPOINT_SECONDS = 20
+
+
+def sample(
+    network: HDP,
+    corpus: Corpus,
+    rows: np.ndarray,
+    word_token: sparse.csr_array,
+    matcher: Matcher | None,
+    record: Record,
+    folder: Path | None,
+) -> tuple[dict[str, Any], list[Name] | None]:
+    """Leave the last sweep's topics in the network. Returns the trace, and the topics' names."""
+    sampler = build_sampler(Text.of(corpus, rows, word_token), word_token, matcher, record)
+    chain, sweeps, seed = sampler.chain, record.gibbs_plan.sweeps, record.settings.seed
+    last = folder and folder / layout.LAST_CHECKPOINT
+    if last and last.exists():
+        log.info("Resuming from %s", last)
+        state, history = _load(last, record)
+    else:
+        rng = np.random.default_rng([seed, 0])
+        state, history = first_state(chain, record.settings.model, sweeps, rng), []
+
+    saved, quiet = time.monotonic(), not log.isEnabledFor(logging.INFO)
+    done = int(history[-1]["epoch"]) if history else 0
+    with tqdm(desc="Sampling", total=sweeps, initial=done, unit="sweep", disable=quiet) as bar:
+        while done < sweeps:
+            number, step = len(history), min(_ROUND, sweeps - done)
+            redraw = number % math.ceil(sweeps / _ROUND / _REDRAWS) == 0
+            merge = redraw and _MERGING[0] <= done / sweeps < _MERGING[1]
+            # With a stream for each round, a checkpoint needs no random state.
+            rng = np.random.default_rng([seed, number + 1])
+            state, done = sampler.round(state, step, redraw, merge, rng), done + step
+            history.append(_trace(sampler, state, done))
+            bar.set_postfix(topics=history[-1]["topics"], refresh=False)
+            bar.update(step)
+            if folder and (done == sweeps or time.monotonic() - saved >= _CHECKPOINT_SECONDS):
+                write_history(history, folder)
+                _save(folder / layout.LAST_CHECKPOINT, sampler, state, history, record)
+                saved = time.monotonic()
+    state = sampler.finished(state)
+    network.load_state_dict(_weights(sampler, state))
+    return {"best_epoch": sweeps, "history": history}, sampler.names(state)
+
+
+def build_sampler(
+    text: Text, word_token: sparse.csr_array, matcher: Matcher | None, record: Record
+) -> Sampler:
+    model, plan = record.settings.model, record.gibbs_plan
+    eta = model.token_prior(text.vocabulary)
+    if matcher is None or model.xi == 0:
+        matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
+    else:
+        library, plain_token = matcher.library, matcher.library.plain_word @ word_token
+        if model.source_prior == "smoothed":
+            base = BaseMeasure.smoothed(library, plain_token, eta)
+        else:
+            base = BaseMeasure.literal(library.counts @ plain_token, eta)
+    fixed = not model.finds_topics
+    chain = Chain(text, base, model.zeta, plan.workers, fixed, plan.prior_interval > 0)
+    return Sampler(chain, matcher, model, record.settings.knowledge.candidates)
+
+
+def _trace(sampler: Sampler, state: State, sweep: int) -> dict[str, float]:
+    return {
+        "epoch": sweep,
+        "log_likelihood": sampler.chain.log_likelihood(state),
+        "topics": len(sampler.reported(state)),
+        "labelled_share": state.steering[-1][1],
+        "alpha": state.gamma,
+    }
+
+
+def _weights(sampler: Sampler, state: State) -> dict[str, torch.Tensor]:
+    chain, kept = sampler.chain, sampler.reported(state)
+    arrays = {
+        "assigned": state.counts(chain.text)[kept].T,
+        "eta": np.column_stack([chain.base.delta(state.sources[k], state.points[k]) for k in kept]),
+        "log_alpha": np.log(state.gamma * state.tau[kept]),
+        "token_weight": np.ones(chain.text.vocabulary),
+    }
+    return {name: torch.from_numpy(a.astype(np.float32, "C")) for name, a in arrays.items()}
+
+
+def _save(
+    path: Path, sampler: Sampler, state: State, history: list[dict[str, float]], record: Record
+) -> None:
+    values = asdict(state) | {"assigned": state.assigned.astype(np.int16)}
+    chain = {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in values.items()}
+    checkpoint = {"state_dict": _weights(sampler, state), "chain": chain, "history": history}
+    checkpoints.stamp(checkpoint, record.key)
+    checkpoints.write(checkpoint, path)
+
+
+def _load(path: Path, record: Record) -> tuple[State, list[dict[str, float]]]:
+    checkpoint = checkpoints.read(path, record.key)
+    chain = checkpoint["chain"] | {"assigned": checkpoint["chain"]["assigned"].int()}
+    values: dict[str, Any] = {
+        k: v.numpy() if isinstance(v, torch.Tensor) else v for k, v in chain.items()
+    }
+    return State(**values), checkpoint["history"]

@@ -1,0 +1,91 @@
+"""Scoring without training: a stored model's topics, or anyone's."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from topicpiece.analyses.checks import Checks, cleaned, means
+from topicpiece.analyses.summary import analyse, missing_words_warning
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.evaluation import protocol
+from topicpiece.evaluation.coherence import WINDOW, WordPairs
+from topicpiece.evaluation.references import TextReference
+from topicpiece.evaluation.references.counted import CountedReference
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.metadata import Columns
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.results import Results
+from topicpiece.settings import CleaningSettings, RecoverySettings
+from topicpiece.stopwatch import Stopwatch
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.phrases import JOINER
+
+
+def evaluate_model(
+    model: Model,
+    data: Inputs,
+    recovery: RecoverySettings,
+    device: torch.device,
+    checks: Checks,
+    columns: Columns | None = None,
+) -> Results:
+    """`columns` are the run's documents', among which `checks` may name the labels."""
+    results, recoverer = analyse(model, data, recovery, device, Stopwatch(), checks)
+    results.metrics.update(
+        checks.of_documents(model, recoverer.document_topic, columns or {}, device)
+    )
+    return results
+
+
+def score_topics(
+    topics: list[list[str]],
+    checks: Checks,
+    cleaning: CleaningSettings,
+    device: torch.device,
+    top_words: int | None = None,
+    window: int | None = None,
+) -> dict[str, Any]:
+    """Scores for lists of words, as `topicpiece coherence --json` prints them."""
+    if top_words is not None and top_words < 2:
+        raise InputError(f"--top-words must be at least 2, not {top_words}.")
+    reference = checks.reference
+    assert reference is not None
+    if isinstance(reference, CountedReference):
+        cleaner = reference.cleaner
+    else:
+        cleaner = Cleaner.from_settings(cleaning)
+        if cleaning.phrases and not cleaning.pretokenized:  # the topics say which there are
+            joined = (word.lower() for topic in topics for word in topic if JOINER in word)
+            cleaner = replace(cleaner, phrases=list(dict.fromkeys(joined)))
+    if isinstance(reference, Documents):
+        reference = TextReference(cleaned(reference, cleaner), WINDOW if window is None else window)
+    elif window not in (None, reference.window):
+        raise InputError("A stored reference keeps the window of its count. Leave out --window.")
+    known, words_of = set(reference.words), cleaner.splitter()
+
+    def spelled(word: str) -> str:
+        """As the reference spells it: "Nations" is "nation" there."""
+        forms = [word] if word in known else [word.lower()] if JOINER in word else words_of(word)
+        return forms[0] if len(forms) == 1 and forms[0] in known else word
+
+    topics = [[spelled(word) for word in topic] for topic in topics]
+    if checks.within_reference:
+        topics = [[word for word in topic if word in known] for topic in topics]
+    topics = [topic[:top_words] for topic in topics]
+    scores = reference.score(WordPairs(topics, None), device)
+    if scores.missing_words:
+        warnings.warn(missing_words_warning(scores.missing_words), TopicWarning, stacklevel=2)
+    by_topic = {"npmi": scores.npmi, **checks.other_coherence(topics, reference, None, device)}
+    return {
+        **protocol.summary(topics, scores.npmi, top_words=None),
+        **by_topic,
+        **{f"{name}_mean": mean for name, mean in means(by_topic).items()},
+        "words": topics,
+        "missing_words": scores.missing_words,
+        "window": reference.window,
+    }

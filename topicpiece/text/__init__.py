@@ -1,0 +1,1 @@
+"""From documents to words, pieces and embeddings."""

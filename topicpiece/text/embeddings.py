@@ -1,0 +1,155 @@
+"""Sentence embeddings of whole documents, from a sentence-transformers model or from the user."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+from safetensors.numpy import load_file, save_file
+from tqdm.auto import tqdm
+
+from topicpiece.devices import gpu_memory, is_out_of_memory
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.files import atomic
+from topicpiece.kernels import ragged
+from topicpiece.settings import ModelSettings
+from topicpiece.text import cache
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+log = logging.getLogger(__name__)
+
+_BLOCK_DOCUMENTS = 512
+_SMALLER_ENCODER = "A fit can take a smaller --embedding-model, or your own --embeddings."
+
+
+def for_model(
+    texts: pa.ChunkedArray, own: Any, model: ModelSettings, wanted: bool, device: torch.device
+) -> np.ndarray | None:
+    """The user's own embeddings or computed ones, if the model reads any."""
+    if not wanted:
+        if own is not None:
+            message = f"{model.name} reads no embeddings, so the ones given are not used."
+            warnings.warn(message, TopicWarning, stacklevel=2)
+        return None
+    if own is not None:
+        return _checked(own, len(texts))
+    return embed(texts, model.embedding_model, str(device))
+
+
+def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
+    """One float32 row a text, cached on the texts and on the encoder's weights."""
+    with gpu_memory("loading the embedding model", _SMALLER_ENCODER):
+        encoder = _load_encoder(model_name, device)
+    with gpu_memory("embedding the texts", _SMALLER_ENCODER):
+        key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), torch.device(device).type]
+        return cache.cached("embeddings", key, lambda: _embed_all(encoder, texts), save, load)
+
+
+def _checked(embeddings: Any, documents: int) -> np.ndarray:
+    """The user's own embeddings, an array or the path of a .npy file, as float32."""
+    try:
+        if isinstance(embeddings, str | Path):
+            embeddings = np.load(embeddings, allow_pickle=False)
+        matrix = np.ascontiguousarray(embeddings, dtype=np.float32)
+    except (ValueError, TypeError, EOFError) as error:
+        raise InputError("Embeddings must be a matrix of numbers, saved as .npy.") from error
+    if matrix.ndim != 2 or len(matrix) != documents or not matrix.size:
+        raise InputError(
+            f"The embeddings have shape {matrix.shape}, but there are {documents} documents. "
+            "Give one row a document, empty documents included."
+        )
+    if (bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))).size:
+        raise InputError(f"Row {bad[0]} of the embeddings holds NaN or infinity.")
+    return matrix
+
+
+def save(embeddings: np.ndarray, path: Path) -> None:
+    with atomic(path) as draft:
+        save_file({"embeddings": embeddings}, draft)
+
+
+def load(path: Path) -> np.ndarray:
+    return load_file(path)["embeddings"]
+
+
+def _load_encoder(name: str, device: str) -> SentenceTransformer:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging as transformers_logging
+
+    bars = transformers_logging.is_progress_bar_enabled()
+    if not log.isEnabledFor(logging.INFO):
+        transformers_logging.disable_progress_bar()
+    try:
+        return SentenceTransformer(name, device=device)
+    except Exception as error:  # the hub client raises from several unrelated families
+        if is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"Could not load the embedding model {name!r}. Check the network, and the name or "
+            "path. A fit can take a local folder as --embedding-model, or your own --embeddings."
+        ) from error
+    finally:
+        if bars:
+            transformers_logging.enable_progress_bar()
+
+
+def _encoder_fingerprint(encoder: SentenceTransformer) -> str:
+    digest = hashlib.sha256(f"{encoder!r} {encoder.max_seq_length}".encode())
+    for weights in encoder.state_dict().values():
+        digest.update(weights.float().cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _embed_all(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:
+    parts = []
+    quiet = not log.isEnabledFor(logging.INFO)
+    with tqdm(total=len(texts), desc="Embedding", unit="doc", disable=quiet) as bar:
+        for start in range(0, len(texts), _BLOCK_DOCUMENTS):
+            parts.append(_embed_block(encoder, texts[start : start + _BLOCK_DOCUMENTS].to_pylist()))
+            bar.update(len(parts[-1]))
+    return np.concatenate(parts)
+
+
+def _embed_block(encoder: SentenceTransformer, texts: list[str]) -> np.ndarray:
+    """The mean of each text's chunks, weighted by length."""
+    chunked = _chunks(encoder, texts)
+    chunks = [chunk for document in chunked for chunk in document]
+    vectors = np.asarray(encoder.encode(chunks, show_progress_bar=False), dtype=np.float32)
+    starts = ragged.offsets_of(np.array([len(document) for document in chunked]))[:-1]
+    weights = np.array([len(chunk) + 1 for chunk in chunks], dtype=np.float32)
+    weighted = vectors * weights[:, None]
+    summed = np.add.reduceat(weighted, starts)
+    # Averaging shortens a vector. Restore the chunks' own norm, or it would encode text length.
+    norms = np.add.reduceat(np.linalg.norm(weighted, axis=1), starts) / np.add.reduceat(
+        weights, starts
+    )
+    scale = norms / np.maximum(np.linalg.norm(summed, axis=1), 1e-12)
+    return (summed * scale[:, None]).astype(np.float32)
+
+
+def _chunks(encoder: SentenceTransformer, texts: list[str]) -> list[list[str]]:
+    """Cut each text, between words where possible, into parts that the encoder reads whole."""
+    limit = encoder.max_seq_length
+    if not limit or not np.isfinite(limit):  # static embeddings read any length
+        return [[text] for text in texts]
+    room = int(limit) - encoder.tokenizer.num_special_tokens_to_add()
+    spans = encoder.tokenizer(
+        texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+    )["offset_mapping"]
+    chunked = []
+    for text, tokens in zip(texts, spans, strict=True):
+        cuts, first = [0], 0
+        while len(tokens) - first > room:
+            candidates = range(first + room, first + room // 2, -1)
+            first = next((t for t in candidates if tokens[t][0] > tokens[t - 1][1]), first + room)
+            cuts.append(tokens[first][0])
+        chunked.append([text[a:b] for a, b in zip(cuts, [*cuts[1:], len(text)], strict=True)])
+    return chunked

@@ -1,0 +1,45 @@
+"""Texts cut at white space, with their distinct strings numbered.
+
+Arrow does the cutting. Whatever needs Python then runs once for each distinct string, not once for
+each occurrence.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicpiece.kernels import ragged
+from topicpiece.text.corpus import Corpus
+
+_BLOCK_BYTES = 1 << 25
+
+
+def split_at_spaces(texts: pa.ChunkedArray) -> Iterator[Corpus]:
+    """Blocks of texts, each with its own distinct strings as `words`."""
+    sizes = ragged.offsets_of(pc.binary_length(texts).to_numpy())
+    for start, stop in ragged.blocks(sizes, _BLOCK_BYTES):
+        split = pc.ascii_split_whitespace(texts[start:stop].combine_chunks())
+        encoded = pc.dictionary_encode(split.values)
+        offsets = split.offsets.to_numpy().astype(np.int64)
+        yield Corpus(encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), offsets)
+
+
+def sample(texts: pa.ChunkedArray, characters: int) -> pa.ChunkedArray:
+    """Texts from all over the corpus, of about this many characters together."""
+    step = (pc.sum(pc.binary_length(texts)).as_py() or 0) // characters + 1
+    # By chunk, because taking from the whole would first copy it into one.
+    starts = ragged.offsets_of(np.array([len(chunk) for chunk in texts.chunks]))
+    chosen = [c[-int(start) % step :: step] for c, start in zip(texts.chunks, starts, strict=False)]
+    return pc.utf8_slice_codeunits(pa.chunked_array(chosen, texts.type), 0, characters)
+
+
+def normalize(string: str) -> str:
+    if string.isascii():
+        return string.lower()
+    string = unicodedata.normalize("NFKC", string).replace("İ", "i").lower()
+    return string.replace("’", "'").replace("\xad", "")

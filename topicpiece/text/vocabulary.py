@@ -1,0 +1,79 @@
+"""Which words and documents a model is trained on, and the pieces that make up those words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from topicpiece import limits
+from topicpiece.errors import InputError
+from topicpiece.settings import CleaningSettings, TokenizerSettings
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.tokenizers import Tokenizer, build_tokenizer, word_token_matrix
+
+_MAX_AUTOMATIC_WORDS = 50_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words that topics may show, and the model's tokens: the pieces that those words use."""
+
+    words: list[str]
+    tokenizer: Tokenizer
+    piece_ids: list[int]  # the tokenizer's number for each of the model's tokens
+
+    @classmethod
+    def build(cls, corpus: Corpus, min_word_count: int, settings: TokenizerSettings) -> Vocabulary:
+        frequencies = corpus.frequencies()
+        order = np.argsort(-frequencies, kind="stable")
+        order = order[frequencies[order] >= min_word_count]
+        if len(order) < 2:
+            raise InputError(
+                f"Cleaning left {len(order)} of {len(corpus.words)} distinct words that occur at "
+                f"least {min_word_count} times. Check --text-column and --language, or lower "
+                "--min-word-count."
+            )
+        limits.check_words(len(order))
+        words = [corpus.words[number] for number in order]
+        tokenizer = build_tokenizer(settings, words, frequencies[order])
+        piece_ids = np.unique(word_token_matrix(tokenizer, words).indices).tolist()
+        if len(piece_ids) < 2:
+            raise InputError(f"The tokenizer {settings.name} has no pieces for these texts.")
+        return cls(words, tokenizer, piece_ids)
+
+    @property
+    def tokens(self) -> list[str]:
+        return [self.tokenizer.pieces[number] for number in self.piece_ids]
+
+    @cached_property
+    def word_token(self) -> sparse.csr_array:
+        return self.tokenize(self.words)
+
+    def tokenize(self, words: list[str]) -> sparse.csr_array:
+        """Word-by-token counts of any words. Pieces that are not the model's tokens are dropped."""
+        return word_token_matrix(self.tokenizer, words)[:, self.piece_ids]
+
+
+def min_word_count(corpus: Corpus, settings: CleaningSettings) -> int:
+    """By default it grows slowly with the corpus: 2 at 10,000 words, the paper's 10 at 11M."""
+    if settings.min_word_count is not None:
+        return settings.min_word_count
+    if settings.pretokenized:
+        return 1
+    count = max(1, round(len(corpus.ids) ** 0.25 / 6))
+    if len(corpus.words) > _MAX_AUTOMATIC_WORDS:
+        count = max(count, int(np.sort(corpus.frequencies())[-_MAX_AUTOMATIC_WORDS - 1]) + 1)
+    return count
+
+
+def min_document_words(corpus: Corpus, settings: CleaningSettings) -> int:
+    """By default the paper's 10, or a third of the median length where texts are short."""
+    if settings.min_document_words is not None:
+        return settings.min_document_words
+    if settings.pretokenized:
+        return 1
+    lengths = corpus.lengths
+    return int(np.clip(np.median(lengths[lengths > 0]) // 3, 1, 10))
