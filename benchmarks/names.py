@@ -18,7 +18,7 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.opening import open_source
 from topicpiece.pipeline.curate import matcher_for
-from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.fit import Request, fit
 from topicpiece.run.run import Run
 from topicpiece.settings import DataSettings, Settings
 
@@ -29,7 +29,7 @@ def fitted(documents: Documents, source: Any, model: str, seed: int = 0, **keys:
     warnings.simplefilter("ignore", TopicWarning)
     keys = {key.replace("__", "."): value for key, value in keys.items()}
     keys |= {"model.name": model, "knowledge.source": str(source), "seed": seed}
-    return fit(documents, Settings.from_keys(keys))
+    return fit(documents, Request.of(Settings.from_keys(keys)))
 
 
 def _shares(run: Run) -> np.ndarray:

@@ -13,8 +13,8 @@ from benchmarks.table import Table, spread
 from topicpiece import TopicModel, TopicWarning
 from topicpiece.analyses.checks import Checks
 from topicpiece.pipeline.evaluate import evaluate_model
-from topicpiece.pipeline.fit import fit
-from topicpiece.settings import NEURAL_MODELS, RecoverySettings, Settings
+from topicpiece.pipeline.fit import Request, fit
+from topicpiece.settings import RecoverySettings, Settings
 
 SEEDS = (0, 1, 2)
 
@@ -24,7 +24,7 @@ def bbc(corpora: Corpora, device: torch.device) -> None:
     documents = corpora.read("bbc_news")
     labels = documents.columns["label"].to_pylist()
     table = Table("BBC news, K = 20, 3 seeds", "model", "NPMI", "TU", "NMI with the class")
-    for name in (*NEURAL_MODELS, "lda"):
+    for name in ("prodlda", "combined_tm", "zeroshot_tm", "lda"):
         scores = []
         for seed in SEEDS:
             model = TopicModel(model=name, seed=seed, device=device.type)
@@ -48,7 +48,9 @@ def un(corpora: Corpora, device: torch.device) -> None:
             **{"model.topics": 100, "trainer.start": start, "trainer.device": device.type},
         }
         documents, began = as_documents(corpora.un_sample(3)), time.perf_counter()
-        runs = [fit(documents, Settings.from_keys(keys | {"seed": seed})) for seed in seeds]
+        runs = [
+            fit(documents, Request.of(Settings.from_keys(keys | {"seed": seed}))) for seed in seeds
+        ]
         seconds = (time.perf_counter() - began) / len(seeds)
         for label, method in (("hmean + RST", "hmean"), ("attribution", "attribution")):
             scores = []

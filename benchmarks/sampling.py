@@ -32,15 +32,15 @@ def sweeps(corpora: Corpora, device: torch.device) -> None:
         documents, ours = corpora.read(name), {}
         for model in ("hdp", "inttm") * 2:
             run = fitted(documents, corpora.folder / LEADS, model, tokenizer__name="word")
-            seconds = run.results.metrics["timings"]["train"] / run.model.record.gibbs_plan.sweeps
+            seconds = run.results.metrics["timings"]["train"] / run.model.record.plan["sweeps"]
             ours[model] = min((seconds, len(run.results.topics)), ours.get(model, (np.inf, 0)))
         record, corpus = run.model.record, run.recoverer.known
-        eta = record.settings.model.token_prior(len(corpus.words))
+        eta = run.model.network.token_prior
         peer = tomotopy.HDPModel(initial_k=ours["hdp"][1], eta=eta / 5, seed=0)
         for words in word_lists(corpus).to_pylist():
             if len(words) >= record.data.min_document_words:
                 peer.add_doc(words)
-        train = partial(peer.train, _SWEEPS, workers=record.gibbs_plan.workers)
+        train = partial(peer.train, _SWEEPS, workers=record.plan["workers"])
         train()
         theirs = best_seconds([train])[0] / _SWEEPS
         table.row(name, "tomotopy's HDP", peer.live_k, f"{1000 * theirs:.0f}", "")

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stderr
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -20,6 +20,8 @@ from scipy import sparse
 from torch.utils.data import DataLoader
 
 from benchmarks.measure import now, timed
+from topicpiece.analyses.shares import document_topic
+from topicpiece.pipeline.fit import Request
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import DataRecord, Record
@@ -27,7 +29,9 @@ from topicpiece.settings import Settings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
-from topicpiece.training.loop import Job, train
+from topicpiece.training.hooks import Hooks
+from topicpiece.training.job import Job
+from topicpiece.training.loop import train
 from topicpiece.training.plan import Plan
 
 TOPICS = 100
@@ -65,19 +69,20 @@ class _Clock(pl.Callback):
 
 def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     corpus, embeddings, device = problem.corpus, problem.embeddings, problem.device
-    settings = Settings.from_keys({"model.topics": TOPICS, **keys})
+    settings = Request.of(Settings.from_keys({"model.topics": TOPICS, **keys})).settings
     size = 0 if embeddings is None else embeddings.shape[1]
     data = DataRecord("", len(corpus), None, 1, 1, size, bool(size))
-    record = Record(settings, data, Plan.scaled(settings.trainer, len(corpus), device), "")
+    record = Record(settings, data, asdict(Plan.scaled(settings.trainer, len(corpus), device)), "")
     model = Model.untrained(record, Cleaner.from_settings(settings.cleaning), problem.vocabulary)
     rows, clock = np.arange(len(corpus)), _Clock()
-    job = Job(model.network, problem.counts, embeddings, rows, record, device, None)
+    given = corpus, problem.vocabulary.tokenize(corpus.words), rows, embeddings
+    job = Job(model.network, settings, record.plan, device, *given, hooks=Hooks([clock]))
     return Trained(
-        timed(lambda: train(job, [clock]))[0],
+        timed(lambda: train(job))[0],
         np.diff(clock.marks).tolist(),
         lambda: (
             model.network.topic_token(),
-            model.document_topic(Inputs(corpus, embeddings), device),
+            document_topic(model, Inputs(corpus, embeddings), device),
         ),
     )
 

@@ -1,13 +1,16 @@
 """The manual says what the code does."""
 
+import inspect
 import re
 import shlex
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import topicpiece
 from topicpiece import TopicModel
 from topicpiece.cli.parser import build_parser
 from topicpiece.settings import Settings
@@ -27,14 +30,39 @@ def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
     shutil.copy(articles_csv, tmp_path)
     exec("\n".join(blocks(ROOT / "docs/python.md", "python")), names)
     assert planted.matches(names["model"].topics_) == [10] * 4
+    assert planted.matches(names["from_counts"].topics_) == [10] * 4
+    assert names["search"].best_params_ == {"n_topics": 4}
     assert names["named"].labels_[0] == "Shipping"
     assert names["coherence"].compute().tolist() == names["result"].npmi
+
+
+@pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
+def test_the_lightning_examples_run(planted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(ROOT / "docs/lightning.md", "python")), names := {"texts": planted.texts})
+    history = names["model"].metrics_["training"]["history"]
+    assert len(history) == np.argmax([row["npmi"] for row in history]) + 1 + 3
+    assert np.isfinite([trial.value for trial in names["study"].trials]).sum() == 5
+
+
+def test_every_public_parameter_is_in_its_docstring():
+    methods = inspect.getmembers(TopicModel, inspect.isfunction)
+    ours = [m for n, m in methods if m.__module__.startswith("topicpiece") and n[0] != "_"]
+    missing = []
+    for owner in (*(getattr(topicpiece, name) for name in topicpiece.__all__), *ours):
+        if not (isinstance(owner, type) and issubclass(owner, Exception | topicpiece.Network)):
+            text = inspect.getdoc(owner)
+            text += inspect.getdoc(TopicModel.fit) * ("`fit`" in text)
+            names = set(inspect.signature(owner).parameters) - {"self"}
+            missing += [(owner, n) for n in names if not re.search(rf"`{n}`|\b{n}:", text)]
+    assert missing == []
 
 
 def test_the_commands_parse():
     shell = "\n".join(block for page in PAGES for block in blocks(page, "sh"))
     commands = re.findall(r"(?:^|[ /])topicpiece ([a-z]+[^#'\n]*)", shell, re.MULTILINE)
-    parsed = {build_parser().parse_args(shlex.split(command)).command for command in commands}
+    given = [build_parser().parse_args(shlex.split(command)) for command in commands]
+    parsed = {vars(options).get("analysis", options.command) for options in given}
     assert parsed == {
         "demo",
         "fit",

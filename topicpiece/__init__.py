@@ -15,24 +15,30 @@ if TYPE_CHECKING:
     from topicpiece.evaluation.coherence import npmi
     from topicpiece.evaluation.diversity import topic_uniqueness
     from topicpiece.evaluation.metrics import NPMI, BestTopics, TopicUniqueness
+    from topicpiece.models.registry import register_model
     from topicpiece.recovery.words import recover_words
+    from topicpiece.training.network import Network
 
 __version__ = "0.1.0"
 __all__ = [
     "NPMI",
     "BestTopics",
     "InputError",
+    "Network",
     "TopicModel",
     "TopicUniqueness",
     "TopicWarning",
     "npmi",
     "recover_words",
+    "register_model",
     "topic_uniqueness",
 ]
 
 # Imported on first use, because torch takes longer to load than `--help` may take to answer.
 _HOMES = {
     "TopicModel": "estimator",
+    "Network": "training.network",
+    "register_model": "models.registry",
     "npmi": "evaluation.coherence",
     "topic_uniqueness": "evaluation.diversity",
     "NPMI": "evaluation.metrics",

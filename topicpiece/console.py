@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.spelling import Door, through
 
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 40
@@ -57,12 +58,12 @@ def _seldom_collecting() -> Iterator[None]:
 
 
 @contextmanager
-def command() -> Iterator[None]:
+def command(door: Door) -> Iterator[None]:
     """Run a command: warnings are one line each, and a user's mistake is one line and exit 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with _seldom_collecting(), progress(), warnings.catch_warnings():
+        with through(door), _seldom_collecting(), progress(), warnings.catch_warnings():
             warnings.simplefilter("always", TopicWarning)
             warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
             yield

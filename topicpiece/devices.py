@@ -14,6 +14,7 @@ import torch
 
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.settings import Settings, TrainerSettings
+from topicpiece.spelling import spelled
 
 CPU = torch.device("cpu")
 # Only torch's own allocator raises OutOfMemoryError. The driver and the libraries say it so.
@@ -29,14 +30,15 @@ def choose_device(name: str) -> torch.device:
     TrainerSettings(device=name)  # checks the name
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError(
-            "CUDA was asked for, but torch finds no GPU. Use --device cpu, or install a CUDA "
-            "build of torch."
+            f"CUDA was asked for, but torch finds no GPU. Use {spelled('trainer.device', 'cpu')}, "
+            "or install a CUDA build of torch."
         )
     if name == "cpu" or not torch.cuda.is_available():
         return CPU
     usable, fault = survey_cards()
     if not usable:
-        cure = "Install a build of torch that suits the card and its driver, or use --device cpu."
+        on_cpu = spelled("trainer.device", "cpu")
+        cure = f"Install a build of torch that suits the card and its driver, or use {on_cpu}."
         if name == "cuda":
             raise InputError(f"{fault} {cure}")
         warnings.warn(f"{fault} The CPU is used instead. {cure}", TopicWarning, stacklevel=2)
@@ -72,15 +74,10 @@ def _fault(index: int) -> str:
     )
 
 
-def training_device(settings: Settings) -> torch.device:
+def training_device(settings: Settings, wants_gpu: bool) -> torch.device:
     """The first device to train on, once the hardware is known to suit the settings."""
     trainer = settings.trainer
-    device = choose_device(trainer.device) if settings.wants_gpu else CPU
-    if settings.model.is_gibbs and trainer.processes > 1:
-        raise InputError(
-            f"{settings.model.name} samples on one machine's CPU. Use --workers in place of "
-            "--devices and --nodes."
-        )
+    device = choose_device(trainer.device) if wants_gpu else CPU
     node_rank(trainer)
     if device.type == "cuda" and trainer.processes > 1:
         if trainer.devices > (found := torch.cuda.device_count()):
@@ -92,7 +89,7 @@ def training_device(settings: Settings) -> torch.device:
     ):
         raise InputError(
             "The Triton kernel needs a GPU, the triton package and at most 512 topics. "
-            "Use --kernel torch."
+            f"Use {spelled('trainer.kernel', 'torch')}."
         )
     return device
 
@@ -133,7 +130,8 @@ def gpu_memory(work: str, cure: str = "") -> Iterator[None]:
             raise
         raise GpuMemoryError(
             f"The GPU ran out of memory while {work}. {cure}{' ' * bool(cure)}If nvidia-smi shows "
-            "another program on the card, stop it. --device cpu needs no GPU memory."
+            f"another program on the card, stop it. {spelled('trainer.device', 'cpu')} needs no "
+            "GPU memory."
         ) from error
 
 

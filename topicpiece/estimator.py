@@ -1,32 +1,36 @@
-"""The scikit-learn face."""
+"""The scikit-learn door."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+import inspect
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from topicpiece import console
-from topicpiece.analyses.groups import groups_of
-from topicpiece.analyses.prevalence import Prevalence, prevalence
+from topicpiece.analyses import ANALYSES, analysis
+from topicpiece.analyses.shares import transform
 from topicpiece.devices import choose_device
+from topicpiece.errors import TopicWarning, check_version
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.metadata import Columns, from_python
-from topicpiece.models import NETWORKS
+from topicpiece.inputs.python import as_documents, is_matrix
+from topicpiece.models.registry import model_spec, shortcut_defaults
+from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import edited, named
-from topicpiece.pipeline.fit import fit
-from topicpiece.report.findings import Findings
+from topicpiece.pipeline.evaluate import held_out_quality
+from topicpiece.pipeline.fit import Request, fit
+from topicpiece.run import first_pickles, packing
 from topicpiece.run.results import topic_columns
 from topicpiece.run.run import Run
-from topicpiece.run.writer import claim
 from topicpiece.settings import (
-    CONFIDENCE,
+    SHORTCUTS,
     CleaningSettings,
     DataSettings,
     KnowledgeSettings,
@@ -36,39 +40,78 @@ from topicpiece.settings import (
     TokenizerSettings,
     TrainerSettings,
 )
+from topicpiece.spelling import parameter
+from topicpiece.text.embeddings import Encoder
+from topicpiece.training.hooks import hooked
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+PICKLE_VERSION = 1
+_USUAL = shortcut_defaults()
+_FITTED = ("_run", "topics_", "labels_", "components_", "tokens_", "metrics_")
 
-# Each parameter's setting.
-_KEYS = {
-    "n_topics": "model.topics",
-    "model": "model.name",
-    "tokenizer": "tokenizer.name",
-    "recovery": "recovery.method",
-    "knowledge": "knowledge.source",
-    "seed": "seed",
-} | {
-    name: f"{group}.{name}"
-    for group, names in {
-        "data": "keep_text",
-        "cleaning": "language pretokenized lemmatize phrases extra_stop_words min_word_length "
-        "min_word_count min_document_words split_compounds spacy_model",
-        "tokenizer": "pieces",
-        "model": "hidden_units layers dropout embedding_model alpha eta term_weight zeta xi "
-        "source_prior levels",
-        "trainer": "start epochs patience batch_size learning_rate validation_share precision "
-        "workers prior_interval device",
-        "recovery": "shortlist prune",
-        "knowledge": "articles candidates min_confidence",
-    }.items()
-    for name in names.split()
-}
+first_pickles.answer_to_old_names()
 
 
 class TopicModel(TransformerMixin, BaseEstimator):
-    """Topics from texts. The parameters are the command line's options; see docs/settings.md.
+    """Finds topics in texts, and gives each text its shares of them.
+
+    A default of None is scaled to the corpus, unless its line says otherwise.
+
+    Args:
+        n_topics: how many topics to find. `hdp`, `hlda` and `inttm` find their own number.
+        model: `prodlda`, `combined_tm`, `zeroshot_tm`, `lda`, `dmr`, `hlda`, `hdp`, `source_lda`,
+            `inttm`, or the name of a model of your own.
+        options: the model's options by name. One that it does not read gets a warning.
+        tokenizer: `bpe` (learned from your texts), `word`, `llama`, a file or a hub id. `auto` is
+            the model's usual one.
+        recovery: how a topic's words are ranked: `attribution`, `hmean`, `gmean`, `mean` or `sum`.
+        knowledge: titled articles to name the topics after: a table, a built source or
+            `wikipedia`. None gives no names.
+        language: a code such as `de`, for the stop words and the lemmas.
+        pretokenized: split texts at white space, and change or drop nothing. Lists of tokens and
+            a matrix of counts are always taken so.
+        lemmatize: bring each word to its dictionary form.
+        extra_stop_words: words to drop beside the language's stop words.
+        phrases: join frequent phrases, such as `united_nations`.
+        min_word_length: drop shorter words. None is 3, or 2 in some languages.
+        min_word_count: drop words that the corpus has fewer times.
+        min_document_words: train only on documents of this many words. All get shares.
+        split_compounds: make two words of a compound that the dictionary lacks.
+        spacy_model: lemmatise with this spaCy pipeline. None uses simplemma.
+        pieces: the most pieces that `bpe` learns.
+        hidden_units: the width of a neural model's encoder.
+        layers: the depth of that encoder.
+        dropout: on that encoder's output and on a document's shares.
+        embedding_model: for a model that reads embeddings: a hub id, a folder, an object with an
+            `encode` method, or a function from a list of texts to an array.
+        alpha: where a Gibbs model's prior on a document's topics starts.
+        eta: a Gibbs model's prior on a topic's tokens. None is the model's usual.
+        term_weight: `idf` or `uniform`, for `lda` and `dmr`.
+        zeta: how readily a model that finds its number of topics adds one.
+        xi: the share of topics with an article as prior, for `source_lda` and `inttm`.
+        source_prior: how an article becomes a prior: `smoothed` or `paper`.
+        levels: the depth of `hlda`'s tree.
+        articles: keep this many of `knowledge`: those most like the corpus.
+        candidates: the number of articles that each topic chooses from.
+        min_confidence: leave a topic unnamed below this cosine with its article.
+        start: where a neural model's weights begin: `clusters` or `random`.
+        epochs: at most this many passes over the texts; for a Gibbs model, sweeps.
+        patience: stop after this many epochs without a lower validation loss.
+        batch_size: documents in one step of training.
+        learning_rate: Adam's peak rate.
+        validation_share: the share of documents that is held out to choose the best epoch.
+        precision: of a neural decoder's large products: `auto`, `float32` or `bfloat16`.
+        workers: a Gibbs sampler's threads.
+        prior_interval: sweeps between estimates of alpha; 0 keeps it fixed.
+        score_epochs: log NPMI and Topic Uniqueness after each epoch.
+        callbacks: Lightning callbacks.
+        logger: a Lightning logger, or a list of them.
+        trainer: further arguments of Lightning's `Trainer`, by name.
+        shortlist: for the means: a word's pieces must all rank this high in a topic; 0 for any.
+        prune: for the means: drop words that are parts of others: `rst`, `rps` or `none`.
+        keep_text: keep each text's beginning, for the report.
+        device: `auto`, `cpu` or `cuda`.
+        seed: the same seed, settings and device give the same result.
+        verbose: show progress on standard error.
 
     Attributes:
         topics_: up to 25 words for each topic, best first.
@@ -78,11 +121,18 @@ class TopicModel(TransformerMixin, BaseEstimator):
         metrics_: NPMI, Topic Uniqueness and the rest of `metrics.json`.
     """
 
+    # With scikit-learn's metadata routing, a Pipeline hands these on unasked.
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        ("embeddings", "metadata", "vocabulary"), True
+    )
+    __metadata_request__transform = __metadata_request__fit
+
     def __init__(
         self,
         n_topics: int = ModelSettings.topics,
         *,
         model: str = ModelSettings.name,
+        options: Mapping[str, Any] | None = None,
         tokenizer: str | Path = TokenizerSettings.name,
         recovery: str = RecoverySettings.method,
         knowledge: str | Path | None = KnowledgeSettings.source,
@@ -97,17 +147,17 @@ class TopicModel(TransformerMixin, BaseEstimator):
         split_compounds: bool = CleaningSettings.split_compounds,
         spacy_model: str | Path | None = CleaningSettings.spacy_model,
         pieces: int | None = TokenizerSettings.pieces,
-        hidden_units: int = ModelSettings.hidden_units,
-        layers: int = ModelSettings.layers,
-        dropout: float = ModelSettings.dropout,
-        embedding_model: str | Path = ModelSettings.embedding_model,
-        alpha: float = ModelSettings.alpha,
-        eta: float | None = ModelSettings.eta,
-        term_weight: str = ModelSettings.term_weight,
-        zeta: float = ModelSettings.zeta,
-        xi: float = ModelSettings.xi,
-        source_prior: str = ModelSettings.source_prior,
-        levels: int = ModelSettings.levels,
+        hidden_units: int = _USUAL["hidden_units"],
+        layers: int = _USUAL["layers"],
+        dropout: float = _USUAL["dropout"],
+        embedding_model: str | Path | Any = ModelSettings.embedding_model,
+        alpha: float = _USUAL["alpha"],
+        eta: float | None = _USUAL["eta"],
+        term_weight: str = _USUAL["term_weight"],
+        zeta: float = _USUAL["zeta"],
+        xi: float = _USUAL["xi"],
+        source_prior: str = _USUAL["source_prior"],
+        levels: int = _USUAL["levels"],
         articles: int = KnowledgeSettings.articles,
         candidates: int = KnowledgeSettings.candidates,
         min_confidence: float = KnowledgeSettings.min_confidence,
@@ -120,6 +170,10 @@ class TopicModel(TransformerMixin, BaseEstimator):
         precision: str = TrainerSettings.precision,
         workers: int | None = TrainerSettings.workers,
         prior_interval: int | None = TrainerSettings.prior_interval,
+        score_epochs: bool = TrainerSettings.score_epochs,
+        callbacks: Any = None,
+        logger: Any = None,
+        trainer: Mapping[str, Any] | None = None,
         shortlist: int = RecoverySettings.shortlist,
         prune: str = RecoverySettings.prune,
         keep_text: bool = DataSettings.keep_text,
@@ -128,134 +182,173 @@ class TopicModel(TransformerMixin, BaseEstimator):
         verbose: bool = False,
     ) -> None:
         given = locals()
-        for name in _KEYS:
+        for name in self._get_param_names():
             setattr(self, name, given[name])
-        self.device = device  # again, for the type checker
-        self.verbose = verbose
 
     def fit(
-        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None, metadata: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        embeddings: Any = None,
+        metadata: Any = None,
+        vocabulary: Any = None,
     ) -> Self:
-        """Train on a list or a column of texts.
+        """Find the topics.
 
-        `embeddings` (an array) and `metadata` (a table or one column) have one row a text. DMR
-        reads the metadata, and every model keeps it for `prevalence` and the report.
+        Args:
+            X: texts, as a list or a column; a list of tokens for each document; or a matrix of
+                counts with one row a document, sparse or not.
+            y: ignored.
+            embeddings: your own, with one row a document.
+            metadata: a table or a column, with one row a document. DMR reads it, and every model
+                keeps it for `prevalence` and the report.
+            vocabulary: for a matrix, the word of each column.
         """
-        documents = _documents(X, metadata)
-        values = {key: getattr(self, name) for name, key in _KEYS.items()}
-        reads_metadata = self.model in NETWORKS and NETWORKS[self.model].reads_metadata
-        values["model.metadata"] = list(documents.columns) if reads_metadata else []
-        settings = Settings.from_keys(
-            {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
-        )
+        documents = as_documents(X, vocabulary, metadata)
         with console.progress(self.verbose):
-            return self._hold(fit(documents, settings, embeddings))
+            request = Request.of(*self._settings(documents))
+            return self._hold(fit(documents, request, self._embeddings(embeddings)))
 
     def transform(
-        self, X: Iterable[str], *, embeddings: Any = None, metadata: Any = None
+        self, X: Any, *, embeddings: Any = None, metadata: Any = None, vocabulary: Any = None
     ) -> np.ndarray:
-        """Topic shares, shape (texts, topics). A text with no usable word gets a row of NaN."""
-        model, documents = self._fitted.model, _documents(X, metadata)
+        """Topic shares, shape (documents, topics). One with no usable word gets a row of NaN.
+
+        The arguments are those of `fit`. A matrix has the fitted one's columns, unless you give it
+        a `vocabulary`.
+        """
+        model, documents = self._fitted.model, self._documents(X, vocabulary, metadata)
         with console.progress(self.verbose):
-            return model.transform(documents, embeddings, choose_device(self.device))
+            device = choose_device(self.device)
+            return transform(model, documents, self._embeddings(embeddings), device)
 
     def fit_transform(
-        self, X: Iterable[str], y: Any = None, *, embeddings: Any = None, metadata: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        embeddings: Any = None,
+        metadata: Any = None,
+        vocabulary: Any = None,
     ) -> np.ndarray:
         """The same values as `fit` and then `transform`."""
-        run = self.fit(X, embeddings=embeddings, metadata=metadata)._run
-        return run.recoverer.document_topic.copy()
+        self.fit(X, embeddings=embeddings, metadata=metadata, vocabulary=vocabulary)
+        return self._run.recoverer.document_topic.copy()
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The topics' NPMI, counted on the documents `X`, times their Topic Uniqueness.
+
+        Higher is better. Unlike a likelihood, it compares across models and tokenizers. `y` is
+        ignored.
+        """
+        return held_out_quality(self._fitted, self._documents(X), choose_device(self.device))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """`topic_0` and so on. `input_features` is ignored."""
         return np.array(topic_columns(self._fitted.results), dtype=object)
 
     def name_topics(self, knowledge: str | Path) -> Self:
-        """Name the fitted topics from a knowledge source."""
-        params = self.get_params()
-        limits = params["articles"], params["candidates"], params["min_confidence"]
+        """Name the fitted topics after `knowledge`: a table, a built source or `wikipedia`."""
+        limits = self.articles, self.candidates, self.min_confidence
         with console.progress(self.verbose):
             return self._hold(named(self._fitted, KnowledgeSettings(str(knowledge), *limits)))
 
     def rename_topics(self, labels: Mapping[int, str]) -> Self:
-        """Give topics your own labels, by their numbers. An empty label takes yours away."""
+        """Give topics your own `labels`, by their numbers. An empty label takes yours away."""
         return self._hold(edited(self._fitted, labels, []))
 
     def merge_topics(self, *topics: int) -> Self:
-        """Make these one topic, under the lowest of their numbers. The others keep theirs."""
+        """Make these `topics` one, under the lowest of their numbers. The others keep theirs."""
         return self._hold(edited(self._fitted, {}, [topics]))
-
-    def topic_table(self) -> pd.DataFrame:
-        """Each topic's number, label, share, NPMI and first words."""
-        return Findings.of(self._fitted).topic_table().as_arrow().to_pandas()
 
     def document_table(self) -> pd.DataFrame:
         """The content of `documents.parquet`."""
         return self._fitted.documents.to_pandas()
 
-    def prevalence(
-        self, by: Any, *, topics: Sequence[int] | None = None, **options: Any
-    ) -> pd.DataFrame:
-        """Each topic's mean share in each group or period, with its confidence interval.
-
-        `by`, and the option `cluster`, are each the name of one of the run's columns, or one value
-        for each text that was fitted. The other options are `period`, `date_format` and
-        `confidence`.
-        """
-        table = Findings.of(self._fitted, topics).prevalence_table(self._prevalence(by, **options))
-        return table.as_arrow().to_pandas()
-
-    def plot_prevalence(
-        self, by: Any, *, topics: Sequence[int] | None = None, **options: Any
-    ) -> Figure:
-        """The same as a matplotlib figure, one panel a topic."""
-        return Findings.of(self._fitted, topics).prevalence_figure(self._prevalence(by, **options))
-
-    def plot_topics(self, topics: Sequence[int] | None = None) -> Figure:
-        """Bars for the words of each topic, as a matplotlib figure."""
-        return Findings.of(self._fitted, topics).topic_figure()
-
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write a run folder, which the command line reads too."""
-        run = self._fitted
-        with claim(Path(path), overwrite=overwrite) as writer:
-            writer.begin(run.model, run.data)
-            writer.finish(run)
+        """Write a run folder at `path`. With `overwrite`, it replaces a run that is there."""
+        publish.save(self._fitted, Path(path), overwrite)
 
     @classmethod
     def load(cls, path: str | Path, *, device: str = TrainerSettings.device) -> Self:
-        """Open a run folder, however and on whatever device it was made."""
+        """Open the run folder at `path`, wherever it was made, to work on `device`."""
         run = Run.load(Path(path))
-        settings = run.model.record.settings.to_keys()
-        values = {name: settings[key] for name, key in _KEYS.items()}
-        values.update(device=device, extra_stop_words=tuple(values["extra_stop_words"]))
+        settings = run.model.record.settings
+        stored = {parameter(key): value for key, value in settings.to_keys().items()}
+        values = {name: stored[name] for name in cls._get_param_names() if name in stored}
+        own = bool(run.model.record.package)
+        options = {n: v for n, v in settings.model.options.items() if own or n not in SHORTCUTS}
+        values = {n: v for n, v in values.items() if not (n in SHORTCUTS and n in options)}
+        values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
+        values |= {"device": device, "extra_stop_words": tuple(values["extra_stop_words"])}
         return cls(**values)._hold(run)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The parameters, and the run in its stored format."""
+        state = {name: value for name, value in vars(self).items() if name not in _FITTED}
+        run = packing.packed(self._run) if hasattr(self, "_run") else None
+        return {"format_version": PICKLE_VERSION, "state": state, "run": run}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        TopicModel.__init__(self)  # for the parameters that came later than the pickle
+        if "format_version" in pickled:
+            check_version(pickled["format_version"], PICKLE_VERSION, "This pickle")
+            state, run = pickled["state"], pickled["run"] and packing.unpacked(pickled["run"])
+        else:
+            state, run = pickled, "_run" in pickled and first_pickles.renewed(pickled["_run"])
+            state.pop("_sklearn_version", None)
+        self.__dict__.update(state)
+        if run:
+            self._hold(run)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.sparse = True
+        tags.input_tags.two_d_array = False
+        return tags
 
     @property
     def _fitted(self) -> Run:
         check_is_fitted(self)
         return self._run
 
-    def _prevalence(
-        self,
-        by: Any,
-        *,
-        cluster: Any = None,
-        period: str | None = None,
-        date_format: str | None = None,
-        confidence: float = CONFIDENCE,
-    ) -> Prevalence:
-        theta, columns = self._fitted.recoverer.document_topic, self._run.columns
+    def _settings(self, documents: Documents) -> tuple[Settings, Any]:
+        given = {name: getattr(self, name) for name in TopicModel._get_param_names()}
+        given = {name: str(v) if isinstance(v, Path) else v for name, v in given.items()}
+        spec = model_spec(self.model)
+        keys = {
+            key: given[name] for key in Settings().to_keys() if (name := parameter(key)) in given
+        }
+        keys |= {f"model.{name}": given[name] for name in SHORTCUTS if given[name] != _USUAL[name]}
+        for name in (
+            name for name in SHORTCUTS if f"model.{name}" in keys and name in spec.options
+        ):
+            if (own := spec.options[name].default) != _USUAL[name]:
+                warnings.warn(
+                    f"{name}={_USUAL[name]} would count as not given, and {spec.name} would take "
+                    f"its own {own}. Use options={{{name!r}: ...}}.",
+                    TopicWarning,
+                    stacklevel=3,
+                )
+        keys["model.options"] = {} if self.options is None else self.options
+        keys["model.metadata"] = list(documents.columns) if spec.network.reads_metadata else []
+        if self._embeddings(None):
+            del keys["model.embedding_model"]
+        if documents.tokenized:
+            keys["cleaning.pretokenized"] = True
+        if documents.vocabulary is not None:
+            keys["data.keep_text"] = False
+        return hooked(Settings.from_keys(keys), self.callbacks, self.logger, self.trainer)
 
-        def column(given: Any, name: str) -> tuple[Columns, str]:
-            if isinstance(given, str):
-                return columns, given
-            name = str(getattr(given, "name", None) or name)
-            return from_python({name: list(given)}, len(theta)), name
+    def _embeddings(self, given: Any) -> Any:
+        named_model = isinstance(self.embedding_model, str | Path)
+        return given if given is not None or named_model else Encoder(self.embedding_model)
 
-        groups = groups_of(*column(by, "group"), period, date_format)
-        if cluster is not None:
-            columns, cluster = column(cluster, "cluster")
-        return prevalence(theta, columns, groups, cluster, confidence)
+    def _documents(self, X: Any, vocabulary: Any = None, metadata: Any = None) -> Documents:
+        if vocabulary is None and is_matrix(X) and self._fitted.model.record.data.counted:
+            vocabulary = self._run.data.corpus.words
+        return as_documents(X, vocabulary, metadata)
 
     def _hold(self, run: Run) -> Self:
         self._run = run
@@ -266,13 +359,32 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self.metrics_: dict[str, Any] = run.results.metrics
         return self
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
+
+def _add_method(name: str, function: Callable[..., Any], result: Callable[..., Any]) -> None:
+    """An analysis as a method: `self` takes the run's place, and `result`'s docstring leads."""
+
+    def method(self: TopicModel, *arguments: Any, **options: Any) -> Any:
+        return result(function(self._fitted, *arguments, **options))
+
+    run, *others = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in (run.replace(name="self"), *others)]
+    vars(method)["__signature__"] = inspect.Signature(bare)
+    method.__name__, method.__qualname__ = name, f"TopicModel.{name}"
+    method.__doc__ = f"{result.__doc__} {inspect.getdoc(function)}"
+    setattr(TopicModel, name, method)
 
 
-def _documents(texts: Iterable[str], metadata: Any) -> Documents:
-    documents = Documents.from_texts(texts)
-    return replace(documents, columns=from_python(metadata, len(documents)))
+def _table(finding: Any) -> pd.DataFrame:
+    """As a DataFrame."""
+    return finding.table().as_arrow().to_pandas()
+
+
+def _figure(finding: Any) -> Any:
+    """As a matplotlib figure."""
+    return finding.figure()
+
+
+for _name in ANALYSES:
+    # `topics` would be too like `topics_`.
+    _add_method("topic_table" if _name == "topics" else _name, analysis(_name), _table)
+    _add_method(f"plot_{_name}", analysis(_name), _figure)

@@ -1,4 +1,4 @@
-"""Writes that are whole or absent, whenever the process dies."""
+"""Writes that are whole or absent, whenever the process dies, and reads that name damage."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 from safetensors import SafetensorError
+
+from topicpiece.errors import InputError
 
 
 @contextmanager
@@ -40,3 +43,19 @@ def write_text(text: str, path: Path) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Path]:
+    """Report whatever goes wrong while a stored file is parsed as damage to that file."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Restore it from a copy, or fit again.")
+    try:
+        yield path
+    except (InputError, PermissionError):
+        raise
+    except (
+        *(ValueError, TypeError, LookupError, AttributeError, RuntimeError),
+        *(OSError, EOFError, SafetensorError, UnpicklingError),
+    ) as error:
+        raise InputError(f"{path} is damaged. Restore it from a copy, or fit again.") from error

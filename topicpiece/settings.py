@@ -1,4 +1,4 @@
-"""Every setting and its default, for the command line, Hydra and Python alike.
+"""The settings that all models share, for the command line, Hydra and Python alike.
 
 The field names are Hydra's config keys and are stored in `run.json`, so they never change.
 `None` means "scale to the corpus" unless a comment says otherwise. This module imports nothing
@@ -7,20 +7,21 @@ heavy, because `--help` reads it.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from numbers import Integral, Real
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
+from functools import reduce
 from typing import Any
 
 from topicpiece.errors import InputError
+from topicpiece.options import About, Option
+from topicpiece.spelling import spelled
 
-NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
-SOURCE_MODELS = ("source_lda", "inttm")  # which a knowledge source shapes, and does not just name
-GIBBS_MODELS = ("lda", "dmr", "hlda", "hdp", *SOURCE_MODELS)
-MODELS = (*NEURAL_MODELS, *GIBBS_MODELS)
-SOURCE_PRIORS = ("smoothed", "paper")
-TERM_WEIGHTS = ("idf", "uniform")
+# Options of built-in models that also have a flag, a parameter and a key of their own.
+SHORTCUTS = (
+    *("hidden_units", "layers", "dropout", "alpha", "eta", "term_weight"),
+    *("zeta", "xi", "source_prior", "levels"),
+)
+DATA = "the data"  # beside the settings' keys, where two runs are compared
 DATASETS = ("none", "arxiv", "un", "yahoo", "yelp")
 MEANS = ("hmean", "gmean", "mean", "sum")
 RECOVERIES = ("attribution", *MEANS)
@@ -89,7 +90,7 @@ class CleaningSettings:
 class TokenizerSettings:
     """How a word becomes pieces."""
 
-    name: str = "bpe"  # bpe, word, llama, a file or a hub id
+    name: str = "auto"  # the model's usual; or bpe, word, llama, a file or a hub id
     pieces: int | None = None  # the most pieces that `bpe` learns
 
     def __post_init__(self) -> None:
@@ -98,54 +99,17 @@ class TokenizerSettings:
 
 @dataclass
 class ModelSettings:
-    """The model, with a neural model's encoder and then a Gibbs model's priors."""
+    """Which model. Each declares its own options, beside its code."""
 
     name: str = "prodlda"
     topics: int = 20
-    hidden_units: int = 256
-    layers: int = 1
-    dropout: float = 0.1
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    alpha: float = 1.0  # where the document-topic prior starts
-    eta: float | None = None  # the topic-token prior; None for the model's usual
-    term_weight: str = "idf"  # of LDA and DMR
-    metadata: list[str] = field(default_factory=list)  # the columns that DMR's prior depends on
-    zeta: float = 1.0  # how readily a model that finds its topics adds one
-    xi: float = 1.0  # the share of topics that take their prior from an article
-    source_prior: str = "smoothed"
-    levels: int = 3  # of hLDA's tree
+    metadata: list[str] = field(default_factory=list)  # the columns that the model reads
+    options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _choice(self, "name", MODELS, "model")
         _whole(self, "topics", least=2, most=MAX_TOPICS)
-        _whole(self, "hidden_units", least=1)
-        _whole(self, "layers", least=1, most=100)
-        _real(self, "dropout", below=1)
-        _positive(self, "alpha")
-        _positive(self, "eta")
-        _choice(self, "term_weight", TERM_WEIGHTS)
-        _positive(self, "zeta")
-        _share(self, "xi")
-        _choice(self, "source_prior", SOURCE_PRIORS)
-        _whole(self, "levels", least=2, most=10)
         self.metadata = list(dict.fromkeys(map(str, self.metadata)))
-
-    @property
-    def is_gibbs(self) -> bool:
-        return self.name in GIBBS_MODELS
-
-    @property
-    def finds_topics(self) -> bool:
-        return self.name in ("hlda", "hdp", "inttm")
-
-    def token_prior(self, tokens: int) -> float:
-        """Where the model finds its topics, a heavy prior keeps rare words from starting some.
-
-        In a vocabulary of few tokens none is rare, and that weight would blur the topics.
-        """
-        if self.name in ("lda", "dmr"):
-            return self.eta or 0.01
-        return self.eta or min(tokens / 1000, max(1500 / tokens, 0.5))
 
 
 @dataclass
@@ -166,13 +130,15 @@ class TrainerSettings:
     nodes: int = 1
     workers: int | None = None  # the Gibbs sampler's threads; None for as many as torch uses
     prior_interval: int | None = None  # sweeps between estimates of alpha; 0 keeps it fixed
+    score_epochs: bool = False  # log NPMI and Topic Uniqueness after each
+    arguments: dict[str, Any] = field(default_factory=dict)  # more, for Lightning's Trainer
 
     def __post_init__(self) -> None:
         _whole(self, "epochs", least=1)
         _whole(self, "patience", least=1)
         _whole(self, "batch_size", least=2)
-        _positive(self, "learning_rate")
-        _real(self, "validation_share", below=1)
+        _real(self, "learning_rate", above=0)
+        _real(self, "validation_share", least=0, below=1)
         _choice(self, "start", STARTS)
         _choice(self, "precision", PRECISIONS)
         _choice(self, "kernel", KERNELS)
@@ -196,7 +162,7 @@ class RecoverySettings:
     prune: str = "rst"  # the means only
 
     def __post_init__(self) -> None:
-        _choice(self, "method", RECOVERIES, "recovery")
+        _choice(self, "method", RECOVERIES)
         _whole(self, "shortlist", least=0)
         _choice(self, "prune", PRUNINGS)
 
@@ -213,7 +179,7 @@ class KnowledgeSettings:
     def __post_init__(self) -> None:
         _whole(self, "articles", least=1)
         _whole(self, "candidates", least=1)
-        _share(self, "min_confidence")
+        _real(self, "min_confidence", least=0, most=1)
 
 
 @dataclass
@@ -232,23 +198,17 @@ class Settings:
     def __post_init__(self) -> None:
         _whole(self, "seed", least=0, most=2**63 - 1)
         for group in filter(is_dataclass, vars(self).values()):
-            for item in fields(group):
-                value, kind = getattr(group, item.name), type(item.default)
-                if (kind is bool and value not in (True, False)) or (
-                    kind is str and not isinstance(value, str)
-                ):
-                    raise InputError(f"{item.name} must be a {kind.__name__}, not {value!r}.")
-
-    @property
-    def wants_gpu(self) -> bool:
-        """A Gibbs model samples on the CPU, and takes a GPU for the rest only if it is told to."""
-        device = self.trainer.device
-        return device == "cuda" or (device == "auto" and not self.model.is_gibbs)
+            for item in (item for item in fields(group) if type(item.default) in (bool, str)):
+                _check(group, Option(item.name, kind=type(item.default)))
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Settings:
         """The inverse of `dataclasses.asdict`. A key that is left out takes its default."""
-        known = asdict(cls())
+        known, model = asdict(cls()), dict(values.get("model", {}))
+        if not isinstance(options := model.get("options", {}), Mapping):
+            raise InputError(f"options must be a dict of names and values, not {options!r}.")
+        model["options"] = {n: model.pop(n) for n in SHORTCUTS if n in model} | dict(options)
+        values = {**values, "model": model}
         unknown = [name for name in values if name not in known]
         for name in known.keys() & values.keys() - {"seed"}:
             unknown += [f"{name}.{key}" for key in values[name] if key not in known[name]]
@@ -266,55 +226,53 @@ class Settings:
         """Build from dotted keys such as `model.topics`."""
         nested: dict[str, Any] = {}
         for key, value in values.items():
-            group, _, name = key.rpartition(".")
-            (nested.setdefault(group, {}) if group else nested)[name] = value
+            *groups, name = key.split(".", 2)
+            reduce(lambda inner, group: inner.setdefault(group, {}), groups, nested)[name] = value
         return cls.from_dict(nested)
 
     def to_keys(self) -> dict[str, Any]:
         """The inverse of `from_keys`."""
         groups = asdict(self)
-        seed = {"seed": groups.pop("seed")}
+        seed, model, trainer = {"seed": groups.pop("seed")}, groups["model"], groups["trainer"]
+        for name, value in model.pop("options").items():
+            model[option_key(name).removeprefix("model.")] = value
+        trainer |= {f"arguments.{name}": value for name, value in trainer.pop("arguments").items()}
         return {f"{g}.{k}": v for g, group in groups.items() for k, v in group.items()} | seed
 
-
-def _choice(owner: object, name: str, choices: Collection[str], label: str = "") -> None:
-    if (value := getattr(owner, name)) not in choices:
-        raise InputError(f"Unknown {label or name} {value!r}. Choose from {', '.join(choices)}.")
-
-
-def _is_automatic(owner: object, name: str) -> bool:
-    return getattr(owner, name) is None and getattr(type(owner), name) is None
+    def acting(self) -> dict[str, Any]:
+        """The keys, less those that only say where a fit runs and what it logs."""
+        idle = ("trainer.device", "trainer.score_epochs")
+        return {key: value for key, value in self.to_keys().items() if key not in idle}
 
 
-def _whole(owner: object, name: str, least: int, most: float = math.inf) -> None:
-    """Check a whole number, and make it a plain `int`, which JSON and checkpoints can hold."""
-    if _is_automatic(owner, name):
-        return
-    value = getattr(owner, name)
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    if int(value) > most:
-        raise InputError(f"The limit for {name} is {most:,}, so {value:,} is too many.")
-    setattr(owner, name, int(value))
+def option_key(name: str) -> str:
+    return f"model.{name}" if name in SHORTCUTS else f"model.options.{name}"
 
 
-def _real(owner: object, name: str, below: float) -> None:
-    if _is_automatic(owner, name):
-        return
-    value = getattr(owner, name)
-    if not isinstance(value, Real) or not 0 <= float(value) < below:
-        raise InputError(f"{name} must be at least 0 and below {below}, not {value!r}.")
-    setattr(owner, name, float(value))
+def differences(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:
+    """The settings whose values differ, as the user would write them."""
+    keys = [key for key in {**ours, **theirs} if ours.get(key) != theirs.get(key)]
+    if "model.name" in keys:  # and so, of course, do its options
+        keys = [key for key in keys if key in ours and key in theirs]
+    negated = [key for key, value in Settings().to_keys().items() if value is True]
+    return [key if key == DATA else spelled(key, False if key in negated else None) for key in keys]
 
 
-def _share(owner: object, name: str) -> None:
-    value = getattr(owner, name)
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name} must be from 0 to 1, not {value!r}.")
-    setattr(owner, name, float(value))
+def _check(owner: object, option: Option) -> None:
+    """A default of None allows None."""
+    option = replace(option, optional=getattr(type(owner), option.name) is None)
+    group = type(owner).__name__.removesuffix("Settings").lower()
+    label = spelled(f"{group}.{option.name}".lstrip("."))
+    setattr(owner, option.name, option.checked(getattr(owner, option.name), label))
 
 
-def _positive(owner: object, name: str) -> None:
-    _real(owner, name, below=math.inf)
-    if getattr(owner, name) == 0:
-        raise InputError(f"{name} must be above 0.")
+def _choice(owner: object, name: str, choices: tuple[str, ...]) -> None:
+    _check(owner, Option(name, choices=choices))
+
+
+def _whole(owner: object, name: str, **limits: Any) -> None:
+    _check(owner, Option(name, kind=int, about=About(**limits)))
+
+
+def _real(owner: object, name: str, **limits: Any) -> None:
+    _check(owner, Option(name, kind=float, about=About(**limits)))

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.analyses.groups import groups_of
-from topicpiece.analyses.prevalence import prevalence
+from topicpiece.analyses.prevalence import mean_shares
 
 
 def periods(values, *options):
@@ -25,7 +25,7 @@ def test_intervals_agree_with_statsmodels(seed, cluster):
     theta = rng.dirichlet([1] * 10, 200) / 2 + rng.dirichlet([1] * 10, 9)[country] / 2
     theta[::17] = np.nan
     columns = {"group": pa.chunked_array([group]), "country": pa.chunked_array([country])}
-    found = prevalence(theta, columns, groups_of(columns, "group"), cluster, 0.9)
+    found = mean_shares(theta, columns, groups_of(columns, "group"), cluster, 0.9)
     for value, topic in np.ndindex(3, 10):
         rows = (group == value) & ~np.isnan(theta[:, 0])
         kind = {"cov_type": "cluster", "cov_kwds": {"groups": country[rows]}} if cluster else {}
@@ -40,7 +40,7 @@ def test_one_cluster_gives_no_interval_and_blanks_are_a_group():
         "g": pa.chunked_array([["10", "9", "9", "", None]]),
         "c": pa.chunked_array([[1] * 5]),
     }
-    found = prevalence(np.eye(5, 2), columns, groups_of(columns, "g"), "c")
+    found = mean_shares(np.eye(5, 2), columns, groups_of(columns, "g"), "c")
     assert (found.labels, found.documents.tolist()) == (["9", "10", "(blank)"], [2, 1, 2])
     assert np.isnan(found.margins).all()
 
@@ -145,5 +145,5 @@ def test_paragraphs_cluster_by_their_record():
     numbers = {"all": [0] * 60, "record": np.arange(60) // 6, "paragraph": np.arange(60) % 6}
     columns = {name: pa.chunked_array([values]) for name, values in numbers.items()}
     theta = np.random.default_rng(0).dirichlet([1, 1], 60)
-    found = prevalence(theta, columns, groups_of(columns, "all"))
+    found = mean_shares(theta, columns, groups_of(columns, "all"))
     assert (found.cluster, found.clusters.tolist()) == ("record", [10])

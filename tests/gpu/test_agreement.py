@@ -10,16 +10,16 @@ import pytest
 import torch
 
 from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
+from tests.networks import NEURAL_MODELS, build, loss_of
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
 from topicpiece.datamodules import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
-from topicpiece.models import NETWORKS
-from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.fit import Request, fit
 from topicpiece.recovery.attribution import attribute
 from topicpiece.recovery.means import word_scores
-from topicpiece.settings import MEANS, NEURAL_MODELS, Settings
+from topicpiece.settings import MEANS, Settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -39,11 +39,12 @@ def test_loss_and_gradients(name, resident, dtype, tolerance, monkeypatch):
     monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
     monkeypatch.setattr(torch, "randn_like", torch.ones_like)  # the devices draw different noise
     torch.manual_seed(0)
-    on_cpu = NETWORKS[name](900, 20, 32, 2, 0.0, 6)
+    on_cpu = build(name, 900, 20, 6, hidden_units=32, layers=2, dropout=0.0)
     on_gpu = copy.deepcopy(on_cpu).to(GPU)
     results = []
     for network, device, kernel in ((on_cpu, CPU, Kernel()), (on_gpu, GPU, Kernel(dtype=dtype))):
-        loss = network(first_batch(device, padded=device == GPU), kernel)
+        network.kernel = kernel
+        loss = loss_of(network, first_batch(device, padded=device == GPU))
         gradients = torch.autograd.grad(loss, list(network.parameters()))
         results.append([loss.cpu(), torch.cat([g.flatten().cpu() for g in gradients])])
     for exact, ours in zip(*results, strict=True):
@@ -51,12 +52,12 @@ def test_loss_and_gradients(name, resident, dtype, tolerance, monkeypatch):
 
 
 def test_no_step_waits_on_the_host():
-    network = NETWORKS["prodlda"](900, 20, 32, 1, 0.1).to(GPU)
+    network = build("prodlda", 900, 20, hidden_units=32, layers=1, dropout=0.1).to(GPU)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     store = batches.DocumentStore(random_counts(600, 900, 0, 0.03), None, GPU)
     try:
         for batch in store.batches(np.split(np.arange(600), 3)):
-            network(batch).backward()
+            loss_of(network, batch).backward()
             optimizer.step()
             torch.cuda.set_sync_debug_mode("error")  # from the second step on
     finally:
@@ -91,7 +92,9 @@ def test_npmi():
 @pytest.mark.parametrize("option", [{}, {"trainer.kernel": "triton"}, {"trainer.compile": True}])
 def test_fits_find_the_planted_topics_and_repeat(option, planted):
     settings = Settings.from_keys({"model.topics": 4, "trainer.epochs": 10, **option})
-    first, again = (fit(Documents.from_texts(planted.texts), settings) for _ in range(2))
+    first, again = (
+        fit(Documents.from_texts(planted.texts), Request.of(settings)) for _ in range(2)
+    )
     assert first.model.record.device.startswith("cuda")
     assert planted.matches([topic["words"] for topic in first.results.topics]) == [10] * 4
     assert torch.equal(first.model.network.beta, again.model.network.beta)

@@ -37,6 +37,7 @@ def test_random_shapes_match_the_dense_formula(seed, dtype, tolerance):
     matches_the_dense_formula(seed, dtype, tolerance)
 
 
+@pytest.mark.slow
 def test_the_build_for_a_processor_with_only_avx2(tmp_path):
     code = "from tests.kernels.test_cpu_decoder import *; [*map(matches_the_dense_formula, (0, 1))]"
     processor = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}

@@ -93,6 +93,7 @@ def finds_a_planted_error():
         matches_the_dense_formula("cpu", shapes=SHAPES[1:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("calls", "interpret"),
     [

@@ -7,11 +7,10 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import softplus
 
+from tests.networks import NEURAL_MODELS, build, loss_of
 from tests.oracles import random_counts
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models import NETWORKS
-from topicpiece.settings import MODELS, NEURAL_MODELS
 
 
 def dense_loss(network, logit_norm, counts, embeddings):
@@ -29,14 +28,10 @@ def dense_loss(network, logit_norm, counts, embeddings):
     return kl_divergence(posterior, prior).sum() - (counts * log_p).sum()
 
 
-def test_every_named_model_has_a_network():
-    assert tuple(NETWORKS) == MODELS
-
-
 @pytest.mark.parametrize("name", NEURAL_MODELS)
 def test_training_then_evaluation_match_the_dense_model(name):
     torch.manual_seed(0)
-    ours = NETWORKS[name](40, 5, 16, 2, 0.0, 6).double()
+    ours = build(name, 40, 5, 6, hidden_units=16, layers=2, dropout=0.0).double()
     twin, logit_norm = copy.deepcopy(ours), torch.nn.BatchNorm1d(40, affine=False).double()
     optimizer = torch.optim.SGD([*ours.parameters(), *twin.parameters()], lr=1e-3)
     for step in range(5):
@@ -44,7 +39,7 @@ def test_training_then_evaluation_match_the_dense_model(name):
             module.train(step < 4)
         counts, embeddings = random_counts(12, 40, step), torch.randn(12, 6).double()
         torch.manual_seed(step)
-        loss = ours(Batch(SparseRows.from_scipy(counts, dtype=torch.float64), embeddings))
+        loss = loss_of(ours, Batch(SparseRows.from_scipy(counts, dtype=torch.float64), embeddings))
         torch.manual_seed(step)
         expected = dense_loss(twin, logit_norm, torch.tensor(counts.toarray()).double(), embeddings)
         torch.testing.assert_close(loss, expected, rtol=1e-9, atol=0)
@@ -60,7 +55,7 @@ def test_training_then_evaluation_match_the_dense_model(name):
 
 def test_dropout_zeroes_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    network = NETWORKS["prodlda"](4, 2, 4, 1, 0.25)
+    network = build("prodlda", 4, 2, hidden_units=4, layers=1, dropout=0.25)
     dropped = network._drop(torch.ones(100_000))
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)

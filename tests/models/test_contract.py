@@ -1,4 +1,4 @@
-"""What every model must do. A new name in `settings.MODELS` is tested here with no further line."""
+"""What every model must do. A new name in `models.BUILT_IN` is tested here with no further line."""
 
 import numpy as np
 import pytest
@@ -6,20 +6,21 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from tests.planted import TITLES
 from topicpiece import TopicModel
-from topicpiece.models import NETWORKS
-from topicpiece.settings import MODELS, ModelSettings
+from topicpiece.models import BUILT_IN
+from topicpiece.models.registry import model_spec
 
 
-@pytest.fixture(scope="module", params=[(m, t) for m in MODELS for t in ("bpe", "word")], ids=str)
+@pytest.fixture(scope="module", params=[(m, t) for m in BUILT_IN for t in ("bpe", "word")], ids=str)
 def fitted(request, planted, articles_csv):
     name, tokenizer = request.param
-    beside = {"embeddings": planted.embeddings()} if NETWORKS[name].reads_embeddings else {}
-    if NETWORKS[name].reads_metadata:
+    network = model_spec(name).network
+    beside = {"embeddings": planted.embeddings()} if network.reads_embeddings else {}
+    if network.reads_metadata:
         beside["metadata"] = np.arange(len(planted.texts)) % 3
     # So few pieces that most words are cut into several.
     model = TopicModel(model=name, tokenizer=tokenizer, pieces=110, knowledge=str(articles_csv))
     model.set_params(device="cpu")
-    if not ModelSettings(name).finds_topics:
+    if not network.finds_topics:
         model.set_params(n_topics=4, epochs=40)
     return model, model.fit_transform(planted.texts, **beside), beside
 

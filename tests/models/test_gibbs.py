@@ -5,29 +5,24 @@ import pandas as pd
 import pytest
 import torch
 
+from tests.networks import build
 from tests.oracles import random_counts
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models import NETWORKS
-from topicpiece.run.record import Record
-from topicpiece.settings import ModelSettings, Settings
-from topicpiece.training.gibbs import build_sampler, copy_state
-from topicpiece.training.network import Sizes
+from topicpiece.training.gibbs import add_documents
 
 
 @pytest.mark.parametrize("name", ["lda", "dmr"])
 @pytest.mark.parametrize("weight", ["idf", "uniform"])
 def test_the_stored_arrays_are_tomotopys_model(name, weight):
     counts, metadata = random_counts(60, 30, 0), np.array([[1, 4], [3, 5], [2, 5]] * 20, np.int32)
-    settings = Settings(model=ModelSettings(name, 3, term_weight=weight))
-    sampler = build_sampler(
-        counts, metadata if name == "dmr" else None, Record(settings, *[None] * 3)
-    )
+    network = build(name, 30, 3, values=5, term_weight=weight)
+    sampler = network.new_sampler(seed=0)
+    add_documents(sampler, counts, metadata if name == "dmr" else None)
     sampler.train(20, workers=1)
-    network = NETWORKS[name].build(settings.model, Sizes(30, 0, 5))
-    copy_state(sampler, network, weight)
+    network.copy_state(sampler)
 
     order = list(map(int, sampler.used_vocabs))
     theirs = [sampler.get_topic_word_dist(k) for k in range(3)]
@@ -42,7 +37,7 @@ def test_the_stored_arrays_are_tomotopys_model(name, weight):
 
 def test_shares_are_a_fixed_point_of_the_dense_update():
     torch.manual_seed(0)
-    network = NETWORKS["lda"].build(ModelSettings(topics=4), Sizes(30, 0, 0))
+    network = build("lda", 30, 4)
     network.assigned.copy_(torch.rand(30, 4) ** 8 * 100)
     network.token_weight.uniform_(0.5, 2)
     counts = random_counts(20, 30, 0, 0.4)
@@ -89,7 +84,7 @@ def test_a_missing_value_names_its_column_and_rows(blank, planted, cli, tmp_path
     command = "fit", tmp_path / "in.csv", "--out", tmp_path / "run", "--model", "dmr"
     status, _, errors = cli(*command, "--metadata", "party")
     assert (status, "'party' has no value in 2 of 480 rows (3, 41," in errors) == (2, True)
-    assert "dmr needs --metadata with one or more columns (there are: 'Party')" in cli(*command)[2]
+    assert "needs --metadata with one or more columns (there are: 'Party')" in cli(*command)[2]
     assert "no column 'year'" in cli(*command, "--metadata", "year")[2]
 
 
@@ -110,5 +105,5 @@ def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
 
 
 def test_identical_documents_get_a_clear_error():
-    with pytest.raises(InputError, match="term-weight uniform"):
+    with pytest.raises(InputError, match="term_weight='uniform'"):
         TopicModel(2, model="lda", epochs=10, phrases=False).fit(["harbour vessel anchor"] * 30)

@@ -9,12 +9,13 @@ from tests.no_card.cards import A40, GTX_1080, H100, NeedsDriver, answer_as
 from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
 from topicpiece.devices import choose_device, matmul_precision
-from topicpiece.training import containment, loop
+from topicpiece.models import autoencoder
+from topicpiece.training import containment
 
 
 def enter_training(patch):
     """Past the start and the corpus, which would need the driver before Lightning has set up."""
-    patch.setattr(loop, "start", lambda *_: None)
+    patch.setattr(autoencoder, "start", lambda *_: None)
     patch.setattr(batches, "_fits", lambda size, device: False)
 
 

@@ -18,19 +18,18 @@ from torch._subclasses import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from tests.networks import build, loss_of
 from tests.no_card.cards import A40, CUDA, answer_as
 from topicpiece.datamodules.batches import Batch, DocumentStore
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models import NETWORKS
 from topicpiece.models.layers import CountLayer
 from topicpiece.models.start import start
 from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
-from topicpiece.settings import MEANS, ModelSettings
+from topicpiece.settings import MEANS
 from topicpiece.text.corpus import Corpus
-from topicpiece.training.network import Sizes
 
 META = torch.device("meta")
 DOCUMENTS, TOKENS, TOPICS, BATCH = 100_000, 50_000, 500, 1024
@@ -45,7 +44,7 @@ def counts(rows=DOCUMENTS, each=40):
 
 def network(device, name="combined_tm"):
     with device:
-        return NETWORKS[name].build(ModelSettings(topics=TOPICS), Sizes(TOKENS, 384, 3))
+        return build(name, TOKENS, TOPICS, 384, 3)
 
 
 def batch(device, padded=False):
@@ -63,15 +62,16 @@ def starting(device):
 def training(device, model=None, state=None):
     model = model or network(device)
     optimizer = torch.optim.Adam(model.parameters(), foreach=True)
+    model.kernel = Kernel(dtype=torch.bfloat16)
     if state:
         optimizer.load_state_dict(state)
     for padded in (False, True):
-        loss = model(batch(device, padded), Kernel(dtype=torch.bfloat16))
+        loss = loss_of(model, batch(device, padded))
         if device == META:  # on "cuda", a backward pass needs a driver
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-    return loss + model.eval()(batch(device))
+    return loss + loss_of(model.eval(), batch(device))
 
 
 def resuming(device):

@@ -47,6 +47,7 @@ def results(folder):
     return [(folder / name).read_bytes() for name in RESULTS]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="forking after these imports needs Linux")
 def test_a_kill_at_any_write_can_be_resumed(command, cli, tmp_path):
     subprocess.run([sys.executable, "-c", KILLER, tmp_path, *command], check=True, timeout=300)

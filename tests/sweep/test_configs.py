@@ -11,11 +11,12 @@ from omegaconf import OmegaConf
 
 import topicpiece.sweep
 from tests.no_card.cards import A40, GTX_1080, answer_as
+from topicpiece.pipeline.fit import Request
 from topicpiece.settings import Settings
-from topicpiece.sweep.job import job_settings
+from topicpiece.sweep.job import job_request
 
 CONF = Path(topicpiece.sweep.__file__).parents[1] / "conf"
-GROUPS = ("data", "model", "recovery", "tokenizer", "trainer")
+GROUPS = ("data", "recovery", "tokenizer", "trainer")
 
 
 def composed(*overrides, **options):
@@ -24,16 +25,16 @@ def composed(*overrides, **options):
 
 
 def settings(*overrides):
-    return job_settings(composed(*overrides))
+    return job_request(composed(*overrides), [o.partition("=")[0] for o in overrides]).settings
 
 
 def test_hydra_has_the_same_defaults():
-    assert settings() == Settings()
+    assert settings() == Request.of(Settings()).settings
 
 
 @pytest.mark.parametrize(
     "path",
-    [p for group in GROUPS for p in sorted(CONF.glob(f"{group}/*.yaml"))],
+    [p for group in GROUPS for p in sorted(CONF.glob(f"{group}/*.yaml")) if p.stem != "auto"],
     ids=lambda p: p.stem,
 )
 def test_every_choice_reaches_the_settings(path):
@@ -55,10 +56,11 @@ def test_every_choice_reaches_the_settings(path):
         ("yelp", 100, "prodlda", "llama", 10, {"layers": 1, "hidden_units": 1536}),
     ],
 )
+@pytest.mark.filterwarnings("error::topicpiece.TopicWarning")
 def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
     choices = f"model={model}", f"tokenizer={tokenizer}", f"model.topics={topics}"
     found = settings(f"experiment={corpus}", *choices)
-    assert {key: getattr(found.model, key) for key in expected} == expected
+    assert {key: found.to_keys()[f"model.{key}"] for key in expected} == expected
     assert (found.data.dataset, found.cleaning.min_word_count) == (corpus, rare)
     assert found.trainer.epochs == (1000 if model in ("lda", "dmr") else 200)
 
@@ -66,7 +68,10 @@ def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
 def test_an_experiment_gives_way_to_the_users_values():
     own = "tokenizer.name='/my models/v1.2[a].model'", "model.topics=50", "model.dropout=0.3"
     found = settings("experiment=un", *own).model
-    assert (found.layers, found.hidden_units, found.dropout, found.topics) == (2, 1024, 0.3, 50)
+    assert (found.options, found.topics) == (
+        {"hidden_units": 1024, "layers": 2, "dropout": 0.3},
+        50,
+    )
 
 
 @pytest.mark.parametrize(

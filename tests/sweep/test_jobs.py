@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from tests.no_card.cards import A40, GTX_1080, H100, answer_as
-from topicpiece.devices import training_device
+from topicpiece.pipeline.fit import Request
 from topicpiece.settings import Settings
 from topicpiece.sweep.gpus import own_gpu
 
@@ -52,6 +52,7 @@ def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, run_fo
     ).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("override", "message"),
     [
@@ -66,6 +67,7 @@ def test_a_mistake_exits_2_without_a_traceback(override, message, tmp_path):
     assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp_path):
     first = train(tmp_path, *small, "model.topics=2,999,1,3")
     (sweep,) = (tmp_path / "multirun").iterdir()
@@ -84,6 +86,7 @@ def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp
     assert sorted(path.name for path in sweep.glob("[0-9]*")) == ["0", "0-2", "3"]
 
 
+@pytest.mark.slow
 def test_parallel_jobs_prepare_the_corpus_once(small, tmp_path, monkeypatch):
     monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
     options = "launcher=workstation", "hydra.launcher.n_jobs=2", "model.topics=2,3,999"
@@ -93,6 +96,7 @@ def test_parallel_jobs_prepare_the_corpus_once(small, tmp_path, monkeypatch):
     assert done.stderr.count("Using the cached corpus") == 2
 
 
+@pytest.mark.slow
 def test_submitit_runs_the_jobs_and_gets_their_objectives(small, tmp_path):
     import pickle
 
@@ -116,7 +120,7 @@ def test_no_two_jobs_hold_one_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "set_device", lambda index: setattr(current, "index", index))
 
     def job():
-        with own_gpu(Settings()):
+        with own_gpu(Request.of(Settings())):
             busy.append(current.index)
             time.sleep(0.2)
             seen.append(sorted(busy))
@@ -136,5 +140,5 @@ def test_no_two_jobs_hold_one_gpu(monkeypatch):
 def test_a_job_on_the_cpu_does_not_wait_for_the_gpu(keys, monkeypatch):
     answer_as(monkeypatch, A40)
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("the job waits"))
-    with own_gpu(Settings()), own_gpu(Settings.from_keys(keys)):
-        assert training_device(Settings.from_keys(keys)).type == "cpu"
+    with own_gpu(Request.of(Settings())), own_gpu(job := Request.of(Settings.from_keys(keys))):
+        assert job.device().type == "cpu"

@@ -121,4 +121,4 @@ def test_the_plan_fits_any_corpus(documents):
     assert 0 <= left_over < plan.batch_size
     assert 2 <= plan.batch_size <= 1024
     assert 1 <= plan.epochs <= 200
-    assert (plan.rate(0), plan.rate(plan.epochs * plan.steps)) == (1, 0)
+    assert (plan.rate(0), plan.rate(1)) == (1, 0)

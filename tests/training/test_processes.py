@@ -37,6 +37,7 @@ def on_two_nodes(planted_csv, private_cache, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, run_folder, planted):
     assert [path.name for path in on_two_nodes.iterdir()] == ["0"]
     topics = json.loads((on_two_nodes / "0/topics.json").read_text())
@@ -46,6 +47,7 @@ def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, run_fold
     np.testing.assert_allclose(shared, alone[:8], rtol=0.1)
 
 
+@pytest.mark.slow
 def test_two_local_devices_resume_to_the_same_result(
     on_two_nodes, planted_csv, cli, tmp_path, monkeypatch
 ):

@@ -1,1 +1,22 @@
-"""How much of each topic there is in each group of documents, or in each period."""
+"""What is found from a run.
+
+An analysis is a module here with a function of the same name, which takes a run and gives a
+`Finding`, and one line in `ANALYSES`. It then has a command, a `TopicModel` method for its table,
+and one, `plot_NAME`, for its figure. The function's other parameters are the options of all three.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+# With each one's line of `topicpiece --help`, which must not wait for the imports.
+ANALYSES = {
+    "topics": "Print a run's topics, or write them as a table or a figure.",
+    "prevalence": "Give the topics' shares by group or by period, with confidence intervals.",
+}
+
+
+def analysis(name: str) -> Callable[..., Any]:
+    return getattr(import_module(f"{__name__}.{name}"), name)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from topicpiece.analyses.shares import transform
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation import other_coherence
 from topicpiece.evaluation.labels import label_agreement
@@ -22,6 +23,7 @@ from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.run.curation import Curation
 from topicpiece.run.model import Model
+from topicpiece.spelling import spelled
 from topicpiece.text import cache
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -37,9 +39,11 @@ class Checks:
 
     def __post_init__(self) -> None:
         if self.measures and not isinstance(self.reference, Documents | None):
-            raise InputError("--measures needs the reference's texts. A stored one has only NPMI.")
+            raise InputError(
+                f"{spelled('measures')} needs the reference's texts. A stored one has only NPMI."
+            )
         if self.within_reference and self.reference is None:
-            raise InputError("--within-reference needs --reference.")
+            raise InputError(f"{spelled('within_reference')} needs {spelled('reference')}.")
 
     def reference_for(self, model: Model) -> Reference | None:
         """Texts are cleaned by the run's rules, and cut down to its vocabulary."""
@@ -68,6 +72,10 @@ class Checks:
         """One value a topic for each of `measures`."""
         if not isinstance(reference, TextReference):
             return {}
+        if reference.window is None and "c_v" in self.measures:
+            raise InputError(
+                f"C_V needs the words' order, which counts lack. Give {spelled('reference')}."
+            )
         return {
             name: other_coherence.BY_NAME[name](topics, reference.corpus, top_words, device)
             for name in self.measures
@@ -98,13 +106,13 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     if model.record.data.own_embeddings:
         raise InputError(
             "Perplexity needs the embedding of each text's first half, which a run on your own "
-            "embeddings cannot make. Leave out --held-out."
+            f"embeddings cannot make. Leave out {spelled('held_out')}."
         )
     texts = [text.split() for text in documents.texts.to_pylist()]
     first = Documents.from_texts([" ".join(words[: len(words) // 2]) for words in texts])
     second = Documents.from_texts([" ".join(words[len(words) // 2 :]) for words in texts])
     model = replace(model, curation=Curation())  # merged topics have no likelihood
-    theta = model.transform(replace(first, columns=documents.columns), None, device)
+    theta = transform(model, replace(first, columns=documents.columns), None, device)
     usable = np.flatnonzero(~np.isnan(theta[:, 0]))
     rest = model.cleaner.clean(second.texts).restrict(model.vocabulary.words)
     counts = rest.counts(model.vocabulary.word_token)[usable]

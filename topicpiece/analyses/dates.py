@@ -10,6 +10,7 @@ from dateutil import parser
 
 from topicpiece.errors import InputError
 from topicpiece.settings import PERIODS
+from topicpiece.spelling import spelled
 
 # The day is taken as written, in whatever time zone follows it.
 TIME_OF_DAY = (
@@ -42,11 +43,11 @@ def read_dates(values: Sequence[str], column: str, pattern: str | None) -> tuple
         try:
             found.append(_formatted(value, pattern) if pattern else _guessed(value, day_first))
         except (ValueError, OverflowError, re.error):
+            form = f"of the form {pattern}" if pattern else "with a four-digit year"
             raise InputError(
-                f"{value!r} in the column {column!r} is not a date"
-                f"{f' of the form {pattern}' if pattern else ' with a four-digit year'}. Correct "
-                "it, say how dates are written with --date-format, such as %d/%m/%y, or pass "
-                "--period none."
+                f"{value!r} in the column {column!r} is not a date {form}. Correct it, say how "
+                f"dates are written with {spelled('date_format')}, such as %d/%m/%y, or pass "
+                f"{spelled('period', 'none')}."
             ) from None
     return [day for day, _ in found], max((unit for _, unit in found), key=PERIODS.index)
 
@@ -75,7 +76,7 @@ def _is_day_first(values: Sequence[str], column: str) -> bool:
         shown = f"{first[0]!r} and {second[0]!r} disagree" if first else f"see {open_ones[0]!r}"
         raise InputError(
             f"It is not clear whether the column {column!r} has the day or the month first "
-            f"({shown}). Say which with --date-format, such as %d/%m/%Y or %m/%d/%Y."
+            f"({shown}). Say which with {spelled('date_format')}, such as %d/%m/%Y or %m/%d/%Y."
         )
     return not second
 

@@ -14,6 +14,7 @@ from topicpiece.analyses import dates
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.settings import PERIODS
+from topicpiece.spelling import spelled
 
 BLANK = "(blank)"
 _SAMPLE = 500
@@ -77,8 +78,8 @@ def _periods(
         period = next(few, "year")
     elif period not in possible:
         raise InputError(
-            f"Some dates in the column {name!r} give only the {precision}. Choose a --period "
-            f"from {', '.join(possible)}."
+            f"Some dates in the column {name!r} give only the {precision}. Choose a "
+            f"{spelled('period')} from {', '.join(possible)}."
         )
     if undated := int((members < 0).sum()):
         message = f"Left out {undated:,} documents that have no date in the column {name!r}."

@@ -4,15 +4,36 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from scipy import sparse, special
 
+from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
 from topicpiece.analyses.groups import BLANK, Groups, groups_of
+from topicpiece.analyses.tables import Column, Table
 from topicpiece.errors import InputError
-from topicpiece.inputs.metadata import Columns
+from topicpiece.inputs.metadata import Columns, from_python
+from topicpiece.options import About
 from topicpiece.settings import CONFIDENCE
 
+if TYPE_CHECKING:
+    from topicpiece.analyses.figures import Figure
+    from topicpiece.run.run import Run
+
+Period = Annotated[
+    Literal["day", "week", "month", "quarter", "year", "decade", "none"] | None,
+    About("for dates (default: gives up to 120 periods)"),
+]
+DateFormat = Annotated[
+    str | None, About("such as %d/%m/%Y, where dates are ambiguous", metavar="FORMAT")
+]
+Cluster = Annotated[
+    Any, About("documents with the same value are not independent", metavar="COLUMN")
+]
+
+_MOST_BARS = 40
 _MOST_CELLS = 20_000_000  # groups times topics
 _FEWEST_RECORDS = 5  # in a typical group
 
@@ -37,6 +58,41 @@ class Prevalence:
 
 
 def prevalence(
+    run: Run,
+    by: Annotated[Any, About("of groups or of dates", metavar="COLUMN")],
+    *,
+    topics: Topics = None,
+    period: Period = None,
+    date_format: DateFormat = None,
+    cluster: Cluster = None,
+    confidence: Annotated[float, About("of the intervals", metavar="P")] = CONFIDENCE,
+) -> Finding:
+    """Each topic's mean share in each group or period, with its confidence interval.
+
+    Args:
+        by: the name of one of the run's columns, or one value for each fitted text.
+        topics: only those with these numbers.
+        period: for dates: `day`, `week`, `month`, `quarter`, `year`, `decade` or `none`.
+        date_format: such as `%d/%m/%Y`, where dates are ambiguous.
+        cluster: as `by`. Documents with the same value are not independent.
+        confidence: of the intervals.
+    """
+    theta, columns, shown = run.recoverer.document_topic, run.columns, chosen(run, topics)
+
+    def column(given: Any, name: str) -> tuple[Columns, str]:
+        if isinstance(given, str):
+            return run.columns, given
+        name = str(getattr(given, "name", None) or name)
+        return from_python({name: list(given)}, len(theta)), name
+
+    groups = groups_of(*column(by, "group"), period, date_format)
+    if cluster is not None:
+        columns, cluster = column(cluster, "cluster")
+    found = mean_shares(theta, columns, groups, cluster, confidence)
+    return Finding(partial(_table, found, shown), partial(_figure, found, shown))
+
+
+def mean_shares(
     document_topic: np.ndarray,
     columns: Columns,
     groups: Groups,
@@ -52,7 +108,7 @@ def prevalence(
     groups have enough records for that.
     """
     if cluster is None and {"record", "paragraph"} <= set(columns):
-        by_record = prevalence(document_topic, columns, groups, "record", confidence)
+        by_record = mean_shares(document_topic, columns, groups, "record", confidence)
         if np.median(by_record.clusters) >= _FEWEST_RECORDS:
             return by_record
     if not 0 < confidence < 1:
@@ -90,3 +146,56 @@ def prevalence(
         groups.starts and [groups.starts[group] for group in present],
         *(documents, counts, shares, np.sqrt(squares) * scale[:, None]),
     )
+
+
+def _table(found: Prevalence, shown: Chosen) -> Table:
+    low, high = (np.ma.masked_invalid(bound).tolist() for bound in found.bounds)
+    styles = {"topic": "d", "label": "", "documents": ",", "clusters": ","}
+    styles |= dict.fromkeys(("share", "low", "high"), ".2%")
+    by = f"input_{found.by}" if found.by in styles else found.by
+    rows = [
+        [
+            *(label, topic["topic"], title_of(topic)),
+            *(int(found.documents[group]), int(found.clusters[group])),
+            *(float(found.shares[group, place]), low[group][place], high[group][place]),
+        ]
+        for place, topic in shown.items()
+        for group, label in enumerate(found.labels)
+    ]
+    columns = [Column(by), *(Column(*item) for item in styles.items())]
+    return Table("prevalence", f"Mean share by {found.by}, {_intervals(found)}", columns, rows)
+
+
+def _figure(found: Prevalence, shown: Chosen) -> Figure:
+    """Periods as a line with a band; other groups as points, the largest 40 of them."""
+    from matplotlib.dates import ConciseDateFormatter
+    from matplotlib.ticker import PercentFormatter
+
+    largest = np.sort(np.argsort(-found.documents, kind="stable")[:_MOST_BARS])
+    size = 1.5 if len(shown) == 1 else 1
+    height = 2.6 * size if found.starts else 1.2 + 0.2 * len(largest)
+    figure, every = panels(shown, 4.2 * size, height, columns=3)
+    for axes, place in zip(every, shown, strict=True):
+        shares, low, high = (values[:, place] for values in (found.shares, *found.bounds))
+        if found.starts:
+            axes.fill_between(found.starts, low, high, alpha=0.25, linewidth=0)
+            axes.plot(found.starts, shares, marker="." if len(shares) < 30 else None)
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+            axes.set_ylim(bottom=0)
+        else:
+            lines = range(len(largest))
+            axes.hlines(lines, low[largest], high[largest])
+            axes.plot(shares[largest], lines, "o")
+            labels = [f"{found.labels[g][:30]} ({found.documents[g]:,})" for g in largest]
+            axes.set_yticks(lines, labels, parse_math=False)
+            axes.set(xlim=(0, None), ylim=(len(lines) - 0.5, -0.5))
+        (axes.yaxis if found.starts else axes.xaxis).set_major_formatter(PercentFormatter(1))
+    cut = "" if found.starts or len(largest) == len(found.labels) else f" (largest {_MOST_BARS})"
+    caption = f"Mean share by {found.by}{cut},\n{_intervals(found)}"
+    figure.supxlabel(caption, fontsize="small", parse_math=False)
+    return figure
+
+
+def _intervals(found: Prevalence) -> str:
+    clustered = f" clustered by {found.cluster}" if found.cluster else ""
+    return f"with {100 * found.confidence:g}% confidence intervals{clustered}"

@@ -8,11 +8,12 @@ from dataclasses import asdict
 import numpy as np
 import torch
 
+from topicpiece.analyses import shares
 from topicpiece.analyses.checks import Checks, means
 from topicpiece.errors import TopicWarning
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.diversity import duplicate_topics
-from topicpiece.evaluation.references import TextReference
+from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.inputs import Inputs
@@ -34,7 +35,7 @@ def analyse(
     checks: Checks,
 ) -> tuple[Results, Recoverer]:
     vocabulary, topic_token = model.vocabulary, model.topic_token()
-    document_topic = model.document_topic(data, device)
+    document_topic = shares.document_topic(model, data, device)
     watch.lap("infer")
 
     recoverer = Recoverer(topic_token, vocabulary, data.corpus, document_topic, device)
@@ -42,20 +43,20 @@ def analyse(
     words = recoverer.words(recovery, checks.allowed_words(model, other))
     watch.lap("recover")
 
-    reference = other or TextReference(known)
+    reference = other or reference_of(known, model.record.data.counted)
     scores = reference.score(coherence.WordPairs(words, SCORED_WORDS), device)
     further = checks.other_coherence(words, reference, SCORED_WORDS, device)
     watch.lap("score")
 
     usable = ~np.isnan(document_topic[:, :1])
-    shares = document_topic.mean(axis=0, where=usable, dtype=np.float64)
+    mean_shares = document_topic.mean(axis=0, where=usable, dtype=np.float64)
     tokens = np.array(vocabulary.tokens, dtype=object)
     best_tokens = topic_token.topk(min(_SHOWN_TOKENS, len(tokens))).indices.cpu().numpy()
     topics = [
         {
             "topic": number,
             "label": None,
-            "share": float(shares[topic]),
+            "share": float(mean_shares[topic]),
             "npmi": scores.npmi[topic],
             **{name: values[topic] for name, values in further.items()},
             **{name: values[number] for name, values in model.network.topic_details().items()},

@@ -1,21 +1,43 @@
-"""Topics as a user refers to them."""
+"""A run's topics, as a table and a figure for a paper."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-from topicpiece.errors import InputError
+from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels
+from topicpiece.analyses.tables import Column, Table
+from topicpiece.evaluation.words import SCORED_WORDS
+
+if TYPE_CHECKING:
+    from topicpiece.analyses.figures import Figure
+    from topicpiece.run.run import Run
 
 
-def title_of(topic: Mapping[str, Any]) -> str:
-    """Its label, or else its first words."""
-    return str(topic["label"] or ", ".join(topic["words"][:3]))
+def topics(run: Run, topics: Topics = None) -> Finding:
+    """Each topic's number, label, share, NPMI and first words. The figure shows the words.
+
+    Args:
+        topics: only those with these numbers.
+    """
+    shown = chosen(run, topics)
+    return Finding(partial(_table, shown), partial(_figure, run, shown))
 
 
-def check_topics(wanted: Iterable[int], topics: Sequence[Mapping[str, Any]]) -> None:
-    numbers = [topic["topic"] for topic in topics]
-    for number in (number for number in wanted if number not in numbers):
-        into = [topic["topic"] for topic in topics if number in topic.get("merged", ())]
-        cause = f"it was merged into {into[0]}" if into else f"they run from 0 to {numbers[-1]}"
-        raise InputError(f"There is no topic {number!r}: {cause}.")
+def _table(shown: Chosen) -> Table:
+    styles = {"topic": "d", "label": "", "share": ".1%", "npmi": ".3f"}
+    rows = [[*map(t.get, styles), " ".join(t["words"][:SCORED_WORDS])] for t in shown.values()]
+    columns = [Column(*item) for item in (styles | {"words": ""}).items()]
+    return Table("topics", "Topics, with their mean share of the documents", columns, rows)
+
+
+def _figure(run: Run, shown: Chosen) -> Figure:
+    numbers = {word: number for number, word in enumerate(run.model.vocabulary.words)}
+    figure, every = panels(shown, 3.0, 2.5, columns=4)
+    for axes, (place, topic) in zip(every, shown.items(), strict=True):
+        words = topic["words"][:SCORED_WORDS]
+        axes.barh(range(len(words)), run.recoverer.topic_word[place, [numbers[w] for w in words]])
+        axes.set_yticks(range(len(words)), words, parse_math=False)
+        axes.invert_yaxis()
+    figure.supxlabel("occurrences in the topic", fontsize="medium")
+    return figure

@@ -11,7 +11,7 @@ from topicpiece.cli.parser import build_parser
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
-    with console.command():
+    with console.command("command"):
         # Slow to import, and `--help` has answered by now.
         getattr(import_module(f"topicpiece.cli.{options.module}"), options.command)(options)
     return 0

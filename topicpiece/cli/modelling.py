@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
-import warnings
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,23 +18,22 @@ from topicpiece.analyses.compare.comparison import Comparison
 from topicpiece.analyses.compare.groups import read_groups
 from topicpiece.cli.options import given_settings
 from topicpiece.devices import choose_device
-from topicpiece.errors import InputError, TopicWarning
+from topicpiece.errors import InputError
 from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.evaluation.references import Reference, counted, matrix
-from topicpiece.export import check_table_path, columns_with_formulas, write_table
-from topicpiece.inputs import columns, tables
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.articles import read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
+from topicpiece.models.registry import model_spec
+from topicpiece.options import Option
 from topicpiece.pipeline.evaluate import evaluate_model, score_topics
-from topicpiece.pipeline.fit import fit_files
+from topicpiece.pipeline.fit import Request, fit_files
+from topicpiece.pipeline.transform import transform_files
 from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.run import layout
 from topicpiece.run.model import Model
-from topicpiece.run.record import Record
-from topicpiece.run.results import Results, document_table
 from topicpiece.run.run import load_documents, load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
 from topicpiece.text.cleaning import Cleaner
@@ -44,9 +42,13 @@ log = logging.getLogger(__name__)
 
 
 def fit(options: Namespace) -> None:
-    run = fit_files(given_settings(options), options.out, options.resume, options.overwrite)
+    settings = given_settings(options)
+    declared = model_spec(settings.model.name).options
+    typed = settings.model.options | dict(options.option)
+    settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
+    run = fit_files(Request.of(settings), options.out, options.resume, options.overwrite)
     console.print_results(run.results.topics, run.results.metrics)
-    if options.out:
+    if options.out and (options.out / layout.REPORT).exists():
         log.info("The run is in %s; open its %s in a browser", options.out, layout.REPORT)
 
 
@@ -54,26 +56,8 @@ demo = fit  # with no input, a fit takes the demo corpus
 
 
 def transform(options: Namespace) -> None:
-    check_table_path(options.out)
     model = load_model(options.run)
-    settings = given_settings(options, _inherited(model))
-    layout.check_not_stored([options.out], options.run)
-    if options.out.resolve() in {Path(path).expanduser().resolve() for path in settings.data.paths}:
-        raise InputError(f"Writing to {options.out} would replace an input. Choose another file.")
-    device = choose_device(settings.trainer.device)
-    documents = _read_as_fitted(settings.data, model.record)
-    document_topic = model.transform(documents, settings.data.embeddings, device)
-    results = Results.load(options.run)
-    table = document_table(documents.columns, document_topic, results)
-    write_table(table, options.out)
-    if options.out.suffix.lower() == ".csv" and (changed := columns_with_formulas(table)):
-        warnings.warn(
-            f"Cells of {', '.join(map(repr, changed))} that a spreadsheet would run as formulas "
-            "got a leading apostrophe. A .parquet file keeps them as they are.",
-            TopicWarning,
-            stacklevel=2,
-        )
-    log.info("Wrote %s rows to %s", f"{len(documents):,}", options.out)
+    transform_files(model, options.run, given_settings(options, _inherited(model)), options.out)
 
 
 def evaluate(options: Namespace) -> None:
@@ -174,27 +158,6 @@ def recover(options: Namespace) -> None:
         **asdict(settings.recovery),
     )
     print(json.dumps(topics) if options.json else "\n".join(map(" ".join, topics)))
-
-
-def _read_as_fitted(data: DataSettings, record: Record) -> Documents:
-    fitted = record.settings.data
-    documents = read_documents(data.paths, data, record.data.text_column)
-    grids = any(tables.suffix(Path(path)) in (".csv", ".tsv", ".xlsx") for path in data.paths)
-    named = columns.find(str(data.text_column or "text"), [documents.text_column or ""])
-    if (
-        grids
-        and data.header
-        and not fitted.header
-        and (not named or str(data.text_column).isdigit())
-    ):
-        raise InputError(
-            "The run's input had no header. If this one has none, pass --no-header; if it has, "
-            "give its text column's name to --text-column."
-        )
-    wanted = data.id_column or fitted.id_column
-    if wanted and (name := columns.find(str(wanted), list(documents.columns))):
-        return replace(documents, columns={name: documents.columns[name], **documents.columns})
-    return documents
 
 
 def _inherited(model: Model) -> dict[str, Any]:

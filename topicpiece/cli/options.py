@@ -7,21 +7,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from topicpiece.cli.help import Command
+from topicpiece.models.registry import model_names
 from topicpiece.settings import (
     DATASETS,
     DEVICES,
     KERNELS,
     MEASURES,
-    MODELS,
     PRECISIONS,
     PRUNINGS,
     RECOVERIES,
-    SOURCE_PRIORS,
+    SHORTCUTS,
     SPLITS,
     STARTS,
-    TERM_WEIGHTS,
     Settings,
+    option_key,
 )
+from topicpiece.spelling import flag
 
 Options = argparse._ActionsContainer
 
@@ -30,12 +32,25 @@ def add_commands(
     commands: argparse._SubParsersAction, module: str, *grammars: Callable[[Any], None]
 ) -> None:
     """`_study_make` is the command `make`, and runs the function `study_make` of `module`."""
-    for add in grammars:
-        name, summary = add.__name__.rpartition("_")[2], add.__doc__
-        # An abbreviation that works today could become ambiguous when an option is added.
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(module=module, command=add.__name__.lstrip("_"))
-        add(command)
+    for grammar in grammars:
+        command = add_command(
+            commands, grammar.__name__.rpartition("_")[2], grammar.__doc__, grammar
+        )
+        command.set_defaults(module=module, command=grammar.__name__.lstrip("_"))
+
+
+def add_command(
+    commands: argparse._SubParsersAction,
+    name: str,
+    summary: str | None,
+    grammar: Callable[[Any], None],
+) -> Command:
+    # An abbreviation that works today could become ambiguous when an option is added.
+    command: Command = commands.add_parser(
+        name, help=summary, description=summary, allow_abbrev=False
+    )
+    command.grammar = grammar
+    return command
 
 
 def given_settings(options: argparse.Namespace, fallback: dict[str, Any] | None = None) -> Settings:
@@ -109,15 +124,18 @@ def add_cleaning(command: Options) -> Options:
 
 def add_modelling(command: Options) -> None:
     group = command.add_argument_group("model")
-    setting(group, "--model", "model.name", "the topic model", choices=MODELS)
+    setting(group, "--model", "model.name", ", ".join(model_names()), metavar="NAME")
     setting(group, "--topics", "model", "how many", type=int, metavar="K")
-    kinds = "bpe|word|llama|FILE|HUB_ID"
-    setting(group, "--tokenizer", "tokenizer.name", "bpe is trained on your texts", metavar=kinds)
+    text = "one of the model's own; it can be repeated"
+    given = {"type": _assignment, "action": "append", "metavar": "NAME=VALUE"}
+    group.add_argument("--option", default=[], help=text, **given)  # type: ignore[arg-type]
+    for key in map(option_key, SHORTCUTS):  # `--help-all` asks the models what these are
+        group.add_argument(flag(key), dest=key, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    text, kinds = "bpe is trained on your texts", "bpe|word|llama|FILE|HUB_ID"
+    setting(group, "--tokenizer", "tokenizer.name", text, "the model's usual", metavar=kinds)
     setting(group, "--pieces", "tokenizer", "the most that bpe learns", type=int, metavar="N")
     setting(group, "--embedding-model", "model", "hub id or folder", metavar="NAME")
-    setting(group, "--hidden-units", "model", "a layer", type=int, metavar="N")
-    setting(group, "--layers", "model", "in the encoder", type=int, metavar="N")
-    setting(group, "--dropout", "model", "on the encoder and theta", type=float, metavar="P")
+    setting(group, "--metadata", "model", "the columns that it reads", nargs="+", metavar="COLUMN")
     add_recovery(command, RECOVERIES, None)
     add_knowledge(command, required=False)
 
@@ -136,17 +154,7 @@ def add_modelling(command: Options) -> None:
     setting(group, "--batch-size", "trainer", "documents a step", type=int, metavar="N")
     setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
     setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
-
-    group = command.add_argument_group("Gibbs models")
-    setting(group, "--metadata", "model", "dmr's columns", nargs="+", metavar="COLUMN")
-    setting(group, "--alpha", "model", "the first prior on topics", type=float, metavar="A")
-    shown = "0.01 for lda and dmr, else by the vocabulary's size"
-    setting(group, "--eta", "model", "the prior on tokens", shown, type=float, metavar="E")
-    setting(group, "--term-weight", "model", "for lda and dmr", choices=TERM_WEIGHTS)
-    setting(group, "--zeta", "model", "how readily a topic is added", type=float, metavar="Z")
-    setting(group, "--xi", "model", "the share of topics with a source", type=float, metavar="P")
-    setting(group, "--source-prior", "model", "from an article", choices=SOURCE_PRIORS)
-    setting(group, "--levels", "model", "of hlda's tree", type=int, metavar="N")
+    setting(group, "--score-epochs", "trainer", "log NPMI and TU after each", action="store_true")
     text, shown = "sweeps between estimates of alpha; 0 fixes it", "10, or 100 for dmr"
     setting(group, "--prior-interval", "trainer", text, shown, type=int, metavar="N")
     setting(group, "--workers", "trainer", "threads", "up to one a core", type=int, metavar="N")
@@ -158,6 +166,13 @@ def add_modelling(command: Options) -> None:
     add_device(group)
     setting(group, "--devices", "trainer", "to train on, a node", type=int, metavar="N")
     setting(group, "--nodes", "trainer", "each runs this command", type=int, metavar="N")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, such as width=32, and not {text!r}")
+    return name.replace("-", "_"), value
 
 
 def add_recovery(command: Options, methods: tuple[str, ...], default: str | None) -> None:
@@ -188,17 +203,17 @@ def add_device(group: Options) -> None:
 
 
 def setting(
-    group: Options, flag: str, key: str, text: str, shown: str | None = None, **kwargs: Any
+    group: Options, name: str, key: str, text: str, shown: str | None = None, **kwargs: Any
 ) -> None:
-    """Add the option for a setting. `key` may stop at the group if the flag spells the rest.
+    """Add the option for a setting. `key` may stop at the group if its name spells the rest.
 
     The option is absent from the result unless given, so that the default stands in one place.
     """
     if "." not in key:
-        key = f"{key}.{flag.lstrip('-').replace('-', '_')}".lstrip(".")
+        key = f"{key}.{name.lstrip('-').replace('-', '_')}".lstrip(".")
     default: Any = shown or Settings().to_keys()[key]
     if default is None and not key.startswith(("data.", "knowledge.")):
         default = "scaled to the corpus"
     if default not in (None, []) and "action" not in kwargs:
         text = f"{text} (default: {default})"
-    group.add_argument(flag, dest=key, default=argparse.SUPPRESS, help=text, **kwargs)
+    group.add_argument(name, dest=key, default=argparse.SUPPRESS, help=text, **kwargs)

@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 
 from topicpiece import __version__
-from topicpiece.cli import runs_parser as findings_parser
+from topicpiece.cli import runs_parser
+from topicpiece.cli.help import Command
 from topicpiece.cli.options import (
     Options,
     add_cleaning,
@@ -24,10 +25,14 @@ from topicpiece.cli.options import (
 from topicpiece.settings import MEANS, RECOVERIES
 
 _INPUT = "CSV, TSV, JSON Lines, Parquet, xlsx, one document a line, or a folder of text files"
+_MAIN_OPTIONS = (
+    *("--out", "--topics", "--model", "--text-column", "--split", "--language"),
+    *("--extra-stop-words", "--knowledge", "--seed", "--resume", "--overwrite"),
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Command(
         prog="topicpiece",
         description="From a file of texts to readable, scored topics.",
         allow_abbrev=False,
@@ -35,19 +40,20 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"topicpiece {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     add_commands(commands, "modelling", _demo, _fit, _transform)
-    findings_parser.add_to(commands)
+    runs_parser.add_to(commands)
     add_commands(commands, "modelling", _evaluate, _compare, _coherence, _reference, _recover)
     add_commands(commands, "modelling", _knowledge)
     return parser
 
 
-def _demo(command: Options) -> None:
+def _demo(command: Command) -> None:
     """Find topics in the State of the Union addresses."""
     add_run_folder(command, required=False)
     add_modelling(command)
+    command.shorten_help("[OPTION ...]", _MAIN_OPTIONS)
 
 
-def _fit(command: Options) -> None:
+def _fit(command: Command) -> None:
     """Find topics in your texts."""
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     add_run_folder(command, required=True)
@@ -60,6 +66,7 @@ def _fit(command: Options) -> None:
     ):
         setting(cleaning, flag, "cleaning", text, type=int, metavar="N")
     add_modelling(command)
+    command.shorten_help("INPUT [INPUT ...] --out RUN [OPTION ...]", _MAIN_OPTIONS)
 
 
 def _transform(command: Options) -> None:

@@ -6,23 +6,18 @@ import logging
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from topicpiece import console
-from topicpiece.analyses import tables
-from topicpiece.analyses.groups import groups_of
-from topicpiece.analyses.prevalence import prevalence as prevalence_of
+from topicpiece.analyses import analysis, tables
+from topicpiece.analyses.finding import Finding
 from topicpiece.cli.options import given_settings
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
+from topicpiece.options import options_of
 from topicpiece.pipeline.curate import edited, named, with_report
-from topicpiece.report.findings import Findings
+from topicpiece.pipeline.publish import redraw, report_writer, revise
 from topicpiece.run import layout
 from topicpiece.run.run import Run
-from topicpiece.run.writer import revise
-
-if TYPE_CHECKING:
-    from topicpiece.analyses.figures import Figure
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +34,10 @@ def edit(options: Namespace) -> None:
     _revise(options, lambda run: edited(run, labels, options.merge, options.reset))
 
 
-def topics(options: Namespace) -> None:
-    findings = Findings.of(_load(options), options.topics)
-    _show(findings.topic_table(), findings.topic_figure, options)
-
-
-def prevalence(options: Namespace) -> None:
-    run = _load(options)
-    findings = Findings.of(run, options.topics)
-    groups = groups_of(run.columns, options.by, options.period, options.date_format)
-    theta = run.recoverer.document_topic
-    found = prevalence_of(theta, run.columns, groups, options.cluster, options.confidence)
-    _show(findings.prevalence_table(found), lambda: findings.prevalence_figure(found), options)
+def analyse(options: Namespace) -> None:
+    function = analysis(options.analysis)
+    given = {name: getattr(options, name) for name in options_of(function, after=1)}
+    _show(function(_load(options), **given), options)
 
 
 def report(options: Namespace) -> None:
@@ -60,12 +47,11 @@ def report(options: Namespace) -> None:
         raise InputError("--period and --date-format apply to the first column of --by. Name it.")
     chosen = {name: vars(options)[name] for name in ("by", "period", "date_format", "cluster")}
     if options.out:
-        run = with_report(_load(options), chosen)
+        write = report_writer(with_report(_load(options), chosen))
         out.parent.mkdir(parents=True, exist_ok=True)
-        run.save_report(out)
+        write(out)
     else:
-        device = choose_device(given_settings(options).trainer.device)
-        revise(options.run, lambda run: with_report(run, chosen), device)
+        redraw(options.run, chosen, choose_device(given_settings(options).trainer.device))
     log.info("The report is %s", out)
 
 
@@ -79,7 +65,7 @@ def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
     console.print_results(results.topics, results.metrics)
 
 
-def _show(table: tables.Table, figure: Callable[[], Figure], options: Namespace) -> None:
+def _show(finding: Finding, options: Namespace) -> None:
     """Print the table, or write it and the figure to the files of `--out`."""
     from topicpiece.analyses import figures  # matplotlib is slow to import
 
@@ -88,12 +74,12 @@ def _show(table: tables.Table, figure: Callable[[], Figure], options: Namespace)
     for path in options.out:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() in tables.SUFFIXES:
-            table.write(path)
+            finding.table().write(path)
         else:
-            figures.write_figure(figure(), path)
+            figures.write_figure(finding.figure(), path)
         log.info("Wrote %s", path)
     if not options.out:
-        print(table.as_text())
+        print(finding.table().as_text())
 
 
 def _check_suffixes(paths: Sequence[Path], suffixes: Sequence[str]) -> None:

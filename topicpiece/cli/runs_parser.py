@@ -1,16 +1,33 @@
-"""The grammar of the commands in `findings.py` and `study.py`."""
+"""The grammar of the commands in `runs.py` and `study.py`."""
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from topicpiece.cli.options import Options, add_commands, add_device, add_knowledge, setting
-from topicpiece.settings import CONFIDENCE, PERIODS, TASKS
+from topicpiece.analyses import ANALYSES, analysis
+from topicpiece.cli.options import (
+    Options,
+    add_command,
+    add_commands,
+    add_device,
+    add_knowledge,
+    setting,
+)
+from topicpiece.options import REQUIRED, Option, options_of
+from topicpiece.settings import TASKS
+from topicpiece.spelling import flag
 
 
 def add_to(commands: argparse._SubParsersAction) -> None:
-    add_commands(commands, "findings", _name, _edit, _topics, _prevalence, _report)
+    add_commands(commands, "runs", _name, _edit)
+    for name, summary in ANALYSES.items():
+        command = add_command(commands, name, summary, partial(_analysis, name))
+        command.set_defaults(module="runs", command="analyse", analysis=name)
+    add_commands(commands, "runs", _report)
     add_commands(commands, "study", _study)
 
 
@@ -31,20 +48,11 @@ def _edit(command: Options) -> None:
     add("--reset", action="store_true", help="first undo all earlier renames and merges")
 
 
-def _topics(command: Options) -> None:
-    """Print a run's topics, or write them as a table or a figure."""
+def _analysis(name: str, command: Options) -> None:
     _add_run(command)
-    _add_outputs(command)
-
-
-def _prevalence(command: Options) -> None:
-    """Give the topics' shares by group or by period, with confidence intervals."""
-    _add_run(command)
-    command.add_argument("--by", required=True, metavar="COLUMN", help="of groups or of dates")
-    _add_grouping(command)
-    text = "of the intervals (default: %(default)s)"
-    command.add_argument("--confidence", type=float, default=CONFIDENCE, metavar="P", help=text)
-    _add_outputs(command)
+    _add_options(command, options_of(analysis(name), after=1).values())
+    text = "tables (.csv, .md, .tex) and figures (.svg, .pdf, .png)"
+    command.add_argument("--out", type=Path, nargs="+", default=[], metavar="FILE", help=text)
 
 
 def _report(command: Options) -> None:
@@ -53,7 +61,8 @@ def _report(command: Options) -> None:
     command.add_argument("--out", type=Path, metavar="FILE.html", help="(default: in the run)")
     text = "show shares by these; the two date options apply to the first (default: found)"
     command.add_argument("--by", nargs="+", metavar="COLUMN", help=text)
-    _add_grouping(command)
+    grouping = options_of(analysis("prevalence"), after=1)
+    _add_options(command, (grouping[name] for name in ("period", "date_format", "cluster")))
 
 
 def _study(command: argparse.ArgumentParser) -> None:
@@ -95,15 +104,15 @@ def _add_run(command: Options) -> None:
     add_device(command)
 
 
-def _add_grouping(command: Options) -> None:
-    add = command.add_argument
-    add("--period", choices=(*PERIODS, "none"), help="for dates (default: gives up to 120 periods)")
-    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y, where dates are ambiguous")
-    add("--cluster", metavar="COLUMN", help="documents with the same value are not independent")
-
-
-def _add_outputs(command: Options) -> None:
-    add = command.add_argument
-    add("--topics", type=int, nargs="+", metavar="TOPIC", help="only these numbers")
-    text = "tables (.csv, .md, .tex) and figures (.svg, .pdf, .png)"
-    add("--out", type=Path, nargs="+", default=[], metavar="FILE", help=text)
+def _add_options(command: Options, options: Iterable[Option]) -> None:
+    for option in options:
+        required, text = option.default is REQUIRED, option.about.text.replace("%", "%%")
+        values: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if option.kind is not bool:
+            values = {"nargs": "+" if option.many else None, "choices": option.choices or None}
+            values["type"] = option.kind if option.kind in (int, float) else str
+            values["metavar"] = option.about.metavar
+        if not required and option.default is not None:
+            text += " (default: %(default)s)"
+        name = flag(option.name)
+        command.add_argument(name, required=required, default=option.default, help=text, **values)

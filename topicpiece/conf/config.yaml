@@ -1,10 +1,11 @@
 defaults:
   - schema
   - data: demo
-  - tokenizer: bpe
+  - tokenizer: auto
   - model: prodlda
   - recovery: attribution
   - trainer: auto
+  - logger: null
   - _self_
   - experiment: null
   - grid: null

@@ -18,7 +18,10 @@ from topicpiece.kernels.sparse import SparseRows
 class Batch:
     counts: SparseRows
     embeddings: Tensor | None
-    metadata: Tensor | None = None  # see `corpus.metadata.encode`
+    metadata: Tensor | None = None  # see `inputs.metadata.encode`
+
+    def __len__(self) -> int:
+        return len(self.counts)
 
 
 class DocumentStore:

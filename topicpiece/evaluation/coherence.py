@@ -127,6 +127,8 @@ def npmi(
     Args:
         topics: a list of words for each topic, best first.
         reference: a list of words for each document, cleaned as the topics' words were.
+        window: the number of words within which a pair counts as together.
+        device: where to count.
     """
     table = WordPairs(topics, top_words)
     total, singles, pairs = table.count(reference, window, device)

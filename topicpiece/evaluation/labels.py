@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.errors import InputError
+from topicpiece.spelling import spelled
 
 
 def label_agreement(document_topic: np.ndarray, labels: pa.ChunkedArray) -> dict[str, float]:
@@ -15,7 +16,7 @@ def label_agreement(document_topic: np.ndarray, labels: pa.ChunkedArray) -> dict
 
     kept = labels.is_valid().to_numpy() & ~np.isnan(document_topic[:, 0])
     if not kept.any():
-        raise InputError("No document has both a label and topics. Check --labels.")
+        raise InputError(f"No document has both a label and topics. Check {spelled('labels')}.")
     classes = pc.index_in(labels, labels.unique()).to_numpy()[kept]
     topics = document_topic.argmax(1)[kept]
     table = contingency_matrix(classes, topics, sparse=True)

@@ -58,14 +58,27 @@ class _WindowMetric(Metric):
 
 
 class NPMI(_WindowMetric):
-    """Sliding-window NPMI. `compute` gives one value a topic."""
+    """Sliding-window NPMI. `update` takes documents, and `compute` gives one value a topic.
+
+    Args:
+        topics: a list of words for each topic, best first.
+        top_words: score this many of each.
+        window: the number of words within which a pair counts as together.
+        kwargs: those of `torchmetrics.Metric`.
+    """
 
     def compute(self) -> Tensor:
         return self._npmi()
 
 
 class BestTopics(_WindowMetric):
-    """The best-50 protocol. `compute` gives `npmi` and `topic_uniqueness` of the best topics."""
+    """The best-50 protocol. `compute` gives `npmi` and `topic_uniqueness` of the best topics.
+
+    Args:
+        topics: a list of words for each topic, best first.
+        best: how many topics to keep, by their NPMI.
+        kwargs: those of `NPMI`.
+    """
 
     def __init__(
         self, topics: Iterable[Sequence[str]], *, best: int = BEST_TOPICS, **kwargs: Any
@@ -80,7 +93,12 @@ class BestTopics(_WindowMetric):
 
 
 class TopicUniqueness(Metric):
-    """Topic Uniqueness of all the topics given to `update`."""
+    """Topic Uniqueness of all the topics given to `update`.
+
+    Args:
+        top_words: count this many words of each topic.
+        kwargs: those of `torchmetrics.Metric`.
+    """
 
     is_differentiable = False
     higher_is_better = True

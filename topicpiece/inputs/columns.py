@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from topicpiece.errors import InputError
 from topicpiece.inputs.documents import as_texts, free_name, is_string
+from topicpiece.spelling import spelled
 
 PROSE_WORDS = 4
 # In scripts written without spaces (Thai to Khmer, kana, Han), two characters count as a word.
@@ -114,7 +115,8 @@ def is_filler(table: pa.Table, name: str) -> bool:
 def choose_text(table: pa.Table, wanted: str | None, usual: Sequence[str], source: object) -> str:
     """The column that the user asked for, else one of the `usual`, else the only one that fits."""
     names = table.column_names
-    cure = f"Its columns are {listing(names)}. Give a name or a number with --text-column."
+    setting = spelled("data.text_column")
+    cure = f"Its columns are {listing(names)}. Give a name or a number with {setting}."
     if wanted is not None:
         if (found := find(wanted, names)) is None:
             raise InputError(f"{source} has no column {wanted!r}. {cure}")

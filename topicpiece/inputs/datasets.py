@@ -18,6 +18,7 @@ import pyarrow as pa
 from topicpiece.errors import InputError
 from topicpiece.inputs import tables
 from topicpiece.inputs.documents import Documents
+from topicpiece.spelling import spelled
 
 Records = Iterator[dict[str, Any]]
 
@@ -91,7 +92,8 @@ def read_dataset(dataset: str, path: Path) -> Documents:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{name} in {path} is not laid out as the {dataset} corpus is "
-                f"({type(error).__name__}: {error}). Check --dataset, or download it again."
+                f"({type(error).__name__}: {error}). Check {spelled('data.dataset')}, or download "
+                "it again."
             ) from error
     # An archive and its unpacked folder give the same documents in the same order.
     if not (found := [table for name in sorted(parts) for table in parts[name]]):

@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from topicpiece.errors import InputError
 
 # The class matches what Arrow trims as white space, so no paragraph comes out empty.
-_BLANK_LINE = r"\n[\s\p{Z}\x0b\x1c-\x1f\x85]*\n"
+SPACE = r"[\s\p{Z}\x0b\x1c-\x1f\x85]"
+_BLANK_LINE = rf"\n{SPACE}*\n"
 _SPLIT_BATCH = 4096
 
 
@@ -25,6 +26,8 @@ class Documents:
     texts: pa.ChunkedArray  # large_string, no nulls: a missing text is ""
     columns: dict[str, pa.ChunkedArray]  # the input's other columns, each as long as `texts`
     text_column: str | None = None  # the name of the column that held the texts, if any
+    tokenized: bool = False  # each text is the user's own tokens, with spaces between them
+    vocabulary: list[str] | None = None  # if they came as counts, and so in no order: the columns
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -46,7 +49,7 @@ class Documents:
             values = values.iloc[:, 0] if hasattr(values, "iloc") else values[:, 0]
         if isinstance(values, np.ndarray):
             values = values.tolist()  # Arrow cannot take NumPy's variable-width strings
-        cure = "Pass one string a document; join a list of words with spaces."
+        cure = "Pass one string, or one list of tokens, for each document."
         try:
             if not isinstance(values, pa.Array | pa.ChunkedArray):
                 values = pa.array(values, from_pandas=True)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.columns import key, typed
+from topicpiece.spelling import spelled
 
 MAX_VALUES = 1000  # DMR fits one coefficient for each value and topic
 
@@ -42,12 +43,15 @@ def distinct_values(columns: Columns, names: Sequence[str]) -> dict[str, list[st
     """Each named column's values, sorted."""
     if not names:
         others = ", ".join(map(repr, columns)) or "none"
-        raise InputError(f"dmr needs --metadata with one or more columns (there are: {others}).")
+        raise InputError(
+            f"This model needs {spelled('model.metadata')} with one or more columns (there are: "
+            f"{others})."
+        )
     values = {name: sorted(_complete(columns, name).unique().to_pylist()) for name in names}
     for name, found in values.items():
         if len(found) > MAX_VALUES:
             raise InputError(
-                f"The column {name!r} has {len(found):,} distinct values, and dmr takes up to "
+                f"The column {name!r} has {len(found):,} distinct values, and a model takes up to "
                 f"{MAX_VALUES:,} a column. Group them, such as dates into years."
             )
     return values

@@ -18,6 +18,7 @@ from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns, datasets, tables
 from topicpiece.inputs.documents import Documents, as_texts, free_name
 from topicpiece.settings import DataSettings
+from topicpiece.spelling import spelled
 
 _TABLES = {
     ".csv": tables.read_delimited,
@@ -51,7 +52,7 @@ def read_documents(
     except LookupError:
         raise InputError(
             f"Unknown encoding {settings.encoding!r}. "
-            "Give --encoding a name such as utf-8, cp1252 or utf-16."
+            f"Give {spelled('data.encoding')} a name such as utf-8, cp1252 or utf-16."
         ) from None
     parts: list[Documents] = []
     files: list[pa.Array | None] = []
@@ -115,8 +116,9 @@ def _explained(path: Path, settings: DataSettings) -> Iterator[None]:
         raise InputError(f"{path} does not exist. Check the path and its spelling.") from None
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {settings.encoding} text. Name its encoding with --encoding (Windows "
-            "programs often write cp1252 or utf-16), or save it as UTF-8."
+            f"{path} is not {settings.encoding} text. Name its encoding with "
+            f"{spelled('data.encoding')} (Windows programs often write cp1252 or utf-16), or save "
+            "it as UTF-8."
         ) from error
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
@@ -142,7 +144,8 @@ def _read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docu
     if not packed and _is_binary(path, settings):
         raise InputError(
             f"{path} is not {settings.encoding} text. If it is text in another encoding, such as "
-            f"cp1252 or utf-16, name that with --encoding. Otherwise save it as {_FORMATS}."
+            f"cp1252 or utf-16, name that with {spelled('data.encoding')}. Otherwise save it as "
+            f"{_FORMATS}."
         )
     if kind not in _TABLES:
         _refuse_table(path, settings, usual)
@@ -159,7 +162,7 @@ def _read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docu
     if (texts := as_texts(table[name])) is None:
         raise InputError(
             f"The column {name!r} of {path} holds {table[name].type}, not texts. Choose from "
-            f"{columns.listing(table.column_names)} with --text-column."
+            f"{columns.listing(table.column_names)} with {spelled('data.text_column')}."
         )
     others = [n for n in table.column_names if n != name and not columns.is_filler(table, n)]
     return Documents(texts, {other: table[other] for other in others}, name)
@@ -260,7 +263,7 @@ def _join(
                 choices = ", ".join(map(repr, frame)) or "none"
                 raise InputError(
                     f"{path} has no column {id_column!r} beside its texts (it has {choices}). "
-                    "Correct --id-column or leave it out."
+                    f"Correct {spelled('data.id_column')} or leave it out."
                 )
             frame = {id_column: frame.pop(columns.find(id_column, list(frame)) or ""), **frame}
         frames.append(pa.table(frame))

@@ -26,6 +26,7 @@ from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import is_string
 from topicpiece.settings import DataSettings
+from topicpiece.spelling import spelled
 
 T = TypeVar("T")
 Row = tuple[int, list[Any]]  # the line or row number as the user sees it, and the cells
@@ -206,7 +207,7 @@ def _from_rows(
         at = _header_row(head, names, path)
         if at and _extent(head[at - 1][1]) >= _extent(head[at][1]) > 1 and not _is_apart(head, at):
             message = f"Took what is above line {head[at][0]} of {path} for a title."
-            cure = "If it is the header, name its text column with --text-column."
+            cure = f"If it is the header, name its text column with {spelled('data.text_column')}."
             warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
         header, head = head[at][1], head[at + 1 :]
     else:
@@ -281,8 +282,9 @@ def _header_row(head: Sequence[Row], names: Sequence[str], path: Path) -> int:
     line, cells = head[at]
     shown = ", ".join(str(cell) for cell in cells if not _is_blank(cell))
     raise InputError(
-        f"{path} seems to have no header: line {line} reads like a record ({shown[:80]!r}). "
-        "Pass --no-header or, if that line is the header, name its text column with --text-column."
+        f"{path} seems to have no header: line {line} reads like a record ({shown[:80]!r}). Pass "
+        f"{spelled('data.header', False)} or, if that line is the header, name its text column "
+        f"with {spelled('data.text_column')}."
     )
 
 

@@ -74,6 +74,12 @@ class SparseRows:
     def with_values(self, values: Tensor) -> SparseRows:
         return SparseRows(self.ids, values, self.offsets, self.columns)
 
+    def to_dense(self) -> Tensor:
+        """Shape (rows, columns)."""
+        cells = self.rows.long() * self.columns + self.ids
+        dense = self.values.new_zeros(len(self) * self.columns)
+        return dense.index_add_(0, cells, self.values).view(len(self), self.columns)
+
     def row_sums(self) -> Tensor:
         return self.times(self.values.new_ones(self.columns, 1)).squeeze(1)
 

@@ -1,4 +1,4 @@
-"""What `--knowledge` names: a built source, or articles that are built into the cache once."""
+"""What `knowledge.source` names: a built source, or articles that are built into the cache once."""
 
 from __future__ import annotations
 

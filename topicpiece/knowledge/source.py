@@ -20,6 +20,7 @@ from scipy import sparse
 
 from topicpiece.errors import InputError, check_version
 from topicpiece.files import atomic
+from topicpiece.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 
 FORMAT_VERSION = 1
@@ -66,7 +67,7 @@ class Source:
             raise InputError(
                 f"{self.path} was built with another {flags} than the corpus, so "
                 "their words would not match. Build it again with the fit's cleaning options, or "
-                "give --knowledge the articles themselves."
+                f"give {spelled('knowledge.source')} the articles themselves."
             )
 
     @contextmanager
@@ -108,7 +109,8 @@ def write_source(parts: Iterable[Part], cleaner: Cleaner, out: Path) -> int:
                 articles += len(kept)
         if not articles:
             raise InputError(
-                "Cleaning left no article with a word. Check --text-column, --language and any "
-                "page-view filter. If the words are codes, pass --pretokenized."
+                f"Cleaning left no article with a word. Check {spelled('data.text_column')}, "
+                f"{spelled('cleaning.language')} and any page-view filter. If the words are "
+                f"codes, pass {spelled('cleaning.pretokenized', True)}."
             )
     return articles

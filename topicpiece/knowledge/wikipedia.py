@@ -13,10 +13,11 @@ from xml.etree.ElementTree import ParseError
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.errors import InputError
 from topicpiece.inputs import tables
+from topicpiece.spelling import spelled
 
 NAME = "wikipedia"
 REPOSITORY = "wikimedia/wikipedia"
@@ -40,7 +41,9 @@ def dump_articles(path: Path, wanted: Container[str] | None) -> Iterator[tuple[s
     opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
     with opener(path, "rb") as stream:
         try:
-            for page in tqdm(mwxml.Dump.from_file(stream).pages, "Reading", unit="page", delay=2):
+            for page in progress.bar(
+                "Reading", "page", mwxml.Dump.from_file(stream).pages, delay=2
+            ):
                 if page.namespace or page.redirect or not (wanted is None or page.title in wanted):
                     continue
                 markup = ""
@@ -84,7 +87,7 @@ def popular_titles(paths: Sequence[Path], language: str, least: int) -> set[str]
     if not titles:
         raise InputError(
             f"No page of the {language!r} Wikipedia has {least} or more views in these files. "
-            "Check --language, or lower --min-views."
+            f"Check {spelled('cleaning.language')}, or lower {spelled('min_views')}."
         )
     return titles
 
@@ -94,7 +97,7 @@ def hub_articles(language: str) -> Iterator[tuple[str, str]]:
     from huggingface_hub import snapshot_download
 
     shards = f"{EDITION}.{language}/*.parquet"
-    cure = "Check the network, or give --knowledge a table of titles and texts."
+    cure = f"Check the network, or give {spelled('knowledge.source')} a table of titles and texts."
     try:
         folder = Path(snapshot_download(REPOSITORY, repo_type="dataset", allow_patterns=shards))
     except Exception as error:  # the hub client raises from several unrelated families
@@ -103,7 +106,7 @@ def hub_articles(language: str) -> Iterator[tuple[str, str]]:
     # Without a network the client returns what it has, and the names say how many there should be.
     if not files or len(files) != int(files[0].stem.rpartition("-")[2]):
         raise InputError(f"Could not get all of {REPOSITORY} in {language!r}. {cure}")
-    for file in tqdm(files, "Indexing Wikipedia", unit="file", delay=2):
+    for file in progress.bar("Indexing Wikipedia", "file", files, delay=2):
         for batch in pq.ParquetFile(file).iter_batches(4096, columns=["title", "text"]):
             batch = batch.filter(pc.greater_equal(pc.utf8_length(batch["text"]), _LEAST_CHARACTERS))
             leads = pc.utf8_slice_codeunits(batch["text"], 0, _LEAD_CHARACTERS)

@@ -1,24 +1,13 @@
-"""The topic models, one module each."""
+"""The topic models: a module or a folder each, and one line here."""
 
-from __future__ import annotations
-
-from topicpiece.models.combined_tm import CombinedTM
-from topicpiece.models.dmr import DMR
-from topicpiece.models.hdp import HDP
-from topicpiece.models.hlda import HLDA
-from topicpiece.models.lda import LDA
-from topicpiece.models.prodlda import ProdLDA
-from topicpiece.models.zeroshot_tm import ZeroShotTM
-from topicpiece.training.network import Network
-
-NETWORKS: dict[str, type[Network]] = {
-    "prodlda": ProdLDA,
-    "combined_tm": CombinedTM,
-    "zeroshot_tm": ZeroShotTM,
-    "lda": LDA,
-    "dmr": DMR,
-    "hlda": HLDA,
-    "hdp": HDP,
-    "source_lda": HDP,
-    "inttm": HDP,
+BUILT_IN = {
+    "prodlda": "prodlda:ProdLDA",
+    "combined_tm": "combined_tm:CombinedTM",
+    "zeroshot_tm": "zeroshot_tm:ZeroShotTM",
+    "lda": "lda:LDA",
+    "dmr": "dmr:DMR",
+    "hlda": "hlda:HLDA",
+    "hdp": "hdp:HDP",
+    "source_lda": "hdp:SourceLDA",
+    "inttm": "hdp:IntTM",
 }

@@ -6,18 +6,26 @@ A plain torch module: loading a run and `transform` need no Lightning.
 from __future__ import annotations
 
 import math
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from topicpiece import limits
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
+from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer, EmbeddingLayer
-from topicpiece.settings import ModelSettings
+from topicpiece.models.start import start
+from topicpiece.options import About
+from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
+from topicpiece.training.trainers import Lightning
 
 _MOMENTUM = 0.1  # torch's own for batch norm
 
@@ -28,6 +36,11 @@ class TopicAutoencoder(Network):
     A model is a subclass that supplies the encoder's first layer.
     """
 
+    loss_is_sum = True
+    trained_by = Lightning(starts_from_clusters=True)
+    # Enough precision that a document's float32 shares do not depend on the rows beside it.
+    inference_dtype = torch.float64
+
     from_counts: CountLayer
     from_embeddings: EmbeddingLayer
     logit_mean: Tensor
@@ -35,16 +48,16 @@ class TopicAutoencoder(Network):
 
     def __init__(
         self,
-        tokens: int,
-        topics: int,
-        hidden_units: int,
-        layers: int,
-        dropout: float,
-        embedding_size: int = 0,
+        sizes: Sizes,
+        hidden_units: Annotated[int, About("in a layer of the encoder", least=1)] = 256,
+        layers: Annotated[int, About("in the encoder", least=1, most=100)] = 1,
+        dropout: Annotated[float, About("on the encoder and the shares", least=0, below=1)] = 0.1,
     ) -> None:
         super().__init__()
-        self.embedding_size = embedding_size
-        self.dropout = dropout
+        tokens, topics = sizes.tokens, sizes.topics
+        weights = hidden_units * (tokens + hidden_units * (layers - 1))
+        limits.check_cells(weights, "the encoder", "model.hidden_units")
+        self.embedding_size, self.dropout, self.kernel = sizes.embedding, dropout, decoder.PLAIN
         self.build_first_layer(tokens, hidden_units)
         self.hidden = nn.ModuleList(
             nn.Linear(hidden_units, hidden_units) for _ in range(layers - 1)
@@ -58,10 +71,26 @@ class TopicAutoencoder(Network):
         self.register_buffer("logit_mean", torch.zeros(tokens))
         self.register_buffer("logit_variance", torch.ones(tokens))
 
-    @classmethod
-    def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
-        shape = model.topics, model.hidden_units, model.layers, model.dropout
-        return cls(sizes.tokens, *shape, sizes.embedding)
+    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+        clustered = job.settings.trainer.start == "clusters"
+        start(self, job.counts, job.embeddings, rows, clustered, job.device)
+
+    @contextmanager
+    def tuned_for(self, job: Job) -> Iterator[None]:
+        trainer, dtype = job.settings.trainer, getattr(torch, job.plan["precision"])
+        if trainer.kernel == "triton":
+            from topicpiece.kernels.triton_decoder import triton_normalizer
+
+            self.kernel = decoder.Kernel(triton_normalizer, dtype)
+        elif job.device.type == "cpu" and not trainer.compile:
+            documents = job.plan["batch_size"] // trainer.processes
+            self.kernel = cpu_kernel(documents, len(self.beta), dtype)
+        else:
+            self.kernel = decoder.Kernel(dtype=dtype)
+        try:
+            yield
+        finally:
+            self.kernel = decoder.PLAIN  # a kernel may hold large buffers
 
     def build_first_layer(self, tokens: int, units: int) -> None:
         raise NotImplementedError
@@ -78,8 +107,11 @@ class TopicAutoencoder(Network):
         mean, log_variance = self.posterior_norm(self.posterior(self._drop(hidden))).chunk(2, 1)
         return mean, log_variance
 
-    def forward(self, batch: Batch, kernel: decoder.Kernel = decoder.PLAIN) -> Tensor:
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
+        if torch.is_autocast_enabled(kind := "cuda" if self.beta.is_cuda else "cpu"):
+            with torch.autocast(kind, enabled=False):  # the kernels choose their own types
+                return self.loss(batch)
         if self.training:  # both the encoder's and the decoder's gradients need it
             batch = Batch(batch.counts.keeping_transpose(), batch.embeddings)
         mean, log_variance = self.encode(batch)
@@ -91,16 +123,17 @@ class TopicAutoencoder(Network):
             + (self.prior_log_variance - 1)
             - log_variance
         )
-        return divergence.sum() + self.reconstruction_loss(theta, batch.counts, kernel)
+        return {
+            "divergence": divergence.sum(),
+            "reconstruction": self.reconstruction_loss(theta, batch.counts),
+        }
 
-    def reconstruction_loss(
-        self, theta: Tensor, counts: SparseRows, kernel: decoder.Kernel
-    ) -> Tensor:
+    def reconstruction_loss(self, theta: Tensor, counts: SparseRows) -> Tensor:
         if not self.training:
             return decoder.evaluation_loss(
                 theta, self.beta, counts, self.logit_mean, self.logit_variance
             )
-        loss, mean, variance = decoder.training_loss(theta, self.beta, counts, kernel)
+        loss, mean, variance = decoder.training_loss(theta, self.beta, counts, self.kernel)
         self.logit_mean.lerp_(mean, _MOMENTUM)
         self.logit_variance.lerp_(variance * (len(theta) / (len(theta) - 1)), _MOMENTUM)
         return loss
@@ -113,7 +146,7 @@ class TopicAutoencoder(Network):
         return self.beta.detach().T.softmax(1)
 
     def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
-        return -self.reconstruction_loss(document_topic, counts, decoder.PLAIN)
+        return -self.reconstruction_loss(document_topic, counts)
 
     def _drop(self, values: Tensor) -> Tensor:
         if not (self.training and self.dropout):

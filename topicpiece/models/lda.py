@@ -1,75 +1,54 @@
-"""LDA (Blei, Ng and Jordan 2003), with the term weights of Wilson and Chew (2010).
-
-`training/gibbs.py` fills in the parameters. From then on the model needs no sampler.
-"""
+"""LDA (Blei, Ng and Jordan 2003), with the term weights of Wilson and Chew (2010)."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import torch
-from torch import Tensor
 
-from topicpiece.datamodules.batches import Batch
-from topicpiece.kernels.sparse import SparseRows
-from topicpiece.settings import ModelSettings
-from topicpiece.training.network import Network, Sizes
+from topicpiece.models.mixture import Mixture
+from topicpiece.options import About
+from topicpiece.training.gibbs import Tomotopy
+from topicpiece.training.network import Sizes
+from topicpiece.training.plan import SamplingPlan
 
-_ROUNDS = 30  # the same for all documents, so that none depends on the others
+TermWeight = Annotated[Literal["idf", "uniform"], About("how much each token counts")]
 
 
-class LDA(Network):
-    inference_dtype = torch.float32  # no step of `document_topic` mixes rows
+class LDA(Mixture):
+    trained_by = Tomotopy(SamplingPlan(sweeps=1000))  # the BPE paper's
+    sampler_class = "LDAModel"
 
-    assigned: Tensor  # each token's occurrences in each topic at the last sweep, (tokens, topics)
-    eta: Tensor  # of a shape that broadcasts to that
-    token_weight: Tensor
-    log_alpha: Tensor
+    def __init__(self, sizes: Sizes, term_weight: TermWeight = "idf", **priors: Any) -> None:
+        super().__init__(sizes, **priors)
+        self.term_weight = term_weight
 
-    def __init__(self, model: ModelSettings, sizes: Sizes) -> None:
-        super().__init__()
-        self.register_buffer("eta", torch.tensor(model.token_prior(sizes.tokens)))
-        self.register_buffer("assigned", torch.zeros(sizes.tokens, model.topics))
-        self.register_buffer("token_weight", torch.ones(sizes.tokens))
-        self.register_buffer("log_alpha", torch.zeros(model.topics))
+    @staticmethod
+    def usual_eta(tokens: int) -> float:
+        return 0.01
 
-    @classmethod
-    def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
-        return cls(model, sizes)
+    def new_sampler(self, seed: int) -> Any:
+        import tomotopy
 
-    def load_state_dict(self, state_dict: Mapping[str, Any], *_: Any, **__: Any) -> Any:
-        """Take the shapes too, because some models find their own number of topics."""
-        if len(state_dict["assigned"]) != len(self.assigned):
-            raise ValueError("the weights do not match the vocabulary")
-        for name, _buffer in list(self.named_buffers()):
-            setattr(self, name, state_dict[name].clone())
+        return getattr(tomotopy, self.sampler_class)(
+            tw=tomotopy.TermWeight.IDF if self.term_weight == "idf" else tomotopy.TermWeight.ONE,
+            k=len(self.log_alpha),
+            alpha=self.first_alpha,
+            eta=self.token_prior,
+            seed=seed,
+        )
 
-    def prior(self, batch: Batch) -> Tensor:
-        """Alpha, of a shape that broadcasts to (documents, topics)."""
-        return self.log_alpha.exp()
+    def copy_state(self, sampler: Any) -> None:
+        tokens = np.array(list(sampler.used_vocabs), dtype=np.int64)
+        counted = np.zeros(self.assigned.shape, np.int64)
+        for document in sampler.docs:
+            np.add.at(counted, (tokens[document.words], document.topics), 1)
+        self.assigned.numpy()[:] = counted
+        if self.term_weight == "idf":
+            idf = np.log(len(sampler.docs) / sampler.used_vocab_df)
+            self.token_weight[tokens] = torch.from_numpy(idf).float()
+        self.copy_prior(sampler)
 
-    def topic_token(self) -> Tensor:
-        return self._smoothed(self.assigned * self.token_weight.unsqueeze(1)).T
-
-    def document_topic(self, batch: Batch) -> Tensor:
-        """Repeat the sampler's step in expectation, with the topics held fixed:
-
-        gamma[d, k] = alpha[k] + sum_v x[d, v] gamma[d, k] phi[k, v] / sum_j gamma[d, j] phi[j, v]
-        """
-        phi, alpha, counts = self.topic_token().T.contiguous(), self.prior(batch), batch.counts
-        weighted = counts.values * self.token_weight[counts.ids]
-        gamma = phi.new_ones(len(counts), 1) * (alpha > 0)
-        for _ in range(_ROUNDS):
-            totals = counts.sampled_product(gamma, phi).clamp(min=1e-30)
-            gamma = gamma * counts.with_values(weighted / totals).times(phi) + alpha
-        return torch.nn.functional.normalize(gamma.double(), p=1)
-
-    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
-        # Weights steer the sampler, but a text is made of plain occurrences.
-        probabilities = counts.sampled_product(document_topic, self._smoothed(self.assigned))
-        return counts.values @ probabilities.log()
-
-    def _smoothed(self, token_topic: Tensor) -> Tensor:
-        token_topic = token_topic + self.eta
-        return token_topic / token_topic.sum(0)
+    def copy_prior(self, sampler: Any) -> None:
+        self.log_alpha.copy_(torch.tensor(sampler.alpha).log())

@@ -6,6 +6,8 @@ near duplicates. Started from clusters of documents, it has distinct topics from
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -13,7 +15,9 @@ from torch.nn.functional import normalize
 
 from topicpiece.kernels.clusters import k_means, tf_idf
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.autoencoder import TopicAutoencoder
+
+if TYPE_CHECKING:
+    from topicpiece.models.autoencoder import TopicAutoencoder
 
 _DOCUMENTS_A_TOPIC = 300
 _MIN_SAMPLE, _MAX_SAMPLE = 20_000, 100_000

@@ -13,14 +13,17 @@ from topicpiece.analyses.summary import analyse, missing_words_warning
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WINDOW, WordPairs
-from topicpiece.evaluation.references import TextReference
+from topicpiece.evaluation.references import TextReference, reference_of
 from topicpiece.evaluation.references.counted import CountedReference
+from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.results import Results
+from topicpiece.run.run import Run
 from topicpiece.settings import CleaningSettings, RecoverySettings
+from topicpiece.spelling import spelled
 from topicpiece.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER
@@ -52,7 +55,7 @@ def score_topics(
 ) -> dict[str, Any]:
     """Scores for lists of words, as `topicpiece coherence --json` prints them."""
     if top_words is not None and top_words < 2:
-        raise InputError(f"--top-words must be at least 2, not {top_words}.")
+        raise InputError(f"{spelled('top_words')} must be at least 2, not {top_words}.")
     reference = checks.reference
     assert reference is not None
     if isinstance(reference, CountedReference):
@@ -65,15 +68,17 @@ def score_topics(
     if isinstance(reference, Documents):
         reference = TextReference(cleaned(reference, cleaner), WINDOW if window is None else window)
     elif window not in (None, reference.window):
-        raise InputError("A stored reference keeps the window of its count. Leave out --window.")
+        raise InputError(
+            f"A stored reference keeps the window of its count. Leave out {spelled('window')}."
+        )
     known, words_of = set(reference.words), cleaner.splitter()
 
-    def spelled(word: str) -> str:
+    def as_in_reference(word: str) -> str:
         """As the reference spells it: "Nations" is "nation" there."""
         forms = [word] if word in known else [word.lower()] if JOINER in word else words_of(word)
         return forms[0] if len(forms) == 1 and forms[0] in known else word
 
-    topics = [[spelled(word) for word in topic] for topic in topics]
+    topics = [[as_in_reference(word) for word in topic] for topic in topics]
     if checks.within_reference:
         topics = [[word for word in topic if word in known] for topic in topics]
     topics = [topic[:top_words] for topic in topics]
@@ -89,3 +94,12 @@ def score_topics(
         "missing_words": scores.missing_words,
         "window": reference.window,
     }
+
+
+def held_out_quality(run: Run, documents: Documents, device: torch.device) -> float:
+    """The run's NPMI on other documents, times its Topic Uniqueness."""
+    corpus = run.model.cleaner.clean(documents.texts).restrict(run.model.vocabulary.words)
+    reference = reference_of(corpus, counted=documents.vocabulary is not None)
+    words = [topic["words"] for topic in run.results.topics]
+    scores = protocol.summary(words, reference.score(WordPairs(words, SCORED_WORDS), device).npmi)
+    return protocol.quality(scores["npmi"], scores["topic_uniqueness"])

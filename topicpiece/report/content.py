@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow.compute as pc
 import regex
 
+from topicpiece.analyses.finding import title_of
 from topicpiece.analyses.groups import Groups, groups_of, holds_dates
-from topicpiece.analyses.prevalence import prevalence
-from topicpiece.analyses.topics import title_of
+from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.settings import RECOVERIES
@@ -59,7 +59,7 @@ def content(
         "metrics": {name: metrics[name] for name in ("npmi", "topic_uniqueness", "corpus")},
         "history": metrics["training"]["history"],
         "warnings": notes,
-        "settings": _without_folders(settings) | vars(record.plan) | record.versions,
+        "settings": _without_folders(settings) | record.plan | record.versions,
         "topics": _topics(run),
         "prevalence": [_prevalence(run, groups, cluster, room) for groups in groupings],
     }
@@ -67,10 +67,11 @@ def content(
 
 def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
     """A page gets published, and its author's home folder should not."""
-    paths = ("data.embeddings", "knowledge.source", "tokenizer.name", "model.embedding_model")
     shown = {key: value for key, value in settings.items() if key != "data.path"}
     return shown | {
-        key: regex.sub(r"^([/\\~]|\w:).*[/\\](?=.)", "", shown[key]) for key in paths if shown[key]
+        key: regex.sub(r"^([/\\~]|\w:).*[/\\](?=.)", "", value)
+        for key, value in shown.items()
+        if isinstance(value, str)
     }
 
 
@@ -195,7 +196,7 @@ def _is_grouping(columns: Columns, name: str) -> bool:
 def _prevalence(run: Run, groups: Groups, cluster: str | None, room: int) -> dict[str, Any]:
     """All the periods, or the largest groups."""
     cluster = None if cluster == groups.name else cluster
-    found = prevalence(run.recoverer.document_topic, run.columns, groups, cluster)
+    found = mean_shares(run.recoverer.document_topic, run.columns, groups, cluster)
     most = len(found.labels) if found.starts else min(_GROUPS, room)
     kept = np.sort(np.argsort(-found.documents, kind="stable")[:most])
     return {

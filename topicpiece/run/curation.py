@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicpiece.analyses.topics import check_topics
 from topicpiece.errors import InputError
-from topicpiece.files import read_json, write_json
+from topicpiece.files import read_json, reading, write_json
 from topicpiece.knowledge.naming import Name, told_apart
 from topicpiece.run import layout
+from topicpiece.run.results import check_topics
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Curation:
 
     @classmethod
     def load(cls, folder: Path) -> Curation:
-        with layout.reading(folder / layout.CURATION) as path:
+        with reading(folder / layout.CURATION) as path:
             values = read_json(path)
             for name in values.keys() - {"shares", "report"}:
                 values[name] = {int(topic): value for topic, value in values[name].items()}

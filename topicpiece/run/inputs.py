@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from topicpiece.files import atomic
+from topicpiece.files import atomic, reading
 from topicpiece.run import layout
 from topicpiece.run.record import Record
 from topicpiece.text import embeddings as embedding
@@ -21,7 +21,7 @@ class Inputs:
 
     corpus: Corpus
     embeddings: np.ndarray | None = None
-    metadata: np.ndarray | None = None  # see `corpus.metadata.encode`
+    metadata: np.ndarray | None = None  # see `inputs.metadata.encode`
 
     def between(self, start: int, stop: int) -> Inputs:
         rows = (None if a is None else a[start:stop] for a in (self.embeddings, self.metadata))
@@ -38,12 +38,12 @@ class Inputs:
     @classmethod
     def load(cls, folder: Path, record: Record) -> Inputs:
         embeddings = metadata = None
-        with layout.reading(folder / layout.CORPUS) as path:
+        with reading(folder / layout.CORPUS) as path:
             corpus = Corpus.load(path)
         if record.data.embedding_size:
-            with layout.reading(folder / layout.EMBEDDINGS) as path:
+            with reading(folder / layout.EMBEDDINGS) as path:
                 embeddings = embedding.load(path)
         if record.data.metadata:
-            with layout.reading(folder / layout.METADATA) as path:
+            with reading(folder / layout.METADATA) as path:
                 metadata = load_file(path)["metadata"]
         return cls(corpus, embeddings, metadata)

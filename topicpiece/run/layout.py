@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from pickle import UnpicklingError
-
-from safetensors import SafetensorError
 
 from topicpiece.errors import InputError
 from topicpiece.text.tokenizers import KINDS
+from topicpiece.training import checkpoints, history
 
 FORMAT_VERSION = 1
 
@@ -19,6 +16,7 @@ UNFINISHED_RECORD = "unfinished.json"
 CLEANING = "cleaning.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
+TOPIC_TOKEN = "topic_token.safetensors"  # for where the run's model is not installed
 CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
 METADATA = "metadata.safetensors"
@@ -29,15 +27,13 @@ TOPICS_TABLE = "topics.csv"
 METRICS = "metrics.json"
 CURATION = "curation.json"
 REPORT = "report.html"
-BEST_CHECKPOINT = "checkpoints/best.ckpt"
-LAST_CHECKPOINT = "checkpoints/last.ckpt"
-LOG = "logs/metrics.csv"
+BEST_CHECKPOINT, LAST_CHECKPOINT, LOG = checkpoints.BEST, checkpoints.LAST, history.LOG
 REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
 ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
-    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
+    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
     *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT),
     *(LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
 )
@@ -47,19 +43,3 @@ def check_not_stored(paths: Iterable[Path], folder: Path) -> None:
     stored = {(folder / name).resolve() for name in (RECORD, *CONTENTS)}
     if taken := [path for path in paths if path.resolve() in stored]:
         raise InputError(f"Writing to {taken[0]} would replace a part of the run. Choose another.")
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[Path]:
-    """Report whatever goes wrong while a stored file is parsed as damage to that file."""
-    if not path.is_file():
-        raise InputError(f"{path} is missing. Restore it from a copy, or fit again.")
-    try:
-        yield path
-    except (InputError, PermissionError):
-        raise
-    except (
-        *(ValueError, TypeError, LookupError, AttributeError, RuntimeError),
-        *(OSError, EOFError, SafetensorError, UnpicklingError),
-    ) as error:
-        raise InputError(f"{path} is damaged. Restore it from a copy, or fit again.") from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import distributions
 from pathlib import Path
@@ -11,21 +12,23 @@ from typing import Any
 
 from topicpiece import __version__
 from topicpiece.errors import InputError, check_version
-from topicpiece.files import read_json, write_json
+from topicpiece.files import read_json, reading, write_json
+from topicpiece.models.registry import model_names, model_spec, shortcut_defaults
+from topicpiece.models.spec import ModelSpec
 from topicpiece.run import layout
-from topicpiece.settings import Settings
-from topicpiece.training.plan import GibbsPlan, Plan
+from topicpiece.settings import DATA, SHORTCUTS, Settings, differences
+from topicpiece.training.network import Network
 
-DATA = "the data"  # among the keys of `Record.work`
 _PACKAGES = (
     *("torch", "pytorch-lightning", "numpy", "simplemma"),
     *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba"),
 )
 
 
-def _versions() -> dict[str, str]:
+def installed_versions(package: str | None = None) -> dict[str, str]:
     ours = {"topicpiece": __version__, "python": platform.python_version()}
-    return ours | {name: found.version for name in _PACKAGES for found in distributions(name=name)}
+    names = filter(None, (*_PACKAGES, package))
+    return ours | {name: found.version for name in names for found in distributions(name=name)}
 
 
 @dataclass(frozen=True)
@@ -41,58 +44,77 @@ class DataRecord:
     own_embeddings: bool  # given by the user, who must then give them for new texts too
     metadata: dict[str, list[str]] = field(default_factory=dict)  # DMR's columns and their values
     knowledge: str = ""  # a fingerprint of the articles that shaped the topics
+    counted: bool = False  # given as a matrix of counts, whose columns are the corpus's words
 
 
 @dataclass(frozen=True)
 class Record:
-    settings: Settings
+    settings: Settings  # as the model settled them
     data: DataRecord
-    plan: Plan | GibbsPlan
+    plan: dict[str, Any]  # its trainer's
     device: str
-    versions: dict[str, str] = field(default_factory=_versions)
+    versions: dict[str, str] = field(default_factory=installed_versions)
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
+    package: str | None = None  # of a model that is not built in
 
     @property
-    def neural_plan(self) -> Plan:
-        assert isinstance(self.plan, Plan)
-        return self.plan
+    def spec(self) -> ModelSpec:
+        """A run names its model and never its class, so opening one imports nothing new."""
+        name = self.settings.model.name
+        if self.package and name not in model_names():
+            cure = "" if self.package == "__main__" else f"Install the package {self.package}, or "
+            cure += f"{'call' if cure else 'Call'} topicpiece.register_model first"
+            raise InputError(
+                f"This run's model, {name!r}, is not installed. {cure}. Its topics and its report "
+                "open without it."
+            )
+        return model_spec(name)
 
     @property
-    def gibbs_plan(self) -> GibbsPlan:
-        assert isinstance(self.plan, GibbsPlan)
-        return self.plan
+    def traits(self) -> type[Network]:
+        """The model's class or, where that is not installed, one with the usual attributes."""
+        with suppress(InputError):
+            return self.spec.network
+        return Network
 
     def save(self, path: Path) -> None:
-        header = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
-        write_json(header | asdict(self), path)
+        values = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
+        values |= asdict(self)
+        settings: Any = values["settings"]
+        # Programs read the shortcuts here too.
+        given = self.settings.model.options
+        settings["model"] |= {n: given.get(n, usual) for n, usual in shortcut_defaults().items()}
+        write_json(values, path)
 
     @classmethod
     def load(cls, path: Path) -> Record:
-        with layout.reading(path):
+        with reading(path):
             values = read_json(path)
             check_version(values["format_version"], layout.FORMAT_VERSION, path)
             try:
-                settings = Settings.from_dict(values["settings"])
+                return cls.from_dict(values)
             except InputError as error:
                 message = f"{path} is damaged, or from a newer topicpiece. Upgrade topicpiece."
                 raise InputError(f"{message} {error}") from error
-            return cls(
-                settings,
-                DataRecord(**values["data"]),
-                (GibbsPlan if settings.model.is_gibbs else Plan)(**values["plan"]),
-                values["device"],
-                values["versions"],
-                values["key"],
-            )
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Record:
+        stored, package = values["settings"]["model"], values.get("package")
+        model = {name: value for name, value in stored.items() if name not in SHORTCUTS}
+        if not package:  # the first release stored every built-in model's options, and no `options`
+            read = model_spec(model["name"]).options
+            model.setdefault("options", {name: stored[name] for name in read if name in stored})
+        settings = Settings.from_dict(values["settings"] | {"model": model})
+        rest = (values[name] for name in ("plan", "device", "versions", "key"))
+        return cls(settings, DataRecord(**values["data"]), *rest, package=package)  # type: ignore[misc]
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""
-        ours, theirs = (r.work() | {"--no-text": r.settings.data.keep_text} for r in (self, other))
-        return [name for name in ours if ours[name] != theirs[name]]
+        kept = ({"data.keep_text": r.settings.data.keep_text} | r.work() for r in (self, other))
+        return differences(*kept)
 
     def work(self) -> dict[str, Any]:
         """The data's fingerprint and the settings that act on it."""
-        keys = self.settings.to_keys()
-        del keys["trainer.device"]
+        keys = self.settings.acting()
         acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
         return {DATA: self.data.fingerprint + self.data.knowledge, **acting}

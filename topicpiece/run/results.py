@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from topicpiece.errors import InputError
 from topicpiece.export import write_table
-from topicpiece.files import read_json, write_json
+from topicpiece.files import read_json, reading, write_json
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run import layout
@@ -28,6 +30,10 @@ class Results:
     def numbers(self) -> list[int]:
         return [topic["topic"] for topic in self.topics]
 
+    def places(self, numbers: Sequence[int]) -> list[int]:
+        check_topics(numbers, self.topics)
+        return [self.numbers.index(number) for number in numbers]
+
     def save(self, folder: Path) -> None:
         write_json(self.topics, folder / layout.TOPICS)
         write_json(self.metrics, folder / layout.METRICS)
@@ -36,10 +42,18 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path) -> Results:
-        with layout.reading(folder / layout.TOPICS) as path:
+        with reading(folder / layout.TOPICS) as path:
             topics = read_json(path)
-        with layout.reading(folder / layout.METRICS) as path:
+        with reading(folder / layout.METRICS) as path:
             return cls(topics, read_json(path))
+
+
+def check_topics(wanted: Iterable[int], topics: Sequence[Mapping[str, Any]]) -> None:
+    numbers = [topic["topic"] for topic in topics]
+    for number in (number for number in wanted if number not in numbers):
+        into = [topic["topic"] for topic in topics if number in topic.get("merged", ())]
+        cause = f"it was merged into {into[0]}" if into else f"they run from 0 to {numbers[-1]}"
+        raise InputError(f"There is no topic {number!r}: {cause}.")
 
 
 def _cell(value: Any) -> Any:

@@ -12,15 +12,15 @@ import torch
 
 from topicpiece.errors import InputError
 from topicpiece.export import write_table
+from topicpiece.files import reading
 from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.report.content import content
-from topicpiece.report.page import write_page
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results, document_table, split_document_table
+from topicpiece.spelling import spelled
 
 EXCERPT_CHARACTERS = 1000
 
@@ -45,10 +45,6 @@ class Run:
         write_table(self.documents, folder / layout.DOCUMENTS)
         if self.excerpts is not None:
             write_table(self.excerpts, folder / layout.EXCERPTS)
-        self.save_report(folder / layout.REPORT)
-
-    def save_report(self, path: Path) -> None:
-        write_page("report", content(self, **self.model.curation.report), path)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
@@ -58,7 +54,7 @@ class Run:
         excerpts = _table(folder / layout.EXCERPTS) if record.settings.data.keep_text else None
         data, results = Inputs.load(folder, record), Results.load(folder)
         columns, theta = load_documents(folder)
-        with layout.reading(folder / layout.DOCUMENTS):
+        with reading(folder / layout.DOCUMENTS):
             if theta.shape != (len(data.corpus), len(results.topics)):
                 raise ValueError("the table does not match the corpus and the topics")
         recoverer = Recoverer(
@@ -77,7 +73,9 @@ def load_model(folder: Path) -> Model:
             f"`topicpiece edit {folder}` puts it in place."
         )
     if (folder / layout.UNFINISHED_RECORD).exists():
-        raise InputError(f"The run in {folder} is unfinished. Repeat its fit with --resume.")
+        raise InputError(
+            f"The run in {folder} is unfinished. Repeat its fit with {spelled('resume', True)}."
+        )
     raise InputError(f"{folder} is not a run folder: it has no {layout.RECORD}.")
 
 
@@ -99,10 +97,10 @@ def load_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
 
 def load_documents(folder: Path) -> tuple[Columns, np.ndarray]:
     """The input's columns, and the topics' shares."""
-    with layout.reading(folder / layout.DOCUMENTS) as path:
+    with reading(folder / layout.DOCUMENTS) as path:
         return split_document_table(_table(path))
 
 
 def _table(path: Path) -> pa.Table:
-    with layout.reading(path):
+    with reading(path):
         return pq.ParquetFile(path).read()

@@ -7,21 +7,21 @@ replaces another is built in a subfolder and moved up once it is complete.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import torch
 from filelock import FileLock, Timeout
 
 from topicpiece.errors import InputError
-from topicpiece.files import atomic, read_json
+from topicpiece.files import atomic, read_json, reading
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
-from topicpiece.run.run import Run, load_model
+from topicpiece.run.run import Run
+from topicpiece.spelling import spelled
 from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
@@ -41,13 +41,14 @@ class RunWriter:
                 self.folder = out / layout.REPLACEMENT
             elif not resume:
                 raise InputError(
-                    f"{out} already holds a run. Choose another folder, or pass --overwrite."
+                    f"{out} already holds a run. Choose another folder, or pass "
+                    f"{spelled('overwrite', True)}."
                 )
         elif (out / layout.UNFINISHED_RECORD).exists():
             if (out / layout.LAST_CHECKPOINT).exists() and not (resume or overwrite):
                 raise InputError(
-                    f"{out} holds an unfinished run. Pass --resume to go on with it, or "
-                    "--overwrite to start again."
+                    f"{out} holds an unfinished run. Pass {spelled('resume', True)} to go on with "
+                    f"it, or {spelled('overwrite', True)} to start again."
                 )
         elif any(not entry.name.startswith(".") for entry in out.iterdir()):
             raise InputError(f"{out} holds other files and is not a run. Choose another folder.")
@@ -68,7 +69,8 @@ class RunWriter:
         if differences := record.differences(earlier):
             raise InputError(
                 f"Cannot resume {self._out}: {', '.join(differences)} changed since it began. "
-                "Repeat the first command, or pass --overwrite without --resume."
+                f"Repeat the first command, or pass {spelled('overwrite', True)} without "
+                f"{spelled('resume', True)}."
             )
         return earlier
 
@@ -136,20 +138,10 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
                 out.rmdir()  # only if the attempt left nothing
 
 
-def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
-    """Replace a finished run with a changed one, which keeps its checkpoints and its log."""
-    if not (folder / layout.RECORD).exists() and not (folder / layout.REPLACEMENT).exists():
-        load_model(folder)  # which says why not
-    with claim(folder, overwrite=True) as writer:
-        if (folder / layout.REPLACEMENT / layout.LAST_CHECKPOINT).exists():
-            raise InputError(
-                f"A fit that replaces {folder} is unfinished. Finish it with --resume, or delete "
-                f"{folder / layout.REPLACEMENT}."
-            )
-        run = change(Run.load(folder, device))
+def write_run(run: Run, folder: Path, overwrite: bool = False) -> None:
+    with claim(folder, overwrite=overwrite) as writer:
         writer.begin(run.model, run.data)
-        writer.finish(run, kept=(layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT))
-    return run
+        writer.finish(run)
 
 
 @contextmanager
@@ -180,19 +172,20 @@ def _require_ours(folder: Path) -> None:
 
 def _require_same_inputs(folder: Path, model: Model, data: Inputs) -> None:
     """A tokenizer or an encoder can change under the same name."""
-    with layout.reading(folder / layout.VOCABULARY) as path:
+    with reading(folder / layout.VOCABULARY) as path:
         stored, vocabulary = read_json(path), model.vocabulary
         same = (stored["words"], stored["tokens"]) == (vocabulary.words, vocabulary.tokens)
     if same and data.embeddings is not None:
-        with layout.reading(folder / layout.EMBEDDINGS) as path:
+        with reading(folder / layout.EMBEDDINGS) as path:
             before = embeddings.load(path)[:100]
         # Another device gives slightly different values.
         now = data.embeddings[:100]
         same = before.shape == now.shape and np.allclose(before, now, atol=1e-3)
     if not same:
         raise InputError(
-            "Cannot resume: the tokenizer, the lemmatiser or the embedding model has changed since "
-            "the run began. Restore it, or pass --overwrite without --resume."
+            "Cannot resume: the tokenizer, the lemmatiser or the embedding model has changed "
+            f"since the run began. Restore it, or pass {spelled('overwrite', True)} without "
+            f"{spelled('resume', True)}."
         )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
-from topicpiece.settings import SOURCE_MODELS, TASKS
+from topicpiece.settings import TASKS
 from topicpiece.studies import intrusion
 from topicpiece.studies.key import Key, Question, Subject
 from topicpiece.studies.pairs import pair_questions
@@ -77,19 +77,19 @@ def _subjects(folders: Sequence[Path], records: Sequence[Record]) -> list[Subjec
         | {"knowledge.source": Path(s.knowledge.source or "").name}
         for s in settings
     ]
-    apart = ["data.", "cleaning.", "seed", "trainer.device", "model.name"]
+    apart = ["data.", "cleaning.", "seed", "trainer.device", "trainer.score_epochs", "model.name"]
     shaped = {(r.data.fingerprint, r.data.knowledge) for r in records if r.data.knowledge}
     if len(shaped) == len(dict(shaped)):
         apart.append("knowledge.")
     subjects = []
-    for folder, own, values in zip(folders, settings, keys, strict=True):
-        name = own.model.name
+    for folder, record, values in zip(folders, records, keys, strict=True):
+        name = record.settings.model.name
         peers = [other for other in keys if other["model.name"] == name]
         differing = [
             f"{key.removesuffix('.name').rpartition('.')[2]}={value}"
             for key, value in values.items()
-            if not key.startswith(tuple(apart)) and any(other[key] != value for other in peers)
+            if not key.startswith(tuple(apart)) and any(other.get(key) != value for other in peers)
         ]
-        xi = own.model.xi if name in SOURCE_MODELS else 0.0 if name == "hdp" else None
+        xi = record.traits.labelled_share(record.settings.model.options)
         subjects.append(Subject(str(folder), " ".join([name, *differing]), xi))
     return subjects

@@ -3,45 +3,34 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
-from typing import Any
 
 import hydra
-from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
 from topicpiece import console
-from topicpiece.settings import Settings
-from topicpiece.sweep import resources
-
-
-@dataclass
-class JobSettings(Settings):
-    resume: bool = False  # the jobs of a sweep always do, unless they overwrite
-    overwrite: bool = False
-    objective: str = "npmi"
-    paper: dict[str, Any] = field(default_factory=dict)  # tables for an experiment's values
+from topicpiece.sweep import resources, schema
 
 
 def _sweep_name(*, _root_: DictConfig) -> str:
     """The same for the same command, so that repeating a sweep finds its finished jobs."""
     overrides = OmegaConf.to_container(_root_.hydra.overrides.task, resolve=False)
     assert isinstance(overrides, list)
-    flags = ("resume=", "overwrite=", "launcher=")
+    flags = ("resume=", "overwrite=", "launcher=", "logger=")
     work = sorted(override for override in overrides if not override.startswith(flags))
     name = hashlib.sha256(ascii(work).encode()).hexdigest()[:8]
     # Hydra hands this cache on to the jobs, whose own overrides would give another name.
     return str(OmegaConf.get_cache(_root_)["topicpiece"].setdefault("sweep_name", name))
 
 
-ConfigStore.instance().store(name="schema", node=JobSettings)
+schema.store()
 OmegaConf.register_new_resolver("topicpiece.sweep_name", _sweep_name)
 OmegaConf.register_new_resolver("topicpiece.parallel_jobs", resources.parallel_jobs)
 OmegaConf.register_new_resolver("topicpiece.gpus_a_job", resources.gpus_a_job)
 
 
 def main() -> None:
+    schema.store()  # again, for the models that a script has registered since
     try:
         _job()
     except SystemExit as stop:
@@ -53,7 +42,7 @@ def main() -> None:
 @hydra.main(version_base="1.3", config_path="pkg://topicpiece.conf", config_name="config")
 def _job(config: DictConfig) -> float:
     """Fit one job into its own folder, and return its objective for Hydra's sweepers."""
-    with console.command():
+    with console.command("hydra"):
         from topicpiece.sweep.job import run_job  # slow to import
 
         return run_job(config)

@@ -11,16 +11,16 @@ import torch
 from filelock import FileLock, Timeout
 
 from topicpiece.devices import survey_cards
-from topicpiece.settings import Settings
+from topicpiece.pipeline.fit import Request
 from topicpiece.text.cache import cache_folder
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def own_gpu(settings: Settings) -> Iterator[None]:
+def own_gpu(request: Request) -> Iterator[None]:
     """Wait for a GPU that no other job holds, and make it torch's current one."""
-    on_one_gpu = settings.wants_gpu and settings.trainer.processes == 1
+    on_one_gpu = request.wants_gpu and request.settings.trainer.processes == 1
     if not (on_one_gpu and (cards := usable_cards())):
         yield
         return

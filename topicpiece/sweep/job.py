@@ -6,6 +6,7 @@ import math
 import sys
 import traceback
 from contextlib import suppress
+from dataclasses import fields, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, cast
@@ -16,39 +17,43 @@ from omegaconf import DictConfig, OmegaConf
 from topicpiece import console
 from topicpiece.errors import InputError
 from topicpiece.evaluation.protocol import quality
-from topicpiece.pipeline.fit import fit_files
+from topicpiece.models.registry import model_spec, shortcut_defaults
+from topicpiece.pipeline.fit import Request, fit_files
 from topicpiece.run import layout
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
-from topicpiece.settings import Settings
+from topicpiece.settings import Settings, TrainerSettings
 from topicpiece.sweep.gpus import own_gpu
+from topicpiece.sweep.objects import made, objects
+from topicpiece.training.hooks import hooked
 
 OBJECTIVES = (
     *("npmi", "npmi_top50", "topic_uniqueness", "topic_uniqueness_top50"),
     *("inverted_rbo", "quality"),
 )
-_OF_THE_JOB = ("resume", "overwrite", "objective", "paper")
+_OF_THE_JOB = ("resume", "overwrite", "objective", "paper", "logger", "callbacks")
 
 
 def run_job(config: DictConfig) -> float:
     hydra = HydraConfig.get()
     folder = Path(hydra.runtime.output_dir)
+    typed = [line.lstrip("+").partition("=")[0] for line in hydra.overrides.task]
     if not OmegaConf.is_missing(hydra.job, "num"):
-        return _in_sweep(config, folder)
-    results = _fit(config, folder, config.resume)
+        return _in_sweep(config, typed, folder)
+    results = _fit(config, job_request(config, typed), folder, config.resume)
     console.print_results(results.topics, results.metrics)
     print(f"The run is in {folder}")
     return _objective(config, results)
 
 
-def _in_sweep(config: DictConfig, numbered: Path) -> float:
+def _in_sweep(config: DictConfig, typed: list[str], numbered: Path) -> float:
     """A failure is written down and scores NaN, so that the other jobs go on."""
     folder = _free_folder(numbered)
     try:
-        settings = job_settings(config)
-        folder = _earlier_folder(numbered.parent, settings) or folder
-        with own_gpu(settings):
-            results = _fit(config, folder, not config.overwrite)
+        request = job_request(config, typed)
+        folder = _earlier_folder(numbered.parent, request.settings) or folder
+        with own_gpu(request):
+            results = _fit(config, request, folder, not config.overwrite)
         value = _objective(config, results)
         print(f"{folder}: {config.objective} {value:.3f}")
     except Exception as error:
@@ -61,19 +66,36 @@ def _in_sweep(config: DictConfig, numbered: Path) -> float:
     return value
 
 
-def job_settings(config: DictConfig) -> Settings:
+def job_request(config: DictConfig, typed: list[str]) -> Request:
+    """`typed` are the keys that the command line sets."""
     if config.objective not in OBJECTIVES:
         raise InputError(
             f"Unknown objective {config.objective!r}. Choose from {', '.join(OBJECTIVES)}."
         )
     values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-    return Settings.from_dict({k: v for k, v in values.items() if k not in _OF_THE_JOB})
+    values = {key: value for key, value in values.items() if key not in _OF_THE_JOB}
+    model, trainer = values["model"], values["trainer"]
+    read = model_spec(model["name"]).options
+    for name, usual in shortcut_defaults().items():
+        # A config file may serve all the models of a sweep, so what one lacks needs no warning.
+        if f"model.{name}" not in typed and (name not in read or model[name] == usual):
+            del model[name]
+    ours = [item.name for item in fields(TrainerSettings)]
+    theirs = {name: trainer.pop(name) for name in list(trainer) if name not in ours}
+    arguments = made(trainer.pop("arguments") | theirs, "trainer")
+    return Request.of(*hooked(Settings.from_dict(values), None, None, arguments))
 
 
-def _fit(config: DictConfig, folder: Path, resume: bool) -> Results:
+def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Results:
     if config.data.dataset != "none" and not config.data.path:
         raise InputError(f"Say where the {config.data.dataset} corpus is with data.path=...")
-    return fit_files(job_settings(config), folder, resume, config.overwrite).results
+    callbacks, loggers = (objects(config[key], key, folder) for key in ("callbacks", "logger"))
+    hooks = replace(
+        request.hooks,
+        callbacks=request.hooks.callbacks + callbacks,
+        loggers=request.hooks.loggers + loggers,
+    )
+    return fit_files(replace(request, hooks=hooks), folder, resume, config.overwrite).results
 
 
 def _objective(config: DictConfig, results: Results) -> float:
@@ -85,11 +107,10 @@ def _objective(config: DictConfig, results: Results) -> float:
 
 def _earlier_folder(sweep: Path, settings: Settings) -> Path | None:
     """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
-    wanted = settings.to_keys() | {"trainer.device": None}
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
-                if Record.load(path).settings.to_keys() | {"trainer.device": None} == wanted:
+                if Record.load(path).settings.acting() == settings.acting():
                     return path.parent
     return None
 

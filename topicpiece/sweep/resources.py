@@ -8,7 +8,9 @@ from itertools import product
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
-from topicpiece.settings import DEVICES, MODELS, Settings
+from topicpiece.errors import InputError
+from topicpiece.models.registry import model_spec
+from topicpiece.settings import DEVICES
 
 
 def parallel_jobs(*, _root_: DictConfig) -> int:
@@ -24,12 +26,13 @@ def gpus_a_job(*, _root_: DictConfig) -> int | None:
 def _wants_gpu(config: DictConfig) -> bool:
     """Whether any job does. A choice from the user's own config files may."""
     models, devices = _values(config, "model", "name"), _values(config, "trainer", "device")
-    return any(
-        device != "cpu"
-        if model not in MODELS or device not in DEVICES
-        else Settings.from_keys({"model.name": model, "trainer.device": device}).wants_gpu
-        for model, device in product(models, devices)
-    )
+    try:
+        return any(
+            device not in DEVICES or model_spec(model).wants_gpu(device)
+            for model, device in product(models, devices)
+        )
+    except InputError:
+        return devices != ["cpu"]
 
 
 def _values(config: DictConfig, group: str, key: str) -> list[str]:

@@ -14,7 +14,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from topicpiece import limits
 from topicpiece.errors import InputError
-from topicpiece.settings import CleaningSettings
+from topicpiece.settings import CleaningSettings, differences
 from topicpiece.text import languages, phrases, spacy_lemmas
 from topicpiece.text.compounds import split_compound
 from topicpiece.text.corpus import Corpus
@@ -28,12 +28,7 @@ _ADDRESS = regex.compile(r"(?:https?://|\bwww\.)[^\p{Han}\p{Hiragana}\p{Katakana
 _MAX_WORD_LENGTH = 64
 
 # The rules that change how a word is spelled. The others only drop or divide words.
-_SPELLING = {
-    "language": "--language",
-    "pretokenized": "--pretokenized",
-    "lemmatize": "--no-lemmatize",
-    "spacy_model": "--spacy-model",
-}
+_SPELLING = ("language", "pretokenized", "lemmatize", "spacy_model")
 
 
 @dataclass(frozen=True)
@@ -83,8 +78,8 @@ class Cleaner:
 
     def spelling_differences(self, other: Cleaner) -> str:
         """The options by which the two spell a word differently, or an empty string."""
-        flags = (f for name, f in _SPELLING.items() if getattr(self, name) != getattr(other, name))
-        return " and ".join(flags)
+        ours, theirs = ({f"cleaning.{n}": getattr(c, n) for n in _SPELLING} for c in (self, other))
+        return " and ".join(differences(ours, theirs))
 
     def clean(self, texts: pa.ChunkedArray) -> Corpus:
         """One document for each text, with words numbered in order of first appearance."""

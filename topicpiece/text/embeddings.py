@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import logging
+import sys
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,45 +15,74 @@ import numpy as np
 import pyarrow as pa
 import torch
 from safetensors.numpy import load_file, save_file
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.devices import gpu_memory, is_out_of_memory
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.files import atomic
+from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import ragged
 from topicpiece.settings import ModelSettings
+from topicpiece.spelling import spelled
 from topicpiece.text import cache
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
 
-log = logging.getLogger(__name__)
-
 _BLOCK_DOCUMENTS = 512
-_SMALLER_ENCODER = "A fit can take a smaller --embedding-model, or your own --embeddings."
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The user's own: an object with an `encode` method, or a function, for a list of texts."""
+
+    given: Any
+
+    def embed(self, texts: pa.ChunkedArray) -> Any:
+        library = sys.modules.get("sentence_transformers")
+        if library and isinstance(self.given, library.SentenceTransformer):
+            return _embed_all(partial(_embed_block, self.given), texts)
+        if not callable(encode := getattr(self.given, "encode", self.given)):
+            raise InputError(
+                f"{spelled('model.embedding_model')} must be a name, a folder, an object with an "
+                f"`encode` method or a function, not {type(self.given).__name__}."
+            )
+        return _embed_all(lambda block: _checked(encode(block), len(block)), texts)
 
 
 def for_model(
-    texts: pa.ChunkedArray, own: Any, model: ModelSettings, wanted: bool, device: torch.device
+    documents: Documents, own: Any, model: ModelSettings, wanted: bool, device: torch.device
 ) -> np.ndarray | None:
-    """The user's own embeddings or computed ones, if the model reads any."""
+    """If the model reads any. `own` is the user's array, path or `Encoder`, or None."""
+    given = own is not None and not isinstance(own, Encoder)
     if not wanted:
-        if own is not None:
+        if given:
             message = f"{model.name} reads no embeddings, so the ones given are not used."
             warnings.warn(message, TopicWarning, stacklevel=2)
         return None
-    if own is not None:
-        return _checked(own, len(texts))
-    return embed(texts, model.embedding_model, str(device))
+    if given:
+        return _checked(own, len(documents))
+    if documents.vocabulary is not None:
+        raise InputError(
+            f"{model.name} reads embeddings, and a matrix of counts has no text to make them from. "
+            f"Give your own {spelled('data.embeddings')}."
+        )
+    if own is None:
+        return embed(documents.texts, model.embedding_model, str(device))
+    with gpu_memory("embedding the texts"):
+        return np.asarray(own.embed(documents.texts))
 
 
 def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
     """One float32 row a text, cached on the texts and on the encoder's weights."""
-    with gpu_memory("loading the embedding model", _SMALLER_ENCODER):
+    smaller, own = spelled("model.embedding_model"), spelled("data.embeddings")
+    cure = f"A fit can take a smaller {smaller}, or your own {own}."
+    with gpu_memory("loading the embedding model", cure):
         encoder = _load_encoder(model_name, device)
-    with gpu_memory("embedding the texts", _SMALLER_ENCODER):
+    with gpu_memory("embedding the texts", cure):
         key = [cache.fingerprint(texts), _encoder_fingerprint(encoder), torch.device(device).type]
-        return cache.cached("embeddings", key, lambda: _embed_all(encoder, texts), save, load)
+        build = partial(_embed_all, partial(_embed_block, encoder), texts)
+        return cache.cached("embeddings", key, build, save, load)
 
 
 def _checked(embeddings: Any, documents: int) -> np.ndarray:
@@ -58,6 +90,8 @@ def _checked(embeddings: Any, documents: int) -> np.ndarray:
     try:
         if isinstance(embeddings, str | Path):
             embeddings = np.load(embeddings, allow_pickle=False)
+        elif isinstance(embeddings, torch.Tensor):
+            embeddings = embeddings.detach().float().cpu().numpy()
         matrix = np.ascontiguousarray(embeddings, dtype=np.float32)
     except (ValueError, TypeError, EOFError) as error:
         raise InputError("Embeddings must be a matrix of numbers, saved as .npy.") from error
@@ -85,7 +119,7 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
     from transformers.utils import logging as transformers_logging
 
     bars = transformers_logging.is_progress_bar_enabled()
-    if not log.isEnabledFor(logging.INFO):
+    if not (progress.is_shown() and progress.is_watched()):
         transformers_logging.disable_progress_bar()
     try:
         return SentenceTransformer(name, device=device)
@@ -94,7 +128,8 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
             raise
         raise InputError(
             f"Could not load the embedding model {name!r}. Check the network, and the name or "
-            "path. A fit can take a local folder as --embedding-model, or your own --embeddings."
+            f"path. A fit can take a local folder as {spelled('model.embedding_model')}, or your "
+            f"own {spelled('data.embeddings')}."
         ) from error
     finally:
         if bars:
@@ -108,12 +143,11 @@ def _encoder_fingerprint(encoder: SentenceTransformer) -> str:
     return digest.hexdigest()
 
 
-def _embed_all(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:
+def _embed_all(encode: Callable[[list[str]], np.ndarray], texts: pa.ChunkedArray) -> np.ndarray:
     parts = []
-    quiet = not log.isEnabledFor(logging.INFO)
-    with tqdm(total=len(texts), desc="Embedding", unit="doc", disable=quiet) as bar:
+    with progress.bar("Embedding", "doc", total=len(texts)) as bar:
         for start in range(0, len(texts), _BLOCK_DOCUMENTS):
-            parts.append(_embed_block(encoder, texts[start : start + _BLOCK_DOCUMENTS].to_pylist()))
+            parts.append(encode(texts[start : start + _BLOCK_DOCUMENTS].to_pylist()))
             bar.update(len(parts[-1]))
     return np.concatenate(parts)
 

@@ -13,6 +13,7 @@ import stopwordsiso
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.spelling import spelled
 from topicpiece.text import strings
 from topicpiece.text.stop_words import stop_words
 
@@ -27,7 +28,8 @@ _JAPANESE_CONTENT = ("名詞", "動詞", "形容詞", "形状詞")  # nouns, ver
 def check_known(language: str) -> None:
     if language == "th":
         raise InputError(
-            "Thai needs segmenting first: put spaces between the words and pass --pretokenized."
+            "Thai needs segmenting first: put spaces between the words and pass "
+            f"{spelled('cleaning.pretokenized', True)}."
         )
     known = (SUPPORTED_LANGUAGES | stopwordsiso.langs()) - {"th"}
     if language not in known:
@@ -89,7 +91,7 @@ def warn_if_other(texts: pa.ChunkedArray, language: str) -> None:
     if likely != language:
         warnings.warn(
             f"The texts do not look like the language {language!r}, so stop words and lemmas will "
-            f"be wrong. Try --language {likely}.",
+            f"be wrong. Try {spelled('cleaning.language', likely)}.",
             TopicWarning,
             stacklevel=2,
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -11,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.errors import InputError
 from topicpiece.inputs.documents import Documents
-
-log = logging.getLogger(__name__)
+from topicpiece.spelling import spelled
 
 _CHUNK_CHARACTERS = 100_000  # spaCy's memory grows with a text's length
 
@@ -32,10 +30,9 @@ def lemmatized(
             yield from ((part, number) for part in parts or [""])
 
     parsed = groupby(_load(name).pipe(chunks(), as_tuples=True), key=lambda pair: pair[1])
-    quiet = not log.isEnabledFor(logging.INFO)
     lemmas = [
         " ".join(t.lemma_ or t.text for part, _ in parts for t in part if not is_stop(t.text))
-        for _, parts in tqdm(parsed, "Lemmatising", len(texts), unit="doc", disable=quiet)
+        for _, parts in progress.bar("Lemmatising", "doc", parsed, total=len(texts))
     ]
     return Documents.from_texts(lemmas).texts
 
@@ -52,7 +49,9 @@ def _load(name: str) -> Any:
     try:
         import spacy
     except ImportError:
-        raise InputError("--spacy-model needs spaCy. Run `pip install spacy`.") from None
+        raise InputError(
+            f"{spelled('cleaning.spacy_model')} needs spaCy. Run `pip install spacy`."
+        ) from None
     # spacy.load imports any package that it is given, and the name may come from a run's file.
     if name not in spacy.util.get_installed_models() and not Path(name, "config.cfg").is_file():
         raise InputError(

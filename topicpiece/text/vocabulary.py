@@ -11,6 +11,7 @@ from scipy import sparse
 from topicpiece import limits
 from topicpiece.errors import InputError
 from topicpiece.settings import CleaningSettings, TokenizerSettings
+from topicpiece.spelling import spelled, the_texts
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import Tokenizer, build_tokenizer, word_token_matrix
 
@@ -33,8 +34,8 @@ class Vocabulary:
         if len(order) < 2:
             raise InputError(
                 f"Cleaning left {len(order)} of {len(corpus.words)} distinct words that occur at "
-                f"least {min_word_count} times. Check --text-column and --language, or lower "
-                "--min-word-count."
+                f"least {min_word_count} times. Check {the_texts()} and "
+                f"{spelled('cleaning.language')}, or lower {spelled('cleaning.min_word_count')}."
             )
         limits.check_words(len(order))
         words = [corpus.words[number] for number in order]

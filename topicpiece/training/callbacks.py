@@ -9,14 +9,16 @@ from typing import Any
 import pytorch_lightning as pl
 from pytorch_lightning.callbacks import Callback, Checkpoint
 from torch import Tensor
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.errors import InputError
-from topicpiece.run import layout
-from topicpiece.training.checkpoints import read_weights
+from topicpiece.spelling import spelled
+from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
 from topicpiece.training.module import TopicModule
 from topicpiece.training.saving import HeldCheckpoints
+
+_SHOWN = ("epoch", "train_loss", "val_loss", "npmi")
 
 
 class Supervisor(Checkpoint):
@@ -34,7 +36,8 @@ class Supervisor(Checkpoint):
     @property
     def best_epoch(self) -> int:
         """Counted from 1."""
-        return int(min(self.history, key=lambda row: row.get("val_loss", -row["epoch"]))["epoch"])
+        validated = [row for row in self.history if "val_loss" in row] or self.history[-1:]
+        return int(min(validated, key=lambda row: row.get("val_loss", 0))["epoch"])
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.history:  # resumed, perhaps from the epoch that ended training
@@ -42,13 +45,14 @@ class Supervisor(Checkpoint):
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         assert isinstance(pl_module, TopicModule)
-        epoch, losses = len(self.history) + 1, pl_module.take_losses()
+        epoch, losses = len(self.history) + 1, pl_module.scores
         weights = pl_module.network.state_dict()
         finite = all(math.isfinite(loss) for loss in losses.values())
         if not (finite and math.isfinite(sum(values.sum() for values in weights.values()))):
             kept = self._folder and self.history
             raise InputError(
-                f"The loss stopped being finite in epoch {epoch}. Lower --learning-rate."
+                f"The loss stopped being finite in epoch {epoch}. Lower "
+                f"{spelled('trainer.learning_rate')}."
                 + (f" The last good checkpoints are in {self._folder}." if kept else "")
             )
         self.history.append({"epoch": epoch, **losses})
@@ -61,8 +65,8 @@ class Supervisor(Checkpoint):
                 write_history(self.history, self._folder)
             hold = self.checkpoints.HOLD
             if self.best_epoch == epoch:
-                trainer.save_checkpoint(self._folder / layout.BEST_CHECKPOINT, True, hold)
-            trainer.save_checkpoint(self._folder / layout.LAST_CHECKPOINT, False, hold)
+                trainer.save_checkpoint(self._folder / checkpoints.BEST, True, hold)
+            trainer.save_checkpoint(self._folder / checkpoints.LAST, False, hold)
             self.checkpoints.write_if_due()
 
     def state_dict(self) -> dict[str, Any]:
@@ -71,35 +75,32 @@ class Supervisor(Checkpoint):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         assert self._folder is not None
         self.history = state_dict["history"]
-        self.best_weights = read_weights(self._folder / layout.BEST_CHECKPOINT, self._run_key)
+        self.best_weights = checkpoints.read_weights(self._folder / checkpoints.BEST, self._run_key)
 
     def _stop_if_stalled(self, trainer: pl.Trainer) -> None:
-        trainer.should_stop = len(self.history) - self.best_epoch >= self._patience
+        later = sum("val_loss" in row for row in self.history[self.best_epoch :])
+        trainer.should_stop |= later >= self._patience
 
 
 class Progress(Callback):
     """One bar on standard error for the whole of training."""
 
-    def __init__(self, supervisor: Supervisor, steps: int) -> None:
-        self._supervisor, self._steps = supervisor, steps
-        self._bar: tqdm | None = None
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._bar: Any = None
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        self._bar = tqdm(
-            desc="Training",
-            total=self._steps,
-            initial=trainer.global_step,
-            unit="step",
-            mininterval=1,
-        )
+        steps, done = trainer.estimated_stepping_batches, trainer.global_step
+        self._bar = progress.bar("Training", "step", total=steps, initial=done, mininterval=1)
 
     def on_train_epoch_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        if self._bar is not None and self._supervisor.history:
-            self._bar.set_postfix(self._supervisor.history[-1], refresh=False)
+        for row in self._supervisor.history[-1:]:
+            self._bar.set_postfix(
+                {name: row[name] for name in _SHOWN if name in row}, refresh=False
+            )
 
-    def on_train_batch_end(self, *_: Any) -> None:
-        if self._bar is not None:
-            self._bar.update()
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any) -> None:
+        self._bar.update(trainer.global_step - self._bar.n)
 
     def on_train_end(self, *_: Any) -> None:
         if self._bar is not None:

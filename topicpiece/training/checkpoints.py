@@ -10,16 +10,18 @@ import torch
 from torch import Tensor
 
 from topicpiece.errors import InputError, check_version
-from topicpiece.files import atomic
-from topicpiece.run import layout
+from topicpiece.files import atomic, reading
+
+FORMAT_VERSION = 1
+BEST, LAST = "checkpoints/best.ckpt", "checkpoints/last.ckpt"  # within a run folder
 
 
 def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
-    checkpoint["topicpiece"] = {"format_version": layout.FORMAT_VERSION, "run_key": run_key}
+    checkpoint["topicpiece"] = {"format_version": FORMAT_VERSION, "run_key": run_key}
 
 
 def write(checkpoint: dict[str, Any], path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(checkpoint, content := io.BytesIO())  # to a full disk, it hides the cause
     with atomic(path) as draft:
         draft.write_bytes(content.getbuffer())
@@ -27,9 +29,9 @@ def write(checkpoint: dict[str, Any], path: Path) -> None:
 
 def read(path: Path, run_key: str) -> dict[str, Any]:
     """On the CPU, if the checkpoint is of the run with this key."""
-    with layout.reading(path):
+    with reading(path):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        check_version(checkpoint["topicpiece"]["format_version"], layout.FORMAT_VERSION, path)
+        check_version(checkpoint["topicpiece"]["format_version"], FORMAT_VERSION, path)
         if checkpoint["topicpiece"]["run_key"] != run_key:
             raise InputError(f"{path} comes from another run. Put it back in that run's folder.")
         return checkpoint

@@ -6,13 +6,14 @@ import csv
 from pathlib import Path
 
 from topicpiece.files import atomic
-from topicpiece.run import layout
+
+LOG = "logs/metrics.csv"  # within a run folder
 
 
 def write_history(history: list[dict[str, float]], folder: Path) -> None:
-    path = folder / layout.LOG
+    path = folder / LOG
     path.parent.mkdir(exist_ok=True)
     with atomic(path) as draft, draft.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(history[0]))
+        writer = csv.DictWriter(file, list({name: None for row in history for name in row}))
         writer.writeheader()
         writer.writerows(history)

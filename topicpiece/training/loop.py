@@ -1,109 +1,125 @@
-"""One call that trains a network."""
+"""One call that trains a network with Lightning."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pytorch_lightning as pl
 import torch
-from scipy import sparse
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
+from topicpiece import progress
 from topicpiece.datamodules.datamodule import TopicDataModule
 from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError
-from topicpiece.models.autoencoder import TopicAutoencoder
-from topicpiece.models.start import start
-from topicpiece.run import layout
-from topicpiece.run.record import Record
+from topicpiece.settings import differences
+from topicpiece.spelling import spelled
+from topicpiece.training import checkpoints
 from topicpiece.training.callbacks import Progress, Supervisor
-from topicpiece.training.checkpoints import read_weights
 from topicpiece.training.containment import contained
+from topicpiece.training.job import Job, Trained
 from topicpiece.training.module import TopicModule
+from topicpiece.training.plan import Plan
 from topicpiece.training.processes import Place, gathered, on_every_device
 
 log = logging.getLogger(__name__)
 
 _LARGE_BLOCK = 31 << 20  # just under the most that glibc adapts to
-_LESS_MEMORY = "Lower --batch-size, --hidden-units or --topics, or raise --min-word-count."
 
 
-@dataclass(frozen=True)
-class Job:
-    network: TopicAutoencoder
-    counts: sparse.csr_array
-    embeddings: np.ndarray | None
-    rows: np.ndarray  # the documents to train and validate on
-    record: Record
-    device: torch.device
-    folder: Path | None  # for checkpoints and the log; training goes on from a last checkpoint
-
-
-def train(job: Job, callbacks: Sequence[pl.Callback] = ()) -> dict[str, Any]:
-    """Leave the best epoch's weights in the network. Returns the losses and the best epoch."""
-    work = partial(_fit, callbacks=callbacks)
-    supervisor = on_every_device(work, job, job.record.settings.trainer, job.device)
+def train(job: Job) -> Trained:
+    """Leave the best epoch's weights in the network."""
+    supervisor = on_every_device(_fit, job, job.settings.trainer, job.device)
+    if not supervisor.history:
+        raise InputError("Training ended before its first epoch. Check the trainer's arguments.")
     job.network.load_state_dict(supervisor.best_weights)
     job.network.eval()
-    return {"best_epoch": supervisor.best_epoch, "history": supervisor.history}
+    log.info("Kept epoch %d of %d", supervisor.best_epoch, len(supervisor.history))
+    return Trained(supervisor.best_epoch, supervisor.history)
 
 
-def _fit(job: Job, place: Place, callbacks: Sequence[pl.Callback]) -> Supervisor:
-    first = place.node_rank() == place.local_rank() == 0
-    settings = job.record.settings.trainer
-    last = job.folder and job.folder / layout.LAST_CHECKPOINT
+def _fit(job: Job, place: Place) -> Supervisor:
+    last = job.folder and job.folder / checkpoints.LAST
     last = last if last and last.exists() else None
-    views = gathered((job.record, job.folder, last)) if settings.processes > 1 else []
-    record, folder, last = views[0] if views else (job.record, job.folder, last)
-    if differences := {name for other, *_ in views for name in record.differences(other)}:
-        raise InputError(f"The nodes differ in {', '.join(differences)}. Give all one command.")
-
-    plan, seed = record.neural_plan, record.settings.seed
-    data = TopicDataModule(
-        job.counts, job.embeddings, job.rows, plan.held_out, plan.batch_size, seed, settings.compile
-    )
-    supervisor = Supervisor(settings.patience, folder, record.key)
-    callbacks = [*callbacks, supervisor]
-    if first and log.isEnabledFor(logging.INFO):
-        callbacks.append(Progress(supervisor, plan.epochs * plan.steps))
+    if job.settings.trainer.processes > 1:
+        job, last = _agreed(job, last, place)
     if last:
-        read_weights(last, record.key)  # Lightning would meet a damaged file with a traceback
+        checkpoints.read(last, job.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)
 
+    settings, plan = job.settings, Plan(**job.plan)
+    data = TopicDataModule(
+        *(job.counts, job.embeddings, job.rows, plan.held_out, plan.batch_size),
+        *(settings.seed, settings.trainer.compile),
+    )
+    supervisor = Supervisor(settings.trainer.patience, job.folder, job.key)
     # glibc hands each step's buffers back to the system, and the next step faults them in again,
     # until it has seen a larger block freed. Showing it one makes small steps up to twice as fast.
     torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
 
-    device = job.device
-    if views and device.type == "cuda":
-        device = torch.device("cuda", place.local_rank())
-    with contained(device, plan.precision), gpu_memory("training", _LESS_MEMORY):
-        if first and not last:  # DDP hands its weights to the others
-            clustered = settings.start == "clusters"
-            start(job.network, job.counts, job.embeddings, data.training_rows, clustered, device)
-        trainer = pl.Trainer(
-            accelerator=device.type,
-            devices=[device.index] if device.index and not views else settings.devices,
-            num_nodes=settings.nodes,
-            strategy="ddp" if views else "auto",
-            use_distributed_sampler=False,
-            max_epochs=plan.epochs,
-            limit_val_batches=None if plan.held_out else 0,
-            num_sanity_val_steps=0,
-            callbacks=callbacks,
-            plugins=[supervisor.checkpoints, place],
-            logger=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-        )
-        module = TopicModule(job.network.train(), record, device)
+    cure = (
+        f"Lower {spelled('trainer.batch_size')}, {spelled('model.topics')} or the model's width, "
+        f"or raise {spelled('cleaning.min_word_count')}."
+    )
+    with contained(job.device, plan.precision), gpu_memory("training", cure):
+        if place.is_first and not last:  # DDP hands its weights to the others
+            job.network.initialize_from(job, data.training_rows)
         try:
-            trainer.fit(module, datamodule=data, ckpt_path=last, weights_only=True)
+            with job.network.train().tuned_for(job):
+                trainer = _trainer(job, place, supervisor)
+                trainer.fit(TopicModule(job), datamodule=data, ckpt_path=last, weights_only=True)
+        except MisconfigurationException as error:
+            raise InputError(f"Lightning refuses its set-up: {error}") from error
         finally:  # an interrupted or failed run keeps its last whole epoch too
             supervisor.checkpoints.write()
     return supervisor
+
+
+def _agreed(job: Job, last: Path | None, place: Place) -> tuple[Job, Path | None]:
+    """The job as the first process has it, on this process's device."""
+    views = gathered((job.work, job.plan, job.folder, job.key, last))
+    work, plan, folder, key, last = views[0]
+    if differing := {name for other, *_ in views for name in differences(work, other)}:
+        raise InputError(f"The nodes differ in {', '.join(differing)}. Give all one command.")
+    device = torch.device("cuda", place.local_rank()) if job.device.type == "cuda" else job.device
+    return replace(job, plan=plan, folder=folder, key=key, device=device), last
+
+
+def _trainer(job: Job, place: Place, supervisor: Supervisor) -> pl.Trainer:
+    settings, plan, device = job.settings.trainer, Plan(**job.plan), job.device
+    several = settings.processes > 1
+    arguments: dict[str, Any] = {
+        "strategy": "ddp" if several else "auto",
+        "use_distributed_sampler": False,
+        "limit_val_batches": None if plan.held_out else 0,
+        "num_sanity_val_steps": 0,
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "default_root_dir": job.folder,
+    }
+    arguments |= settings.arguments | job.hooks.arguments
+    callbacks, plugins = [*job.hooks.callbacks, supervisor], arguments.pop("plugins", None) or []
+    if place.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
+        callbacks.append(Progress(supervisor))
+    if wrong := [callback for callback in callbacks if not isinstance(callback, pl.Callback)]:
+        raise InputError(f"A callback must be a pytorch_lightning.Callback, not {wrong[0]!r}.")
+    try:
+        return pl.Trainer(
+            accelerator=device.type,
+            devices=[device.index] if device.index and not several else settings.devices,
+            num_nodes=settings.nodes,
+            max_epochs=plan.epochs,
+            callbacks=callbacks,
+            logger=job.hooks.loggers or False,
+            plugins=[
+                supervisor.checkpoints,
+                place,
+                *(plugins if type(plugins) is list else [plugins]),
+            ],
+            **arguments,
+        )
+    except (TypeError, ValueError) as error:
+        raise MisconfigurationException(error) from error

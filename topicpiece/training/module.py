@@ -1,78 +1,106 @@
-"""The Lightning module that trains any of the neural models."""
+"""The Lightning module that trains any network with a loss."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torchmetrics import SumMetric
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.kernels.choice import cpu_kernel
-from topicpiece.kernels.decoder import Kernel, tiled_normalizer
-from topicpiece.models.autoencoder import TopicAutoencoder
-from topicpiece.run.record import Record
+from topicpiece.errors import InputError
 from topicpiece.training.checkpoints import stamp
+from topicpiece.training.job import Job
+from topicpiece.training.plan import Plan
 
 
 class TopicModule(pl.LightningModule):
-    """Losses are summed on the device and read once an epoch, so no step waits for a number."""
+    """Losses are summed on the device and logged once an epoch, so no step waits for a number."""
 
-    def __init__(self, network: TopicAutoencoder, record: Record, device: torch.device) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__()
-        self.network = network
-        self._record = record
-        self._plan = record.neural_plan
-        self._kernel = _kernel(record, device, len(network.beta))
-        self._loss: Callable[[Batch, Kernel], Tensor] = network.forward
-        if record.settings.trainer.compile:
+        self.network = job.network
+        self.scores: dict[str, float] = {}  # this epoch's
+        self._settings, self._plan = job.settings, Plan(**job.plan)
+        self._key, self._scorer = job.key, job.scorer
+        self._loss: Callable[[Batch], Any] = job.network.loss
+        if job.settings.trainer.compile:
             # On a GPU this mode replays each pass as one CUDA graph.
-            self._loss = torch.compile(network.forward, mode="reduce-overhead", dynamic=False)
-        self._training_loss = SumMetric(nan_strategy="disable")
-        self._validation_loss = SumMetric(nan_strategy="disable")
+            self._loss = torch.compile(job.network.loss, mode="reduce-overhead", dynamic=False)
+        self._training, self._validation = _Sums(), _Sums()
 
     def configure_optimizers(self) -> Any:
+        plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
         optimizer = torch.optim.Adam(
-            self.network.parameters(), self._plan.learning_rate, betas=(0.9, 0.99), fused=True
+            self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=True
         )
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: self._plan.rate(step))
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: plan.rate(n / steps))
         return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
 
+    def on_train_start(self) -> None:
+        for logger in self.loggers:
+            logger.log_hyperparams(self._settings.to_keys())
+
     def on_train_epoch_start(self) -> None:
+        self.scores, self._training = {}, _Sums()
         # Checkpoints hold no random state. With a seed for each epoch, resuming needs none.
         self._reseed(self.current_epoch + 1)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
-        loss = self._loss(batch, self._kernel)
-        self._training_loss.update(loss.detach())
-        return loss
+        return self._add(self._loss(batch), len(batch), self._training)
 
     def on_validation_epoch_start(self) -> None:
+        self._validation = _Sums()
         # The same noise every time, so that a change in the loss is a change in the model.
         self._reseed(0)
 
     def validation_step(self, batch: Batch, index: int) -> None:
-        self._validation_loss.update(self.network(batch))
+        self._add(self.network.loss(batch), len(batch), self._validation)
+
+    def on_validation_epoch_end(self) -> None:
+        self.scores = self._log_means("val", self._validation)
+
+    def on_train_epoch_end(self) -> None:
+        both = self._log_means("train", self._training) | self.scores
+        # The log's first columns are the two whole losses.
+        self.scores = {name: both[name] for name in ("train_loss", "val_loss") if name in both}
+        self.scores |= both
+        if self._scorer and np.isfinite(list(both.values())).all():
+            self.log_dict(found := self._scorer(self.network))
+            self.scores |= found
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        stamp(checkpoint, self._record.key)
+        stamp(checkpoint, self._key)
 
-    def take_losses(self) -> dict[str, float]:
-        """The mean loss a document since the last call."""
-        plan = self._plan
-        losses = {"train_loss": self._training_loss.compute() / (plan.steps * plan.batch_size)}
-        if plan.held_out:
-            losses["val_loss"] = self._validation_loss.compute() / plan.held_out
-        self._training_loss.reset()
-        self._validation_loss.reset()
-        return {name: loss.item() for name, loss in losses.items()}
+    def _add(self, given: Any, documents: int, sums: _Sums) -> Tensor:
+        terms = dict(given) if isinstance(given, Mapping) else {"loss": given}
+        if not (terms and all(isinstance(t, Tensor) and t.numel() == 1 for t in terms.values())):
+            raise InputError(
+                f"{type(self.network).__name__}.loss must return a tensor of one number, or a dict "
+                "of such terms. Take the mean over the documents."
+            )
+        if "loss" not in terms:
+            first, *others = terms.values()
+            terms["loss"] = sum(others, first)
+        sums.add(terms, documents, 1 if self.network.loss_is_sum else documents)
+        return terms["loss"]
+
+    def _log_means(self, stage: str, sums: _Sums) -> dict[str, float]:
+        """Of a document, over all the processes."""
+        count = torch.full((), sums.documents, dtype=torch.float32, device=self.device)
+        totals = self.trainer.strategy.reduce(
+            torch.stack([*sums.totals.values(), count]), reduce_op="sum"
+        )
+        values = (totals[:-1] / totals[-1]).tolist()
+        means = {f"{stage}_{name}": mean for name, mean in zip(sums.totals, values, strict=True)}
+        self.log_dict(means)
+        return means
 
     def _reseed(self, stream: int) -> None:
-        entropy = [self._record.settings.seed, stream, self.global_rank]
+        entropy = [self._settings.seed, stream, self.global_rank]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
         # torch.manual_seed would reach devices whose state is not ours to restore.
         if self.device.type == "cuda":
@@ -81,13 +109,14 @@ class TopicModule(pl.LightningModule):
             torch.default_generator.manual_seed(seed)
 
 
-def _kernel(record: Record, device: torch.device, tokens: int) -> Kernel:
-    trainer, plan = record.settings.trainer, record.neural_plan
-    dtype = getattr(torch, plan.precision)
-    if trainer.kernel == "triton":
-        from topicpiece.kernels.triton_decoder import triton_normalizer
+class _Sums:
+    def __init__(self) -> None:
+        self.totals: dict[str, Tensor] = {}
+        self.documents = 0
 
-        return Kernel(triton_normalizer, dtype)
-    if device.type == "cpu" and not trainer.compile:
-        return cpu_kernel(plan.batch_size // trainer.processes, tokens, dtype)
-    return Kernel(tiled_normalizer, dtype)
+    def add(self, terms: Mapping[str, Tensor], documents: int, weight: int) -> None:
+        self.documents += documents
+        for name, term in terms.items():
+            if name not in self.totals:
+                self.totals[name] = term.new_zeros((), dtype=torch.float32)
+            self.totals[name].add_(term.detach().reshape(()), alpha=weight)

@@ -1,57 +1,92 @@
-"""What every model gives: a topic-by-token matrix and a document-by-topic matrix."""
+"""What a model must offer, and what it may say of itself."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.settings import ModelSettings
+from topicpiece.training.trainers import Lightning, Trainer
+
+if TYPE_CHECKING:
+    from topicpiece.training.job import Job
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """What the data decides of a model's shape."""
+    """What the data and the settings decide of a model's shape."""
 
     tokens: int
-    embedding: int
-    metadata_values: int
+    topics: int
+    embedding: int = 0
+    metadata_values: int = 0
 
 
 class Network(nn.Module):
-    """A model's parameters. Its state dict is all that a run stores of it."""
+    """A topic model. Subclass it, and name it with `register_model`.
 
-    reads_counts: ClassVar[bool] = True
+    The constructor takes `sizes`, which has `tokens`, `topics` and `embedding` (the width of the
+    documents' embeddings, or 0). Its keywords are the model's options. A run stores those and the
+    state dict, and nothing else of the model.
+
+    A batch has `len(batch)` documents. `batch.counts.to_dense()` is (documents, tokens), and
+    `batch.embeddings` is (documents, sizes.embedding) or None.
+
+    Attributes:
+        reads_embeddings: set it to True to be given embeddings.
+        loss_is_sum: set it to True if `loss` is a sum over the batch, and not a mean.
+        default_tokenizer: `bpe` or `word`, for a user who names none.
+    """
+
     reads_embeddings: ClassVar[bool] = False
+    loss_is_sum: ClassVar[bool] = False
+    default_tokenizer: ClassVar[str] = "bpe"
+
+    def loss(self, batch: Batch) -> Tensor | Mapping[str, Tensor]:
+        """What to minimise: a scalar, or named scalars, which are logged apart and added up."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method loss(batch).")
+
+    def topic_token(self) -> Tensor:
+        """p(token | topic), shape (topics, tokens)."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method topic_token().")
+
+    def document_topic(self, batch: Batch) -> Tensor:
+        """p(topic | document), shape (documents, topics). Nothing should be sampled."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method document_topic(batch).")
+
+    # The built-in models also use what follows. It is not public yet, and may change.
+
+    trained_by: ClassVar[Trainer] = Lightning()
+    reads_counts: ClassVar[bool] = True
     reads_metadata: ClassVar[bool] = False
-    # Enough precision that a document's float32 shares do not depend on the rows beside it.
-    inference_dtype: ClassVar[torch.dtype] = torch.float64
+    reads_knowledge: ClassVar[bool] = False  # which shapes its topics, and does not just name them
+    finds_topics: ClassVar[bool] = False  # their number
+    inference_dtype: ClassVar[torch.dtype] = torch.float32
 
     @classmethod
-    def build(cls, model: ModelSettings, sizes: Sizes) -> Self:
-        raise NotImplementedError
+    def labelled_share(cls, options: Mapping[str, Any]) -> float | None:
+        """Of the topics, for a model of IntTM's family."""
+        return None
 
-    @property
-    def topics(self) -> int:
-        return len(self.topic_token())
+    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+        """Set the first weights from the training documents, whose `rows` come shuffled."""
+
+    def tuned_for(self, job: Job) -> AbstractContextManager[None]:
+        """Use the kernels that suit the job while it trains."""
+        return nullcontext()
 
     def topic_details(self) -> Mapping[str, list[Any]]:
         """What else `topics.json` should say of each topic."""
         return {}
 
-    def topic_token(self) -> Tensor:
-        """p(token | topic), shape (topics, tokens)."""
-        raise NotImplementedError
-
-    def document_topic(self, batch: Batch) -> Tensor:
-        """p(topic | document), shape (documents, topics). Nothing is sampled."""
-        raise NotImplementedError
-
     def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
-        """Of all the counts, given each document's topic shares."""
-        raise NotImplementedError
+        """Of all the counts, given each document's shares. By default the topics are mixed."""
+        token_topic = nn.functional.normalize(self.topic_token().T, p=1, dim=0)
+        return counts.values @ counts.sampled_product(document_topic, token_topic).log()

@@ -9,7 +9,8 @@ import torch
 
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.errors import InputError
-from topicpiece.settings import Settings, TrainerSettings
+from topicpiece.settings import TrainerSettings
+from topicpiece.spelling import spelled
 
 # Topics improve with the number of steps, not of epochs. Both figures depend on the start.
 _STEPS = {"clusters": 800, "random": 6000}
@@ -18,9 +19,6 @@ _MAX_EPOCHS = 200
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
-_SWEEPS = {"lda": 1000, "dmr": 1000}  # the BPE paper's
-_OTHER_SWEEPS = 300
-_PRIOR_INTERVAL, _DMR_PRIOR_INTERVAL = 10, 100  # DMR's estimate costs as much as many sweeps
 _DOCUMENTS_A_WORKER = 500
 
 
@@ -45,7 +43,7 @@ class Plan:
         if batch_size < 2 * trainer.processes:
             raise InputError(
                 f"Each of {trainer.processes} devices needs at least 2 documents of a batch. "
-                "Raise --batch-size, or use fewer devices."
+                f"Raise {spelled('trainer.batch_size')}, or use fewer devices."
             )
         steps = training // batch_size
         precision = trainer.precision
@@ -60,32 +58,26 @@ class Plan:
             precision=precision,
         )
 
-    def rate(self, step: int) -> float:
+    @staticmethod
+    def rate(done: float) -> float:
         """The learning rate's factor: level, then falling to 0 over the last 30% of the steps."""
-        return min(1.0, (1 - step / (self.epochs * self.steps)) / _DECAY_SHARE)
+        return min(1.0, (1 - done) / _DECAY_SHARE)
 
 
 @dataclass(frozen=True)
-class GibbsPlan:
-    sweeps: int
-    workers: int
-    prior_interval: int
+class SamplingPlan:
+    """A model has its usual one, from which a run's is scaled."""
 
-    @classmethod
-    def scaled(cls, settings: Settings, documents: int) -> GibbsPlan:
-        trainer, name = settings.trainer, settings.model.name
-        sweeps = trainer.epochs or _SWEEPS.get(name, _OTHER_SWEEPS)
+    sweeps: int = 300
+    workers: int | None = None  # a model may fix them
+    prior_interval: int = 10
+
+    def scaled(self, trainer: TrainerSettings, documents: int) -> SamplingPlan:
+        sweeps = trainer.epochs or self.sweeps
         workers = min(torch.get_num_threads(), math.ceil(documents / _DOCUMENTS_A_WORKER))
-        interval = _DMR_PRIOR_INTERVAL if name == "dmr" else _PRIOR_INTERVAL
-        interval = min(interval, math.ceil(sweeps / 4))
-        return cls(
+        interval = min(self.prior_interval, math.ceil(sweeps / 4))
+        return SamplingPlan(
             sweeps,
-            1 if name == "hlda" else trainer.workers or workers,  # or hLDA would not repeat
+            self.workers or trainer.workers or workers,
             interval if trainer.prior_interval is None else trainer.prior_interval,
         )
-
-
-def plan_for(settings: Settings, documents: int, device: torch.device) -> Plan | GibbsPlan:
-    if settings.model.is_gibbs:
-        return GibbsPlan.scaled(settings, documents)
-    return Plan.scaled(settings.trainer, documents, device)

@@ -13,6 +13,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -25,6 +26,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from topicpiece.devices import GpuMemoryError, node_rank
 from topicpiece.errors import InputError
 from topicpiece.settings import TrainerSettings
+from topicpiece.training.job import Job
 
 T = TypeVar("T")
 
@@ -48,6 +50,10 @@ class Place(LightningEnvironment):
     def main_port(self) -> int:
         return self._port
 
+    @property
+    def is_first(self) -> bool:
+        return self._node == self._local == 0
+
     def node_rank(self) -> int:
         return self._node
 
@@ -56,7 +62,7 @@ class Place(LightningEnvironment):
 
 
 def on_every_device(
-    work: Callable[[Any, Place], T], job: Any, trainer: TrainerSettings, device: torch.device
+    work: Callable[[Job, Place], T], job: Job, trainer: TrainerSettings, device: torch.device
 ) -> T:
     """Call `work(job, place)` once for each of this node's devices, and give the first's result."""
     if trainer.processes == 1:
@@ -71,7 +77,13 @@ def on_every_device(
         # Passed as an argument, the weights would move to memory that all the processes share.
         parcel = Path(folder) / "job"
         with parcel.open("wb") as file:
-            pickle.dump((work, job, trainer, device), file, protocol=5)
+            try:
+                pickle.dump((work, replace(job, scorer=None), trainer, device), file, protocol=5)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+                raise InputError(
+                    "Several devices need a model, callbacks and loggers that can be pickled. "
+                    f"Define their classes at the top of a module. ({error})"
+                ) from error
         workers = [context.Process(target=_worker, args=(parcel, place)) for place in places[1:]]
         for worker in workers:
             worker.start()

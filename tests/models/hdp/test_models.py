@@ -110,7 +110,7 @@ def test_a_tree_that_never_branches_is_one_topic(planted):
     [
         (("--model", "inttm"), "--knowledge"),
         (("--knowledge", "nowhere.csv"), "nowhere.csv does not exist"),
-        (("--model", "hdp", "--xi", 1.5), "from 0 to 1"),
+        (("--model", "hdp", "--zeta", 0), "--zeta must be a number, above 0"),
     ],
 )
 def test_mistakes(options, message, planted_csv, cli, tmp_path):

@@ -11,7 +11,7 @@ from topicpiece.analyses.compare.groups import TOPICS, Group, label, naming_keys
 from topicpiece.analyses.compare.scores import spread
 from topicpiece.analyses.tables import Column, Spread, Table
 from topicpiece.evaluation.protocol import quality
-from topicpiece.run.record import DATA
+from topicpiece.settings import DATA
 
 _FAMILY = (DATA, "model.name", "tokenizer.name")
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare import choice, scores
 from topicpiece.analyses.compare.groups import Group
@@ -23,7 +23,7 @@ class Comparison:
         self, groups: Sequence[Group], checks: Checks, recoveries: bool, device: torch.device
     ) -> None:
         members = [member for group in groups for member in group.members]
-        for member in tqdm(members, "Scoring", unit="run", delay=2):
+        for member in progress.bar("Scoring", "run", members, delay=2):
             score_member(member, checks, recoveries, device)
         self._groups, self._likeness = groups, Likeness(groups)
         self._series = choice.find_series(groups)

@@ -11,9 +11,9 @@ from typing import Any
 
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.run import layout
-from topicpiece.run.record import DATA, Record
+from topicpiece.run.record import Record
 from topicpiece.run.results import Results
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import DATA
 
 TOPICS = "model.topics"
 _MAIN_KEYS = ("input", "model.name", "tokenizer.name", TOPICS)
@@ -71,7 +71,9 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
         work = member.record.work()
         del work["seed"]
         names = " ".join(Path(path).name for path in member.record.settings.data.paths)
-        group = groups.setdefault(json.dumps(work), Group({"input": names or "-", **work}, []))
+        group = groups.setdefault(
+            json.dumps(work, sort_keys=True), Group({"input": names or "-", **work}, [])
+        )
         if twins := [other for other in group.members if other.seed == member.seed]:
             message = f"Skipped {folder}: it has the settings and the seed of {twins[0].folder}."
             warnings.warn(message, TopicWarning, stacklevel=2)
@@ -79,7 +81,9 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
             group.members.append(member)
     if not groups:
         raise InputError("Only runs whose topics are as they were fitted can be compared.")
+    every = {key: None for group in groups.values() for key in group.settings}
     for group in groups.values():
+        group.settings = every | group.settings  # each model has options that others lack
         group.members.sort(key=lambda member: member.seed)
     found = list(groups.values())
     keys = naming_keys(found)
@@ -112,10 +116,12 @@ def label(group: Group, keys: Sequence[str]) -> str:
         value = group.settings[key]
         if key in _MAIN_KEYS:
             return f"K={value}" if key == TOPICS else Path(value).name.removesuffix(".model")
-        return f"data={value[:8]}" if key == DATA else f"{key.partition('.')[2]}={value}"
+        return f"data={value[:8]}" if key == DATA else f"{key.rpartition('.')[2]}={value}"
 
-    if ModelSettings(group.settings["model.name"]).finds_topics:
+    if group.members[0].record.traits.finds_topics:
         keys = [key for key in keys if key != TOPICS]
+    own = group.members[0].record.work()
+    keys = [key for key in keys if key in own or key in _MAIN_KEYS]
     return " ".join(map(part, keys or ["model.name"]))
 
 

@@ -51,7 +51,7 @@ def summary(groups: Sequence[Group]) -> Table:
     keys = [k for k in _SCORES if any(spread(g, k) for g in groups) and (many or "50" not in k)]
     rows = [[g.label, len(g.members), *(spread(g, key) for key in keys)] for g in groups]
     columns = [GROUP, Column("seeds", "d"), *(_SCORES[key] for key in keys)]
-    if any(group.members[0].record.settings.model.finds_topics for group in groups):
+    if any(group.members[0].record.traits.finds_topics for group in groups):
         columns.append(Column("topics", ".1f"))
         for row, group in zip(rows, groups, strict=True):
             row.append(Spread.of(len(member.words) for member in group.members))
@@ -61,7 +61,11 @@ def summary(groups: Sequence[Group]) -> Table:
 def settings(groups: Sequence[Group]) -> Table:
     keys = varying_keys(groups)
     rows = [
-        [g.label, *(str(g.settings[k]) for k in keys), ", ".join(str(m.folder) for m in g.members)]
+        [
+            g.label,
+            *(None if g.settings[k] is None else str(g.settings[k]) for k in keys),
+            ", ".join(str(m.folder) for m in g.members),
+        ]
         for g in groups
     ]
     columns = [GROUP, *map(Column, keys), Column("runs")]

@@ -13,7 +13,7 @@ from topicpiece.analyses.summary import missing_words_warning
 from topicpiece.errors import TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
-from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
@@ -43,7 +43,7 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     run = Run.load(member.folder, device)
     model, recoverer = run.model, run.recoverer
     vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
-    corpus, reference = TextReference(known), checks.reference_for(model)
+    corpus, reference = reference_of(known, model.record.data.counted), checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)
     variants: dict[str, RecoverySettings] = {}
     if recoveries:

@@ -37,3 +37,24 @@ class TextReference:
     def score(self, table: WordPairs, device: torch.device) -> Coherence:
         total, singles, pairs = table.count(self.corpus, self.window, device)
         return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))
+
+
+@dataclass(frozen=True)
+class CountsReference(TextReference):
+    """Documents whose words come in no order, so that each is one window."""
+
+    window: None = None  # type: ignore[assignment]
+
+    def score(self, table: WordPairs, device: torch.device) -> Coherence:
+        holds = self.corpus.restrict(table.words).counts().sign().astype(np.int64)
+        together, (first, second) = (holds.T @ holds).tocsr(), table.ends.numpy()
+        pairs = torch.tensor([*(together[first, second] if len(first) else ()), 0])
+        total, singles = (
+            torch.tensor(np.count_nonzero(self.corpus.lengths)),
+            torch.tensor(together.diagonal()),
+        )
+        return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))
+
+
+def reference_of(corpus: Corpus, counted: bool) -> TextReference:
+    return CountsReference(corpus) if counted else TextReference(corpus)

@@ -18,13 +18,14 @@ import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
-from tqdm.auto import tqdm
 
+from topicpiece import progress
 from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError, check_version
 from topicpiece.evaluation.coherence import BLOCK_WORDS, Coherence, WordPairs, check_window
 from topicpiece.evaluation.windows import count_windows
 from topicpiece.files import atomic
+from topicpiece.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 
@@ -80,7 +81,9 @@ def count_reference(
     """Count the `most_words` most frequent words. One of `parts` is in memory at a time."""
     check_window(window)
     if not 2 <= most_words <= _MAX_WORDS:
-        raise InputError(f"--words must be from 2 to {_MAX_WORDS:,}, not {most_words}.")
+        raise InputError(
+            f"{spelled('max_words')} must be from 2 to {_MAX_WORDS:,}, not {most_words}."
+        )
     with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
         files: list[Path] = []
         frequencies: Counter[str] = Counter()
@@ -90,7 +93,10 @@ def count_reference(
             part.save(files[-1])
         words = sorted(frequencies, key=lambda word: (-frequencies[word], word))[:most_words]
         if len(words) < 2:
-            raise InputError("Cleaning left under 2 words. Check --text-column and --language.")
+            raise InputError(
+                f"Cleaning left under 2 words. Check {spelled('data.text_column')} and "
+                f"{spelled('cleaning.language')}."
+            )
         for file in files:
             Corpus.load(file).restrict(words).save(file)
 
@@ -100,7 +106,7 @@ def count_reference(
         header |= {"window": window, "windows": total, "word_windows": singles.tolist()}
         schema = _SCHEMA.with_metadata({"topicpiece": json.dumps(header)})
         with atomic(out) as draft, pa.ipc.new_file(str(draft), schema) as writer:
-            for band in tqdm(list(_bands(len(words))), "Counting", unit="pass"):
+            for band in progress.bar("Counting", "pass", list(_bands(len(words)))):
                 pairs = _count_band(files, len(words), window, band, device)[2]
                 found = pairs.nonzero().squeeze(1)
                 columns = (found + band.start).int(), pairs[found]

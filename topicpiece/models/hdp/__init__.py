@@ -1,9 +1,66 @@
-"""The HDP (Teh et al. 2006), Source-LDA and IntTM. `training/hdp.py` samples them."""
+"""The HDP (Teh et al. 2006), Source-LDA and IntTM: one sampler, with parts of it switched off.
+
+Once sampled, each is LDA with an eta for each token of each topic.
+"""
 
 from __future__ import annotations
 
-from topicpiece.models.lda import LDA
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Annotated, Any, ClassVar, Literal
+
+import torch
+
+from topicpiece.models.mixture import ZETA, Mixture, Zeta
+from topicpiece.options import About
+from topicpiece.settings import Settings
+from topicpiece.training.job import Job, Trained
+from topicpiece.training.network import Sizes
+from topicpiece.training.plan import SamplingPlan
+
+Xi = Annotated[float, About("the share of topics with an article as prior", least=0, most=1)]
+SourcePrior = Annotated[Literal["smoothed", "paper"], About("how an article becomes a prior")]
 
 
-class HDP(LDA):
-    """Once sampled it is LDA, with an eta for each token of each topic."""
+class _Sampling:
+    uses_lightning: ClassVar[bool] = False
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        return asdict(SamplingPlan().scaled(settings.trainer, documents))
+
+    def train(self, job: Job) -> Trained:
+        from topicpiece.models.hdp.trainer import sample  # which imports numba
+
+        return sample(job)
+
+
+class Family(Mixture):
+    trained_by = _Sampling()
+
+    zeta, xi, source_prior = ZETA, 0.0, ""  # for a model that lacks the option
+
+    @classmethod
+    def labelled_share(cls, options: Mapping[str, Any]) -> float:
+        return float(options.get("xi", cls.xi))
+
+
+class HDP(Family):
+    finds_topics = True
+
+    def __init__(self, sizes: Sizes, zeta: Zeta = ZETA, **others: Any) -> None:
+        super().__init__(sizes, **others)
+        self.zeta = zeta
+
+
+class SourceLDA(Family):
+    reads_knowledge = True
+
+    def __init__(
+        self, sizes: Sizes, xi: Xi = 1.0, source_prior: SourcePrior = "smoothed", **others: Any
+    ) -> None:
+        super().__init__(sizes, **others)
+        self.xi, self.source_prior = xi, source_prior
+
+
+class IntTM(SourceLDA, HDP):
+    """Source-LDA's priors on the HDP's open number of topics."""

@@ -13,7 +13,6 @@ from topicpiece.models.hdp import sources
 from topicpiece.models.hdp.chain import Chain, State
 from topicpiece.models.hdp.merging import merged
 from topicpiece.models.hdp.sources import Evidence
-from topicpiece.settings import ModelSettings
 
 _TINY = 0.1  # of a typical topic's size
 _SAME_SUBJECT = 0.3  # the cosine with an article above which its topics are one
@@ -23,7 +22,8 @@ _SAME_SUBJECT = 0.3  # the cosine with an article above which its topics are one
 class Sampler:
     chain: Chain
     matcher: Matcher | None  # None if no topic has a source
-    model: ModelSettings
+    xi: float
+    source_prior: str
     candidates: int
 
     def round(
@@ -31,7 +31,7 @@ class Sampler:
     ) -> State:
         chain, aim = self.chain, 0.0
         if self.matcher:
-            aim = sources.next_aim(state.steering, self.model.xi)
+            aim = sources.next_aim(state.steering, self.xi)
         if self.matcher and redraw:
             counts, evidence = state.counts(chain.text), self._evidence(state)
             chances = sources.label_chances(evidence, self.reported(state), aim)
@@ -63,9 +63,9 @@ class Sampler:
         if self.matcher is None:
             return None
         reported, evidence = self.reported(state), self._evidence(state)
-        chances = sources.label_chances(evidence, reported, self.model.xi)
+        chances = sources.label_chances(evidence, reported, self.xi)
         keenest = sorted(reported, key=lambda topic: -evidence[topic].log_odds)
-        labelled = keenest[: round(self.model.xi * len(reported))]
+        labelled = keenest[: round(self.xi * len(reported))]
         words, names = self._words(state), []
         for k in reported:
             articles, probabilities = evidence[k].candidates, evidence[k].probabilities[:-1]
@@ -83,7 +83,7 @@ class Sampler:
         assert matcher is not None
 
         def of(counts: np.ndarray, words: np.ndarray, source: int) -> Evidence:
-            if self.model.source_prior == "smoothed":
+            if self.source_prior == "smoothed":
                 return Evidence.by_likeness(counts, matcher.match(words, self.candidates), base)
             found = np.union1d(matcher.superset(words, SUPERSET * self.candidates), source)
             return Evidence.by_likelihood(counts, found[found < base.free], base)

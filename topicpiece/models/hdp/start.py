@@ -14,7 +14,6 @@ from topicpiece.kernels.clusters import k_means, tf_idf
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.hdp.base import BaseMeasure
 from topicpiece.models.hdp.chain import Chain, State, Text
-from topicpiece.settings import ModelSettings
 
 _PASSAGE = 200  # tokens
 _SAMPLE = 30_000  # passages
@@ -25,19 +24,21 @@ _PILOT_GAMMA, _MIXED_GAMMA = 10.0, 4.0
 _HELD, _RELEASED = 20, 10  # the pilot's sweeps with gamma at that, and then learned
 
 
-def first_state(chain: Chain, model: ModelSettings, sweeps: int, rng: np.random.Generator) -> State:
+def first_state(
+    chain: Chain, topics: int, alpha: float, sweeps: int, rng: np.random.Generator
+) -> State:
     """The clusters, or the same after a pilot run if that finds each document a broad mixture.
 
     Clusters say that a document has one topic. Where that is far from true, the chain takes a
     thousand sweeps to let go of it. Where it is nearly true, the pilot would blur the topics.
     """
-    clusters = _clustered(chain.text, model.topics if chain.fixed else None, chain.base, rng)
+    clusters = _clustered(chain.text, topics if chain.fixed else None, chain.base, rng)
     if chain.learns_gamma:
         pilot = replace(chain, learns_gamma=False).run(clusters, min(_HELD, sweeps), 0.0, rng)
         pilot = chain.run(pilot, min(_RELEASED, sweeps), 0.0, rng)
         if pilot.gamma > _MIXED_GAMMA:
             return pilot
-    return replace(clusters, gamma=model.alpha)
+    return replace(clusters, gamma=alpha)
 
 
 def _clustered(

@@ -7,25 +7,20 @@ import math
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from scipy import sparse
-from tqdm.auto import tqdm
 
-from topicpiece.knowledge.matching import Matcher
-from topicpiece.knowledge.naming import Name
-from topicpiece.models.hdp import HDP
+from topicpiece import progress
+from topicpiece.models.hdp import Family
 from topicpiece.models.hdp.base import BaseMeasure
 from topicpiece.models.hdp.chain import Chain, State, Text
 from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.start import first_state
-from topicpiece.run import layout
-from topicpiece.run.record import Record
-from topicpiece.text.corpus import Corpus
 from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
+from topicpiece.training.job import Job, Trained
 
 log = logging.getLogger(__name__)
 
@@ -35,29 +30,22 @@ _MERGING = 0.1, 0.6  # from when the first topics have settled, as shares of the
 _CHECKPOINT_SECONDS = 20
 
 
-def sample(
-    network: HDP,
-    corpus: Corpus,
-    rows: np.ndarray,
-    word_token: sparse.csr_array,
-    matcher: Matcher | None,
-    record: Record,
-    folder: Path | None,
-) -> tuple[dict[str, Any], list[Name] | None]:
-    """Leave the last sweep's topics in the network. Returns the trace, and the topics' names."""
-    sampler = build_sampler(Text.of(corpus, rows, word_token), word_token, matcher, record)
-    chain, sweeps, seed = sampler.chain, record.gibbs_plan.sweeps, record.settings.seed
-    last = folder and folder / layout.LAST_CHECKPOINT
+def sample(job: Job) -> Trained:
+    """Leave the last sweep's topics in the network."""
+    network, folder, seed = cast(Family, job.network), job.folder, job.settings.seed
+    sampler, sweeps = build_sampler(job, network), job.plan["sweeps"]
+    last = folder and folder / checkpoints.LAST
     if last and last.exists():
         log.info("Resuming from %s", last)
-        state, history = _load(last, record)
+        state, history = _load(last, job.key)
     else:
         rng = np.random.default_rng([seed, 0])
-        state, history = first_state(chain, record.settings.model, sweeps, rng), []
+        topics, alpha = job.settings.model.topics, network.first_alpha
+        state, history = first_state(sampler.chain, topics, alpha, sweeps, rng), []
 
-    saved, quiet = time.monotonic(), not log.isEnabledFor(logging.INFO)
+    saved = time.monotonic()
     done = int(history[-1]["epoch"]) if history else 0
-    with tqdm(desc="Sampling", total=sweeps, initial=done, unit="sweep", disable=quiet) as bar:
+    with progress.bar("Sampling", "sweep", total=sweeps, initial=done) as bar:
         while done < sweeps:
             number, step = len(history), min(_ROUND, sweeps - done)
             redraw = number % math.ceil(sweeps / _ROUND / _REDRAWS) == 0
@@ -70,18 +58,16 @@ def sample(
             bar.update(step)
             if folder and (done == sweeps or time.monotonic() - saved >= _CHECKPOINT_SECONDS):
                 write_history(history, folder)
-                _save(folder / layout.LAST_CHECKPOINT, sampler, state, history, record)
+                _save(folder / checkpoints.LAST, sampler, state, history, job.key)
                 saved = time.monotonic()
     state = sampler.finished(state)
     network.load_state_dict(_weights(sampler, state))
-    return {"best_epoch": sweeps, "history": history}, sampler.names(state)
+    return Trained(sweeps, history, sampler.names(state))
 
 
-def build_sampler(
-    text: Text, word_token: sparse.csr_array, matcher: Matcher | None, record: Record
-) -> Sampler:
-    model, plan = record.settings.model, record.gibbs_plan
-    eta = model.token_prior(text.vocabulary)
+def build_sampler(job: Job, model: Family) -> Sampler:
+    word_token, matcher, eta = job.word_token, job.matcher, model.token_prior
+    text = Text.of(job.corpus, job.rows, word_token)
     if matcher is None or model.xi == 0:
         matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
     else:
@@ -90,9 +76,9 @@ def build_sampler(
             base = BaseMeasure.smoothed(library, plain_token, eta)
         else:
             base = BaseMeasure.literal(library.counts @ plain_token, eta)
-    fixed = not model.finds_topics
-    chain = Chain(text, base, model.zeta, plan.workers, fixed, plan.prior_interval > 0)
-    return Sampler(chain, matcher, model, record.settings.knowledge.candidates)
+    fixed, learns_alpha = not model.finds_topics, job.plan["prior_interval"] > 0
+    chain = Chain(text, base, model.zeta, job.plan["workers"], fixed, learns_alpha)
+    return Sampler(chain, matcher, model.xi, model.source_prior, job.settings.knowledge.candidates)
 
 
 def _trace(sampler: Sampler, state: State, sweep: int) -> dict[str, float]:
@@ -117,17 +103,17 @@ def _weights(sampler: Sampler, state: State) -> dict[str, torch.Tensor]:
 
 
 def _save(
-    path: Path, sampler: Sampler, state: State, history: list[dict[str, float]], record: Record
+    path: Path, sampler: Sampler, state: State, history: list[dict[str, float]], key: str
 ) -> None:
     values = asdict(state) | {"assigned": state.assigned.astype(np.int16)}
     chain = {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in values.items()}
     checkpoint = {"state_dict": _weights(sampler, state), "chain": chain, "history": history}
-    checkpoints.stamp(checkpoint, record.key)
+    checkpoints.stamp(checkpoint, key)
     checkpoints.write(checkpoint, path)
 
 
-def _load(path: Path, record: Record) -> tuple[State, list[dict[str, float]]]:
-    checkpoint = checkpoints.read(path, record.key)
+def _load(path: Path, key: str) -> tuple[State, list[dict[str, float]]]:
+    checkpoint = checkpoints.read(path, key)
     chain = checkpoint["chain"] | {"assigned": checkpoint["chain"]["assigned"].int()}
     values: dict[str, Any] = {
         k: v.numpy() if isinstance(v, torch.Tensor) else v for k, v in chain.items()

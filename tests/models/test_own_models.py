@@ -1,0 +1,240 @@
+"""A model from another package, made of the code in docs/own-models.md."""
+
+import json
+import os
+import signal
+import sys
+import tomllib
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import topicpiece
+from tests.sweep.test_jobs import train
+from tests.test_docs import ROOT, blocks
+from tests.training.test_loop import at_step
+from topicpiece import InputError, TopicModel, TopicWarning
+from topicpiece.models import registry
+
+PAGE = ROOT / "docs/own-models.md"
+OPTIONS = "--model", "mine", "--option", "width=32", "--topics", 4, "--epochs", 30
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    """The files that `pip install` would leave."""
+    folder, project = (
+        tmp_path_factory.mktemp("site"),
+        tomllib.loads(*blocks(PAGE, "toml"))["project"],
+    )
+    (folder / "mine.py").write_text(blocks(PAGE, "python")[0])
+    (about := folder / "my_models-0.1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: {name}\nVersion: {version}\n".format(**project))
+    ((group, models),) = project["entry-points"].items()
+    (about / "entry_points.txt").write_text(f"[{group}]\nmine = {models['mine']}\n")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def nothing_registered(monkeypatch):
+    monkeypatch.setattr(registry, "_registered", {})
+
+
+@pytest.fixture
+def Mine(package, monkeypatch):
+    """With the package installed."""
+    monkeypatch.syspath_prepend(package)
+    monkeypatch.setenv("PYTHONPATH", str(package), prepend=os.pathsep)
+    return __import__("mine").Mine
+
+
+@pytest.fixture(scope="module")
+def own_run(package, planted_csv, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(package)
+        topicpiece.cli.main(list(map(str, ("fit", planted_csv, "--out", folder, *OPTIONS))))
+    return folder
+
+
+def test_the_docs_example_finds_the_planted_topics(planted):
+    exec("\n".join(blocks(PAGE, "python")), names := {"texts": planted.texts, "__name__": "mine"})
+    assert min(planted.matches(names["model"].topics_)) >= 9
+    assert names["model"]._run.model.network.encoder[0].out_features == 32
+
+
+def test_it_resumes_transforms_and_is_scored(
+    Mine, own_run, planted_csv, cli, tmp_path, monkeypatch
+):
+    command = "fit", planted_csv, "--out", tmp_path / "run", *OPTIONS
+    with monkeypatch.context() as patch:
+        at_step(patch, 50, lambda _: signal.raise_signal(signal.SIGINT))
+        assert cli(*command)[0] == 130
+    assert "--option width changed" in cli(*command, "--resume", "--option", "width=8")[2]
+    assert cli(*command, "--resume")[0] == 0
+    for name in ("weights.safetensors", "logs/metrics.csv"):
+        assert (tmp_path / "run" / name).read_bytes() == (own_run / name).read_bytes()
+    log = pd.read_csv(own_run / "logs/metrics.csv")
+    np.testing.assert_allclose(log.val_loss, log.val_reconstruction + log.val_entropy, rtol=1e-5)
+
+    assert cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")[0] == 0
+    tables = map(pd.read_parquet, (own_run / "documents.parquet", tmp_path / "new.parquet"))
+    pd.testing.assert_frame_equal(*tables)
+    checkpoint = own_run / "checkpoints/best.ckpt"
+    scored = json.loads(cli("evaluate", checkpoint, "--json", "--held-out", planted_csv)[1])
+    assert scored["topics"] == json.loads((own_run / "topics.json").read_text())
+    assert 12 < scored["perplexity"] < 54  # between one theme's words and all of them
+    assert "--option width=VALUE" in cli("fit", "--help-all")[1]
+    assert TopicModel.load(own_run).options == {"width": 32}
+
+
+def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_path):
+    assert "mine" not in registry.model_names()
+    model = TopicModel.load(own_run).name_topics(articles_csv)
+    model.save(run := tmp_path / "run")
+    assert (run / "weights.safetensors").read_bytes() == (
+        own_run / "weights.safetensors"
+    ).read_bytes()
+    (run / "report.html").unlink()
+    for command in (("topics",), ("report",), ("compare",), ("edit", "--rename", 0, "Sea")):
+        assert cli(command[0], run, *command[1:])[0] == 0
+    assert model.topics_[0][0] in (run / "report.html").read_text()
+    for command in (
+        ("transform", run, planted_csv, "--out", tmp_path / "new.csv"),
+        ("evaluate", run),
+        ("evaluate", own_run / "checkpoints/last.ckpt"),
+        ("edit", run, "--merge", 0, 1),
+    ):
+        status, _, errors = cli(*command)
+        assert (status, "Install the package my-models" in errors) == (2, True), errors
+
+
+def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):
+    class Narrower(Mine):
+        def __init__(self, sizes, width):
+            super().__init__(sizes, width // 2)
+
+    topicpiece.register_model("mine", Narrower)
+    model = TopicModel.load(own_run)
+    with pytest.raises(InputError, match=r"has changed .* my-models 0\.1"):
+        model.transform(["harbour"])
+
+
+@pytest.mark.slow
+def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    options = "model=prodlda,mine model.options.width=32 logger=tensorboard hydra.sweep.dir=sweep"
+    options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true +trainer.max_steps=21"
+    options += " +callbacks.rate._target_=pytorch_lightning.callbacks.LearningRateMonitor"
+    done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("prodlda does not read model.options.width") == 1
+    for job, term in ((0, "train_divergence"), (1, "train_entropy")):
+        events = EventAccumulator(
+            str(tmp_path / f"sweep/{job}/logs/tensorboard/version_0")
+        ).Reload()
+        log = pd.read_csv(tmp_path / f"sweep/{job}/logs/metrics.csv")
+        assert "lr-Adam" in events.Tags()["scalars"]
+        for name in ("val_loss", term, "npmi"):
+            np.testing.assert_allclose([e.value for e in events.Scalars(name)], log[name], 1e-5)
+    assert {"prodlda", "mine"} <= set(cli("compare", tmp_path / "sweep")[1].split())
+
+
+@pytest.mark.slow
+def test_it_trains_on_two_devices(Mine, own_run, planted_csv, cli, tmp_path):
+    options = "--devices", 2, "--device", "cpu", "--score-epochs"
+    assert cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)[0] == 0
+    shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (tmp_path, own_run))
+    np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=1e-3)
+
+
+def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cli, tmp_path):
+    seen = []
+
+    class Typed(Mine):
+        reads_embeddings, default_tokenizer = False, "word"
+
+        def __init__(
+            self, sizes, rate=0, tag="", widths=(1,), tied=False, dropout=0.5,
+            kind: Literal["a", "b"] = "a", **others,
+        ):  # fmt: skip
+            super().__init__(sizes, **others)
+            self.topics, self.twin = sizes.topics, self.logits
+            seen.append((rate, tag, widths, tied, dropout, kind, others))
+
+        def loss(self, batch):
+            self.last = self.document_topic(batch)
+            return super().loss(batch)["reconstruction"]
+
+    topicpiece.register_model("typed", Typed)
+    fit = "fit", planted_csv, "--out", tmp_path, "--model", "typed", "--epochs", 1, "--dropout", 0.1
+    options = "rate=1e-3", "tag=007", "widths=[3, 2]", "tied=true", "width=8"
+    assert cli(*fit, *(part for option in options for part in ("--option", option)))[0] == 0
+    assert TopicModel.load(tmp_path).tokenizer == "word"
+    assert seen == [(0.001, "007", (3, 2), True, 0.1, "a", {"width": 8})] * 2
+    for option, message in (("width=1.5", "whole number"), ("kind=c", "a, b"), ("width", "NAME=")):
+        status, _, errors = cli(*fit, "--overwrite", "--option", option)
+        assert (status, message in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("method", "fault", "message"),
+    [
+        (
+            "topic_token",
+            lambda self: self.logits.T.exp(),
+            r"shape \(topics, tokens\), here \(4, 54",
+        ),
+        ("topic_token", lambda self: self.logits - 1, "softmax"),
+        ("document_topic", lambda self, batch: torch.ones(4), r"shape \(documents, topics\)"),
+        ("loss", lambda self, batch: self.logits.sum(1), "one number"),
+    ],
+)
+def test_a_broken_contract_is_named(method, fault, message, Mine, planted):
+    topicpiece.register_model("broken", type("Broken", (Mine,), {method: fault}))
+    with pytest.raises(InputError, match=message):
+        TopicModel(4, model="broken", epochs=1).fit(planted.texts)
+
+
+def test_rows_are_scaled_and_embeddings_arrive(Mine, planted):
+    class Unscaled(Mine):
+        reads_embeddings = True
+
+        def document_topic(self, batch):
+            return 7 * batch.embeddings[:, :4].abs()
+
+    topicpiece.register_model("unscaled", Unscaled)
+    vectors, model = planted.embeddings(), TopicModel(4, model="unscaled", epochs=1)
+    expected = abs(vectors[:, :4]) / abs(vectors[:, :4]).sum(1, keepdims=True)
+    np.testing.assert_allclose(
+        model.fit_transform(planted.texts, embeddings=vectors), expected, 1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "network"), [("lda", topicpiece.Network), ("a b", topicpiece.Network), ("x", dict)]
+)
+def test_a_bad_registration_is_refused(name, network):
+    with pytest.raises(InputError):
+        topicpiece.register_model(name, network)
+
+
+@pytest.mark.parametrize("given", [{"hidden_units": 8}, {"options": {"widht": 8}}], ids=str)
+def test_an_option_that_the_model_does_not_read_gets_a_warning(given, planted):
+    with pytest.warns(TopicWarning, match="lda does not read .* term_weight, alpha, eta"):
+        TopicModel(4, model="lda", epochs=1, **given).fit(planted.texts)
+
+
+def test_a_run_cannot_name_a_class_to_import(run, tmp_path, monkeypatch):
+    (tmp_path / "trap.py").write_text("raise SystemExit('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    record = json.loads((run / "run.json").read_text())
+    record["settings"]["model"]["name"], record["package"] = "trap:Model", "trap"
+    (run / "run.json").write_text(json.dumps(record))
+    with pytest.raises(InputError):
+        TopicModel.load(run)
+    assert "trap" not in sys.modules

@@ -1,0 +1,14 @@
+"""Built-in networks by name."""
+
+from topicpiece.models.registry import model_spec
+from topicpiece.training.network import Sizes
+
+NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
+
+
+def build(name, tokens, topics, embedding=0, values=0, **options):
+    return model_spec(name).build(Sizes(tokens, topics, embedding, values), options)
+
+
+def loss_of(network, batch):
+    return sum(network.loss(batch).values())

@@ -1,0 +1,73 @@
+"""Commands whose options are added only when they are used, and whose help can be short."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from topicpiece.errors import InputError
+from topicpiece.models.registry import model_names, model_spec
+from topicpiece.options import REQUIRED
+from topicpiece.settings import SHORTCUTS
+
+
+class Command(argparse.ArgumentParser):
+    grammar: Callable[[Command], None] | None = None
+    main_options: Sequence[str] = ()  # all that `--help` shows, if there is a `--help-all`
+
+    def complete(self) -> None:
+        if grammar := self.grammar:
+            self.grammar = None
+            grammar(self)
+
+    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+        self.complete()
+        return super().parse_known_args(*arguments, **options)
+
+    def shorten_help(self, usage: str, main_options: Sequence[str]) -> None:
+        self.usage, self.main_options = f"%(prog)s {usage}", (*main_options, "--help-all")
+        self.add_argument("--help-all", action=_HelpAll, nargs=0, help="show every option")
+
+    def format_help(self) -> str:
+        if not self.main_options:
+            return super().format_help()
+        formatter = argparse.HelpFormatter(self.prog, max_help_position=30)
+        by_flag = self._option_string_actions
+        formatter.add_usage(self.usage, [], [])
+        formatter.add_text(self.description)
+        formatter.start_section(None)
+        formatter.add_arguments(self._get_positional_actions())
+        formatter.add_arguments([by_flag[flag] for flag in self.main_options if flag in by_flag])
+        formatter.end_section()
+        return formatter.format_help()
+
+
+class _HelpAll(argparse.Action):
+    def __call__(self, parser: Any, *_: Any, **__: Any) -> None:
+        """The models declare their own options, and are slow to import."""
+        lines: dict[tuple[str, str], list[str]] = {}
+        for name in model_names():
+            try:
+                options = model_spec(name).options.values()
+            except InputError as error:
+                lines[name, f"{error}"] = [name]
+                continue
+            for option in options:
+                choices = " or ".join(map(str, option.choices))
+                default = "its usual" if option.default is None else option.default
+                usual = "required" if default is REQUIRED else f"default: {default}"
+                text = f"{': '.join(filter(None, (option.about.text, choices)))} ({usual})"
+                lines.setdefault((option.name, text.strip()), []).append(name)
+        group = parser.add_argument_group("the models' own options")
+        for (name, text), models in lines.items():
+            flag = (
+                f"--{name.replace('_', '-')} VALUE"
+                if name in SHORTCUTS
+                else f"--option {name}=VALUE"
+            )
+            text = f"{text}. For {', '.join(models)}".replace("%", "%%")
+            group._group_actions.append(argparse.Action([flag], name, nargs=0, help=text))
+        parser.main_options = ()
+        parser.print_help()
+        parser.exit()

@@ -1,2 +1,0 @@
-# Set model.metadata to a list of columns.
-name: dmr

@@ -1,1 +1,0 @@
-name: source_lda

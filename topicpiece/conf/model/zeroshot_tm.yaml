@@ -1,1 +1,0 @@
-name: zeroshot_tm

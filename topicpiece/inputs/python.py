@@ -1,0 +1,98 @@
+"""Documents as Python programs hold them: texts, lists of tokens, or a matrix of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from topicpiece.errors import InputError
+from topicpiece.inputs.documents import SPACE, Documents
+from topicpiece.inputs.metadata import from_python
+from topicpiece.kernels import ragged
+
+_BLOCK_COUNTS = 1 << 20
+
+
+def as_documents(given: Any, vocabulary: Any = None, metadata: Any = None) -> Documents:
+    """Tokens and counts become texts with a space between their words, and so have no others."""
+    given = list(given) if isinstance(given, Iterator) else given
+    if is_matrix(given) or vocabulary is not None:
+        documents = _from_counts(given, vocabulary)
+    elif _holds_lists(given):
+        documents = _from_tokens(given)
+    else:
+        documents = Documents.from_texts(given)
+    return replace(documents, columns=from_python(metadata, len(documents)))
+
+
+def is_matrix(given: Any) -> bool:
+    numbers = isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
+    return sparse.issparse(given) or (numbers and given.ndim == 2)
+
+
+def _holds_lists(given: Any) -> bool:
+    column = isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1
+    return column and isinstance(
+        next((item for item in given if item is not None and item is not np.nan), None),
+        list | tuple | np.ndarray,
+    )
+
+
+def _from_tokens(given: Iterable[Any]) -> Documents:
+    rows: list[Any] = [[] if row is None or row is np.nan else row for row in given]
+    if any(isinstance(row, str) or not hasattr(row, "__len__") for row in rows):
+        raise InputError("Some documents are lists of tokens and some are not. Give one kind.")
+    words = _words([token for row in rows for token in row], "token")
+    lengths = np.array([len(row) for row in rows])
+    if len(rows) > 1 and (lengths == 1).all() and any(" " in row[0] for row in rows):
+        raise InputError("Each document is a list of one text. Pass one string a document.")
+    return Documents(pa.chunked_array([_joined(words, lengths)]), {}, tokenized=True)
+
+
+def _from_counts(given: Any, vocabulary: Any) -> Documents:
+    if vocabulary is None or not is_matrix(given):
+        raise InputError(
+            "A matrix of counts and its words need each other: pass "
+            "vocabulary=vectorizer.get_feature_names_out() beside a matrix, and not beside texts."
+        )
+    if hasattr(vocabulary, "items") and not hasattr(vocabulary, "index"):
+        pairs = dict(vocabulary.items())  # scikit-learn's word to column, or gensim's reverse
+        if all(isinstance(key, str) for key in pairs):
+            pairs = {column: word for word, column in pairs.items()}
+        vocabulary = [pairs.get(column) for column in range(len(pairs))]
+    counts, words = sparse.csr_array(given), _words(list(vocabulary), "word of the vocabulary")
+    if counts.shape[1] != len(words):
+        raise InputError(
+            f"The matrix has {counts.shape[1]:,} columns, but the vocabulary has {len(words):,} "
+            "words. It needs one row a document and one column a word."
+        )
+    if not (np.isfinite(counts.data) & (counts.data >= 0) & (counts.data % 1 == 0)).all():
+        raise InputError("The matrix must hold whole counts, as CountVectorizer gives; not tf-idf.")
+    chunks = []
+    for start, stop in ragged.blocks(counts.indptr, _BLOCK_COUNTS):
+        block = counts[start:stop].astype(np.int64).sorted_indices()
+        chunks.append(_joined(words.take(np.repeat(block.indices, block.data)), block.sum(axis=1)))
+    texts = pa.chunked_array(chunks, pa.large_string())
+    return Documents(texts, {}, tokenized=True, vocabulary=words.to_pylist())
+
+
+def _words(items: list[Any], what: str) -> pa.Array:
+    """An n-gram's spaces become underscores, as in the phrases that cleaning joins."""
+    if wrong := [item for item in items if not isinstance(item, str)][:1]:
+        raise InputError(f"Every {what} must be a string, not {wrong[0]!r}.")
+    try:
+        words = pc.utf8_trim_whitespace(pa.array(items, pa.large_string()))
+    except UnicodeError as error:
+        raise InputError(f"Every {what} must be valid text ({error}).") from error
+    return pc.replace_substring_regex(words, f"{SPACE}+", "_")
+
+
+def _joined(words: pa.Array, lengths: np.ndarray) -> pa.Array:
+    lists = pa.LargeListArray.from_arrays(ragged.offsets_of(lengths), words)
+    return pc.binary_join(lists, pa.scalar(" ", pa.large_string()))

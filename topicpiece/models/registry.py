@@ -1,0 +1,82 @@
+"""Models by name: the built-in ones, those of installed packages, and those registered in Python.
+
+Listing them imports none of them.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, Any
+
+from topicpiece.errors import InputError
+from topicpiece.models import BUILT_IN
+from topicpiece.settings import SHORTCUTS
+
+if TYPE_CHECKING:
+    from topicpiece.models.spec import ModelSpec
+    from topicpiece.options import Option
+
+GROUP = "topicpiece.models"
+_RESERVED = (*BUILT_IN, "auto")
+_registered: dict[str, ModelSpec] = {}
+
+
+def register_model(name: str, network: type) -> None:
+    """Give a subclass of `Network` a name, by which this process can fit it and open its runs.
+
+    A package does the same for every process with an entry point in the group `topicpiece.models`.
+
+    Args:
+        name: letters, digits and underscores. A name that you registered before is replaced.
+        network: the class.
+    """
+    from topicpiece.models.spec import ModelSpec
+
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII)):
+        raise InputError(f"A model's name is letters, digits and underscores, not {name!r}.")
+    if name in _RESERVED:
+        raise InputError(f"The name {name!r} belongs to topicpiece. Choose another.")
+    package = getattr(network, "__module__", "").partition(".")[0]
+    _registered[name] = ModelSpec.of(name, network, package)
+
+
+def model_names() -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *_installed(), *_registered]))
+
+
+def model_spec(name: str) -> ModelSpec:
+    if name not in (names := list(BUILT_IN)) and name not in (names := model_names()):
+        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(names)}.")
+    if name in BUILT_IN:
+        return _loaded(name, f"{GROUP}.{BUILT_IN[name]}", None)
+    if name in _registered:
+        return _registered[name]
+    entry = _installed()[name]
+    return _loaded(name, entry.value, entry.dist.name if entry.dist else entry.module)
+
+
+def shortcuts() -> dict[str, Option]:
+    """Each as the first built-in model that has it declares it."""
+    declared = [model_spec(name).options for name in BUILT_IN]
+    return {name: next(o[name] for o in declared if name in o) for name in SHORTCUTS}
+
+
+def shortcut_defaults() -> dict[str, Any]:
+    return {name: option.default for name, option in shortcuts().items()}
+
+
+def _installed() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=GROUP)}
+
+
+@cache
+def _loaded(name: str, target: str, package: str | None) -> ModelSpec:
+    from topicpiece.models.spec import ModelSpec
+
+    try:
+        network = EntryPoint(name, target, GROUP).load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"The model {name!r} cannot be loaded from {target}: {error}") from error
+    return ModelSpec.of(name, network, package)

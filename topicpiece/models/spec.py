@@ -1,0 +1,69 @@
+"""A model's one record, and the settings as that model reads them."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.options import REQUIRED, Option, options_of
+from topicpiece.settings import ModelSettings, Settings, TokenizerSettings, option_key
+from topicpiece.spelling import spelled
+from topicpiece.training.network import Network, Sizes
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    network: type[Network]  # whose attributes say what it reads, and how it is trained
+    options: dict[str, Option]
+    package: str | None  # None for a built-in model
+
+    @classmethod
+    def of(cls, name: str, network: Any, package: str | None) -> ModelSpec:
+        if not (isinstance(network, type) and issubclass(network, Network)):
+            raise InputError(f"The model {name!r} must be a subclass of topicpiece.Network.")
+        options: dict[str, Option] = {}
+        for owner in network.__mro__[: network.__mro__.index(Network)]:
+            if constructor := vars(owner).get("__init__"):
+                options |= {n: o for n, o in options_of(constructor, 2).items() if n not in options}
+                if not inspect.getfullargspec(constructor).varkw:  # which would hand more on
+                    break
+        return cls(name, network, options, package)
+
+    def build(self, sizes: Sizes, options: Mapping[str, Any]) -> Network:
+        tuples = {name for name, option in self.options.items() if type(option.default) is tuple}
+        values = {n: tuple(v) if n in tuples and type(v) is list else v for n, v in options.items()}
+        return self.network(sizes, **values)
+
+    def wants_gpu(self, device: str) -> bool:
+        """A sampler runs on the CPU, and takes a GPU for the rest only if it is told to."""
+        return device == "cuda" or (device == "auto" and self.network.trained_by.uses_lightning)
+
+    def settled(self, settings: Settings) -> Settings:
+        """With this model's tokenizer if none is named, and with all its options and no others."""
+        model, tokenizer = settings.model, settings.tokenizer
+        if unread := [spelled(option_key(n)) for n in model.options if n not in self.options]:
+            known = ", ".join(self.options) or "none"
+            _warn(f"{self.name} does not read {', '.join(unread)}. Its options are: {known}.")
+        if self.network.finds_topics and model.topics != ModelSettings.topics:
+            unused = spelled("model.topics")
+            _warn(f"{self.name} finds its own number of topics, so {unused} is not used.")
+        if model.metadata and not self.network.reads_metadata:
+            _warn(f"{self.name} reads no metadata, so the columns given are not used. dmr does.")
+        options = {}
+        for name, option in self.options.items():
+            label = spelled(option_key(name))
+            if (value := model.options.get(name, option.default)) is REQUIRED:
+                raise InputError(f"{self.name} needs a value for {label}.")
+            options[name] = option.checked(value, label)
+        if tokenizer.name == TokenizerSettings.name:
+            tokenizer = replace(tokenizer, name=self.network.default_tokenizer)
+        return replace(settings, model=replace(model, options=options), tokenizer=tokenizer)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, TopicWarning, stacklevel=3)

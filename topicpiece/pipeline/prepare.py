@@ -1,0 +1,124 @@
+"""The two stages before training: documents become words, and then what a model reads."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+import torch
+
+from topicpiece import limits
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.inputs import metadata
+from topicpiece.inputs.documents import Documents
+from topicpiece.models.spec import ModelSpec
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.record import DataRecord
+from topicpiece.settings import Settings
+from topicpiece.spelling import spelled, the_texts
+from topicpiece.text import cache, vocabulary
+from topicpiece.text import embeddings as embedding
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Words:
+    """A corpus that is cleaned, and the rules and thresholds that it was cleaned by."""
+
+    documents: Documents
+    fingerprint: str
+    cleaner: Cleaner
+    vocabulary: Vocabulary
+    corpus: Corpus
+    known: Corpus  # the same, over the vocabulary's words
+    rows: np.ndarray  # the documents that are long enough to train on
+    min_word_count: int
+    min_document_words: int
+
+
+def clean(documents: Documents, settings: Settings, spec: ModelSpec) -> Words:
+    if spec.network.reads_metadata:  # fail before the work, not after it
+        metadata.distinct_values(documents.columns, settings.model.metadata)
+    limits.check_texts(documents.texts)
+    log.info("Cleaning %s documents", f"{len(documents):,}")
+    cleaner = Cleaner.from_settings(settings.cleaning, documents.texts)
+    fingerprint = cache.fingerprint(documents.texts)
+    corpus = cache.cleaned(documents.texts, fingerprint, cleaner)
+    if documents.vocabulary is not None:  # so that the run keeps the matrix's columns in order
+        corpus = corpus.restrict(documents.vocabulary)
+    min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)
+    words = Vocabulary.build(corpus, min_word_count, settings.tokenizer)
+    limits.check_topics(settings.model.topics, len(words.words), len(corpus))
+    known = corpus.restrict(words.words)
+    min_words = vocabulary.min_document_words(known, settings.cleaning)
+    rows = np.flatnonzero(known.lengths >= min_words)
+    topics = 2 if spec.network.finds_topics else settings.model.topics
+    if len(rows) < topics:
+        raise InputError(
+            f"{topics} topics need at least as many documents, and cleaning left {len(rows)} with "
+            f"{min_words} or more words. Lower {spelled('model.topics')} or "
+            f"{spelled('cleaning.min_document_words')}, or use "
+            f"{spelled('data.split', 'paragraphs')} on long texts."
+        )
+    _warn_of_copies(documents, topics)
+    log.info(
+        f"Training on {len(rows):,} documents of {min_words}+ words: {len(words.words):,} words "
+        f"seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
+    )
+    return Words(
+        documents, fingerprint, cleaner, words, corpus, known, rows, min_word_count, min_words
+    )
+
+
+def model_inputs(
+    words: Words, own_embeddings: Any, settings: Settings, spec: ModelSpec, device: torch.device
+) -> tuple[Inputs, DataRecord]:
+    documents, fingerprint, wanted = (
+        words.documents,
+        words.fingerprint,
+        spec.network.reads_embeddings,
+    )
+    vectors = embedding.for_model(documents, own_embeddings, settings.model, wanted, device)
+    if own := vectors is not None and own_embeddings is not None:
+        fingerprint = _extended(fingerprint, np.asarray(vectors))
+    values, numbers = {}, None
+    if spec.network.reads_metadata:
+        values = metadata.distinct_values(documents.columns, settings.model.metadata)
+        numbers = metadata.encode(documents.columns, values)
+        fingerprint = _extended(fingerprint + json.dumps(values), numbers)
+    return Inputs(words.corpus, vectors, numbers), DataRecord(
+        fingerprint=fingerprint,
+        documents=len(documents),
+        text_column=documents.text_column,
+        min_word_count=words.min_word_count,
+        min_document_words=words.min_document_words,
+        embedding_size=0 if vectors is None else vectors.shape[1],
+        own_embeddings=own,
+        metadata=values,
+        counted=documents.vocabulary is not None,
+    )
+
+
+def _warn_of_copies(documents: Documents, topics: int) -> None:
+    if pc.count_distinct(pc.binary_length(documents.texts)).as_py() >= topics:
+        return  # which spares a large corpus the hashing
+    if (distinct := pc.count_distinct(documents.texts).as_py()) < topics:
+        message = f"There are only {distinct} distinct texts, too few for {topics} topics."
+        cure = f"Check {the_texts()}."
+        warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
+
+
+def _extended(fingerprint: str, array: np.ndarray) -> str:
+    digest = hashlib.sha256(fingerprint.encode())
+    digest.update(array.data)
+    return digest.hexdigest()

@@ -1,0 +1,79 @@
+"""A run goes to its folder whole, and only then is its report drawn."""
+
+from __future__ import annotations
+
+import shlex
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.pipeline.curate import with_report
+from topicpiece.report.content import content
+from topicpiece.report.page import write_page
+from topicpiece.run import layout
+from topicpiece.run.run import Run, load_model
+from topicpiece.run.writer import RunWriter, claim, write_run
+from topicpiece.spelling import spelled
+
+
+def save(run: Run, folder: Path, overwrite: bool) -> None:
+    write_run(run, folder, overwrite)
+    draw_report(run, folder)
+
+
+def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
+    """Replace a finished run with a changed one."""
+    with _revising(folder) as writer:
+        _replace(writer, run := change(Run.load(folder, device)))
+        draw_report(run, folder)
+    return run
+
+
+def redraw(folder: Path, options: dict[str, Any], device: torch.device) -> None:
+    """Draw a run's report with other options, which the run then keeps."""
+    with _revising(folder) as writer:
+        run = with_report(Run.load(folder, device), options)
+        write = report_writer(run)
+        _replace(writer, run)
+        write(folder / layout.REPORT)
+
+
+def report_writer(run: Run) -> Callable[[Path], None]:
+    """The content is made now, so that a bad option stops a command before it changes a file."""
+    made = content(run, **run.model.curation.report)
+    return lambda path: write_page("report", made, path)
+
+
+def draw_report(run: Run, folder: Path) -> None:
+    try:
+        report_writer(run)(folder / layout.REPORT)
+    except Exception as error:  # whatever it is, the run is safe
+        warnings.warn(
+            f"The run is complete, but its report failed ({type(error).__name__}: {error}). "
+            f"`topicpiece report {shlex.quote(str(folder))}` tries again.",
+            TopicWarning,
+            stacklevel=2,
+        )
+
+
+@contextmanager
+def _revising(folder: Path) -> Iterator[RunWriter]:
+    if not (folder / layout.RECORD).exists() and not (folder / layout.REPLACEMENT).exists():
+        load_model(folder)  # which says why not
+    with claim(folder, overwrite=True) as writer:
+        if (folder / layout.REPLACEMENT / layout.LAST_CHECKPOINT).exists():
+            raise InputError(
+                f"A fit that replaces {folder} is unfinished. Finish it with "
+                f"{spelled('resume', True)}, or delete {folder / layout.REPLACEMENT}."
+            )
+        yield writer
+
+
+def _replace(writer: RunWriter, run: Run) -> None:
+    writer.begin(run.model, run.data)
+    writer.finish(run, kept=(layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT))

@@ -1,0 +1,68 @@
+"""A stored run's topics for the texts of other files."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+from topicpiece.analyses.shares import transform
+from topicpiece.devices import choose_device
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.export import check_table_path, columns_with_formulas, write_table
+from topicpiece.inputs import columns, tables
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.reading import read_documents
+from topicpiece.run import layout
+from topicpiece.run.model import Model
+from topicpiece.run.record import Record
+from topicpiece.run.results import Results, document_table
+from topicpiece.settings import DataSettings, Settings
+from topicpiece.spelling import spelled
+
+log = logging.getLogger(__name__)
+
+
+def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -> None:
+    """Write the shares of the files that the settings name. `model` is the one in `folder`."""
+    check_table_path(out)
+    layout.check_not_stored([out], folder)
+    if out.resolve() in {Path(path).expanduser().resolve() for path in settings.data.paths}:
+        raise InputError(f"Writing to {out} would replace an input. Choose another file.")
+    device = choose_device(settings.trainer.device)
+    documents = _read_as_fitted(settings.data, model.record)
+    document_topic = transform(model, documents, settings.data.embeddings, device)
+    results = Results.load(folder)
+    table = document_table(documents.columns, document_topic, results)
+    write_table(table, out)
+    if out.suffix.lower() == ".csv" and (changed := columns_with_formulas(table)):
+        warnings.warn(
+            f"Cells of {', '.join(map(repr, changed))} that a spreadsheet would run as formulas "
+            "got a leading apostrophe. A .parquet file keeps them as they are.",
+            TopicWarning,
+            stacklevel=2,
+        )
+    log.info("Wrote %s rows to %s", f"{len(documents):,}", out)
+
+
+def _read_as_fitted(data: DataSettings, record: Record) -> Documents:
+    fitted = record.settings.data
+    documents = read_documents(data.paths, data, record.data.text_column)
+    grids = any(tables.suffix(Path(path)) in (".csv", ".tsv", ".xlsx") for path in data.paths)
+    named = columns.find(str(data.text_column or "text"), [documents.text_column or ""])
+    if (
+        grids
+        and data.header
+        and not fitted.header
+        and (not named or str(data.text_column).isdigit())
+    ):
+        raise InputError(
+            "The run's input had no header. If this one has none, pass "
+            f"{spelled('data.header', False)}; if it has, give its text column's name to "
+            f"{spelled('data.text_column')}."
+        )
+    wanted = data.id_column or fitted.id_column
+    if wanted and (name := columns.find(str(wanted), list(documents.columns))):
+        return replace(documents, columns={name: documents.columns[name], **documents.columns})
+    return documents

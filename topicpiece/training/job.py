@@ -1,0 +1,51 @@
+"""What a trainer is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from topicpiece.knowledge.matching import Matcher
+from topicpiece.knowledge.naming import Name
+from topicpiece.settings import Settings
+from topicpiece.text.corpus import Corpus
+from topicpiece.training.hooks import Hooks
+from topicpiece.training.network import Network
+
+
+@dataclass(frozen=True)
+class Job:
+    network: Network
+    settings: Settings
+    plan: dict[str, Any]  # from the trainer's own `plan`
+    device: torch.device
+    corpus: Corpus  # every document, over the vocabulary's words
+    word_token: sparse.csr_array
+    rows: np.ndarray  # the documents to train and validate on
+    embeddings: np.ndarray | None = None
+    metadata: np.ndarray | None = None  # see `inputs.metadata.encode`
+    matcher: Matcher | None = None  # of a knowledge source
+    folder: Path | None = None  # for checkpoints and the log; training goes on from a checkpoint
+    key: str = ""  # of the run, which its checkpoints repeat
+    work: dict[str, Any] = field(default_factory=dict)  # on which all the nodes must agree
+    hooks: Hooks = field(default_factory=Hooks)
+    scorer: Callable[[Network], dict[str, float]] | None = None  # of each epoch's topics
+
+    @cached_property
+    def counts(self) -> sparse.csr_array:
+        """Shape (documents, tokens)."""
+        return self.corpus.counts(self.word_token)
+
+
+@dataclass(frozen=True)
+class Trained:
+    best_epoch: int
+    history: list[dict[str, float]]  # the log's rows
+    names: list[Name] | None = None  # if the model names its topics

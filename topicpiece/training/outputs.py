@@ -1,0 +1,43 @@
+"""A network's two matrices, checked. People publish them, and anyone may write a network."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from topicpiece.datamodules.batches import Batch
+from topicpiece.errors import InputError
+from topicpiece.training.network import Network
+
+
+@torch.no_grad()
+def topic_token_of(network: Network, topics: int | None, tokens: int) -> Tensor:
+    """`topics` is None for a model that finds their number."""
+    given = network.topic_token()
+    shape = {"topics": topics or len(given), "tokens": tokens}
+    matrix = _probabilities(given, shape, f"{type(network).__name__}.topic_token")
+    if not matrix.isfinite().all():
+        raise InputError(f"{type(network).__name__}.topic_token gave a topic of NaN or of zeros.")
+    return matrix
+
+
+@torch.no_grad()
+def document_topic_of(network: Network, batch: Batch, topics: int) -> Tensor:
+    """On the CPU. A document that the network gives no topic gets a row of NaN."""
+    shape = {"documents": len(batch), "topics": topics}
+    given = network.document_topic(batch)
+    return _probabilities(given, shape, f"{type(network).__name__}.document_topic")
+
+
+def _probabilities(matrix: Tensor, shape: dict[str, int], source: str) -> Tensor:
+    if not isinstance(matrix, Tensor) or matrix.shape != tuple(shape.values()):
+        found = tuple(matrix.shape) if isinstance(matrix, Tensor) else type(matrix).__name__
+        raise InputError(
+            f"{source} must return a tensor of shape ({', '.join(shape)}), here "
+            f"{tuple(shape.values())}, and not {found}."
+        )
+    matrix = matrix.detach().cpu().float()
+    if (matrix < 0).any():
+        raise InputError(f"{source} gave negative values. Apply a softmax to each row of logits.")
+    sums = matrix.sum(1, keepdim=True)
+    return torch.where((sums - 1).abs() < 1e-4, matrix, matrix / sums)

@@ -1,0 +1,49 @@
+"""What a trainer must offer, and the default one."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import torch
+
+from topicpiece.settings import Settings
+from topicpiece.training.hooks import check_arguments
+from topicpiece.training.plan import Plan
+
+if TYPE_CHECKING:
+    from topicpiece.training.job import Job, Trained
+
+
+class Trainer(Protocol):
+    """A model names its own as `trained_by`."""
+
+    # Whether it trains on GPUs, in several processes, and with Lightning's callbacks.
+    uses_lightning: ClassVar[bool]
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        """The schedule in plain values. A run stores it, so that a resumed one keeps it."""
+
+    def train(self, job: Job) -> Trained:
+        """Leave the result in `job.network`, on the CPU."""
+
+
+@dataclass(frozen=True)
+class Lightning:
+    """Adam on `Network.loss`, with early stopping, checkpoints and DDP."""
+
+    starts_from_clusters: bool = False  # the network can, and then needs a shorter schedule
+
+    uses_lightning: ClassVar[bool] = True
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        trainer = settings.trainer
+        check_arguments(trainer.arguments)
+        if not self.starts_from_clusters:
+            trainer = replace(trainer, start="random")
+        return asdict(Plan.scaled(trainer, documents, device))
+
+    def train(self, job: Job) -> Trained:
+        from topicpiece.training.loop import train  # Lightning takes seconds to import
+
+        return train(job)
