@@ -84,7 +84,7 @@ def _our_counts(corpora: Corpora) -> float:
     def count(texts: pa.ChunkedArray) -> None:
         corpus = Cleaner.from_settings(CleaningSettings()).clean(texts)
         least = vocabulary.min_word_count(corpus, CleaningSettings())
-        words = Vocabulary.build(corpus, least, TokenizerSettings())
+        words = Vocabulary.build(corpus, least, TokenizerSettings("bpe"))
         corpus.restrict(words.words).counts(words.word_token)
 
     return timed(partial(count, corpora.read("un_paragraphs").texts))[0]

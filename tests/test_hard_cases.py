@@ -84,7 +84,7 @@ def test_identical_documents_get_a_warning(model):
 
 
 def test_memory_stays_flat_over_many_epochs(planted, monkeypatch):
-    original, marks = TopicModule.take_losses, []
+    original, marks = TopicModule.on_train_epoch_end, []
 
     def measured(self):
         if self.current_epoch in (10, 70):
@@ -93,7 +93,7 @@ def test_memory_stays_flat_over_many_epochs(planted, monkeypatch):
             marks.append((tensors, tracemalloc.get_traced_memory()[0]))
         return original(self)
 
-    monkeypatch.setattr(TopicModule, "take_losses", measured)
+    monkeypatch.setattr(TopicModule, "on_train_epoch_end", measured)
     tracemalloc.start()
     try:
         TopicModel(4, epochs=71, patience=99).fit(planted.texts[:130])
@@ -147,7 +147,7 @@ def test_no_network_or_no_gpu_is_one_line(options, cure, planted_csv, cli, tmp_p
 
 
 def test_past_the_limits_nothing_is_tried(planted, run_folder, monkeypatch):
-    with pytest.raises(InputError, match="limit for topics is 5,000"):
+    with pytest.raises(InputError, match="limit for n_topics is 5,000"):
         TopicModel(5001).fit(planted.texts)
     with pytest.raises(InputError, match="Lower --hidden-units"):
         TopicModel(4, hidden_units=10**8).fit(planted.texts)

@@ -276,6 +276,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         run = Run.load(Path(path))
         settings = run.model.record.settings
         stored = {parameter(key): value for key, value in settings.to_keys().items()}
+        stored |= {name: v for name, v in run.model.record.unread.items() if name in SHORTCUTS}
         values = {name: stored[name] for name in cls._get_param_names() if name in stored}
         own = bool(run.model.record.package)
         options = {n: v for n, v in settings.model.options.items() if own or n not in SHORTCUTS}

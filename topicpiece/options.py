@@ -10,7 +10,7 @@ import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
@@ -81,8 +81,7 @@ class Option:
                 number
             ):
                 return self.kind(value)
-            wanted = "a whole number" if self.kind is int else "a number", self.about.limits
-            raise InputError(f"{label} must be {', '.join(filter(None, wanted))}, not {value!r}.")
+            raise InputError(self._complaint(number, label))
         if (self.kind is bool and value not in (True, False)) or (
             self.kind is str and not isinstance(value, str)
         ):
@@ -94,6 +93,15 @@ class Option:
                 f"A run stores {label}, so it must be a finite number, a string, true, false, or a "
                 f"list or dict of them, not {value!r}."
             ) from error
+
+    def _complaint(self, value: Any, label: str) -> str:
+        about = self.about
+        if self.kind is float:
+            return f"{label} must be {about.limits or 'a number'}, not {value!r}."
+        if isinstance(value, Integral) and int(value) > about.most:
+            return f"The limit for {label} is {about.most:,}, so {value:,} is too many."
+        limits = replace(about, most=math.inf).limits
+        return f"{label} must be a whole number{' of ' * bool(limits)}{limits}, not {value!r}."
 
 
 def options_of(function: Callable[..., Any], after: int) -> dict[str, Option]:

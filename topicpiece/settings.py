@@ -14,7 +14,7 @@ from typing import Any
 
 from topicpiece.errors import InputError
 from topicpiece.options import About, Option
-from topicpiece.spelling import spelled
+from topicpiece.spelling import spelled, switch
 
 # Options of built-in models that also have a flag, a parameter and a key of their own.
 SHORTCUTS = (
@@ -255,7 +255,7 @@ def differences(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]
     if "model.name" in keys:  # and so, of course, do its options
         keys = [key for key in keys if key in ours and key in theirs]
     negated = [key for key, value in Settings().to_keys().items() if value is True]
-    return [key if key == DATA else spelled(key, False if key in negated else None) for key in keys]
+    return [key if key == DATA else switch(key) if key in negated else spelled(key) for key in keys]
 
 
 def _check(owner: object, option: Option) -> None:

@@ -60,6 +60,11 @@ def spelled(key: str, value: object = None) -> str:
     return name if value is None else f"{name}={value!r}"
 
 
+def switch(key: str) -> str:
+    """The name of a setting that is on unless a flag turns it off."""
+    return flag(key, False) if _door.get() == "command" else spelled(key)
+
+
 def the_texts() -> str:
     """What to check where the wrong column may have been read."""
     return "the texts" if _door.get() == "python" else spelled("data.text_column")

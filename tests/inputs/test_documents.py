@@ -47,7 +47,7 @@ def test_only_missing_texts_or_none():
         (["one", 2], "must be a string"),
         ([1, 2], "not int64"),
         ([b"one"], "must be a string"),
-        ([["one", "two"]], "join a list of words"),
+        ([["one", "two"]], "one list of tokens"),
     ],
 )
 def test_from_texts_refuses(texts, message):

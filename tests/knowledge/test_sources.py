@@ -97,7 +97,7 @@ def test_a_users_file_is_not_replaced(inputs, cli):
 def test_a_source_that_cannot_serve(inputs, cli, monkeypatch):
     path, build = inputs / "source", ("knowledge", "build", inputs / "folder", "--out")
     cli(*build, path, "--no-lemmatize")
-    with pytest.raises(InputError, match="--no-lemmatize"):
+    with pytest.raises(InputError, match="another lemmatize than"):
         open_source(str(path), CLEANER)
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="damaged"):

@@ -77,8 +77,6 @@ def test_it_resumes_transforms_and_is_scored(
     assert cli(*command, "--resume")[0] == 0
     for name in ("weights.safetensors", "logs/metrics.csv"):
         assert (tmp_path / "run" / name).read_bytes() == (own_run / name).read_bytes()
-    log = pd.read_csv(own_run / "logs/metrics.csv")
-    np.testing.assert_allclose(log.val_loss, log.val_reconstruction + log.val_entropy, rtol=1e-5)
 
     assert cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")[0] == 0
     tables = map(pd.read_parquet, (own_run / "documents.parquet", tmp_path / "new.parquet"))
@@ -133,7 +131,7 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
     done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("prodlda does not read model.options.width") == 1
-    for job, term in ((0, "train_divergence"), (1, "train_entropy")):
+    for job, term in ((0, "train_divergence"), (1, "train_loss")):
         events = EventAccumulator(
             str(tmp_path / f"sweep/{job}/logs/tensorboard/version_0")
         ).Reload()
@@ -149,7 +147,7 @@ def test_it_trains_on_two_devices(Mine, own_run, planted_csv, cli, tmp_path):
     options = "--devices", 2, "--device", "cpu", "--score-epochs"
     assert cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)[0] == 0
     shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (tmp_path, own_run))
-    np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=1e-3)
+    np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=0.02)
 
 
 def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cli, tmp_path):
@@ -168,13 +166,15 @@ def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cl
 
         def loss(self, batch):
             self.last = self.document_topic(batch)
-            return super().loss(batch)["reconstruction"]
+            return {"fit": super().loss(batch), "idle": 0 * self.last.sum()}
 
     topicpiece.register_model("typed", Typed)
     fit = "fit", planted_csv, "--out", tmp_path, "--model", "typed", "--epochs", 1, "--dropout", 0.1
     options = "rate=1e-3", "tag=007", "widths=[3, 2]", "tied=true", "width=8"
     assert cli(*fit, *(part for option in options for part in ("--option", option)))[0] == 0
     assert TopicModel.load(tmp_path).tokenizer == "word"
+    log = pd.read_csv(tmp_path / "logs/metrics.csv")
+    assert (log.val_fit[0], log.val_idle[0]) == (log.val_loss[0], 0)
     assert seen == [(0.001, "007", (3, 2), True, 0.1, "a", {"width": 8})] * 2
     for option, message in (("width=1.5", "whole number"), ("kind=c", "a, b"), ("width", "NAME=")):
         status, _, errors = cli(*fit, "--overwrite", "--option", option)

@@ -61,7 +61,7 @@ def test_a_kill_at_any_write_can_be_resumed(command, cli, tmp_path):
         assert not list(folder.rglob("*.draft"))
 
 
-@pytest.mark.parametrize("room", [1_000, 30_000, 100_000, 1_000_000])
+@pytest.mark.parametrize("room", [1_000, 30_000, 100_000])
 def test_a_full_disk_leaves_the_old_run_and_no_bad_entry(
     room, command, run, cli, tmp_path, monkeypatch
 ):

@@ -83,7 +83,8 @@ def test_a_grid_spans_valid_jobs(grid, jobs):
     axes = [[f"{s.key_or_group}={value}" for value in s.sweep_string_iterator()] for s in sweeps]
     grid_points = list(itertools.product(*axes))
     assert len(grid_points) == jobs
-    assert settings("experiment=un", *grid_points[0]) != settings("experiment=un", *grid_points[-1])
+    fixed = "experiment=un", *["model=lda"] * (grid == "priors")
+    assert settings(*fixed, *grid_points[0]) != settings(*fixed, *grid_points[-1])
 
 
 @pytest.mark.parametrize(

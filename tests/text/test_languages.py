@@ -3,8 +3,8 @@ import warnings
 
 import numpy as np
 import pytest
-from tests.corpus.test_cleaning import clean, spelled
 
+from tests.text.test_cleaning import clean, spelled
 from topicpiece import TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
 from topicpiece.settings import CleaningSettings

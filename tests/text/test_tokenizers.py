@@ -18,7 +18,7 @@ def corpus(planted):
 
 @pytest.fixture(scope="module")
 def bpe(corpus):
-    return Vocabulary.build(corpus, 1, TokenizerSettings(pieces=90))
+    return Vocabulary.build(corpus, 1, TokenizerSettings("bpe", pieces=90))
 
 
 def pieces_of(tokenizer, word):
@@ -45,7 +45,7 @@ def test_an_unseen_word_counts_through_its_pieces(corpus, bpe):
 def test_rare_words_leave_the_vocabulary():
     corpus = Corpus.from_words([["b", "a", "a", "c"], ["b", "a"]])
     assert Vocabulary.build(corpus, 2, TokenizerSettings("word")).words == ["a", "b"]
-    with pytest.raises(InputError, match="--min-word-count"):
+    with pytest.raises(InputError, match="min_word_count"):
         Vocabulary.build(corpus, 9, TokenizerSettings("word"))
 
 

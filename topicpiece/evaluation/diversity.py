@@ -17,7 +17,7 @@ PERSISTENCE = 0.9  # of rank-biased overlap: the weight of each rank against the
 def topic_uniqueness(
     topics: Iterable[Sequence[str]], *, top_words: int | None = SCORED_WORDS
 ) -> float:
-    """Distinct words over all words, among each topic's first `top_words` (the paper's Eq. 6)."""
+    """Distinct words over all words, among the first `top_words` of each of `topics` (Eq. 6)."""
     words = [word for topic in checked_lists(topics, "topic") for word in topic[:top_words]]
     return len(set(words)) / len(words) if words else 0.0
 

@@ -23,8 +23,9 @@ from topicpiece.inputs.demo import demo_documents
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents
 from topicpiece.knowledge.opening import check_exists
-from topicpiece.models.registry import model_spec
+from topicpiece.models.registry import model_spec, shortcut_defaults
 from topicpiece.models.spec import ModelSpec
+from topicpiece.options import Option
 from topicpiece.pipeline import prepare
 from topicpiece.pipeline.curate import matcher_for, named, with_names
 from topicpiece.pipeline.publish import draw_report
@@ -51,6 +52,7 @@ class Request:
     settings: Settings
     spec: ModelSpec
     hooks: Hooks = field(default_factory=Hooks)
+    unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
 
     @classmethod
     def of(cls, settings: Settings, hooks: Hooks | None = None) -> Request:
@@ -74,7 +76,13 @@ class Request:
                 unused = f"callbacks, its arguments and {spelled('trainer.score_epochs')}"
                 message = f"{spec.name} is not trained by Lightning, so {unused} are not used."
                 warnings.warn(message, TopicWarning, stacklevel=2)
-        return cls(spec.settled(settings), spec, hooks)
+        usual = shortcut_defaults() if settings.model.options else {}
+        unread = {
+            name: Option(name).checked(value, name)
+            for name, value in settings.model.options.items()
+            if name not in spec.options and (name, value) not in usual.items()
+        }
+        return cls(spec.settled(settings), spec, hooks, unread)
 
     @property
     def wants_gpu(self) -> bool:
@@ -117,8 +125,8 @@ def fit(
         matcher = matcher_for(settings.knowledge, words.known, words.cleaner)
         if spec.network.reads_knowledge:
             data = replace(data, knowledge=matcher.library.fingerprint)
-    versions = installed_versions(spec.package)
-    record = Record(settings, data, plan, device_name(device), versions, package=spec.package)
+    record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
+    record = replace(record, package=spec.package, unread=request.unread)
     if writer:
         record = writer.resumed(record)
         if writer.finished:

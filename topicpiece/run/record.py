@@ -56,6 +56,7 @@ class Record:
     versions: dict[str, str] = field(default_factory=installed_versions)
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
     package: str | None = None  # of a model that is not built in
+    unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
 
     @property
     def spec(self) -> ModelSpec:
@@ -82,7 +83,7 @@ class Record:
         values |= asdict(self)
         settings: Any = values["settings"]
         # Programs read the shortcuts here too.
-        given = self.settings.model.options
+        given = self.unread | self.settings.model.options
         settings["model"] |= {n: given.get(n, usual) for n, usual in shortcut_defaults().items()}
         write_json(values, path)
 
@@ -101,12 +102,15 @@ class Record:
     def from_dict(cls, values: dict[str, Any]) -> Record:
         stored, package = values["settings"]["model"], values.get("package")
         model = {name: value for name, value in stored.items() if name not in SHORTCUTS}
-        if not package:  # the first release stored every built-in model's options, and no `options`
-            read = model_spec(model["name"]).options
-            model.setdefault("options", {name: stored[name] for name in read if name in stored})
+        unread = values.get("unread", {})
+        if "options" not in model:  # the first release stored the shortcuts alone, for any model
+            read, usual = model_spec(model["name"]).options, shortcut_defaults()
+            model["options"] = {name: stored[name] for name in read if name in stored}
+            unread = {n: stored[n] for n in usual if n not in read and stored[n] != usual[n]}
         settings = Settings.from_dict(values["settings"] | {"model": model})
-        rest = (values[name] for name in ("plan", "device", "versions", "key"))
-        return cls(settings, DataRecord(**values["data"]), *rest, package=package)  # type: ignore[misc]
+        plan, device, versions, key = (values[n] for n in ("plan", "device", "versions", "key"))
+        data = DataRecord(**values["data"])
+        return cls(settings, data, plan, device, versions, key, package, unread)
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""

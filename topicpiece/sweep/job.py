@@ -51,7 +51,7 @@ def _in_sweep(config: DictConfig, typed: list[str], numbered: Path) -> float:
     folder = _free_folder(numbered)
     try:
         request = job_request(config, typed)
-        folder = _earlier_folder(numbered.parent, request.settings) or folder
+        folder = _earlier_folder(numbered.parent, request) or folder
         with own_gpu(request):
             results = _fit(config, request, folder, not config.overwrite)
         value = _objective(config, results)
@@ -75,15 +75,18 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
     values = {key: value for key, value in values.items() if key not in _OF_THE_JOB}
     model, trainer = values["model"], values["trainer"]
-    read = model_spec(model["name"]).options
+    read, unread = model_spec(model["name"]).options, {}
     for name, usual in shortcut_defaults().items():
-        # A config file may serve all the models of a sweep, so what one lacks needs no warning.
-        if f"model.{name}" not in typed and (name not in read or model[name] == usual):
+        if f"model.{name}" not in typed and model[name] == usual:
             del model[name]
+        elif f"model.{name}" not in typed and name not in read:
+            # A config file may serve all the models of a sweep, so this needs no warning.
+            unread[name] = model.pop(name)
     ours = [item.name for item in fields(TrainerSettings)]
     theirs = {name: trainer.pop(name) for name in list(trainer) if name not in ours}
     arguments = made(trainer.pop("arguments") | theirs, "trainer")
-    return Request.of(*hooked(Settings.from_dict(values), None, None, arguments))
+    request = Request.of(*hooked(Settings.from_dict(values), None, None, arguments))
+    return replace(request, unread=request.unread | unread)
 
 
 def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Results:
@@ -105,12 +108,14 @@ def _objective(config: DictConfig, results: Results) -> float:
     return float(metrics[config.objective])
 
 
-def _earlier_folder(sweep: Path, settings: Settings) -> Path | None:
+def _earlier_folder(sweep: Path, request: Request) -> Path | None:
     """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
+    wanted = request.settings.acting(), request.unread
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
-                if Record.load(path).settings.acting() == settings.acting():
+                record = Record.load(path)
+                if (record.settings.acting(), record.unread) == wanted:
                     return path.parent
     return None
 

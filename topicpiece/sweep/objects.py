@@ -27,7 +27,10 @@ def objects(node: Any, key: str, folder: Path) -> list[Any]:
 
 def made(node: Any, key: str, **arguments: Any) -> Any:
     try:
-        return instantiate(node, _convert_="all", **arguments)
-    except InstantiationException as error:
+        if not arguments:
+            return instantiate(node, _convert_="all")
+        # Hydra would expand a `${...}` in them.
+        return instantiate(node, _convert_="all", _partial_=True)(**arguments)
+    except (InstantiationException, ImportError, TypeError) as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise InputError(f"Cannot make {key}: {cause}") from error

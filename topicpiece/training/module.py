@@ -34,8 +34,10 @@ class TopicModule(pl.LightningModule):
 
     def configure_optimizers(self) -> Any:
         plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
+        # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
+        fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
         optimizer = torch.optim.Adam(
-            self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=True
+            self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=fused
         )
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: plan.rate(n / steps))
         return [optimizer], [{"scheduler": scheduler, "interval": "step"}]

@@ -1,10 +1,10 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
-from tests.planted import TITLES
 from topicpiece import TopicModel
 from topicpiece.models.hdp import trainer as hdp
 from topicpiece.models.hdp.sampler import Sampler
@@ -34,13 +34,22 @@ def test_several_workers_repeat():
 
 
 @pytest.mark.parametrize("prior", ["smoothed", "paper"])
-@pytest.mark.parametrize("xi", [0, 0.5, 1])
-def test_the_labelled_share_is_xi(xi, prior, planted, articles_csv):
-    model = TopicModel(model="inttm", knowledge=articles_csv, xi=xi, source_prior=prior)
-    labels = [label for label in model.fit(planted.texts).labels_ if label]
-    assert len(labels) / len(model.labels_) == pytest.approx(xi, abs=0.1)
+@pytest.mark.parametrize("xi", [0, 0.25, 0.6, 1])
+def test_the_labelled_share_is_xi(xi, prior, tmp_path):
+    """In the chain. The names are cut to that share afterwards, so they would prove nothing."""
+    articles = {f"t{k}": " ".join(f"w{k}x{n}" for n in range(20)) for k in range(20)}
+    pd.DataFrame(articles.items(), columns=["title", "text"]).to_csv(tmp_path / "a.csv")
+    model = TopicModel(model="inttm", knowledge=tmp_path / "a.csv", xi=xi, source_prior=prior)
+    model.set_params(pretokenized=True, tokenizer="word").fit(drawn_texts(12, 0.05))
+    shares = [row["labelled_share"] for row in model.metrics_["training"]["history"]]
+    assert np.mean(shares[10:]) == pytest.approx(xi, abs=0.1)
     if prior == "smoothed":
-        assert set(labels) <= set(TITLES)
+        named = [
+            (label, words[0])
+            for label, words in zip(model.labels_, model.topics_, strict=True)
+            if label
+        ]
+        assert all(word.startswith(f"w{label[1:]}x") for label, word in named)
 
 
 @pytest.mark.parametrize("model", ["inttm", "source_lda"])
@@ -110,7 +119,7 @@ def test_a_tree_that_never_branches_is_one_topic(planted):
     [
         (("--model", "inttm"), "--knowledge"),
         (("--knowledge", "nowhere.csv"), "nowhere.csv does not exist"),
-        (("--model", "hdp", "--zeta", 0), "--zeta must be a number, above 0"),
+        (("--model", "hdp", "--zeta", 0), "--zeta must be above 0"),
     ],
 )
 def test_mistakes(options, message, planted_csv, cli, tmp_path):
