@@ -54,7 +54,7 @@ def test_a_wrong_language_gets_a_warning(actual, chosen):
         warnings.simplefilter("always", TopicWarning)
         learned([SENTENCES[actual]] * 20, language=chosen)
     advice = [str(warning.message).rpartition("Try ")[2] for warning in caught]
-    assert advice == ([] if actual == chosen else [f"--language {actual}."])
+    assert advice == ([] if actual == chosen else [f"language={actual!r}."])
 
 
 def test_keywords_with_no_stop_words_get_none(planted):
