@@ -149,7 +149,7 @@ def test_no_network_or_no_gpu_is_one_line(options, cure, planted_csv, cli, tmp_p
 def test_past_the_limits_nothing_is_tried(planted, run_folder, monkeypatch):
     with pytest.raises(InputError, match="limit for n_topics is 5,000"):
         TopicModel(5001).fit(planted.texts)
-    with pytest.raises(InputError, match="Lower --hidden-units"):
+    with pytest.raises(InputError, match="Lower hidden_units"):
         TopicModel(4, hidden_units=10**8).fit(planted.texts)
     long = ["short", "word " * (limits.DOCUMENT_BYTES // 5 + 1)]
     for use in (TopicModel().fit, TopicModel.load(run_folder).transform):

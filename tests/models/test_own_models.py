@@ -126,7 +126,8 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     options = "model=prodlda,mine model.options.width=32 logger=tensorboard hydra.sweep.dir=sweep"
-    options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true +trainer.max_steps=21"
+    options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true"
+    options += " +trainer.log_every_n_steps=7"
     options += " +callbacks.rate._target_=pytorch_lightning.callbacks.LearningRateMonitor"
     done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
     assert done.returncode == 0, done.stderr

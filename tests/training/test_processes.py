@@ -44,7 +44,8 @@ def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, run_fold
     assert planted.matches([topic["words"] for topic in topics]) == [10] * 4
     # A loss that missed one process's share would be half as large.
     shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (on_two_nodes / "0", run_folder))
-    np.testing.assert_allclose(shared, alone[:8], rtol=0.1)
+    losses = ["train_loss", "val_loss"]
+    np.testing.assert_allclose(shared[losses], alone[losses][:8], rtol=0.1)
 
 
 @pytest.mark.slow

@@ -30,6 +30,7 @@ _DOCUMENTS, _CHARACTERS, _ALL_CHARACTERS = 5, 700, 800_000
 _COLUMNS, _GROUPS, _ALL_CELLS = 6, 30, 150_000
 _MOST_VALUES = 1000  # a column with more is no grouping
 _SHOWN_COLUMNS = 5  # beside a document
+_TOPICS_A_CUT = 16  # a cache line of float32
 
 
 def content(
@@ -124,12 +125,13 @@ class _Examples:
         self._rows = np.flatnonzero(run.recoverer.known.lengths >= least)
         room = _ALL_CHARACTERS // len(run.results.topics) // _DOCUMENTS
         self._characters = min(_CHARACTERS, room)
+        self._cut = -1, np.empty(0)
 
     def of(self, topic: int, words: list[str]) -> list[dict[str, Any]]:
         run, found = self._run, dict[str, dict[str, Any]]()
         if run.excerpts is None:
             return []
-        shares = np.nan_to_num(run.recoverer.document_topic[self._rows, topic])
+        shares = self._shares(topic)
         best = np.argpartition(-shares, min(8 * _DOCUMENTS, len(shares) - 1))[: 8 * _DOCUMENTS]
         for place in best[np.lexsort((best, -shares[best]))]:
             row = int(self._rows[place])
@@ -145,6 +147,14 @@ class _Examples:
                     "parts": self._marked(text, words),
                 }
         return list(found.values())
+
+    def _shares(self, topic: int) -> np.ndarray:
+        """Cut several topics at a time, since each cut reads every row from memory."""
+        first = topic - topic % _TOPICS_A_CUT
+        if self._cut[0] != first:
+            some = self._run.recoverer.document_topic[self._rows, first : first + _TOPICS_A_CUT]
+            self._cut = first, np.nan_to_num(some.T.copy(), copy=False)
+        return self._cut[1][topic - first]
 
     def _marked(self, text: str, words: list[str]) -> list[str]:
         """The text in parts, of which every second one is a word of the topic."""

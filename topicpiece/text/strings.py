@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -22,11 +23,20 @@ _BLOCK_BYTES = 1 << 25
 def split_at_spaces(texts: pa.ChunkedArray) -> Iterator[Corpus]:
     """Blocks of texts, each with its own distinct strings as `words`."""
     sizes = ragged.offsets_of(pc.binary_length(texts).to_numpy())
-    for start, stop in ragged.blocks(sizes, _BLOCK_BYTES):
-        split = pc.ascii_split_whitespace(texts[start:stop].combine_chunks())
-        encoded = pc.dictionary_encode(split.values)
-        offsets = split.offsets.to_numpy().astype(np.int64)
-        yield Corpus(encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), offsets)
+    blocks = [texts[start:stop] for start, stop in ragged.blocks(sizes, _BLOCK_BYTES)]
+    # Arrow cuts the next block, without the interpreter's lock, while the caller cleans this one.
+    with ThreadPoolExecutor(1) as pool:
+        coming = [pool.submit(_split, block) for block in blocks[:1]]
+        for number in range(len(blocks)):
+            coming += [pool.submit(_split, block) for block in blocks[number + 1 : number + 2]]
+            yield coming.pop(0).result()
+
+
+def _split(texts: pa.ChunkedArray) -> Corpus:
+    split = pc.ascii_split_whitespace(texts.combine_chunks())
+    encoded = pc.dictionary_encode(split.values)
+    offsets = split.offsets.to_numpy().astype(np.int64)
+    return Corpus(encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), offsets)
 
 
 def sample(texts: pa.ChunkedArray, characters: int) -> pa.ChunkedArray:
