@@ -106,12 +106,16 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_
     ],
     ids=str,
 )
-def test_other_settings_find_the_planted_topics_too(parameters, planted):
-    assert min(planted.matches(TopicModel(4, **parameters).fit(planted.texts).topics_)) >= 9
+@pytest.mark.parametrize("seed", range(3))
+def test_other_settings_find_the_planted_topics_too(parameters, seed, planted):
+    model = TopicModel(4, seed=seed, **parameters).fit(planted.texts)
+    assert min(planted.matches(model.topics_)) >= 9
 
 
-def test_an_encoder_narrower_than_the_topics_still_separates_them(planted):
-    assert min(planted.matches(TopicModel(4, hidden_units=3).fit(planted.texts).topics_)) > 5
+@pytest.mark.parametrize("seed", range(5))
+def test_an_encoder_narrower_than_the_topics_still_separates_them(seed, planted):
+    model = TopicModel(4, hidden_units=3, epochs=60, seed=seed).fit(planted.texts)
+    assert min(planted.matches(model.topics_)) >= 9
 
 
 @pytest.mark.parametrize("documents", [2, 3, 65, 500, 22_000, 3_000_000])

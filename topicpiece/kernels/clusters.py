@@ -8,6 +8,8 @@ from torch import Tensor
 from topicpiece.kernels.sparse import SparseRows
 
 _ROUNDS = 15
+_TRIES, _CLEARLY = 4, 1.02
+_SMALL = 1 << 22  # counts times clusters
 
 
 def tf_idf(counts: SparseRows) -> tuple[SparseRows, Tensor]:
@@ -19,9 +21,29 @@ def tf_idf(counts: SparseRows) -> tuple[SparseRows, Tensor]:
 
 
 def k_means(documents: SparseRows, clusters: int) -> Tensor:
-    """One-hot members, shape (documents, clusters), for rows of unit length."""
-    device, movable = documents.values.device, min(clusters, len(documents))
-    labels = (torch.arange(len(documents), device=device) % clusters).unsqueeze(1)
+    """One-hot members, shape (documents, clusters), for rows of unit length.
+
+    With few clusters, one try in ten ends with two subjects in one cluster and another cut in two.
+    So a small problem gets more tries, and one that is clearly better replaces the first.
+    """
+    places = torch.arange(len(documents), device=documents.values.device).unsqueeze(1)
+    labels = _refined(documents, places % clusters, clusters)
+    if len(documents.ids) * clusters <= _SMALL:
+        best = _CLEARLY * _cohesion(documents, labels, clusters)
+        for run in range(2, _TRIES + 1):
+            other = _refined(documents, places // run % clusters, clusters)
+            cohesion = _cohesion(documents, other, clusters)
+            labels, best = torch.where(cohesion > best, other, labels), cohesion.maximum(best)
+    return _members(labels, clusters)
+
+
+def _cohesion(documents: SparseRows, labels: Tensor, clusters: int) -> Tensor:
+    """The sum of the documents' cosines with their centres."""
+    return _cluster_sums(documents, labels, clusters).norm(dim=0).sum()
+
+
+def _refined(documents: SparseRows, labels: Tensor, clusters: int) -> Tensor:
+    movable = min(clusters, len(documents))
     for _ in range(_ROUNDS):
         sums = _cluster_sums(documents, labels, clusters)
         squares, products = sums.square().sum(0), documents.times(sums)
@@ -37,7 +59,7 @@ def k_means(documents: SparseRows, clusters: int) -> Tensor:
         )
         worst = fit.squeeze(1).topk(movable, largest=False).indices
         labels[worst] = torch.where(needed > 0, cluster, labels[worst])
-    return _members(labels, clusters)
+    return labels
 
 
 def _members(labels: Tensor, clusters: int) -> Tensor:

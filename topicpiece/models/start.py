@@ -62,6 +62,8 @@ def start(
     lanes = torch.eye(topics, units)
     if units < topics:
         torch.nn.init.orthogonal_(lanes, generator=torch.Generator().manual_seed(0))
+        # What all topics have in common cancels in the softmax, so it gets no lane.
+        lanes = torch.linalg.qr(lanes - lanes.mean(0)).Q
     lanes = lanes.to(device)
     if network.reads_counts:
         network.from_counts.weight.addmm_(centres * idf.unsqueeze(1), lanes)
