@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -62,6 +63,7 @@ def test_transform_needs_a_fit():
         ({"n_topics": 1}, "at least 2"),
         ({"n_topics": 481}, "at least as many documents"),
         ({"model": "bert"}, "Choose from prodlda"),
+        ({"layers": 2, "options": {"layers": 3}}, "disagrees"),
         ({"dropout": 1}, "below 1"),
         ({"learning_rate": 0}, "learning_rate"),
         ({"extra_stop_words": "year"}, "list of words"),
@@ -86,3 +88,19 @@ def test_few_documents_and_a_one_word_document_train(documents, planted):
     texts = [*planted.texts[: documents - 1], "violin"]
     model = TopicModel(2, epochs=2, batch_size=64, min_document_words=1)
     np.testing.assert_allclose(model.fit_transform(texts).sum(1), 1, atol=1e-5)
+
+
+def test_a_subclass_may_have_other_parameters(planted):
+    class Noted(TopicModel):
+        def __init__(self, note=""):
+            super().__init__(2, epochs=1)
+            self.note = note
+
+    assert clone(Noted("mine")).fit_transform(planted.texts).shape == (480, 2)
+
+
+def test_a_routed_pipeline_has_a_score(planted):
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(TopicModel(4, model="zeroshot_tm", epochs=3))
+        pipeline.fit(planted.texts, embeddings=planted.embeddings())
+        assert pipeline.score(planted.texts) == pipeline[0].score(planted.texts)

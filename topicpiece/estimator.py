@@ -18,10 +18,12 @@ from topicpiece import console
 from topicpiece.analyses import ANALYSES, analysis
 from topicpiece.analyses.shares import transform
 from topicpiece.devices import choose_device
-from topicpiece.errors import TopicWarning, check_version
+from topicpiece.errors import InputError, TopicWarning, check_version
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.python import as_documents, is_matrix
-from topicpiece.models.registry import model_spec, shortcut_defaults
+from topicpiece.models.registry import model_spec, register_model, registered, shortcut_defaults
+from topicpiece.models.spec import ModelSpec
+from topicpiece.options import REQUIRED
 from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import edited, named
 from topicpiece.pipeline.evaluate import held_out_quality
@@ -182,7 +184,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         verbose: bool = False,
     ) -> None:
         given = locals()
-        for name in self._get_param_names():
+        for name in TopicModel._get_param_names():  # a subclass may have others
             setattr(self, name, given[name])
 
     def fit(
@@ -236,12 +238,14 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self.fit(X, embeddings=embeddings, metadata=metadata, vocabulary=vocabulary)
         return self._run.recoverer.document_topic.copy()
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: None = None) -> float:
         """The topics' NPMI, counted on the documents `X`, times their Topic Uniqueness.
 
-        Higher is better. Unlike a likelihood, it compares across models and tokenizers. `y` is
-        ignored.
+        Higher is better, so repeated words lower a negative NPMI too. Unlike a likelihood, it
+        compares across models and tokenizers. `y` is ignored, and `sample_weight` must be None.
         """
+        if sample_weight is not None:
+            raise InputError("NPMI counts every document once, so score takes no sample_weight.")
         return held_out_quality(self._fitted, self._documents(X), choose_device(self.device))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -289,12 +293,16 @@ class TopicModel(TransformerMixin, BaseEstimator):
         """The parameters, and the run in its stored format."""
         state = {name: value for name, value in vars(self).items() if name not in _FITTED}
         run = packing.packed(self._run) if hasattr(self, "_run") else None
-        return {"format_version": PICKLE_VERSION, "state": state, "run": run}
+        # A search sends unfitted copies to other processes, where nothing is registered.
+        network = None if run else registered(self.model)
+        return {"format_version": PICKLE_VERSION, "state": state, "run": run, "network": network}
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         TopicModel.__init__(self)  # for the parameters that came later than the pickle
         if "format_version" in pickled:
             check_version(pickled["format_version"], PICKLE_VERSION, "This pickle")
+            if network := pickled["network"]:
+                register_model(pickled["state"]["model"], network)
             state, run = pickled["state"], pickled["run"] and packing.unpacked(pickled["run"])
         else:
             state, run = pickled, "_run" in pickled and first_pickles.renewed(pickled["_run"])
@@ -321,18 +329,12 @@ class TopicModel(TransformerMixin, BaseEstimator):
         keys = {
             key: given[name] for key in Settings().to_keys() if (name := parameter(key)) in given
         }
-        keys |= {f"model.{name}": given[name] for name in SHORTCUTS if given[name] != _USUAL[name]}
-        for name in (
-            name for name in SHORTCUTS if f"model.{name}" in keys and name in spec.options
-        ):
-            if (own := spec.options[name].default) != _USUAL[name]:
-                warnings.warn(
-                    f"{name}={_USUAL[name]} would count as not given, and {spec.name} would take "
-                    f"its own {own}. Use options={{{name!r}: ...}}.",
-                    TopicWarning,
-                    stacklevel=3,
-                )
-        keys["model.options"] = {} if self.options is None else self.options
+        keys["model.options"] = options = {} if self.options is None else self.options
+        for name in SHORTCUTS:
+            if given[name] != _USUAL[name]:
+                keys[f"model.{name}"] = given[name]
+            elif name in spec.options and name not in options:
+                _warn_if_own_default(spec, name)
         keys["model.metadata"] = list(documents.columns) if spec.network.reads_metadata else []
         if self._embeddings(None):
             del keys["model.embedding_model"]
@@ -359,6 +361,17 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self.tokens_: list[str] = run.model.vocabulary.tokens
         self.metrics_: dict[str, Any] = run.results.metrics
         return self
+
+
+def _warn_if_own_default(spec: ModelSpec, name: str) -> None:
+    """A parameter at its default cannot be told from one that was not given."""
+    if (own := spec.options[name].default) not in (_USUAL[name], REQUIRED):
+        warnings.warn(
+            f"{spec.name} takes its own {name} of {own}, and not TopicModel's {_USUAL[name]}. "
+            f"Say which with options={{{name!r}: ...}}.",
+            TopicWarning,
+            stacklevel=4,
+        )
 
 
 def _add_method(name: str, function: Callable[..., Any], result: Callable[..., Any]) -> None:

@@ -207,7 +207,13 @@ class Settings:
         known, model = asdict(cls()), dict(values.get("model", {}))
         if not isinstance(options := model.get("options", {}), Mapping):
             raise InputError(f"options must be a dict of names and values, not {options!r}.")
-        model["options"] = {n: model.pop(n) for n in SHORTCUTS if n in model} | dict(options)
+        short = {name: model.pop(name) for name in SHORTCUTS if name in model}
+        for name in (name for name in short if options.get(name, short[name]) != short[name]):
+            raise InputError(
+                f"{spelled(f'model.{name}', short[name])} disagrees with "
+                f"{spelled(f'model.options.{name}', options[name])}. Give only one of them."
+            )
+        model["options"] = short | dict(options)
         values = {**values, "model": model}
         unknown = [name for name in values if name not in known]
         for name in known.keys() & values.keys() - {"seed"}:

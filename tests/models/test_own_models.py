@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import sys
 import tomllib
@@ -239,3 +240,20 @@ def test_a_run_cannot_name_a_class_to_import(run, tmp_path, monkeypatch):
     with pytest.raises(InputError):
         TopicModel.load(run)
     assert "trap" not in sys.modules
+
+
+def test_its_own_default_for_a_shortcut_is_announced(Mine, planted):
+    class Dropping(Mine):
+        def __init__(self, sizes, dropout=0.5):
+            super().__init__(sizes)
+
+    topicpiece.register_model("dropping", Dropping)
+    with pytest.warns(TopicWarning, match=r"own dropout of 0\.5"):
+        TopicModel(4, model="dropping", dropout=0.1, epochs=1).fit(planted.texts)
+
+
+def test_an_unfitted_copy_takes_its_registered_model_to_another_process(Mine):
+    topicpiece.register_model("sent", Mine)
+    sent = pickle.dumps(TopicModel(model="sent"))
+    registry._registered.clear()
+    assert registry.model_spec(pickle.loads(sent).model).network is Mine

@@ -53,7 +53,7 @@ def parameters():
 
 def keys():
     with initialize_config_module("topicpiece.conf", version_base="1.3"):
-        config = OmegaConf.to_container(compose("config"))
+        config = OmegaConf.to_container(compose("config"), resolve=True)
         choices = GlobalHydra.instance().config_loader().get_group_options
         found = {f"{g}={name}": True for g in (*GROUPS, "trainer") for name in choices(g)}
     for name, value in config.items():

@@ -15,7 +15,7 @@ from topicpiece import TopicModel
 SAMPLES = Path(__file__).parent / "samples"
 RUNS = surface.TESTS / "run/samples"
 # Defaults that are spelled anew, and still mean the same for what was released.
-RESPELLED = {"TopicModel(tokenizer)": [None, "'auto'"], "tokenizer.name": "auto"}
+RESPELLED = {"TopicModel(tokenizer)": [None, "'auto'"]}
 
 
 @pytest.mark.parametrize("release", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)

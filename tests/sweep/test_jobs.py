@@ -142,3 +142,13 @@ def test_a_job_on_the_cpu_does_not_wait_for_the_gpu(keys, monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("the job waits"))
     with own_gpu(Request.of(Settings())), own_gpu(job := Request.of(Settings.from_keys(keys))):
         assert job.device().type == "cpu"
+
+
+@pytest.mark.slow
+def test_jobs_that_differ_in_a_callback_or_an_unread_option_have_their_own_runs(small, tmp_path):
+    stop = "{_target_: pytorch_lightning.callbacks.EarlyStopping, monitor: val_loss, min_delta: 99}"
+    options = f"+callbacks.stop={stop}", "+callbacks.stop.patience=1,2", "model.alpha=1,2"
+    done = train(tmp_path, *small[:2], "model.topics=4", *options, "hydra.sweep.dir=sweep")
+    assert done.returncode == 0, done.stderr
+    logs = [(tmp_path / f"sweep/{job}/logs/metrics.csv").read_text() for job in range(4)]
+    assert [log.count("\n") - 1 for log in logs] == [2, 2, 3, 3]

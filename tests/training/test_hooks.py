@@ -8,7 +8,7 @@ import pytest
 import pytorch_lightning as pl
 import torch
 from omegaconf import OmegaConf
-from pytorch_lightning.callbacks import LambdaCallback, ModelCheckpoint
+from pytorch_lightning.callbacks import EarlyStopping, LambdaCallback, ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 
 from topicpiece import InputError, TopicModel, TopicWarning
@@ -49,6 +49,7 @@ def test_arguments_reach_lightning_and_the_run(planted, tmp_path):
 
     arguments = {"gradient_clip_val": 0.5, "limit_train_batches": 4, "accumulate_grad_batches": 2}
     arguments |= {"check_val_every_n_epoch": 2, "precision": "bf16-mixed"}
+    arguments |= {"enable_checkpointing": False}
     trainer = {**arguments, "max_epochs": 5, "accelerator": "cpu", "devices": 1}
     model = TopicModel(4, trainer=trainer, callbacks=LambdaCallback(on_train_batch_end=note))
     model.fit(planted.texts).save(tmp_path)
@@ -88,6 +89,7 @@ def test_a_gibbs_model_logs_its_trace_and_warns_of_the_rest(planted, tmp_path):
         ({"trainer": {"gradient_clip_val": "much"}}, "Lightning refuses"),
         ({"trainer": {"devices": [0]}}, "devices"),
         ({"trainer": {"limit_train_batches": 0}}, "before its first epoch"),
+        ({"callbacks": EarlyStopping("val_loss"), "validation_share": 0}, "held out"),
         ({"callbacks": [print]}, "pytorch_lightning.Callback"),
         ({"logger": "tensorboard"}, "one of Lightning's"),
     ],

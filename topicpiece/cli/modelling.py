@@ -42,9 +42,9 @@ log = logging.getLogger(__name__)
 
 
 def fit(options: Namespace) -> None:
-    settings = given_settings(options)
+    settings = given_settings(options, {"model.options": dict(options.option)})
     declared = model_spec(settings.model.name).options
-    typed = settings.model.options | dict(options.option)
+    typed = settings.model.options
     settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
     run = fit_files(Request.of(settings), options.out, options.resume, options.overwrite)
     console.print_results(run.results.topics, run.results.metrics)

@@ -42,6 +42,10 @@ def register_model(name: str, network: type) -> None:
     _registered[name] = ModelSpec.of(name, network, package)
 
 
+def registered(name: str) -> type | None:
+    return _registered[name].network if name in _registered else None
+
+
 def model_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_installed(), *_registered]))
 

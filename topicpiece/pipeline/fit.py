@@ -53,6 +53,7 @@ class Request:
     spec: ModelSpec
     hooks: Hooks = field(default_factory=Hooks)
     unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
+    objects: dict[str, Any] = field(default_factory=dict)  # as `Record` has them
 
     @classmethod
     def of(cls, settings: Settings, hooks: Hooks | None = None) -> Request:
@@ -126,7 +127,7 @@ def fit(
         if spec.network.reads_knowledge:
             data = replace(data, knowledge=matcher.library.fingerprint)
     record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
-    record = replace(record, package=spec.package, unread=request.unread)
+    record = replace(record, package=spec.package, unread=request.unread, objects=request.objects)
     if writer:
         record = writer.resumed(record)
         if writer.finished:

@@ -57,6 +57,8 @@ class Record:
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
     package: str | None = None  # of a model that is not built in
     unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
+    # Hydra's keys for callbacks and the like. They tell runs apart, and are never made again.
+    objects: dict[str, Any] = field(default_factory=dict)
 
     @property
     def spec(self) -> ModelSpec:
@@ -110,7 +112,9 @@ class Record:
         settings = Settings.from_dict(values["settings"] | {"model": model})
         plan, device, versions, key = (values[n] for n in ("plan", "device", "versions", "key"))
         data = DataRecord(**values["data"])
-        return cls(settings, data, plan, device, versions, key, package, unread)
+        return cls(
+            settings, data, plan, device, versions, key, package, unread, values.get("objects", {})
+        )
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""
@@ -121,4 +125,4 @@ class Record:
         """The data's fingerprint and the settings that act on it."""
         keys = self.settings.acting()
         acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {DATA: self.data.fingerprint + self.data.knowledge, **acting}
+        return {DATA: self.data.fingerprint + self.data.knowledge, **acting, **self.objects}

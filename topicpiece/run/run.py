@@ -84,7 +84,7 @@ def load_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
     if not path.is_file():
         model = load_model(path)
         return model, Inputs.load(path, model.record), path
-    for folder in path.absolute().parents[:2]:
+    for folder in path.absolute().parents[:6]:
         for name in (layout.RECORD, layout.UNFINISHED_RECORD):
             if (folder / name).exists():
                 record = Record.load(folder / name)

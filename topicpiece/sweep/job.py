@@ -24,7 +24,7 @@ from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import Settings, TrainerSettings
 from topicpiece.sweep.gpus import own_gpu
-from topicpiece.sweep.objects import made, objects
+from topicpiece.sweep.objects import dotted, made, objects
 from topicpiece.training.hooks import hooked
 
 OBJECTIVES = (
@@ -73,6 +73,7 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
             f"Unknown objective {config.objective!r}. Choose from {', '.join(OBJECTIVES)}."
         )
     values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+    described = dotted(values["callbacks"], "callbacks")
     values = {key: value for key, value in values.items() if key not in _OF_THE_JOB}
     model, trainer = values["model"], values["trainer"]
     read, unread = model_spec(model["name"]).options, {}
@@ -84,9 +85,11 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
             unread[name] = model.pop(name)
     ours = [item.name for item in fields(TrainerSettings)]
     theirs = {name: trainer.pop(name) for name in list(trainer) if name not in ours}
-    arguments = made(trainer.pop("arguments") | theirs, "trainer")
-    request = Request.of(*hooked(Settings.from_dict(values), None, None, arguments))
-    return replace(request, unread=request.unread | unread)
+    theirs |= trainer.pop("arguments")
+    for name, value in theirs.items():
+        described |= dotted(value, f"trainer.{name}") if "_target_" in repr(value) else {}
+    request = Request.of(*hooked(Settings.from_dict(values), None, None, made(theirs, "trainer")))
+    return replace(request, unread=request.unread | unread, objects=described)
 
 
 def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Results:
@@ -110,12 +113,12 @@ def _objective(config: DictConfig, results: Results) -> float:
 
 def _earlier_folder(sweep: Path, request: Request) -> Path | None:
     """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
-    wanted = request.settings.acting(), request.unread
+    wanted = request.settings.acting(), request.unread, request.objects
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
                 record = Record.load(path)
-                if (record.settings.acting(), record.unread) == wanted:
+                if (record.settings.acting(), record.unread, record.objects) == wanted:
                     return path.parent
     return None
 

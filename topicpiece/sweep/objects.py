@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -34,3 +35,12 @@ def made(node: Any, key: str, **arguments: Any) -> Any:
     except (InstantiationException, ImportError, TypeError) as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise InputError(f"Cannot make {key}: {cause}") from error
+
+
+def dotted(value: Any, key: str) -> dict[str, Any]:
+    """A config's values by their full keys, as JSON holds them."""
+    if not isinstance(value, dict | list):
+        finite = not isinstance(value, float) or math.isfinite(value)
+        return {} if value is None else {key: value if finite else str(value)}
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
+    return {k: v for name, entry in entries for k, v in dotted(entry, f"{key}.{name}").items()}

@@ -8,8 +8,9 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 
-from topicpiece.models.registry import model_names, shortcuts
-from topicpiece.settings import ModelSettings, Settings
+from topicpiece.errors import InputError
+from topicpiece.models.registry import model_names, model_spec, shortcuts
+from topicpiece.settings import ModelSettings, Settings, TokenizerSettings
 
 ModelKeys: Any = make_dataclass(
     "ModelKeys",
@@ -36,3 +37,11 @@ def store() -> None:
     ConfigStore.instance().store(name="schema", node=schema)
     for name in model_names():
         ConfigStore.instance().store(group="model", name=name, node={"name": name})
+
+
+def usual_tokenizer(model: str) -> str:
+    """Spelled out, since a config may name its folders by it."""
+    try:
+        return model_spec(model).network.default_tokenizer
+    except InputError:  # which the job reports
+        return TokenizerSettings.name

@@ -21,6 +21,7 @@ def contained(device: torch.device, precision: str) -> Iterator[None]:
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     on_interrupt, on_card = signal.getsignal(signal.SIGINT), device.type == "cuda"
+    hides_cards = not on_card and torch.cuda.is_available()  # unless another thread hides them
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)
@@ -30,7 +31,7 @@ def contained(device: torch.device, precision: str) -> Iterator[None]:
             matmul_precision("high" if on_card and precision == "bfloat16" else "highest"),
             # Even on the CPU, Lightning starts CUDA on all cards to read their random states.
             # That fails on a card or a driver that this torch cannot use.
-            nullcontext() if on_card else patch("torch.cuda.is_available", lambda: False),
+            patch("torch.cuda.is_available", lambda: False) if hides_cards else nullcontext(),
         ):
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield

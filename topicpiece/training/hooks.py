@@ -47,6 +47,8 @@ def hooked(
         raise InputError(f"A logger must be one of Lightning's, not {wrong[0]!r}.")
     ours = {_SETTINGS[name]: live.pop(name) for name in _SETTINGS if name in live}
     ours = {name: "cuda" if v == "gpu" else v for name, v in ours.items() if v != "auto"}
+    if ours.get("epochs", 0) in (None, -1):  # Lightning's ways to set no number
+        del ours["epochs"]
     plain = {}
     for name, value in live.items():
         with suppress(InputError):

@@ -73,6 +73,11 @@ def _fit(job: Job, place: Place) -> Supervisor:
                 trainer.fit(TopicModule(job), datamodule=data, ckpt_path=last, weights_only=True)
         except MisconfigurationException as error:
             raise InputError(f"Lightning refuses its set-up: {error}") from error
+        except RuntimeError as error:
+            if not str(error).startswith("Early stopping conditioned"):
+                raise
+            none = "" if plan.held_out else " Too few documents are held out for a val_loss."
+            raise InputError(f"{error}.{none}") from error
         finally:  # an interrupted or failed run keeps its last whole epoch too
             supervisor.checkpoints.write()
     return supervisor
@@ -98,9 +103,10 @@ def _trainer(job: Job, place: Place, supervisor: Supervisor) -> pl.Trainer:
         "num_sanity_val_steps": 0,
         "enable_progress_bar": False,
         "enable_model_summary": False,
-        "default_root_dir": job.folder,
+        "default_root_dir": job.folder and job.folder / "logs",  # apart from our checkpoints
     }
     arguments |= settings.arguments | job.hooks.arguments
+    arguments.pop("enable_checkpointing", None)  # Lightning adds none of its own beside ours
     callbacks, plugins = [*job.hooks.callbacks, supervisor], arguments.pop("plugins", None) or []
     if place.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
         callbacks.append(Progress(supervisor))

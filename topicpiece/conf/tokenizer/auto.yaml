@@ -1,1 +1,1 @@
-name: auto # the model's usual
+name: ${topicpiece.usual_tokenizer:${model.name}}
