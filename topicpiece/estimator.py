@@ -20,7 +20,7 @@ from topicpiece.analyses.shares import transform
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError, TopicWarning, check_version
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.python import as_documents, is_matrix
+from topicpiece.inputs.python import as_documents, is_matrix, numbered_columns
 from topicpiece.models.registry import model_spec, register_model, registered, shortcut_defaults
 from topicpiece.models.spec import ModelSpec
 from topicpiece.options import REQUIRED
@@ -205,11 +205,12 @@ class TopicModel(TransformerMixin, BaseEstimator):
             embeddings: your own, with one row a document.
             metadata: a table or a column, with one row a document. DMR reads it, and every model
                 keeps it for `prevalence` and the report.
-            vocabulary: for a matrix, the word of each column.
+            vocabulary: for a matrix, the word of each column. Without it they go by number.
         """
-        documents = as_documents(X, vocabulary, metadata)
+        numbered = vocabulary is None and is_matrix(X)
+        documents = as_documents(X, numbered_columns(X) if numbered else vocabulary, metadata)
         with console.progress(self.verbose):
-            request = Request.of(*self._settings(documents))
+            request = Request.of(*self._settings(documents, numbered))
             return self._hold(fit(documents, request, self._embeddings(embeddings)))
 
     def transform(
@@ -289,6 +290,13 @@ class TopicModel(TransformerMixin, BaseEstimator):
         values |= {"device": device, "extra_stop_words": tuple(values["extra_stop_words"])}
         return cls(**values)._hold(run)
 
+    def set_params(self, **params: Any) -> Self:
+        """Set `params`. `options__NAME` sets one of the model's options, as in a search's grid."""
+        nested = [name for name in params if name.startswith("options__")]
+        options = {name.removeprefix("options__"): params.pop(name) for name in nested}
+        super().set_params(**params)
+        return super().set_params(options={**(self.options or {}), **options}) if options else self
+
     def __getstate__(self) -> dict[str, Any]:
         """The parameters, and the run in its stored format."""
         state = {name: value for name, value in vars(self).items() if name not in _FITTED}
@@ -322,7 +330,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._run
 
-    def _settings(self, documents: Documents) -> tuple[Settings, Any]:
+    def _settings(self, documents: Documents, numbered: bool) -> tuple[Settings, Any]:
         given = {name: getattr(self, name) for name in TopicModel._get_param_names()}
         given = {name: str(v) if isinstance(v, Path) else v for name, v in given.items()}
         spec = model_spec(self.model)
@@ -338,6 +346,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         keys["model.metadata"] = list(documents.columns) if spec.network.reads_metadata else []
         if self._embeddings(None):
             del keys["model.embedding_model"]
+        if numbered:  # a number has no pieces
+            keys["tokenizer.name"] = "word"
         if documents.tokenized:
             keys["cleaning.pretokenized"] = True
         if documents.vocabulary is not None:

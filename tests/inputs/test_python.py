@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from tests.oracles import brute_force_npmi, random_counts
-from topicpiece import InputError, TopicModel
+from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.python import as_documents
 
 
@@ -116,3 +118,14 @@ def test_an_encoder_gives_what_its_array_gives(planted, tmp_path):
 def test_mistakes_are_named(given, vocabulary, message):
     with pytest.raises(InputError, match=message):
         as_documents(given, vocabulary)
+
+
+def test_a_pipeline_hands_on_a_matrix_without_its_words(planted):
+    pipeline = make_pipeline(CountVectorizer(), TopicModel(4, epochs=10), LogisticRegression())
+    with pytest.warns(TopicWarning, match="no vocabulary"):
+        pipeline.fit(planted.texts[:400], planted.main_topics[:400])
+    assert pipeline.score(planted.texts[400:], planted.main_topics[400:]) > 0.85
+    words = pipeline[0].get_feature_names_out()
+    assert (
+        planted.matches([[words[int(x[1:])] for x in t] for t in pipeline[1].topics_]) == [10] * 4
+    )

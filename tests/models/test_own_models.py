@@ -128,7 +128,7 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
 
     options = "model=prodlda,mine model.options.width=32 logger=tensorboard hydra.sweep.dir=sweep"
     options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true"
-    options += " +trainer.log_every_n_steps=7"
+    options += " +trainer.gradient_clip_val=100"
     options += " +callbacks.rate._target_=pytorch_lightning.callbacks.LearningRateMonitor"
     done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
     assert done.returncode == 0, done.stderr
@@ -257,3 +257,15 @@ def test_an_unfitted_copy_takes_its_registered_model_to_another_process(Mine):
     sent = pickle.dumps(TopicModel(model="sent"))
     registry._registered.clear()
     assert registry.model_spec(pickle.loads(sent).model).network is Mine
+
+
+def test_it_may_choose_its_optimiser_and_a_search_its_options(Mine, planted):
+    class Still(Mine):
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.encoder.parameters(), lr=0.1)
+
+    topicpiece.register_model("still", Still)
+    model = TopicModel(4, model="still", epochs=1).set_params(options__width=5)
+    with pytest.warns(TopicWarning, match="collapsed"):
+        network = model.fit(planted.texts)._run.model.network
+    assert (network.encoder[0].out_features, bool(network.logits.any())) == (5, False)

@@ -25,11 +25,9 @@ def test_the_report_sorts_searches_and_shows_a_topic(run_folder, open_page):
     assert column(page, 5) == sorted(column(page, 5), key=float, reverse=True)
 
     page.fill("#search", "Violin")
-    (music,) = (
-        topic
-        for topic in topics
-        if "violin" in topic["words"] and column(page, 1) == [str(topic["topic"])]
-    )
+    found = {str(topic["topic"]): topic for topic in topics if "violin" in topic["words"]}
+    assert sorted(column(page, 1)) == sorted(found)
+    music = found[column(page, 1)[0]]
     page.click("#rows tr")
     assert bars(page, "words") == music["words"][:15]
     assert bars(page, "pieces") == music["tokens"][:15]

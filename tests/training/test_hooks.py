@@ -90,6 +90,8 @@ def test_a_gibbs_model_logs_its_trace_and_warns_of_the_rest(planted, tmp_path):
         ({"trainer": {"devices": [0]}}, "devices"),
         ({"trainer": {"limit_train_batches": 0}}, "before its first epoch"),
         ({"callbacks": EarlyStopping("val_loss"), "validation_share": 0}, "held out"),
+        ({"trainer": {"max_epochs": 2}}, "disagrees with epochs"),
+        ({"trainer": {"precision": "64-true"}}, "float32"),
         ({"callbacks": [print]}, "pytorch_lightning.Callback"),
         ({"logger": "tensorboard"}, "one of Lightning's"),
     ],
@@ -107,3 +109,8 @@ def test_hydra_makes_one_entry_a_list_or_a_dict(tmp_path):
     for node in ({"_target_": "no.Such"}, {"name": "csv"}):
         with pytest.raises(InputError, match="logger"):
             objects(OmegaConf.create(node), "logger", tmp_path)
+
+
+def test_a_second_fit_stops_as_the_first_did(planted):
+    model = TopicModel(4, callbacks=EarlyStopping("val_loss", patience=2, min_delta=1e3))
+    assert [len(history(model.fit(planted.texts))) for _ in range(2)] == [3, 3]

@@ -55,8 +55,7 @@ class _HelpAll(argparse.Action):
                 continue
             for option in options:
                 choices = " or ".join(map(str, option.choices))
-                default = "its usual" if option.default is None else option.default
-                usual = "required" if default is REQUIRED else f"default: {default}"
+                usual = "required" if option.default is REQUIRED else f"default: {option.default}"
                 text = f"{': '.join(filter(None, (option.about.text, choices)))} ({usual})"
                 lines.setdefault((option.name, text.strip()), []).append(name)
         group = parser.add_argument_group("the models' own options")

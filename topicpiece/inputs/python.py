@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.documents import SPACE, Documents
 from topicpiece.inputs.metadata import from_python
 from topicpiece.kernels import ragged
@@ -34,6 +35,13 @@ def as_documents(given: Any, vocabulary: Any = None, metadata: Any = None) -> Do
 def is_matrix(given: Any) -> bool:
     numbers = isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
     return sparse.issparse(given) or (numbers and given.ndim == 2)
+
+
+def numbered_columns(matrix: Any) -> list[str]:
+    """For a matrix without its words, such as a pipeline hands on."""
+    message = "The matrix has no vocabulary, so the topics show its columns as x0, x1 and so on."
+    warnings.warn(f"{message} Give fit a vocabulary, or the texts.", TopicWarning, stacklevel=3)
+    return [f"x{column}" for column in range(matrix.shape[1])]
 
 
 def _holds_lists(given: Any) -> bool:

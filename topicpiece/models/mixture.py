@@ -17,7 +17,7 @@ from topicpiece.options import About
 from topicpiece.training.network import Network, Sizes
 
 Alpha = Annotated[float, About("where the prior on a document's topics starts", above=0)]
-Eta = Annotated[float | None, About("the prior on a topic's tokens", above=0)]
+Eta = Annotated[float | None, About("the prior on a topic's tokens; None for the usual", above=0)]
 Zeta = Annotated[float, About("how readily a topic is added", above=0)]
 ALPHA = ZETA = 1.0
 

@@ -52,7 +52,8 @@ def model_names() -> list[str]:
 
 def model_spec(name: str) -> ModelSpec:
     if name not in (names := list(BUILT_IN)) and name not in (names := model_names()):
-        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(names)}.")
+        own = "or name your own with topicpiece.register_model or an entry point"
+        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(names)}, {own}.")
     if name in BUILT_IN:
         return _loaded(name, f"{GROUP}.{BUILT_IN[name]}", None)
     if name in _registered:

@@ -96,7 +96,7 @@ class Progress(Callback):
     def on_train_epoch_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         for row in self._supervisor.history[-1:]:
             self._bar.set_postfix(
-                {name: row[name] for name in _SHOWN if name in row}, refresh=False
+                {name: f"{row[name]:.6g}" for name in _SHOWN if name in row}, refresh=False
             )
 
     def on_train_batch_end(self, trainer: pl.Trainer, *_: Any) -> None:

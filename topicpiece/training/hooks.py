@@ -11,6 +11,7 @@ from typing import Any
 from topicpiece.errors import InputError
 from topicpiece.options import Option
 from topicpiece.settings import Settings
+from topicpiece.spelling import spelled
 
 # The schedule and the processes are planned from these, so they become settings.
 _SETTINGS = {"max_epochs": "epochs", "accelerator": "device", "devices": "devices"}
@@ -44,11 +45,17 @@ def hooked(
     callbacks = _listed(callbacks) + _listed(live.pop("callbacks", None))
     loggers = _listed(logger) + _listed(live.pop("logger", None))
     if wrong := [item for item in loggers if not hasattr(item, "log_metrics")]:
-        raise InputError(f"A logger must be one of Lightning's, not {wrong[0]!r}.")
+        raise InputError(
+            f"A logger must be one of Lightning's, such as CSVLogger('logs'), not {wrong[0]!r}."
+        )
     ours = {_SETTINGS[name]: live.pop(name) for name in _SETTINGS if name in live}
     ours = {name: "cuda" if v == "gpu" else v for name, v in ours.items() if v != "auto"}
     if ours.get("epochs", 0) in (None, -1):  # Lightning's ways to set no number
         del ours["epochs"]
+    if settings.trainer.epochs not in (None, ours.get("epochs", settings.trainer.epochs)):
+        raise InputError(f"max_epochs disagrees with {spelled('trainer.epochs')}. Give only one.")
+    if str(live.get("precision")) in ("64", "64-true", "16-true", "bf16-true"):
+        raise InputError("Weights and counts are float32. Use a mixed precision, or none.")
     plain = {}
     for name, value in live.items():
         with suppress(InputError):

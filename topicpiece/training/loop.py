@@ -9,6 +9,7 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from topicpiece import progress
@@ -76,8 +77,8 @@ def _fit(job: Job, place: Place) -> Supervisor:
         except RuntimeError as error:
             if not str(error).startswith("Early stopping conditioned"):
                 raise
-            none = "" if plan.held_out else " Too few documents are held out for a val_loss."
-            raise InputError(f"{error}.{none}") from error
+            needs = f"npmi needs {spelled('trainer.score_epochs', True)}, and val_loss needs 20"
+            raise InputError(f"{error}. {needs} documents held out for validation.") from error
         finally:  # an interrupted or failed run keeps its last whole epoch too
             supervisor.checkpoints.write()
     return supervisor
@@ -95,19 +96,25 @@ def _agreed(job: Job, last: Path | None, place: Place) -> tuple[Job, Path | None
 
 def _trainer(job: Job, place: Place, supervisor: Supervisor) -> pl.Trainer:
     settings, plan, device = job.settings.trainer, Plan(**job.plan), job.device
+    own = job.hooks.callbacks
+    for stopper in (callback for callback in own if isinstance(callback, EarlyStopping)):
+        # It would remember an earlier fit. A resumed one loads its state after this.
+        stopper.wait_count = stopper.stopped_epoch = 0
+        stopper.best_score = torch.tensor(torch.inf if stopper.mode == "min" else -torch.inf)
     several = settings.processes > 1
     arguments: dict[str, Any] = {
         "strategy": "ddp" if several else "auto",
         "use_distributed_sampler": False,
         "limit_val_batches": None if plan.held_out else 0,
         "num_sanity_val_steps": 0,
-        "enable_progress_bar": False,
+        "enable_progress_bar": any(isinstance(callback, ProgressBar) for callback in own),
         "enable_model_summary": False,
+        "log_every_n_steps": min(50, plan.steps),  # Lightning's 50 is more than a small epoch
         "default_root_dir": job.folder and job.folder / "logs",  # apart from our checkpoints
     }
     arguments |= settings.arguments | job.hooks.arguments
     arguments.pop("enable_checkpointing", None)  # Lightning adds none of its own beside ours
-    callbacks, plugins = [*job.hooks.callbacks, supervisor], arguments.pop("plugins", None) or []
+    callbacks, plugins = [*own, supervisor], arguments.pop("plugins", None) or []
     if place.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
         callbacks.append(Progress(supervisor))
     if wrong := [callback for callback in callbacks if not isinstance(callback, pl.Callback)]:

@@ -33,6 +33,8 @@ class TopicModule(pl.LightningModule):
         self._training, self._validation = _Sums(), _Sums()
 
     def configure_optimizers(self) -> Any:
+        if own := getattr(self.network, "configure_optimizers", None):
+            return own()
         plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
         # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
         fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
@@ -79,11 +81,12 @@ class TopicModule(pl.LightningModule):
 
     def _add(self, given: Any, documents: int, sums: _Sums) -> Tensor:
         terms = dict(given) if isinstance(given, Mapping) else {"loss": given}
-        if not (terms and all(isinstance(t, Tensor) and t.numel() == 1 for t in terms.values())):
-            raise InputError(
-                f"{type(self.network).__name__}.loss must return a tensor of one number, or a dict "
-                "of such terms. Take the mean over the documents."
-            )
+        for name, term in terms.items() or [("loss", None)]:
+            if not (isinstance(term, Tensor) and term.numel() == 1):
+                raise InputError(
+                    f"{type(self.network).__name__}.loss must return a tensor of one number, such "
+                    f"as a mean over the documents, or a dict of them. Its {name!r} is not one."
+                )
         if "loss" not in terms:
             first, *others = terms.values()
             terms["loss"] = sum(others, first)
