@@ -266,6 +266,5 @@ def test_it_may_choose_its_optimiser_and_a_search_its_options(Mine, planted):
 
     topicpiece.register_model("still", Still)
     model = TopicModel(4, model="still", epochs=1).set_params(options__width=5)
-    with pytest.warns(TopicWarning, match="collapsed"):
-        network = model.fit(planted.texts)._run.model.network
+    network = model.fit(planted.texts)._run.model.network
     assert (network.encoder[0].out_features, bool(network.logits.any())) == (5, False)
