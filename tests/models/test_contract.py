@@ -39,7 +39,10 @@ def test_finds_the_planted_topics(fitted, planted):
 def test_names_the_planted_topics(fitted, planted):
     model, *_ = fitted
     for title, theme in zip(TITLES, planted.topics, strict=True):
-        assert len(set(model.topics_[model.labels_.index(title)][:10]) & set(theme)) >= 8
+        # A tree has a theme at several nodes, and any of them may get the bare title.
+        pairs = zip(model.labels_, model.topics_, strict=True)
+        named = [words for label, words in pairs if label and label.startswith(title)]
+        assert max(len(set(words[:10]) & set(theme)) for words in named) >= 8
 
 
 def test_gives_two_matrices_of_probabilities(fitted, planted):
