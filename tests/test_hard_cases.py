@@ -156,5 +156,5 @@ def test_past_the_limits_nothing_is_tried(planted, run_folder, monkeypatch):
         with pytest.raises(InputError, match=r"Document 1 .* --split paragraphs"):
             use(long)
     monkeypatch.setattr(limits, "WORDS", 50)
-    with pytest.raises(InputError, match=r"54 words.* --min-word-count"):
+    with pytest.raises(InputError, match=r"54 words.* min_word_count"):
         TopicModel(4).fit(planted.texts)

@@ -53,10 +53,12 @@ def test_two_local_devices_resume_to_the_same_result(
     on_two_nodes, planted_csv, cli, tmp_path, monkeypatch
 ):
     command = "fit", planted_csv, *OPTIONS, "--devices", 2, "--out", tmp_path
+    threads = os.environ.get("OMP_NUM_THREADS")
     with monkeypatch.context() as patch:
         at_step(patch, 20, lambda _: os.kill(os.getpid(), signal.SIGINT))
         assert cli(*command)[0] == 130
     assert cli(*command, "--resume")[0] == 0
+    assert os.environ.get("OMP_NUM_THREADS") == threads
     logs = [pd.read_csv(folder / "logs/metrics.csv") for folder in (tmp_path, on_two_nodes / "0")]
     np.testing.assert_allclose(*logs, rtol=1e-4)
 

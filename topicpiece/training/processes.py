@@ -17,6 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 import torch
 import torch.distributed
@@ -133,7 +134,8 @@ def _joined(place: Place, trainer: TrainerSettings, device: torch.device) -> Ite
     )
     torch.set_num_threads(max(1, threads // trainer.devices))
     try:
-        yield
+        with patch.dict(os.environ):  # Lightning sets OMP_NUM_THREADS, which later children heed
+            yield
     finally:
         torch.set_num_threads(threads)
         torch.distributed.destroy_process_group()
