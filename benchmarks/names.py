@@ -18,7 +18,8 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.opening import open_source
 from topicpiece.pipeline.curate import matcher_for
-from topicpiece.pipeline.fit import Request, fit
+from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.request import Request
 from topicpiece.run.run import Run
 from topicpiece.settings import DataSettings, Settings
 

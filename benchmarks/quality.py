@@ -13,7 +13,8 @@ from benchmarks.table import Table, spread
 from topicpiece import TopicModel, TopicWarning
 from topicpiece.analyses.checks import Checks
 from topicpiece.pipeline.evaluate import evaluate_model
-from topicpiece.pipeline.fit import Request, fit
+from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.request import Request
 from topicpiece.settings import RecoverySettings, Settings
 
 SEEDS = (0, 1, 2)

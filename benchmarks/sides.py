@@ -21,7 +21,7 @@ from torch.utils.data import DataLoader
 
 from benchmarks.measure import now, timed
 from topicpiece.analyses.shares import document_topic
-from topicpiece.pipeline.fit import Request
+from topicpiece.pipeline.request import Request
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import DataRecord, Record

@@ -10,9 +10,11 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from statistics import fmean
 from typing import Any
 
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.settings import WEAK
 from topicpiece.spelling import Door, through
 
 _SHOWN_WORDS = 10
@@ -75,16 +77,32 @@ def command(door: Door) -> Iterator[None]:
         raise SystemExit(130) from None
 
 
-def print_results(topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any]) -> None:
+def print_results(
+    topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any], model: str
+) -> None:
     labels = ["label", *(topic["label"] or "-" for topic in topics)]
     width = min(max(map(len, labels)), _LABEL_WIDTH)
     named = any(topic["label"] for topic in topics)
     header, *labels = (f"{label:{width}}  " if named else "" for label in labels)
-    print(f"topic  share    npmi  {header}words")
+    stable = any("stability" in topic for topic in topics)
+    print(f"topic  share    npmi  {'stability  ' * stable}{header}words")
     for topic, label in zip(topics, labels, strict=True):
-        words = " ".join(topic["words"][:_SHOWN_WORDS])
-        print(f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  {label}{words}")
+        scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
+        if stable:
+            scores += f"{topic['stability']:4.2f} {'weak' if is_weak(topic) else '':4}  "
+        print(f"{scores}{label}{' '.join(topic['words'][:_SHOWN_WORDS])}")
     print_scores(metrics, len(topics))
+    if stable:
+        line = f"Stability {fmean(topic['stability'] for topic in topics):.2f}"
+        line += ": the share of a topic's words that come back in refits on samples"
+        weak = sum(map(is_weak, topics))
+        print(f"{line}. Weak topics, below {WEAK}: {weak}" if weak else line)
+    chosen = ", chosen by stability and coherence" * ("topic_choice" in metrics)
+    print(f"Model {model}, {len(topics)} topics{chosen}")
+
+
+def is_weak(topic: Mapping[str, Any]) -> bool:
+    return bool(topic.get("stability", 1) < WEAK)
 
 
 def print_scores(metrics: Mapping[str, Any], topics: int) -> None:

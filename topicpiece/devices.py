@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from topicpiece.errors import InputError, TopicWarning
-from topicpiece.settings import Settings, TrainerSettings
+from topicpiece.settings import AUTO, Settings, TrainerSettings
 from topicpiece.spelling import spelled
 
 CPU = torch.device("cpu")
@@ -84,9 +84,8 @@ def training_device(settings: Settings, wants_gpu: bool) -> torch.device:
             raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")
         if fault := next(filter(None, map(_fault, range(trainer.devices))), ""):
             raise InputError(f"{fault} Name the other cards in CUDA_VISIBLE_DEVICES.")
-    if trainer.kernel == "triton" and not (
-        device.type == "cuda" and find_spec("triton") and settings.model.topics <= 512
-    ):
+    few = settings.model.topics == AUTO or settings.model.topics <= 512
+    if trainer.kernel == "triton" and not (device.type == "cuda" and find_spec("triton") and few):
         raise InputError(
             "The Triton kernel needs a GPU, the triton package and at most 512 topics. "
             f"Use {spelled('trainer.kernel', 'torch')}."

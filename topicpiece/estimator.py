@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -18,16 +17,15 @@ from topicpiece import console
 from topicpiece.analyses import ANALYSES, analysis
 from topicpiece.analyses.shares import transform
 from topicpiece.devices import choose_device
-from topicpiece.errors import InputError, TopicWarning, check_version
+from topicpiece.errors import InputError, check_version
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.python import as_documents, is_matrix, numbered_columns
 from topicpiece.models.registry import model_spec, register_model, registered, shortcut_defaults
-from topicpiece.models.spec import ModelSpec
-from topicpiece.options import REQUIRED
 from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import edited, named
 from topicpiece.pipeline.evaluate import held_out_quality
-from topicpiece.pipeline.fit import Request, fit
+from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.request import Request
 from topicpiece.run import first_pickles, packing
 from topicpiece.run.results import topic_columns
 from topicpiece.run.run import Run
@@ -41,6 +39,7 @@ from topicpiece.settings import (
     Settings,
     TokenizerSettings,
     TrainerSettings,
+    option_key,
 )
 from topicpiece.spelling import parameter
 from topicpiece.text.embeddings import Encoder
@@ -48,7 +47,7 @@ from topicpiece.training.hooks import hooked
 
 PICKLE_VERSION = 1
 _USUAL = shortcut_defaults()
-_FITTED = ("_run", "topics_", "labels_", "components_", "tokens_", "metrics_")
+_FITTED = ("_run", "model_", "topics_", "labels_", "components_", "tokens_", "metrics_")
 
 first_pickles.answer_to_old_names()
 
@@ -59,9 +58,15 @@ class TopicModel(TransformerMixin, BaseEstimator):
     A default of None is scaled to the corpus, unless its line says otherwise.
 
     Args:
-        n_topics: how many topics to find. `hdp`, `hlda` and `inttm` find their own number.
-        model: `prodlda`, `combined_tm`, `zeroshot_tm`, `lda`, `dmr`, `hlda`, `hdp`, `source_lda`,
-            `inttm`, or the name of a model of your own.
+        n_topics: how many topics to find, or `auto` to choose by stability and coherence. `hdp`,
+            `hlda` and `inttm` find their own number.
+        model: `admixture`, `prodlda`, `combined_tm`, `zeroshot_tm`, `lda`, `dmr`, `hlda`, `hdp`,
+            `source_lda`, `inttm`, or the name of a model of your own. `auto` is `admixture`, or
+            `prodlda` if you set a parameter of the neural models.
+        shares: a neural model's: `fitted` to each text's words, or its `encoder`'s own. `auto` is
+            the model's usual.
+        refits: fits on samples, which give each topic its stability. None is 3 for `admixture`,
+            and 0 for the others.
         options: the model's options by name. One that it does not read gets a warning.
         tokenizer: `bpe` (learned from your texts), `word`, `llama`, a file or a hub id. `auto` is
             the model's usual one.
@@ -84,7 +89,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         layers: the depth of that encoder.
         dropout: on that encoder's output and on a document's shares.
         embedding_model: for a model that reads embeddings: a hub id, a folder, an object with an
-            `encode` method, or a function from a list of texts to an array.
+            `encode` method, or a function from a list of texts to an array. `admixture` uses one
+            only if you set this.
         alpha: where a Gibbs model's prior on a document's topics starts.
         eta: a Gibbs model's prior on a topic's tokens. None is the model's usual.
         term_weight: `idf` or `uniform`, for `lda` and `dmr`.
@@ -116,6 +122,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         verbose: show progress on standard error.
 
     Attributes:
+        model_: the name of the model that was fitted.
         topics_: up to 25 words for each topic, best first.
         labels_: each topic's name, or None.
         components_: p(token | topic), shape (topics, tokens).
@@ -129,11 +136,21 @@ class TopicModel(TransformerMixin, BaseEstimator):
     )
     __metadata_request__transform = __metadata_request__fit
 
+    # The parameters that were set, even if to their defaults: `dropout=0.1` asks for ProdLDA.
+    _given: frozenset[str]
+
+    def __new__(cls, *_: Any, **params: Any) -> Self:
+        model = super().__new__(cls)
+        model._given = _chosen(params)
+        return model
+
     def __init__(
         self,
-        n_topics: int = ModelSettings.topics,
+        n_topics: int | str = ModelSettings.topics,
         *,
         model: str = ModelSettings.name,
+        shares: str = ModelSettings.shares,
+        refits: int | None = ModelSettings.refits,
         options: Mapping[str, Any] | None = None,
         tokenizer: str | Path = TokenizerSettings.name,
         recovery: str = RecoverySettings.method,
@@ -210,7 +227,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         numbered = vocabulary is None and is_matrix(X)
         documents = as_documents(X, numbered_columns(X) if numbered else vocabulary, metadata)
         with console.progress(self.verbose):
-            request = Request.of(*self._settings(documents, numbered))
+            request = self._request(documents, numbered)
             return self._hold(fit(documents, request, self._embeddings(embeddings)))
 
     def transform(
@@ -288,14 +305,27 @@ class TopicModel(TransformerMixin, BaseEstimator):
         values = {n: v for n, v in values.items() if not (n in SHORTCUTS and n in options)}
         values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
         values |= {"device": device, "extra_stop_words": tuple(values["extra_stop_words"])}
-        return cls(**values)._hold(run)
+        usual = run.model.record.traits
+        if values["shares"] == ("fitted" if usual.has_fitted_shares else usual.usual_shares):
+            values["shares"] = ModelSettings.shares
+        if values["refits"] == usual.usual_refits:
+            values["refits"] = ModelSettings.refits
+        model = cls(**values)
+        model._given = frozenset(["embedding_model"] * settings.model.embed)
+        return model._hold(run)
 
     def set_params(self, **params: Any) -> Self:
         """Set `params`. `options__NAME` sets one of the model's options, as in a search's grid."""
         nested = [name for name in params if name.startswith("options__")]
         options = {name.removeprefix("options__"): params.pop(name) for name in nested}
         super().set_params(**params)
+        self._given |= _chosen(params)
         return super().set_params(options={**(self.options or {}), **options}) if options else self
+
+    def __sklearn_clone__(self) -> Self:
+        copy: Self = super().__sklearn_clone__()
+        copy._given = self._given
+        return copy
 
     def __getstate__(self) -> dict[str, Any]:
         """The parameters, and the run in its stored format."""
@@ -330,19 +360,17 @@ class TopicModel(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._run
 
-    def _settings(self, documents: Documents, numbered: bool) -> tuple[Settings, Any]:
+    def _request(self, documents: Documents, numbered: bool) -> Request:
         given = {name: getattr(self, name) for name in TopicModel._get_param_names()}
         given = {name: str(v) if isinstance(v, Path) else v for name, v in given.items()}
         spec = model_spec(self.model)
         keys = {
             key: given[name] for key in Settings().to_keys() if (name := parameter(key)) in given
         }
-        keys["model.options"] = options = {} if self.options is None else self.options
+        keys["model.options"] = {} if self.options is None else self.options
         for name in SHORTCUTS:
-            if given[name] != _USUAL[name]:
+            if given[name] != _USUAL[name] or (name in self._given and name in spec.options):
                 keys[f"model.{name}"] = given[name]
-            elif name in spec.options and name not in options:
-                _warn_if_own_default(spec, name)
         keys["model.metadata"] = list(documents.columns) if spec.network.reads_metadata else []
         if self._embeddings(None):
             del keys["model.embedding_model"]
@@ -352,7 +380,13 @@ class TopicModel(TransformerMixin, BaseEstimator):
             keys["cleaning.pretokenized"] = True
         if documents.vocabulary is not None:
             keys["data.keep_text"] = False
-        return hooked(Settings.from_keys(keys), self.callbacks, self.logger, self.trainer)
+        chosen = {
+            key for key in (*keys, *map(option_key, SHORTCUTS)) if parameter(key) in self._given
+        }
+        settings, hooks = hooked(
+            Settings.from_keys(keys), self.callbacks, self.logger, self.trainer
+        )
+        return Request.of(settings, hooks, chosen)
 
     def _embeddings(self, given: Any) -> Any:
         named_model = isinstance(self.embedding_model, str | Path)
@@ -365,6 +399,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
 
     def _hold(self, run: Run) -> Self:
         self._run = run
+        self.model_: str = run.model.record.settings.model.name
         self.topics_: list[list[str]] = [list(topic["words"]) for topic in run.results.topics]
         self.labels_: list[str | None] = [topic["label"] for topic in run.results.topics]
         self.components_: np.ndarray = run.recoverer.topic_token.numpy().copy()
@@ -373,15 +408,9 @@ class TopicModel(TransformerMixin, BaseEstimator):
         return self
 
 
-def _warn_if_own_default(spec: ModelSpec, name: str) -> None:
-    """A parameter at its default cannot be told from one that was not given."""
-    if (own := spec.options[name].default) not in (_USUAL[name], REQUIRED):
-        warnings.warn(
-            f"{spec.name} takes its own {name} of {own}, and not TopicModel's {_USUAL[name]}. "
-            f"Say which with options={{{name!r}: ...}}.",
-            TopicWarning,
-            stacklevel=4,
-        )
+def _chosen(params: Mapping[str, Any]) -> frozenset[str]:
+    """All the parameters at once are a copy of another model's, and no choice."""
+    return frozenset() if params.keys() >= set(SHORTCUTS) else frozenset(params)
 
 
 def _add_method(name: str, function: Callable[..., Any], result: Callable[..., Any]) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import std
@@ -18,6 +19,18 @@ _LINE = "{desc}: {n_fmt} of {total_fmt} [{elapsed}<{remaining}, {rate_fmt}{postf
 
 def is_shown() -> bool:
     return log.isEnabledFor(logging.INFO)
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """No lines and no bars from the work in the block, whose caller shows its own."""
+    package = logging.getLogger("topicpiece")
+    level = package.level
+    package.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        package.setLevel(level)
 
 
 def is_watched() -> bool:

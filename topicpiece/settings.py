@@ -21,17 +21,20 @@ SHORTCUTS = (
     *("hidden_units", "layers", "dropout", "alpha", "eta", "term_weight"),
     *("zeta", "xi", "source_prior", "levels"),
 )
+AUTO = "auto"  # as a setting's value: chosen for the user
 DATA = "the data"  # beside the settings' keys, where two runs are compared
 DATASETS = ("none", "arxiv", "un", "yahoo", "yelp")
 MEANS = ("hmean", "gmean", "mean", "sum")
 RECOVERIES = ("attribution", *MEANS)
 PRUNINGS = ("rst", "rps", "none")
 SPLITS = ("none", "paragraphs")
+SHARES = (AUTO, "fitted", "encoder")
 STARTS = ("clusters", "random")
 PRECISIONS = ("auto", "float32", "bfloat16")
 KERNELS = ("torch", "triton")
 PERIODS = ("day", "week", "month", "quarter", "year", "decade")
 CONFIDENCE = 0.95  # of a prevalence's intervals
+WEAK = 0.5  # a topic of less stability is marked
 MAX_TOPICS = 5000
 TASKS = ("word", "topic", "pairs")  # of a study
 DEVICES = ("auto", "cpu", "cuda")
@@ -90,7 +93,7 @@ class CleaningSettings:
 class TokenizerSettings:
     """How a word becomes pieces."""
 
-    name: str = "auto"  # the model's usual; or bpe, word, llama, a file or a hub id
+    name: str = AUTO  # the model's usual; or bpe, word, llama, a file or a hub id
     pieces: int | None = None  # the most pieces that `bpe` learns
 
     def __post_init__(self) -> None:
@@ -101,14 +104,23 @@ class TokenizerSettings:
 class ModelSettings:
     """Which model. Each declares its own options, beside its code."""
 
-    name: str = "prodlda"
-    topics: int = 20
+    name: str = AUTO
+    topics: Any = 20  # or AUTO, which a run replaces with the number that was chosen
+    shares: str = AUTO  # a neural model's
+    refits: int | None = None  # behind each topic's stability; None for the model's usual
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embed: bool = False  # for a model that can do without; naming an embedding model sets it
     metadata: list[str] = field(default_factory=list)  # the columns that the model reads
     options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _whole(self, "topics", least=2, most=MAX_TOPICS)
+        if isinstance(self.topics, str) and self.topics != AUTO:
+            wanted = f"{spelled('model.topics')} must be a whole number or {AUTO}"
+            raise InputError(f"{wanted}, not {self.topics!r}.")
+        if not isinstance(self.topics, str):
+            _whole(self, "topics", least=2, most=MAX_TOPICS)
+        _choice(self, "shares", SHARES)
+        _whole(self, "refits", least=0, most=1000)
         self.metadata = list(dict.fromkeys(map(str, self.metadata)))
 
 

@@ -16,7 +16,8 @@ from topicpiece import TopicModel, npmi
 from topicpiece.datamodules import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
-from topicpiece.pipeline.fit import Request, fit
+from topicpiece.pipeline.fit import fit
+from topicpiece.pipeline.request import Request
 from topicpiece.recovery.attribution import attribute
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, Settings

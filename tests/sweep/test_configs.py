@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 
 import topicpiece.sweep
 from tests.no_card.cards import A40, GTX_1080, answer_as
-from topicpiece.pipeline.fit import Request
+from topicpiece.pipeline.request import Request
 from topicpiece.settings import Settings
 from topicpiece.sweep.job import job_request
 

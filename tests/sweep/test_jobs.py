@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from tests.no_card.cards import A40, GTX_1080, H100, answer_as
-from topicpiece.pipeline.fit import Request
+from topicpiece.pipeline.request import Request
 from topicpiece.settings import Settings
 from topicpiece.sweep.gpus import own_gpu
 

@@ -103,7 +103,7 @@ def means(by_topic: dict[str, list[float]]) -> dict[str, float]:
 @torch.no_grad()
 def perplexity(model: Model, documents: Documents, device: torch.device) -> float:
     """By document completion: each text's first half gives the shares that predict its second."""
-    if model.record.data.own_embeddings:
+    if model.record.data.own_embeddings and model.network.reads_embeddings:
         raise InputError(
             "Perplexity needs the embedding of each text's first half, which a run on your own "
             f"embeddings cannot make. Leave out {spelled('held_out')}."
@@ -111,7 +111,8 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     texts = [text.split() for text in documents.texts.to_pylist()]
     first = Documents.from_texts([" ".join(words[: len(words) // 2]) for words in texts])
     second = Documents.from_texts([" ".join(words[len(words) // 2 :]) for words in texts])
-    model = replace(model, curation=Curation())  # merged topics have no likelihood
+    # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
+    model = replace(model, curation=Curation(), fitted=None)
     theta = transform(model, replace(first, columns=documents.columns), None, device)
     usable = np.flatnonzero(~np.isnan(theta[:, 0]))
     rest = model.cleaner.clean(second.texts).restrict(model.vocabulary.words)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import copy
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from scipy import sparse
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.devices import gpu_memory
-from topicpiece.errors import InputError
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import metadata
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import ragged
@@ -21,6 +24,7 @@ from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.spelling import spelled
 from topicpiece.text import embeddings as embedding
+from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.outputs import document_topic_of
 
 _BLOCK_WORDS = 1 << 19
@@ -34,16 +38,18 @@ def transform(
     data, texts = model.record.data, documents.texts
     if isinstance(model.network, Absent):
         raise InputError(model.network.reason)
-    if data.own_embeddings and embeddings is None:
-        raise InputError(
+    if lacking := data.own_embeddings and embeddings is None:
+        message = (
             "This model was trained on your own embeddings. Give the new texts' too, with "
             f"{spelled('data.embeddings')}, or in Python give embedding_model your encoder."
         )
+        if model.network.reads_embeddings:
+            raise InputError(message)
+        warnings.warn(f"{message} These shares rest on the words alone.", TopicWarning, 2)
     corpus = model.cleaner.clean(texts)
     values = metadata.encode(documents.columns, data.metadata) if data.metadata else None
-    embeddings = embedding.for_model(
-        documents, embeddings, model.record.settings.model, bool(data.embedding_size), device
-    )
+    wanted, settings = bool(data.embedding_size) and not lacking, model.record.settings.model
+    embeddings = embedding.for_model(documents, embeddings, settings, wanted, device)
     if embeddings is not None and embeddings.shape[1] != data.embedding_size:
         raise InputError(
             f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
@@ -54,22 +60,52 @@ def transform(
 
 @gpu_memory("finding the documents' shares")
 def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.ndarray:
+    topics, fitted = model.topics, model.fitted and copy.deepcopy(model.fitted).to(device)
+    theta = np.empty((len(inputs.corpus), topics), np.float32)
+    for rows, counts, shares in _own_shares(model, inputs, device):
+        if fitted:
+            # A text with none of the model's tokens keeps what its embedding says.
+            own, read = shares.to(device), torch.from_numpy(np.diff(counts.indptr) > 0)
+            new = fitted.shares(SparseRows.from_scipy(counts, device), own).cpu()
+            shares = torch.where(read.unsqueeze(1), new, shares)
+        theta[rows] = shares.numpy()
+    return theta @ model.curation.members(topics) if model.curation.merged_into else theta
+
+
+@gpu_memory("finding the documents' shares")
+def with_fitted_topics(model: Model, inputs: Inputs, device: torch.device) -> Model:
+    """If the run has fitted shares, and the model lacks them so far. `inputs` are the run's."""
+    if model.fitted or not model.record.fits_shares:
+        return model
+    blocks = [
+        (counts, shares.nan_to_num()) for _, counts, shares in _own_shares(model, inputs, device)
+    ]
+    fitted = FittedTopics(len(model.vocabulary.piece_ids), model.topics)
+    fitted.weigh(sparse.vstack([counts for counts, _ in blocks], format="csr"))
+    fitted.to(device).explain(
+        lambda: ((SparseRows.from_scipy(c, device), shares.to(device)) for c, shares in blocks)
+    )
+    return replace(model, fitted=fitted.cpu())
+
+
+def _own_shares(
+    model: Model, inputs: Inputs, device: torch.device
+) -> Iterator[tuple[slice, sparse.csr_array, torch.Tensor]]:
+    """Blocks of documents: their rows, their counts, and the network's shares on the CPU."""
     corpus, dtype, topics = inputs.corpus, model.network.inference_dtype, model.topics
     # A network may keep a tensor of its last step's graph, which cannot be copied.
     kept = (v for part in model.network.modules() for v in vars(part).values())
     detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}
     network = copy.deepcopy(model.network, detached).to(device, dtype)
     word_token = model.vocabulary.tokenize(corpus.words)
-    theta = np.empty((len(corpus), topics), np.float32)
     sizes = corpus.offsets + _BLOCK_WORDS // _BLOCK_DOCUMENTS * np.arange(len(corpus) + 1)
     for start, stop in ragged.blocks(sizes, _BLOCK_WORDS):
         block = inputs.between(start, stop)
         counts = block.corpus.counts(word_token)
-        shares = document_topic_of(network, _batch(counts, block, device, dtype), topics).numpy()
+        shares = document_topic_of(network, _batch(counts, block, device, dtype), topics)
         read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
-        shares[read == 0] = np.nan
-        theta[start:stop] = shares
-    return theta @ model.curation.members(topics) if model.curation.merged_into else theta
+        shares.numpy()[read == 0] = np.nan
+        yield slice(start, stop), counts, shares
 
 
 def _batch(

@@ -35,7 +35,9 @@ def analyse(
     checks: Checks,
 ) -> tuple[Results, Recoverer]:
     vocabulary, topic_token = model.vocabulary, model.topic_token()
-    document_topic = shares.document_topic(model, data, device)
+    document_topic = shares.document_topic(
+        shares.with_fitted_topics(model, data, device), data, device
+    )
     watch.lap("infer")
 
     recoverer = Recoverer(topic_token, vocabulary, data.corpus, document_topic, device)
@@ -66,6 +68,7 @@ def analyse(
         for topic, number in enumerate(model.numbers)
     ]
     metrics = {
+        "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,

@@ -29,13 +29,15 @@ from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.models.registry import model_spec
 from topicpiece.options import Option
 from topicpiece.pipeline.evaluate import evaluate_model, score_topics
-from topicpiece.pipeline.fit import Request, fit_files
+from topicpiece.pipeline.fit import fit_files
+from topicpiece.pipeline.request import Request
 from topicpiece.pipeline.transform import transform_files
 from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.run import layout
 from topicpiece.run.model import Model
 from topicpiece.run.run import load_documents, load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
+from topicpiece.text.cache import cache_folder
 from topicpiece.text.cleaning import Cleaner
 
 log = logging.getLogger(__name__)
@@ -46,13 +48,19 @@ def fit(options: Namespace) -> None:
     declared = model_spec(settings.model.name).options
     typed = settings.model.options
     settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
-    run = fit_files(Request.of(settings), options.out, options.resume, options.overwrite)
-    console.print_results(run.results.topics, run.results.metrics)
-    if options.out and (options.out / layout.REPORT).exists():
-        log.info("The run is in %s; open its %s in a browser", options.out, layout.REPORT)
+    request = Request.of(settings, given=vars(options).keys())
+    run = fit_files(request, options.out, options.resume, options.overwrite)
+    name = run.model.record.settings.model.name
+    console.print_results(run.results.topics, run.results.metrics, name)
+    if options.out and (report := options.out / layout.REPORT).exists():
+        print(f"Open the report in a browser: {report}")
 
 
-demo = fit  # with no input, a fit takes the demo corpus
+def demo(options: Namespace) -> None:
+    """With no input, a fit takes the demo corpus."""
+    if options.out is None:
+        options.out, options.overwrite = cache_folder("demo") / "run", not options.resume
+    fit(options)
 
 
 def transform(options: Namespace) -> None:
@@ -80,7 +88,7 @@ def evaluate(options: Namespace) -> None:
     if options.json:
         print(json.dumps({**results.metrics, "topics": results.topics}))
     else:
-        console.print_results(results.topics, results.metrics)
+        console.print_results(results.topics, results.metrics, model.record.settings.model.name)
 
 
 def compare(options: Namespace) -> None:

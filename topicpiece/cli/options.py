@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from topicpiece.settings import (
     PRECISIONS,
     PRUNINGS,
     RECOVERIES,
+    SHARES,
     SHORTCUTS,
     SPLITS,
     STARTS,
@@ -124,8 +126,13 @@ def add_cleaning(command: Options) -> Options:
 
 def add_modelling(command: Options) -> None:
     group = command.add_argument_group("model")
-    setting(group, "--model", "model.name", ", ".join(model_names()), metavar="NAME")
-    setting(group, "--topics", "model", "how many", type=int, metavar="K")
+    usual = "auto, which is admixture unless you set a neural model's option"
+    setting(group, "--model", "model.name", ", ".join(model_names()), usual, metavar="NAME")
+    setting(group, "--topics", "model", "how many, or auto", type=_count, metavar="K")
+    text, usual = "fits on samples, for each topic's stability", "3 for admixture, else 0"
+    setting(group, "--refits", "model", text, usual, type=int, metavar="N")
+    text, usual = "a neural model's: fitted to the words, or its own", "the model's usual"
+    setting(group, "--shares", "model", text, usual, choices=SHARES)
     text = "one of the model's own; it can be repeated"
     given = {"type": _assignment, "action": "append", "metavar": "NAME=VALUE"}
     group.add_argument("--option", default=[], help=text, **given)  # type: ignore[arg-type]
@@ -146,7 +153,7 @@ def add_modelling(command: Options) -> None:
         group,
         "--epochs",
         "trainer",
-        "at most this many; for a Gibbs model, sweeps",
+        "at most this many passes; for a Gibbs model, sweeps",
         type=int,
         metavar="N",
     )
@@ -161,11 +168,18 @@ def add_modelling(command: Options) -> None:
 
     group = command.add_argument_group("hardware")
     setting(group, "--precision", "trainer", "of the decoder's products", choices=PRECISIONS)
-    setting(group, "--kernel", "trainer", "of the decoder's loss", choices=KERNELS)
+    setting(group, "--kernel", "trainer", "of a training step on a GPU", choices=KERNELS)
     setting(group, "--compile", "trainer", "use torch.compile", action="store_true")
     add_device(group)
     setting(group, "--devices", "trainer", "to train on, a node", type=int, metavar="N")
     setting(group, "--nodes", "trainer", "each runs this command", type=int, metavar="N")
+
+
+def _count(text: str) -> int | str:
+    """The settings say what is wrong with any other text."""
+    with suppress(ValueError):
+        return int(text)
+    return text
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ paper:
   space: ${oc.select:'paper.spaces.${tokenizer.name}',pieces}
   row: paper.${paper.size}.${paper.space}.${model.name}
   epochs: {lda: 1000, dmr: 1000}
+  shares: {prodlda: encoder, combined_tm: encoder}
 
 cleaning:
   min_document_words: 10
@@ -15,6 +16,7 @@ cleaning:
   phrases: false
 model:
   topics: 100
+  shares: ${oc.select:paper.shares.${model.name},auto}
   alpha: ${oc.select:${paper.row}.alpha,1}
   eta: ${oc.select:${paper.row}.eta,0.01}
   layers: ${oc.select:${paper.row}.layers,1}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,23 @@ import torch
 from scipy import sparse
 
 from topicpiece.datamodules.batches import Batch, DocumentStore
+from topicpiece.kernels import ragged
 
 _VALIDATION_BATCH = 2048
+_BLOCK_COUNTS = {"cpu": 1 << 17, "cuda": 1 << 22}  # on the CPU, a block's shares stay in the cache
+_COUNTS_A_DOCUMENT = 16  # which it is taken to have beside its own, to bound a block of short ones
 
 
-@dataclass
 class _Loader:
     """All that Lightning needs of a data loader. Workers and collation would only slow it."""
 
-    steps: int
-    batches: Callable[[], Iterator[Batch]]
+    def __init__(self, steps: int, batches: Callable[[], Iterator[Any]]) -> None:
+        self.steps, self.batches = steps, batches
 
     def __len__(self) -> int:
         return self.steps
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         return self.batches()
 
 
@@ -57,6 +58,11 @@ class TopicDataModule(pl.LightningDataModule):
         self.batch_size = batch_size
         self.steps = len(self.training_rows) // batch_size
 
+    @property
+    def starting_rows(self) -> np.ndarray:
+        """Shuffled, for the first weights."""
+        return self.training_rows
+
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
         self._store = DocumentStore(*self._arrays, self.trainer.strategy.root_device)
@@ -82,3 +88,31 @@ class TopicDataModule(pl.LightningDataModule):
         order = generator.permutation(self.training_rows)[: self.steps * self.batch_size]
         shards = order.reshape(self.steps, self.trainer.world_size, -1)
         yield from self._store.batches(list(shards[:, self.trainer.global_rank]), self._padded)
+
+
+class PassDataModule(TopicDataModule):
+    """An epoch has one batch: all of this process's documents, as blocks to go through."""
+
+    @property
+    def starting_rows(self) -> np.ndarray:
+        return np.concatenate([self.training_rows, self.validation_rows])
+
+    def train_dataloader(self) -> _Loader:
+        return self._whole(self.training_rows)
+
+    def val_dataloader(self) -> _Loader:
+        return self._whole(self.validation_rows)
+
+    def _whole(self, rows: np.ndarray) -> _Loader:
+        assert self.trainer is not None
+        store, rows = (
+            self._store,
+            np.sort(rows)[self.trainer.global_rank :: self.trainer.world_size],
+        )
+        sizes = np.diff(self._arrays[0].indptr)[rows] + _COUNTS_A_DOCUMENT
+        cuts = ragged.blocks(ragged.offsets_of(sizes), _BLOCK_COUNTS[store.device.type])
+        groups = [rows[start:stop] for start, stop in cuts]
+        if store.home != store.device:
+            return _Loader(1, lambda: iter([_Loader(len(groups), lambda: store.batches(groups))]))
+        blocks = list(store.batches(groups))
+        return _Loader(1, lambda: iter([_Loader(len(blocks), lambda: iter(blocks))]))

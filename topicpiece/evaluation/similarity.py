@@ -48,3 +48,18 @@ def optimistic_duplication(duplication: np.ndarray) -> float:
 def recurrence(duplication: np.ndarray) -> np.ndarray:
     """For each topic, the share of the runs that have one like it."""
     return (duplication >= RECURRING_WORDS).mean(axis=1)
+
+
+def matched_overlap(topics: Sequence[Sequence[str]], others: Sequence[Sequence[str]]) -> np.ndarray:
+    """The share of each topic's first 10 words that its partner among `others` has too.
+
+    Partners are matched one to one, so that the words in common are the most. A topic that is left
+    without one scores 0.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    shared = TopicSets([topics, others]).shared(0, 1)
+    rows, columns = linear_sum_assignment(shared, maximize=True)
+    found = np.zeros(len(topics))
+    found[rows] = shared[rows, columns]
+    return found / [max(len(topic[:SCORED_WORDS]), 1) for topic in topics]

@@ -1,11 +1,13 @@
-"""Which of the decoder's kernels is the fastest on this processor."""
+"""Which kernel is the fastest for a piece of work."""
 
 from __future__ import annotations
 
 import torch
+from torch import Tensor
 
 from topicpiece.kernels import threads
 from topicpiece.kernels.decoder import BOUNDED_BATCH, Kernel
+from topicpiece.kernels.mixing import Mixer
 
 _LEAST_LOGITS = 1 << 16  # a smaller step would never win back the time to load numba
 _MOST_LOGITS = 1 << 26  # the fused kernel keeps a batch's exponentials
@@ -22,3 +24,17 @@ def cpu_kernel(documents: int, tokens: int, dtype: torch.dtype) -> Kernel:
     from topicpiece.kernels.cpu_decoder import CpuKernel
 
     return CpuKernel(dtype=dtype)
+
+
+def mixer(token_topic: Tensor, background: Tensor | None = None, kernel: str = "torch") -> Mixer:
+    """`kernel` is the choice on a GPU."""
+    token_topic = token_topic.detach()
+    if kernel == "triton":
+        from topicpiece.kernels.triton_mixing import TritonMixer
+
+        return TritonMixer(token_topic, background)
+    if token_topic.is_cpu and token_topic.dtype == torch.float32:
+        from topicpiece.kernels.cpu_mixing import CpuMixer
+
+        return CpuMixer(token_topic, background)
+    return Mixer(token_topic, background)

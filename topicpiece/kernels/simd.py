@@ -8,54 +8,39 @@ multiplies and adds both at once. `pair_columns` makes a left operand, `pair_row
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-HAS_PAIRS = "+avx512bf16" in _FEATURES
-# A tile of ROWS by _VECTORS sums leaves room among 32, or 16, registers for its operands.
-LANES, _VECTORS = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
-ROWS, TILE_COLUMNS = 4, _VECTORS * LANES
-
-# Sums may be reordered, but a NaN still spreads.
-kernel = partial(
-    numba.njit,
-    cache=True,
-    nogil=True,
-    fastmath={"contract", "reassoc", "nsz"},
-    error_model="numpy",
-    no_cfunc_wrapper=True,
+from topicpiece.kernels.vectors import (
+    FEATURES,
+    FLOAT,
+    INT,
+    INTS,
+    LANES,
+    VECTOR,
+    call,
+    kernel,
+    spread,
 )
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_VECTOR, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+HAS_PAIRS = "+avx512bf16" in FEATURES
+# A tile of ROWS by _VECTORS sums leaves room among 32, or 16, registers for its operands.
+_VECTORS = 4 if LANES == 16 else 3
+ROWS, TILE_COLUMNS = 4, _VECTORS * LANES
+
 # A polynomial for 2^x, fitted from -0.5 to 0.5.
 _EXP2 = 0.00132669704, 0.00967545975, 0.0555074262, 0.240221218, 0.693146949, 1.00000007
 
 
-def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    signature = ir.FunctionType(result, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
-
-
-def _spread(builder: Any, value: Any) -> Any:
-    """A vector with the value in every lane."""
-    first = builder.insert_element(_VECTOR(None), value, _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
-
-
 def _multiply_add(builder: Any, total: Any, left: Any, right: Any, paired: bool) -> Any:
     if not (paired and HAS_PAIRS):
-        return _call(builder, f"llvm.fma.v{LANES}f32", _VECTOR, left, right, total)
-    pairs = (builder.bitcast(x, _INTS) for x in (left, right))  # as LLVM 15 and later all take them
-    return _call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", _VECTOR, total, *pairs)
+        return call(builder, f"llvm.fma.v{LANES}f32", VECTOR, left, right, total)
+    pairs = (builder.bitcast(x, INTS) for x in (left, right))  # as LLVM 15 and later all take them
+    return call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", VECTOR, total, *pairs)
 
 
 @intrinsic(prefer_literal=True)
@@ -70,10 +55,10 @@ def _tile(_: Any, out: Any, a: Any, b: Any, row: Any, column: Any, add: Any, n: 
             array = context.make_array(kind)(context, builder, arguments[operand])
             index = [builder.add(i, i.type(down)), builder.add(j, j.type(across * LANES))]
             found = cgutils.get_item_pointer(context, builder, kind, array, index)
-            return found if operand == 1 else builder.bitcast(found, _VECTOR.as_pointer())
+            return found if operand == 1 else builder.bitcast(found, VECTOR.as_pointer())
 
         top, left, keep = arguments[3:6]
-        sums = {place: cgutils.alloca_once_value(builder, _VECTOR(None)) for place in places}
+        sums = {place: cgutils.alloca_once_value(builder, VECTOR(None)) for place in places}
         with builder.if_then(keep):
             for place, total in sums.items():
                 builder.store(builder.load(address(0, top, left, *place), align=4), total)
@@ -82,7 +67,7 @@ def _tile(_: Any, out: Any, a: Any, b: Any, row: Any, column: Any, add: Any, n: 
         )
         with cgutils.for_range(builder, depth) as loop:
             for (r, v), total in sums.items():  # LLVM loads each operand once
-                one = _spread(builder, builder.load(address(1, top, loop.index, r)))
+                one = spread(builder, builder.load(address(1, top, loop.index, r)))
                 other = builder.load(address(2, loop.index, left, 0, v), align=4)
                 more = _multiply_add(builder, builder.load(total), one, other, p.literal_value)
                 builder.store(more, total)
@@ -125,8 +110,8 @@ def _along(context: Any, builder: Any, kinds: Any, rows: Any) -> Iterator[tuple[
     size = arrays[0].nitems
     whole = builder.and_(size, size.type(-LANES))
     for kind, start, stop, step in (
-        (_VECTOR, size.type(0), whole, LANES),
-        (_FLOAT, whole, size, 1),
+        (VECTOR, size.type(0), whole, LANES),
+        (FLOAT, whole, size, 1),
     ):
         with cgutils.for_range_slice(builder, start, stop, size.type(step)) as (index, _):
             places = (builder.gep(array.data, [index]) for array in arrays)
@@ -139,7 +124,7 @@ def combine(_: Any, out: Any, a: Any, x: Any, b: Any, y: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         for kind, (target, *rows) in _along(context, builder, (out, x, y), arguments[::2]):
-            factors = (_spread(builder, f) if kind is _VECTOR else f for f in arguments[1::2])
+            factors = (spread(builder, f) if kind is VECTOR else f for f in arguments[1::2])
             terms = map(builder.fmul, factors, (builder.load(row, align=4) for row in rows))
             builder.store(builder.fadd(*terms), target, align=4)
 
@@ -157,12 +142,12 @@ def dot(_: Any, x: Any, y: Any) -> Any:
     """Of contiguous rows, over the length of `x`."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        sums = {kind: cgutils.alloca_once_value(builder, kind(None)) for kind in (_VECTOR, _FLOAT)}
+        sums = {kind: cgutils.alloca_once_value(builder, kind(None)) for kind in (VECTOR, FLOAT)}
         for kind, rows in _along(context, builder, (x, y), arguments):
             product = builder.fmul(*(builder.load(row, align=4) for row in rows))
             builder.store(builder.fadd(builder.load(sums[kind]), product), sums[kind])
-        name, totals = f"llvm.vector.reduce.fadd.v{LANES}f32", (sums[_FLOAT], sums[_VECTOR])
-        return _call(builder, name, _FLOAT, *map(builder.load, totals))
+        name, totals = f"llvm.vector.reduce.fadd.v{LANES}f32", (sums[FLOAT], sums[VECTOR])
+        return call(builder, name, FLOAT, *map(builder.load, totals))
 
     return numba.float32(x, y), generate
 
@@ -170,9 +155,9 @@ def dot(_: Any, x: Any, y: Any) -> Any:
 @intrinsic
 def _pair(_: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        one, other = (builder.add(builder.bitcast(x, _INT), _INT(0x8000)) for x in arguments)
-        bits = builder.or_(builder.lshr(one, _INT(16)), builder.and_(other, _INT(-0x10000)))
-        return builder.bitcast(bits, _FLOAT)
+        one, other = (builder.add(builder.bitcast(x, INT), INT(0x8000)) for x in arguments)
+        bits = builder.or_(builder.lshr(one, INT(16)), builder.and_(other, INT(-0x10000)))
+        return builder.bitcast(bits, FLOAT)
 
     return numba.float32(numba.float32, numba.float32), generate
 
@@ -202,13 +187,13 @@ def exp2(_: Any, x: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         # Adding this rounds to a whole number, and leaves it in the lowest bits. Steps that have
         # flags of their own do not get numba's leave to cancel each other.
-        large, flags = _FLOAT(1.5 * 2**23), ("nsz",)
+        large, flags = FLOAT(1.5 * 2**23), ("nsz",)
         shifted = builder.fadd(arguments[0], large, flags=flags)
         rest = builder.fsub(arguments[0], builder.fsub(shifted, large, flags=flags), flags=flags)
-        value = _FLOAT(_EXP2[0])
+        value = FLOAT(_EXP2[0])
         for coefficient in _EXP2[1:]:
-            value = builder.fma(value, rest, _FLOAT(coefficient))
-        power = builder.shl(builder.add(builder.bitcast(shifted, _INT), _INT(127)), _INT(23))
-        return builder.fmul(value, builder.bitcast(power, _FLOAT))
+            value = builder.fma(value, rest, FLOAT(coefficient))
+        power = builder.shl(builder.add(builder.bitcast(shifted, INT), INT(127)), INT(23))
+        return builder.fmul(value, builder.bitcast(power, FLOAT))
 
     return numba.float32(numba.float32), generate

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -32,6 +33,9 @@ def in_parallel(work: Callable[[int], None], parts: int) -> None:
 
     if SHARED:
         _openmp.GOMP_parallel(_Task(task), None, torch.get_num_threads(), 0)
+    elif (threads := min(parts, torch.get_num_threads())) > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            pool.map(task, range(threads))
     if errors:
         raise errors[0]
     for part in waiting:

@@ -1,6 +1,7 @@
 """The topic models: a module or a folder each, and one line here."""
 
 BUILT_IN = {
+    "admixture": "admixture:Admixture",
     "prodlda": "prodlda:ProdLDA",
     "combined_tm": "combined_tm:CombinedTM",
     "zeroshot_tm": "zeroshot_tm:ZeroShotTM",

@@ -37,6 +37,7 @@ class TopicAutoencoder(Network):
     """
 
     loss_is_sum = True
+    usual_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     # Enough precision that a document's float32 shares do not depend on the rows beside it.
     inference_dtype = torch.float64
@@ -73,7 +74,7 @@ class TopicAutoencoder(Network):
 
     def initialize_from(self, job: Job, rows: np.ndarray) -> None:
         clustered = job.settings.trainer.start == "clusters"
-        start(self, job.counts, job.embeddings, rows, clustered, job.device)
+        start(self, job.counts, job.embeddings, rows, clustered, job.settings.seed, job.device)
 
     @contextmanager
     def tuned_for(self, job: Job) -> Iterator[None]:

@@ -25,6 +25,8 @@ _ROUNDS = 30  # the same for all documents, so that none depends on the others
 
 
 class Mixture(Network):
+    has_fitted_shares = True
+
     assigned: Tensor  # each token's occurrences in each topic at the last sweep, (tokens, topics)
     eta: Tensor  # of a shape that broadcasts to that
     token_weight: Tensor

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from topicpiece.errors import InputError
 from topicpiece.models import BUILT_IN
-from topicpiece.settings import SHORTCUTS
+from topicpiece.settings import AUTO, SHORTCUTS
 
 if TYPE_CHECKING:
     from topicpiece.models.spec import ModelSpec
     from topicpiece.options import Option
 
 GROUP = "topicpiece.models"
-_RESERVED = (*BUILT_IN, "auto")
+DEFAULT, NEURAL_DEFAULT = "admixture", "prodlda"  # between which AUTO chooses
+_RESERVED = (*BUILT_IN, AUTO)
 _registered: dict[str, ModelSpec] = {}
 
 
@@ -51,6 +52,7 @@ def model_names() -> list[str]:
 
 
 def model_spec(name: str) -> ModelSpec:
+    name = DEFAULT if name == AUTO else name
     if name not in (names := list(BUILT_IN)) and name not in (names := model_names()):
         own = "or name your own with topicpiece.register_model or an entry point"
         raise InputError(f"Unknown model {name!r}. Choose from {', '.join(names)}, {own}.")

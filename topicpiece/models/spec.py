@@ -10,7 +10,7 @@ from typing import Any
 
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.options import REQUIRED, Option, options_of
-from topicpiece.settings import ModelSettings, Settings, TokenizerSettings, option_key
+from topicpiece.settings import AUTO, MEANS, ModelSettings, Settings, option_key
 from topicpiece.spelling import spelled
 from topicpiece.training.network import Network, Sizes
 
@@ -44,14 +44,15 @@ class ModelSpec:
         return device == "cuda" or (device == "auto" and self.network.trained_by.uses_lightning)
 
     def settled(self, settings: Settings) -> Settings:
-        """With this model's tokenizer if none is named, and with all its options and no others."""
-        model, tokenizer = settings.model, settings.tokenizer
+        """With this model's usual for what is left open, and all its options and no others."""
+        model, tokenizer, network = settings.model, settings.tokenizer, self.network
         if unread := [spelled(option_key(n)) for n in model.options if n not in self.options]:
             known = ", ".join(self.options) or "none"
             _warn(f"{self.name} does not read {', '.join(unread)}. Its options are: {known}.")
         if self.network.finds_topics and model.topics != ModelSettings.topics:
             unused = spelled("model.topics")
             _warn(f"{self.name} finds its own number of topics, so {unused} is not used.")
+            model = replace(model, topics=ModelSettings.topics) if model.topics == AUTO else model
         if model.metadata and not self.network.reads_metadata:
             _warn(f"{self.name} reads no metadata, so the columns given are not used. dmr does.")
         options = {}
@@ -60,9 +61,21 @@ class ModelSpec:
             if (value := model.options.get(name, option.default)) is REQUIRED:
                 raise InputError(f"{self.name} needs a value for {label}.")
             options[name] = option.checked(value, label)
-        if tokenizer.name == TokenizerSettings.name:
-            tokenizer = replace(tokenizer, name=self.network.default_tokenizer)
-        return replace(settings, model=replace(model, options=options), tokenizer=tokenizer)
+        if tokenizer.name == AUTO:
+            of_pieces = tokenizer.pieces or settings.recovery.method in MEANS
+            tokenizer = replace(tokenizer, name="bpe" if of_pieces else network.default_tokenizer)
+        refits = network.usual_refits if model.refits is None else model.refits
+        model = replace(model, options=options, shares=self._shares(model.shares), refits=refits)
+        return replace(settings, model=model, tokenizer=tokenizer)
+
+    @property
+    def usual_shares(self) -> str:
+        return "fitted" if self.network.has_fitted_shares else self.network.usual_shares
+
+    def _shares(self, asked: str) -> str:
+        if self.network.has_fitted_shares and asked == "encoder":
+            _warn(f"{self.name} has no encoder, so {spelled('model.shares')} is not used.")
+        return self.usual_shares if asked == AUTO or self.network.has_fitted_shares else asked
 
 
 def _warn(message: str) -> None:

@@ -13,14 +13,13 @@ import torch
 from scipy import sparse
 from torch.nn.functional import normalize
 
-from topicpiece.kernels.clusters import k_means, tf_idf
-from topicpiece.kernels.sparse import SparseRows
+from topicpiece.kernels.space import unit_rows
+from topicpiece.models.clusters import Clusters
+from topicpiece.training.plan import sample_size
 
 if TYPE_CHECKING:
     from topicpiece.models.autoencoder import TopicAutoencoder
 
-_DOCUMENTS_A_TOPIC = 300
-_MIN_SAMPLE, _MAX_SAMPLE = 20_000, 100_000
 _BETA_SIZE = 0.1  # many steps of the optimiser
 _BETA_NOISE = 0.02  # separates clusters that came out the same
 
@@ -32,12 +31,13 @@ def start(
     embeddings: np.ndarray | None,
     rows: np.ndarray,
     clustered: bool,
+    seed: int,
     device: torch.device,
 ) -> None:
     """Move a new network to `device`, and fit it to the first of `rows`, which come shuffled."""
     network.to(device)
     topics, units = network.beta.shape[1], network.posterior.in_features
-    rows = rows[: np.clip(_DOCUMENTS_A_TOPIC * topics, _MIN_SAMPLE, _MAX_SAMPLE)]
+    rows = np.resize(rows, np.clip(len(rows), topics, sample_size(topics)))
     if embeddings is not None:
         vectors = network.from_embeddings.calibrate(
             torch.as_tensor(embeddings[rows], device=device)
@@ -45,8 +45,8 @@ def start(
     if not clustered:
         return
 
-    documents, idf = tf_idf(SparseRows.from_scipy(counts[rows], device))
-    members = k_means(documents, topics)
+    found = Clusters.of(counts, embeddings, rows, topics, seed, device)
+    documents, members = unit_rows(found.counts, found.salience).keeping_transpose(), found.members
     centres = normalize(documents.transposed.times(members), dim=0)
     sizes = centres.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
     centres -= centres.mean(1, keepdim=True)
@@ -66,7 +66,7 @@ def start(
         lanes = torch.linalg.qr(lanes - lanes.mean(0)).Q
     lanes = lanes.to(device)
     if network.reads_counts:
-        network.from_counts.weight.addmm_(centres * idf.unsqueeze(1), lanes)
+        network.from_counts.weight.addmm_(centres * found.salience.unsqueeze(1), lanes)
     if embeddings is not None:
         directions = vectors.T @ members
         directions /= (vectors @ directions).std(0).clamp(min=1e-9)

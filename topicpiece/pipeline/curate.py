@@ -47,6 +47,10 @@ def with_names(run: Run, names: Sequence[Name], sampled: bool = False) -> Run:
     return _curated(run, replace(curation, sampled_names=by_number) if sampled else curation)
 
 
+def with_stability(run: Run, stability: list[float]) -> Run:
+    return _curated(run, replace(run.model.curation, stability=stability))
+
+
 def with_report(run: Run, options: dict[str, Any]) -> Run:
     return _curated(run, replace(run.model.curation, report=options))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,88 +15,39 @@ import pyarrow.compute as pc
 import torch
 
 from topicpiece.analyses.checks import Checks
-from topicpiece.analyses.shares import document_topic
+from topicpiece.analyses.shares import document_topic, with_fitted_topics
 from topicpiece.analyses.summary import analyse
-from topicpiece.devices import CPU, device_name, node_rank, training_device
-from topicpiece.errors import InputError, TopicWarning
+from topicpiece.devices import CPU, device_name, node_rank
+from topicpiece.errors import TopicWarning
 from topicpiece.inputs.demo import demo_documents
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents
-from topicpiece.knowledge.opening import check_exists
-from topicpiece.models.registry import model_spec, shortcut_defaults
-from topicpiece.models.spec import ModelSpec
-from topicpiece.options import Option
 from topicpiece.pipeline import prepare
-from topicpiece.pipeline.curate import matcher_for, named, with_names
+from topicpiece.pipeline.curate import matcher_for, named, with_names, with_stability
 from topicpiece.pipeline.publish import draw_report
+from topicpiece.pipeline.refits import Refits
+from topicpiece.pipeline.request import Request
+from topicpiece.pipeline.topic_count import choose_topics
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record, installed_versions
 from topicpiece.run.run import EXCERPT_CHARACTERS, Run
-from topicpiece.run.writer import RunWriter, claim
-from topicpiece.settings import Settings
-from topicpiece.spelling import spelled
+from topicpiece.run.writer import RunWriter, begun, claim
+from topicpiece.settings import AUTO, Settings
 from topicpiece.stopwatch import Stopwatch
-from topicpiece.training.hooks import Hooks
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Request:
-    """Settings that suit their model and this machine. It is made before any file is read."""
-
-    settings: Settings
-    spec: ModelSpec
-    hooks: Hooks = field(default_factory=Hooks)
-    unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
-    objects: dict[str, Any] = field(default_factory=dict)  # as `Record` has them
-
-    @classmethod
-    def of(cls, settings: Settings, hooks: Hooks | None = None) -> Request:
-        spec, hooks = model_spec(settings.model.name), hooks or Hooks()
-        trainer = settings.trainer
-        if settings.knowledge.source is not None:
-            check_exists(settings.knowledge.source)
-        elif spec.network.reads_knowledge:
-            raise InputError(
-                f"{spec.name} needs articles to name its topics after. Give "
-                f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. The "
-                "model `hdp` needs none."
-            )
-        if not spec.network.trained_by.uses_lightning:
-            if trainer.processes > 1:
-                raise InputError(
-                    f"{spec.name} samples on one machine's CPU. Use {spelled('trainer.workers')} "
-                    f"in place of {spelled('trainer.devices')} and {spelled('trainer.nodes')}."
-                )
-            if hooks.callbacks or hooks.arguments or trainer.score_epochs:
-                unused = f"callbacks, its arguments and {spelled('trainer.score_epochs')}"
-                message = f"{spec.name} is not trained by Lightning, so {unused} are not used."
-                warnings.warn(message, TopicWarning, stacklevel=2)
-        usual = shortcut_defaults() if settings.model.options else {}
-        unread = {
-            name: Option(name).checked(value, name)
-            for name, value in settings.model.options.items()
-            if name not in spec.options and (name, value) not in usual.items()
-        }
-        return cls(spec.settled(settings), spec, hooks, unread)
-
-    @property
-    def wants_gpu(self) -> bool:
-        return self.spec.wants_gpu(self.settings.trainer.device)
-
-    def device(self) -> torch.device:
-        return training_device(self.settings, self.wants_gpu)
-
-
 def fit_files(
     request: Request, out: Path | None, resume: bool = False, overwrite: bool = False
 ) -> Run:
     """Fit the files that the settings name, or the demo corpus if they name none."""
+    if out and resume and (earlier := begun(out)):
+        request = request.going_on_from(earlier)
     data, device = request.settings.data, request.device()
     if node_rank(request.settings.trainer):
         out = None
@@ -128,6 +79,14 @@ def fit(
             data = replace(data, knowledge=matcher.library.fingerprint)
     record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
     record = replace(record, package=spec.package, unread=request.unread, objects=request.objects)
+    refits = Refits(words, inputs, device, matcher if spec.network.reads_knowledge else None)
+    choice = {}
+    if settings.model.topics == AUTO:
+        watch.lap("prepare")
+        choice = choose_topics(refits, record)
+        settings = replace(settings, model=replace(settings.model, topics=choice["topics"]))
+        record = replace(record, settings=settings, chose_topics=True)
+        watch.lap("choose")
     if writer:
         record = writer.resumed(record)
         if writer.finished:
@@ -146,7 +105,7 @@ def fit(
             *(words.known, words.vocabulary.word_token, words.rows),
             embeddings=inputs.embeddings,
             metadata=inputs.metadata,
-            matcher=matcher if spec.network.reads_knowledge else None,
+            matcher=refits.matcher,
             folder=writer.folder if writer else None,
             key=record.key,
             work=record.work(),
@@ -158,12 +117,17 @@ def fit(
     )
     if not trainer.uses_lightning:
         request.hooks.log(settings, trained.history)
-    del words  # a large corpus's arrays should not outlive their use
+    model = with_fitted_topics(model, inputs, device)
     watch.lap("train")
 
     results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks())
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     run = Run(model, inputs, results, recoverer, documents.columns, _excerpts(documents, settings))
+    if choice:
+        results.metrics["topic_choice"] = choice
+    if settings.model.refits:
+        run = with_stability(run, refits.stability(record, [t["words"] for t in results.topics]))
+        watch.lap("refit")
     if trained.names:
         run = with_names(run, trained.names, sampled=True)
     elif matcher and not spec.network.reads_knowledge:

@@ -20,7 +20,7 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.models.spec import ModelSpec
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import DataRecord
-from topicpiece.settings import Settings
+from topicpiece.settings import AUTO, Settings
 from topicpiece.spelling import spelled, the_texts
 from topicpiece.text import cache, vocabulary
 from topicpiece.text import embeddings as embedding
@@ -58,11 +58,12 @@ def clean(documents: Documents, settings: Settings, spec: ModelSpec) -> Words:
         corpus = corpus.restrict(documents.vocabulary)
     min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)
     words = Vocabulary.build(corpus, min_word_count, settings.tokenizer)
-    limits.check_topics(settings.model.topics, len(words.words), len(corpus))
+    open_ended = spec.network.finds_topics or settings.model.topics == AUTO
+    topics = 2 if open_ended else settings.model.topics
+    limits.check_topics(topics, len(words.words), len(corpus))
     known = corpus.restrict(words.words)
     min_words = vocabulary.min_document_words(known, settings.cleaning)
     rows = np.flatnonzero(known.lengths >= min_words)
-    topics = 2 if spec.network.finds_topics else settings.model.topics
     if len(rows) < topics:
         raise InputError(
             f"{topics} topics need at least as many documents, and cleaning left {len(rows)} with "
@@ -83,11 +84,9 @@ def clean(documents: Documents, settings: Settings, spec: ModelSpec) -> Words:
 def model_inputs(
     words: Words, own_embeddings: Any, settings: Settings, spec: ModelSpec, device: torch.device
 ) -> tuple[Inputs, DataRecord]:
-    documents, fingerprint, wanted = (
-        words.documents,
-        words.fingerprint,
-        spec.network.reads_embeddings,
-    )
+    documents, fingerprint, network = words.documents, words.fingerprint, spec.network
+    offered = own_embeddings is not None or settings.model.embed
+    wanted = network.reads_embeddings or (network.takes_embeddings and offered)
     vectors = embedding.for_model(documents, own_embeddings, settings.model, wanted, device)
     if own := vectors is not None and own_embeddings is not None:
         fingerprint = _extended(fingerprint, np.asarray(vectors))

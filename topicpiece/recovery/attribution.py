@@ -12,6 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from topicpiece.kernels import ragged
+from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.means import word_scores
 
@@ -45,7 +46,7 @@ def attribute(
     device, dtype = topic_token.device, topic_token.dtype
     tiny = torch.finfo(dtype).tiny
     blocks = [
-        (document_word[start:stop].T.tocsr(), document_topic[start:stop])
+        (document_word[start:stop], document_topic[start:stop])
         for start, stop in ragged.blocks(document_word.indptr, _BLOCK_COUNTS)
     ]
     attributed = word_scores(topic_token, word_token, "gmean").T.contiguous()
@@ -53,16 +54,16 @@ def attribute(
         weights = attributed / attributed.sum(0).clamp(min=tiny) if round_ else attributed
         # A word's scale cancels. Setting it to 1 keeps the quotients far from overflow.
         weights = weights / weights.amax(1, keepdim=True).clamp(min=tiny)
-        attributed, central = torch.zeros_like(weights), torch.zeros_like(weights)
+        topics = mixer(weights)
+        sums, central = topics.zeros(), topics.zeros()
         for block, block_topic in blocks:
             counts = SparseRows.from_scipy(block, device, dtype)
             theta = block_topic.to(device, dtype)
-            totals = counts.sampled_product(weights, theta).clamp(min=1e-20)
-            quotients = counts.with_values(counts.values / totals)
-            attributed += quotients.times(theta)
+            ratios = topics.ratios(counts, theta)
+            topics.add(sums, counts, ratios, theta)
             if round_ == rounds - 1:
-                central += quotients.times(theta.square())
-        attributed *= weights
+                topics.add(central, counts, ratios, theta.square())
+        attributed = sums * weights
     return Attribution(attributed.T, (central * weights).T)
 
 

@@ -1,4 +1,4 @@
-"""`curation.json`: what is laid over a model's topics. Names, and the user's labels and merges.
+"""`curation.json`: what is laid over a model's topics. Names, stability, and the user's edits.
 
 A topic keeps its number through every change. Topics that are merged go by the lowest of theirs.
 """
@@ -29,6 +29,7 @@ class Curation:
     merged_names: dict[int, Name] = field(default_factory=dict)  # given since the merge
     sampled_names: dict[int, Name] = field(default_factory=dict)  # IntTM's own, for `reset`
     report: dict[str, Any] = field(default_factory=dict)  # the options of `topicpiece report`
+    stability: list[float] = field(default_factory=list)  # before any merge, if there were refits
 
     def numbers(self, topics: int) -> list[int]:
         """Those that remain of a model's."""
@@ -48,7 +49,8 @@ class Curation:
 
     def reset(self) -> Curation:
         sampled = self.sampled_names
-        return Curation(sampled or self.names, sampled_names=sampled, report=self.report)
+        kept: dict[str, Any] = {"report": self.report, "stability": self.stability}
+        return Curation(sampled or self.names, sampled_names=sampled, **kept)
 
     def edited(
         self,
@@ -84,6 +86,8 @@ class Curation:
         for topic in found:
             number = topic["topic"]
             topic["label"] = self.labels.get(number, topic["label"])
+            if self.stability:
+                topic["stability"] = self._stability([number, *self._merged(number)])
             if self.merged_into:
                 topic["merged"] = self._merged(number)
             if (parent := topic.get("parent")) in self.merged_into:
@@ -92,6 +96,10 @@ class Curation:
 
     def _merged(self, number: int) -> list[int]:
         return sorted(topic for topic, into in self.merged_into.items() if into == number)
+
+    def _stability(self, members: list[int]) -> float:
+        shares = [self.shares[topic] + 1e-9 for topic in members] if members[1:] else None
+        return float(np.average([self.stability[topic] for topic in members], weights=shares))
 
     def _name(self, number: int) -> Name:
         """Until it is named again, a merged topic goes by its largest member that has a name."""
@@ -109,6 +117,6 @@ class Curation:
     def load(cls, folder: Path) -> Curation:
         with reading(folder / layout.CURATION) as path:
             values = read_json(path)
-            for name in values.keys() - {"shares", "report"}:
+            for name in values.keys() - {"shares", "report", "stability"}:
                 values[name] = {int(topic): value for topic, value in values[name].items()}
             return cls(**values)

@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from topicpiece.run.curation import Curation
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
@@ -37,5 +38,5 @@ def renewed(old: Any) -> Run:
         model.vocabulary,
         model.network.state_dict(),
     )
-    model = Model(**vars(restored) | {"curation": model.curation})
+    model = Model(**vars(restored) | {"curation": Curation(**vars(model.curation))})
     return Run(**vars(old) | {"model": model})

@@ -27,6 +27,10 @@ class Inputs:
         rows = (None if a is None else a[start:stop] for a in (self.embeddings, self.metadata))
         return Inputs(self.corpus.between(start, stop), *rows)
 
+    def take(self, rows: np.ndarray) -> Inputs:
+        beside = (None if a is None else a[rows] for a in (self.embeddings, self.metadata))
+        return Inputs(self.corpus.take(rows), *beside)
+
     def save(self, folder: Path) -> None:
         self.corpus.save(folder / layout.CORPUS)
         if self.embeddings is not None:

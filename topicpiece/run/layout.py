@@ -17,6 +17,7 @@ CLEANING = "cleaning.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
 TOPIC_TOKEN = "topic_token.safetensors"  # for where the run's model is not installed
+FITTED_TOPICS = "fitted_topics.safetensors"  # behind a neural model's fitted shares
 CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
 METADATA = "metadata.safetensors"
@@ -33,7 +34,8 @@ ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
-    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
+    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS),
+    *(CORPUS, EMBEDDINGS, METADATA, EXCERPTS),
     *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT),
     *(LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
 )

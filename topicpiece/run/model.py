@@ -20,6 +20,7 @@ from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.tokenizers import KINDS
 from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.training.checkpoints import read_weights
+from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.outputs import topic_token_of
 
@@ -33,6 +34,7 @@ class Model:
     vocabulary: Vocabulary
     network: Network
     curation: Curation = field(default_factory=Curation)
+    fitted: FittedTopics | None = None  # which then gives the shares, from the network's own
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
@@ -83,6 +85,8 @@ class Model:
     def save_weights(self, folder: Path) -> None:
         self.curation.save(folder)
         _save(self.network.state_dict(), folder / layout.WEIGHTS)
+        if self.fitted:
+            _save(self.fitted.state_dict(), folder / layout.FITTED_TOPICS)
         if self.record.package:
             _save({"topic_token": self._topic_token()}, folder / layout.TOPIC_TOKEN)
 
@@ -102,8 +106,14 @@ class Model:
                 with reading(folder / layout.TOPIC_TOKEN) as path:
                     absent = Absent(weights, load_file(path)["topic_token"], str(error))
                 model = cls(record, cleaner, vocabulary, absent)
-        # A checkpoint's topics are not those that were named or merged.
-        return model if checkpoint else replace(model, curation=Curation.load(folder))
+        if checkpoint:  # whose topics are not those that were fitted, named or merged
+            return model
+        if record.fits_shares:
+            fitted = FittedTopics(len(vocabulary.piece_ids), model.topics)
+            with reading(folder / layout.FITTED_TOPICS) as path:
+                fitted.load_state_dict(load_file(path))
+            model = replace(model, fitted=fitted)
+        return replace(model, curation=Curation.load(folder))
 
     @classmethod
     def restored(

@@ -59,6 +59,8 @@ class Record:
     unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
     # Hydra's keys for callbacks and the like. They tell runs apart, and are never made again.
     objects: dict[str, Any] = field(default_factory=dict)
+    chose_topics: bool = False  # their number, which the settings hold in place of `auto`
+    first_release: bool = False  # made by it, whose defaults were others
 
     @property
     def spec(self) -> ModelSpec:
@@ -79,6 +81,11 @@ class Record:
         with suppress(InputError):
             return self.spec.network
         return Network
+
+    @property
+    def fits_shares(self) -> bool:
+        """Whether the run has fitted topics beside its network."""
+        return self.settings.model.shares == "fitted" and not self.traits.has_fitted_shares
 
     def save(self, path: Path) -> None:
         values = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
@@ -105,16 +112,18 @@ class Record:
         stored, package = values["settings"]["model"], values.get("package")
         model = {name: value for name, value in stored.items() if name not in SHORTCUTS}
         unread = values.get("unread", {})
+        later = {n: values[n] for n in ("objects", "chose_topics", "first_release") if n in values}
         if "options" not in model:  # the first release stored the shortcuts alone, for any model
-            read, usual = model_spec(model["name"]).options, shortcut_defaults()
+            spec, later["first_release"] = model_spec(model["name"]), True
+            read, usual = spec.options, shortcut_defaults() | {"term_weight": "idf"}
+            model["shares"] = "fitted" if spec.network.has_fitted_shares else "encoder"
+            model["refits"] = 0
             model["options"] = {name: stored[name] for name in read if name in stored}
             unread = {n: stored[n] for n in usual if n not in read and stored[n] != usual[n]}
         settings = Settings.from_dict(values["settings"] | {"model": model})
         plan, device, versions, key = (values[n] for n in ("plan", "device", "versions", "key"))
         data = DataRecord(**values["data"])
-        return cls(
-            settings, data, plan, device, versions, key, package, unread, values.get("objects", {})
-        )
+        return cls(settings, data, plan, device, versions, key, package, unread, **later)
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""

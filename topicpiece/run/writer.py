@@ -138,6 +138,15 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
                 out.rmdir()  # only if the attempt left nothing
 
 
+def begun(out: Path) -> Record | None:
+    """Of the latest work in a folder."""
+    unfinished = layout.UNFINISHED_RECORD
+    paths = out / layout.REPLACEMENT / unfinished, out / layout.RECORD, out / unfinished
+    with suppress(InputError):  # which the fit reports, if it matters
+        return next((Record.load(path) for path in paths if path.exists()), None)
+    return None
+
+
 def write_run(run: Run, folder: Path, overwrite: bool = False) -> None:
     with claim(folder, overwrite=overwrite) as writer:
         writer.begin(run.model, run.data)

@@ -18,11 +18,12 @@ from topicpiece import console
 from topicpiece.errors import InputError
 from topicpiece.evaluation.protocol import quality
 from topicpiece.models.registry import model_spec, shortcut_defaults
-from topicpiece.pipeline.fit import Request, fit_files
+from topicpiece.pipeline.fit import fit_files
+from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
-from topicpiece.settings import Settings, TrainerSettings
+from topicpiece.settings import AUTO, Settings, TrainerSettings
 from topicpiece.sweep.gpus import own_gpu
 from topicpiece.sweep.objects import dotted, made, objects
 from topicpiece.training.hooks import hooked
@@ -40,8 +41,9 @@ def run_job(config: DictConfig) -> float:
     typed = [line.lstrip("+").partition("=")[0] for line in hydra.overrides.task]
     if not OmegaConf.is_missing(hydra.job, "num"):
         return _in_sweep(config, typed, folder)
-    results = _fit(config, job_request(config, typed), folder, config.resume)
-    console.print_results(results.topics, results.metrics)
+    request = job_request(config, typed)
+    results = _fit(config, request, folder, config.resume)
+    console.print_results(results.topics, results.metrics, request.spec.name)
     print(f"The run is in {folder}")
     return _objective(config, results)
 
@@ -88,7 +90,10 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     theirs |= trainer.pop("arguments")
     for name, value in theirs.items():
         described |= dotted(value, f"trainer.{name}") if "_target_" in repr(value) else {}
-    request = Request.of(*hooked(Settings.from_dict(values), None, None, made(theirs, "trainer")))
+    if str(model["topics"]).isdecimal():  # as an environment variable gives it
+        model["topics"] = int(model["topics"])
+    settings, hooks = hooked(Settings.from_dict(values), None, None, made(theirs, "trainer"))
+    request = Request.of(settings, hooks, set(typed))
     return replace(request, unread=request.unread | unread, objects=described)
 
 
@@ -113,12 +118,19 @@ def _objective(config: DictConfig, results: Results) -> float:
 
 def _earlier_folder(sweep: Path, request: Request) -> Path | None:
     """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
-    wanted = request.settings.acting(), request.unread, request.objects
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
                 record = Record.load(path)
-                if (record.settings.acting(), record.unread, record.objects) == wanted:
+                keys = record.settings.acting() | (
+                    {"model.topics": AUTO} if record.chose_topics else {}
+                )
+                wanted = request.going_on_from(record).settings.acting()
+                if (keys, record.unread, record.objects) == (
+                    wanted,
+                    request.unread,
+                    request.objects,
+                ):
                     return path.parent
     return None
 

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 
 from topicpiece.errors import InputError
 from topicpiece.models.registry import model_names, model_spec, shortcuts
-from topicpiece.settings import ModelSettings, Settings, TokenizerSettings
+from topicpiece.settings import AUTO, ModelSettings, Settings, TokenizerSettings
 
 ModelKeys: Any = make_dataclass(
     "ModelKeys",
@@ -35,7 +35,7 @@ def store() -> None:
     schema = OmegaConf.structured(JobSettings)
     OmegaConf.set_struct(schema.model.options, False)  # so that an option needs no `+`
     ConfigStore.instance().store(name="schema", node=schema)
-    for name in model_names():
+    for name in (AUTO, *model_names()):
         ConfigStore.instance().store(group="model", name=name, node={"name": name})
 
 

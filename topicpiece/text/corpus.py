@@ -51,6 +51,12 @@ class Corpus:
         offsets = self.offsets[start : stop + 1]
         return Corpus(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def take(self, rows: np.ndarray) -> Corpus:
+        lengths = self.lengths[rows]
+        offsets = ragged.offsets_of(lengths)
+        places = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Corpus(self.words, self.ids[places], offsets)
+
     def frequencies(self) -> np.ndarray:
         total = np.zeros(len(self.words), dtype=np.int64)
         for block in self.blocks():

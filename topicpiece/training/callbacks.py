@@ -15,7 +15,7 @@ from topicpiece.errors import InputError
 from topicpiece.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
-from topicpiece.training.module import TopicModule
+from topicpiece.training.module import LoggedModule
 from topicpiece.training.saving import HeldCheckpoints
 
 _SHOWN = ("epoch", "train_loss", "val_loss", "npmi")
@@ -24,10 +24,11 @@ _SHOWN = ("epoch", "train_loss", "val_loss", "npmi")
 class Supervisor(Checkpoint):
     """Keeps the losses and the best weights, and stops when validation no longer improves.
 
-    Without validation, the best epoch is the last. Without a folder, nothing is written.
+    Without validation or `patience`, the best epoch is the last.
+    Without a folder, nothing is written.
     """
 
-    def __init__(self, patience: int, folder: Path | None, run_key: str) -> None:
+    def __init__(self, patience: int | None, folder: Path | None, run_key: str) -> None:
         self.history: list[dict[str, float]] = []
         self.best_weights: dict[str, Tensor] = {}
         self.checkpoints = HeldCheckpoints()
@@ -36,15 +37,17 @@ class Supervisor(Checkpoint):
     @property
     def best_epoch(self) -> int:
         """Counted from 1."""
-        validated = [row for row in self.history if "val_loss" in row] or self.history[-1:]
-        return int(min(validated, key=lambda row: row.get("val_loss", 0))["epoch"])
+        validated = [row for row in self.history if "val_loss" in row and self._patience]
+        return int(
+            min(validated or self.history[-1:], key=lambda row: row.get("val_loss", 0))["epoch"]
+        )
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.history:  # resumed, perhaps from the epoch that ended training
             self._stop_if_stalled(trainer)
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        assert isinstance(pl_module, TopicModule)
+        assert isinstance(pl_module, LoggedModule)
         epoch, losses = len(self.history) + 1, pl_module.scores
         weights = pl_module.network.state_dict()
         finite = all(math.isfinite(loss) for loss in losses.values())
@@ -79,7 +82,7 @@ class Supervisor(Checkpoint):
 
     def _stop_if_stalled(self, trainer: pl.Trainer) -> None:
         later = sum("val_loss" in row for row in self.history[self.best_epoch :])
-        trainer.should_stop |= later >= self._patience
+        trainer.should_stop |= later >= (self._patience or math.inf)
 
 
 class Progress(Callback):

@@ -1,4 +1,4 @@
-"""The Lightning module that trains any network with a loss."""
+"""The Lightning module that trains any network with a loss, and what others share with it."""
 
 from __future__ import annotations
 
@@ -17,52 +17,25 @@ from topicpiece.training.job import Job
 from topicpiece.training.plan import Plan
 
 
-class TopicModule(pl.LightningModule):
+class LoggedModule(pl.LightningModule):
     """Losses are summed on the device and logged once an epoch, so no step waits for a number."""
 
     def __init__(self, job: Job) -> None:
         super().__init__()
         self.network = job.network
         self.scores: dict[str, float] = {}  # this epoch's
-        self._settings, self._plan = job.settings, Plan(**job.plan)
-        self._key, self._scorer = job.key, job.scorer
-        self._loss: Callable[[Batch], Any] = job.network.loss
-        if job.settings.trainer.compile:
-            # On a GPU this mode replays each pass as one CUDA graph.
-            self._loss = torch.compile(job.network.loss, mode="reduce-overhead", dynamic=False)
-        self._training, self._validation = _Sums(), _Sums()
-
-    def configure_optimizers(self) -> Any:
-        if own := getattr(self.network, "configure_optimizers", None):
-            return own()
-        plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
-        # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
-        fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
-        optimizer = torch.optim.Adam(
-            self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=fused
-        )
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: plan.rate(n / steps))
-        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+        self._settings, self._key, self._scorer = job.settings, job.key, job.scorer
+        self._training, self._validation = Sums(), Sums()
 
     def on_train_start(self) -> None:
         for logger in self.loggers:
             logger.log_hyperparams(self._settings.to_keys())
 
     def on_train_epoch_start(self) -> None:
-        self.scores, self._training = {}, _Sums()
-        # Checkpoints hold no random state. With a seed for each epoch, resuming needs none.
-        self._reseed(self.current_epoch + 1)
-
-    def training_step(self, batch: Batch, index: int) -> Tensor:
-        return self._add(self._loss(batch), len(batch), self._training)
+        self.scores, self._training = {}, Sums()
 
     def on_validation_epoch_start(self) -> None:
-        self._validation = _Sums()
-        # The same noise every time, so that a change in the loss is a change in the model.
-        self._reseed(0)
-
-    def validation_step(self, batch: Batch, index: int) -> None:
-        self._add(self.network.loss(batch), len(batch), self._validation)
+        self._validation = Sums()
 
     def on_validation_epoch_end(self) -> None:
         self.scores = self._log_means("val", self._validation)
@@ -79,7 +52,56 @@ class TopicModule(pl.LightningModule):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         stamp(checkpoint, self._key)
 
-    def _add(self, given: Any, documents: int, sums: _Sums) -> Tensor:
+    def _log_means(self, stage: str, sums: Sums) -> dict[str, float]:
+        """Of a document, over all the processes."""
+        count = torch.full((), sums.documents, dtype=torch.float32, device=self.device)
+        totals = self.trainer.strategy.reduce(
+            torch.stack([*sums.totals.values(), count]), reduce_op="sum"
+        )
+        values = (totals[:-1] / totals[-1]).tolist()
+        means = {f"{stage}_{name}": mean for name, mean in zip(sums.totals, values, strict=True)}
+        self.log_dict(means)
+        return means
+
+
+class TopicModule(LoggedModule):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._plan = Plan(**job.plan)
+        self._loss: Callable[[Batch], Any] = job.network.loss
+        if job.settings.trainer.compile:
+            # On a GPU this mode replays each pass as one CUDA graph.
+            self._loss = torch.compile(job.network.loss, mode="reduce-overhead", dynamic=False)
+
+    def configure_optimizers(self) -> Any:
+        if own := getattr(self.network, "configure_optimizers", None):
+            return own()
+        plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
+        # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
+        fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
+        optimizer = torch.optim.Adam(
+            self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=fused
+        )
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: plan.rate(n / steps))
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+
+    def on_train_epoch_start(self) -> None:
+        super().on_train_epoch_start()
+        # Checkpoints hold no random state. With a seed for each epoch, resuming needs none.
+        self._reseed(self.current_epoch + 1)
+
+    def training_step(self, batch: Batch, index: int) -> Tensor:
+        return self._add(self._loss(batch), len(batch), self._training)
+
+    def on_validation_epoch_start(self) -> None:
+        super().on_validation_epoch_start()
+        # The same noise every time, so that a change in the loss is a change in the model.
+        self._reseed(0)
+
+    def validation_step(self, batch: Batch, index: int) -> None:
+        self._add(self.network.loss(batch), len(batch), self._validation)
+
+    def _add(self, given: Any, documents: int, sums: Sums) -> Tensor:
         terms = dict(given) if isinstance(given, Mapping) else {"loss": given}
         for name, term in terms.items() or [("loss", None)]:
             if not (isinstance(term, Tensor) and term.numel() == 1):
@@ -93,17 +115,6 @@ class TopicModule(pl.LightningModule):
         sums.add(terms, documents, 1 if self.network.loss_is_sum else documents)
         return terms["loss"]
 
-    def _log_means(self, stage: str, sums: _Sums) -> dict[str, float]:
-        """Of a document, over all the processes."""
-        count = torch.full((), sums.documents, dtype=torch.float32, device=self.device)
-        totals = self.trainer.strategy.reduce(
-            torch.stack([*sums.totals.values(), count]), reduce_op="sum"
-        )
-        values = (totals[:-1] / totals[-1]).tolist()
-        means = {f"{stage}_{name}": mean for name, mean in zip(sums.totals, values, strict=True)}
-        self.log_dict(means)
-        return means
-
     def _reseed(self, stream: int) -> None:
         entropy = [self._settings.seed, stream, self.global_rank]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
@@ -114,7 +125,7 @@ class TopicModule(pl.LightningModule):
             torch.default_generator.manual_seed(seed)
 
 
-class _Sums:
+class Sums:
     def __init__(self) -> None:
         self.totals: dict[str, Tensor] = {}
         self.documents = 0

@@ -65,9 +65,13 @@ class Network(nn.Module):
 
     trained_by: ClassVar[Trainer] = Lightning()
     reads_counts: ClassVar[bool] = True
+    takes_embeddings: ClassVar[bool] = False  # where the user gives some, or names an encoder
     reads_metadata: ClassVar[bool] = False
     reads_knowledge: ClassVar[bool] = False  # which shapes its topics, and does not just name them
     finds_topics: ClassVar[bool] = False  # their number
+    has_fitted_shares: ClassVar[bool] = False  # it has no encoder, so there is no choice of shares
+    usual_shares: ClassVar[str] = "encoder"
+    usual_refits: ClassVar[int] = 0
     inference_dtype: ClassVar[torch.dtype] = torch.float32
 
     @classmethod

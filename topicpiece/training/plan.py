@@ -33,8 +33,7 @@ class Plan:
 
     @classmethod
     def scaled(cls, trainer: TrainerSettings, documents: int, device: torch.device) -> Plan:
-        held_out = min(int(documents * trainer.validation_share), _MAX_HELD_OUT, documents - 2)
-        held_out = held_out if held_out >= max(_MIN_HELD_OUT, trainer.processes) else 0
+        held_out = _held_out(trainer, documents)
         training = documents - held_out
         # The power of two below twice the root: 64 up to 4,000 documents, 1,024 from 262,000.
         usual_batch = min(max(2 ** int(math.log2(2 * math.sqrt(training))), 64), 1024)
@@ -58,10 +57,28 @@ class Plan:
             precision=precision,
         )
 
+    @classmethod
+    def of_passes(cls, trainer: TrainerSettings, documents: int, passes: int) -> Plan:
+        """EM takes one whole step on all the documents."""
+        held_out = _held_out(trainer, documents)
+        if documents - held_out < trainer.processes:
+            raise InputError("There are more devices than documents. Use fewer devices.")
+        return cls(trainer.epochs or passes, 1, documents - held_out, 1.0, held_out, "float32")
+
     @staticmethod
     def rate(done: float) -> float:
         """The learning rate's factor: level, then falling to 0 over the last 30% of the steps."""
         return min(1.0, (1 - done) / _DECAY_SHARE)
+
+
+def _held_out(trainer: TrainerSettings, documents: int) -> int:
+    held_out = min(int(documents * trainer.validation_share), _MAX_HELD_OUT, documents - 2)
+    return held_out if held_out >= max(_MIN_HELD_OUT, trainer.processes) else 0
+
+
+def sample_size(topics: int) -> int:
+    """Documents that are enough to find this many topics in, for a start or a refit."""
+    return min(max(300 * topics, 30_000), 100_000)
 
 
 @dataclass(frozen=True)

@@ -47,3 +47,21 @@ class Lightning:
         from topicpiece.training.loop import train  # Lightning takes seconds to import
 
         return train(job)
+
+
+@dataclass(frozen=True)
+class Passes:
+    """EM on a network that is `passes.Expecting`, with checkpoints and DDP."""
+
+    passes: int
+
+    uses_lightning: ClassVar[bool] = True
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        check_arguments(settings.trainer.arguments)
+        return asdict(Plan.of_passes(settings.trainer, documents, self.passes))
+
+    def train(self, job: Job) -> Trained:
+        from topicpiece.training.loop import train
+
+        return train(job, in_passes=True)

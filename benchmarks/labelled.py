@@ -1,0 +1,133 @@
+"""Corpora whose classes are known, and how far a model's answers on them can be trusted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+import pyarrow as pa
+from sklearn.metrics import normalized_mutual_info_score
+
+from benchmarks.corpora import Corpora
+from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.settings import CleaningSettings, ModelSettings
+from topicpiece.text import embeddings
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+
+
+@dataclass
+class Labelled:
+    name: str
+    texts: list[str]
+    classes: np.ndarray  # numbered from 0
+    language: str = "en"
+
+    @classmethod
+    def of(cls, name: str, texts: Sequence[str], labels: Sequence[str], **more: str) -> Labelled:
+        return cls(name, list(texts), np.unique(labels, return_inverse=True)[1], **more)
+
+    @property
+    def topics(self) -> int:
+        return len(set(self.classes))
+
+    @property
+    def column(self) -> pa.ChunkedArray:
+        return pa.chunked_array([self.texts], pa.large_string())
+
+    @cached_property
+    def words(self) -> Corpus:
+        """As the product cleans them, which the peers are given too."""
+        cleaner = Cleaner.from_settings(CleaningSettings(self.language), self.column)
+        return cleaner.clean(self.column)
+
+    @cached_property
+    def embeddings(self) -> np.ndarray:
+        return embeddings.embed(self.column, ModelSettings.embedding_model, "cpu")
+
+    def sample(self, name: str, documents: int) -> Labelled:
+        rows = np.random.default_rng(0).permutation(len(self.texts))[:documents]
+        texts = [self.texts[row] for row in rows]
+        return Labelled.of(name, texts, self.classes[rows], language=self.language)
+
+    def beginnings(self, name: str, words: int) -> Labelled:
+        texts = [" ".join(text.split()[:words]) for text in self.texts]
+        return Labelled(name, texts, self.classes, self.language)
+
+    @cached_property
+    def mixed(self) -> tuple[Labelled, np.ndarray]:
+        """Half as they are, then the rest in pairs of two classes; and each pair's true shares."""
+        order = np.random.default_rng(0).permutation(len(self.texts))
+        alone, rest = np.split(order, [len(order) // 2])
+        pairs, waiting = [], []
+        for row in rest[self.words.lengths[rest] > 0]:
+            if waiting and self.classes[waiting[-1]] != self.classes[row]:
+                pairs.append((waiting.pop(), row))
+            else:
+                waiting.append(row)
+        truth = np.zeros((len(pairs), self.topics))
+        np.put_along_axis(truth, self.classes[pairs], self.words.lengths[pairs], 1)
+        texts = [self.texts[row] for row in alone]
+        texts += [f"{self.texts[one]}\n{self.texts[other]}" for one, other in pairs]
+        mixed = Labelled(f"{self.name}, mixed", texts, self.classes[alone], self.language)
+        return mixed, truth / truth.sum(1, keepdims=True)
+
+
+def bbc(corpora: Corpora) -> Labelled:
+    return _read(corpora, "BBC", "bbc_news", "label")
+
+
+def wiki(corpora: Corpora) -> Labelled:
+    return _read(corpora, "Wiki-25", "wikipedia_bodies", "title")
+
+
+def reuters(corpora: Corpora, skipped: int = 0, classes: int = 8) -> Labelled:
+    """The documents that have one label, of the largest classes after the first `skipped`."""
+    documents = corpora.read("reuters")
+    rows = zip(documents.texts.to_pylist(), documents.columns["labels"].to_pylist(), strict=True)
+    single = [(text, labels[0]) for text, labels in rows if len(labels) == 1]
+    largest = dict(Counter(label for _, label in single).most_common()[skipped:][:classes])
+    kept = [row for row in single if row[1] in largest]
+    return Labelled.of(f"Reuters-{classes}", *zip(*kept, strict=True))
+
+
+def _read(corpora: Corpora, name: str, file: str, column: str, **more: str) -> Labelled:
+    documents = corpora.read(file)
+    labels = documents.columns[column].to_pylist()
+    return Labelled.of(name, documents.texts.to_pylist(), labels, **more)
+
+
+def nmi(shares: np.ndarray, classes: np.ndarray) -> float:
+    """Between each document's main topic and its class."""
+    return normalized_mutual_info_score(classes, shares.argmax(1))
+
+
+def by_class(shares: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Shares summed by the class that holds most of each topic, among the first documents."""
+    members = np.eye(classes.max() + 1)
+    owners = (members[classes].T @ shares[: len(classes)]).argmax(0)
+    return shares @ members[owners]
+
+
+def contrast(shares: np.ndarray, classes: np.ndarray) -> float:
+    """A class's mean share inside it less that outside, averaged by the classes' sizes."""
+    summed = by_class(shares, classes)
+    return sum(
+        inside.mean() * (summed[inside, c].mean() - summed[~inside, c].mean())
+        for c, inside in enumerate(classes == np.unique(classes)[:, None])
+    )
+
+
+def mixture_error(shares: np.ndarray, classes: np.ndarray, truth: np.ndarray) -> float:
+    """The mean total variation from the truth, over the pairs of `Labelled.mixed`."""
+    return float(np.abs(by_class(shares, classes)[len(classes) :] - truth).sum(1).mean() / 2)
+
+
+def stability(runs: Sequence[Sequence[Sequence[str]]]) -> float:
+    """The share of the first 10 words that two seeds have in common, matched one to one."""
+    return fmean(matched_overlap(*pair).mean() for pair in combinations(runs, 2))

@@ -1,0 +1,113 @@
+"""LDA's mixture of topics, fitted by EM from clusters of documents, and held close to them."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from topicpiece.datamodules.batches import Batch
+from topicpiece.kernels.mixing import Mixer
+from topicpiece.kernels.space import unit_rows
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.clusters import Clusters
+from topicpiece.options import About
+from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
+from topicpiece.training.job import Job
+from topicpiece.training.network import Network, Sizes
+from topicpiece.training.trainers import Passes
+
+_SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
+_STEPS = 3  # on a document's shares, in a pass
+
+Anchoring = Annotated[float, About("the weight of a document's cluster beside its words", least=0)]
+Background = Annotated[float, About("the weight of what all topics share, beside 1", least=0)]
+
+
+class Admixture(Network):
+    """Left to the likelihood alone, topics drift from subjects to turns of phrase. So in training
+    each document has a prior on the clusters that it is like.
+
+    The final shares rest on the words alone, since that prior would hide a document's lesser
+    subjects. Where there are embeddings it stays, since they enter in no other way.
+    """
+
+    trained_by = Passes(passes=6)
+    default_tokenizer = "word"
+    takes_embeddings = True
+    has_fitted_shares = True
+    usual_refits = 3
+
+    salience: Tensor
+    token_directions: Tensor
+    embedding_centre: Tensor
+    embedding_directions: Tensor
+    log_sizes: Tensor
+
+    def __init__(
+        self, sizes: Sizes, anchoring: Anchoring = 0.6, background: Background = BACKGROUND
+    ) -> None:
+        super().__init__()
+        self.anchoring, self.background_weight = anchoring, background
+        self.topics = FittedTopics(sizes.tokens, sizes.topics)
+        self.register_buffer("salience", torch.ones(sizes.tokens))
+        self.register_buffer("token_directions", torch.zeros(sizes.tokens, sizes.topics))
+        self.register_buffer("embedding_centre", torch.zeros(sizes.embedding))
+        self.register_buffer("embedding_directions", torch.zeros(sizes.embedding, sizes.topics))
+        self.register_buffer("log_sizes", torch.zeros(sizes.topics))
+
+    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+        self.topics.weigh(job.counts, self.background_weight)
+        self.to(job.device)
+        topics, seed = len(self.log_sizes), job.settings.seed
+        found = Clusters.of(job.counts, job.embeddings, rows, topics, seed, job.device)
+        for name in ("salience", "token_directions", "embedding_centre", "embedding_directions"):
+            self.get_buffer(name).copy_(getattr(found, name))
+        self.log_sizes.copy_(found.members.sum(0).log1p())
+        in_clusters = found.counts.transposed.times(found.members)
+        self.topics.renew(in_clusters * self.topics.token_weight.unsqueeze(1))
+
+    def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
+        """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
+        counts = self.topics.weighted(batch.counts)
+        theta, ratios = topics.fitted(counts, *self._start_and_prior(batch, counts), _STEPS)
+        topics.add(sums, counts, ratios, theta)
+        return counts.values @ (ratios * (1 + self.background_weight) / counts.values).log()
+
+    def topic_token(self) -> Tensor:
+        """With the tokens' weights taken out again."""
+        unweighted = self.topics.token_topic.detach().T / self.topics.token_weight
+        return normalize(unweighted, p=1)
+
+    def document_topic(self, batch: Batch) -> Tensor:
+        counts, topics = batch.counts, len(self.log_sizes)
+        if batch.embeddings is None:
+            return self.topics.shares(
+                counts, counts.values.new_full((len(batch), topics), 1 / topics)
+            )
+        return self.topics.shares(
+            counts, *self._start_and_prior(batch, self.topics.weighted(counts))
+        )
+
+    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
+        """With the background, and without the weights: a text is made of plain occurrences."""
+        topics = self.topics
+        parts = torch.cat([topics.token_topic, topics.background.unsqueeze(1)], 1)
+        parts = parts / topics.token_weight.unsqueeze(1)
+        shares = torch.nn.functional.pad(document_topic, (0, 1), value=1.0)
+        shares = shares / (shares @ parts.sum(0)).unsqueeze(1)
+        return counts.values @ counts.sampled_product(shares, parts).log()
+
+    def _start_and_prior(self, batch: Batch, weighted: SparseRows) -> tuple[Tensor, Tensor]:
+        likeness = unit_rows(batch.counts, self.salience).times(self.token_directions)
+        if batch.embeddings is not None:
+            # In double precision a document's result does not depend on the rows beside it.
+            vectors = normalize((batch.embeddings - self.embedding_centre).double())
+            likeness += (vectors @ self.embedding_directions.double()).float()
+        expected = torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)
+        strength = self.anchoring * weighted.row_sums().unsqueeze(1)
+        prior = torch.addcmul(self.topics.alpha, expected, strength)
+        return expected.add_(1 / len(self.log_sizes)).mul_(0.5), prior

@@ -1,0 +1,77 @@
+"""Groups of like documents, from which the admixture and the neural models start."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from topicpiece.kernels import space
+from topicpiece.kernels.consensus import consensus, nearest, one_hot
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.training.plan import sample_size
+
+_LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
+_WORDS_WEIGHT = 0.6  # beside an embedding's 1
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Of a sample. Any document's likeness to each, about a cosine, is
+
+    unit_rows(counts, salience) @ token_directions + normalised(embedding - centre) @ directions
+    """
+
+    counts: SparseRows
+    members: Tensor  # one-hot, (documents, clusters)
+    salience: Tensor
+    token_directions: Tensor
+    embedding_centre: Tensor
+    embedding_directions: Tensor
+
+    @classmethod
+    def of(
+        cls,
+        counts: sparse.csr_array,
+        embeddings: np.ndarray | None,
+        rows: np.ndarray,
+        clusters: int,
+        seed: int,
+        device: torch.device,
+    ) -> Clusters:
+        """From the first of `rows`, which come shuffled."""
+        rows = np.resize(rows, np.clip(len(rows), clusters, sample_size(clusters)))
+        generator = torch.Generator().manual_seed(seed)
+        sample = SparseRows.from_scipy(counts[rows], device).keeping_transpose()
+        salience = space.salience(sample)
+        documents = space.unit_rows(sample, salience)
+        dimensions = min(max(2 * clusters, _LEAST_DIMENSIONS), _MOST_DIMENSIONS)
+        basis = space.main_directions(documents, dimensions, generator)
+        points = documents.times(basis)
+        basis /= points.norm(dim=1).mean().clamp(min=1e-9)
+        points = normalize(points)
+
+        vectors = points[:, :0]
+        if embeddings is not None:
+            vectors = torch.as_tensor(embeddings[rows], device=device)
+        centre = vectors.mean(0)
+        words, meaning = _weights(embeddings is not None)
+        points = torch.cat([words * points, meaning * normalize(vectors - centre)], 1)
+
+        centres = consensus(points, clusters, generator)
+        by_words, by_meaning = centres.T.split([basis.shape[1], len(centre)])
+        members = one_hot(nearest(points, centres), clusters)
+        return cls(
+            sample, members, salience, words * basis @ by_words, centre, meaning * by_meaning
+        )
+
+
+def _weights(embedded: bool) -> tuple[float, float]:
+    """Of a point's two parts, so that it has length 1."""
+    length = math.hypot(_WORDS_WEIGHT, 1)
+    return (_WORDS_WEIGHT / length, 1 / length) if embedded else (1, 0)

@@ -1,0 +1,115 @@
+"""What a user asked for, with the model chosen and the settings checked. No file is read yet."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Set
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+
+from topicpiece.devices import training_device
+from topicpiece.errors import InputError, TopicWarning
+from topicpiece.knowledge.opening import check_exists
+from topicpiece.models.registry import DEFAULT, NEURAL_DEFAULT, model_spec, shortcut_defaults
+from topicpiece.models.spec import ModelSpec
+from topicpiece.options import Option
+from topicpiece.run.record import Record
+from topicpiece.settings import AUTO, Settings, option_key
+from topicpiece.spelling import spelled
+from topicpiece.training.hooks import Hooks
+
+# Whoever sets one of these means a neural model, as all did before there was another default.
+_OF_NEURAL_MODELS = (
+    *("start", "patience", "batch_size", "learning_rate", "validation_share"),
+    *("precision", "kernel", "compile"),
+    *("arguments.precision", "arguments.accumulate_grad_batches", "arguments.gradient_clip_val"),
+    *("arguments.limit_train_batches", "arguments.val_check_interval"),
+)
+_FIRST_DEFAULTS = {
+    "model.name": NEURAL_DEFAULT,
+    "tokenizer.name": "bpe",
+    "model.term_weight": "idf",
+    "model.refits": 0,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings  # as the model settled them
+    spec: ModelSpec
+    asked: Settings
+    given: Set[str]  # the keys that the user set, even if to their defaults
+    hooks: Hooks = field(default_factory=Hooks)
+    unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
+    objects: dict[str, Any] = field(default_factory=dict)  # as `Record` has them
+
+    @classmethod
+    def of(
+        cls, asked: Settings, hooks: Hooks | None = None, given: Set[str] = frozenset()
+    ) -> Request:
+        defaults, hooks = Settings().to_keys(), hooks or Hooks()
+        given = given | {k for k, v in asked.to_keys().items() if (k, v) not in defaults.items()}
+        spec = model_spec(_model_name(asked, given))
+        _check(asked, spec, hooks)
+        usual = shortcut_defaults() if asked.model.options else {}
+        unread = {
+            name: Option(name).checked(value, name)
+            for name, value in asked.model.options.items()
+            if name not in spec.options and (name, value) not in usual.items()
+        }
+        model = replace(asked.model, name=spec.name)
+        if spec.network.takes_embeddings and "model.embedding_model" in given:
+            model = replace(model, embed=True)
+        return cls(spec.settled(replace(asked, model=model)), spec, asked, given, hooks, unread)
+
+    def going_on_from(self, earlier: Record) -> Request:
+        """A command that began a run in the first release still means what it meant then."""
+        if not earlier.first_release:
+            return self
+        then = _FIRST_DEFAULTS | {"model.shares": earlier.settings.model.shares}
+        if "term_weight" not in earlier.settings.model.options:
+            del then["model.term_weight"]
+        keys = self.asked.to_keys() | {k: v for k, v in then.items() if k not in self.given}
+        with warnings.catch_warnings(action="ignore", category=TopicWarning):  # given once
+            again = Request.of(Settings.from_keys(keys), self.hooks, self.given)
+        return replace(again, unread=self.unread, objects=self.objects)
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.spec.wants_gpu(self.settings.trainer.device)
+
+    def device(self) -> torch.device:
+        return training_device(self.settings, self.wants_gpu)
+
+
+def _model_name(settings: Settings, given: Set[str]) -> str:
+    if settings.model.name != AUTO:
+        return settings.model.name
+    neural = {f"trainer.{name}" for name in _OF_NEURAL_MODELS}
+    neural |= set(map(option_key, model_spec(NEURAL_DEFAULT).options))
+    return NEURAL_DEFAULT if neural & given or settings.model.shares == "encoder" else DEFAULT
+
+
+def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
+    trainer = settings.trainer
+    if settings.knowledge.source is not None:
+        check_exists(settings.knowledge.source)
+    elif spec.network.reads_knowledge:
+        raise InputError(
+            f"{spec.name} needs articles to name its topics after. Give "
+            f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. The "
+            "model `hdp` needs none."
+        )
+    if spec.network.trained_by.uses_lightning:
+        return
+    if trainer.processes > 1:
+        raise InputError(
+            f"{spec.name} samples on one machine's CPU. Use {spelled('trainer.workers')} "
+            f"in place of {spelled('trainer.devices')} and {spelled('trainer.nodes')}."
+        )
+    if hooks.callbacks or hooks.arguments or trainer.score_epochs:
+        unused = f"callbacks, its arguments and {spelled('trainer.score_epochs')}"
+        message = f"{spec.name} is not trained by Lightning, so {unused} are not used."
+        warnings.warn(message, TopicWarning, stacklevel=3)
