@@ -8,7 +8,17 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import command, names, quality, row_updates, sampling, scale, stages, training
+from benchmarks import (
+    command,
+    names,
+    quality,
+    row_updates,
+    sampling,
+    scale,
+    stages,
+    training,
+    trust,
+)
 from benchmarks.corpora import Corpora
 from topicpiece.devices import choose_device, device_name
 from topicpiece.settings import DEVICES
@@ -19,6 +29,7 @@ BENCHMARKS = {
         *(training.throughput, training.epoch, training.to_quality, training.wide),
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
         *(command.command, command.whole_fit, scale.scale, quality.bbc, quality.un),
+        *(trust.trust, trust.elsewhere, trust.defaults, trust.topic_count),
         *(names.titles, names.xi, names.pixels, names.human_labels),
         *(sampling.sweeps, sampling.sources),
     )

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from sklearn.metrics import normalized_mutual_info_score
+from sklearn.preprocessing import normalize
 
 from benchmarks.corpora import Corpora
 from topicpiece.evaluation.similarity import matched_overlap
@@ -26,11 +28,11 @@ class Labelled:
     name: str
     texts: list[str]
     classes: np.ndarray  # numbered from 0
-    language: str = "en"
+    options: dict[str, Any] = field(default_factory=dict)  # of the cleaning
 
     @classmethod
-    def of(cls, name: str, texts: Sequence[str], labels: Sequence[str], **more: str) -> Labelled:
-        return cls(name, list(texts), np.unique(labels, return_inverse=True)[1], **more)
+    def of(cls, name: str, texts: Sequence[str], labels: Sequence[str], **options: Any) -> Labelled:
+        return cls(name, list(texts), np.unique(labels, return_inverse=True)[1], options)
 
     @property
     def topics(self) -> int:
@@ -43,21 +45,27 @@ class Labelled:
     @cached_property
     def words(self) -> Corpus:
         """As the product cleans them, which the peers are given too."""
-        cleaner = Cleaner.from_settings(CleaningSettings(self.language), self.column)
+        cleaner = Cleaner.from_settings(CleaningSettings(**self.options), self.column)
         return cleaner.clean(self.column)
 
     @cached_property
     def embeddings(self) -> np.ndarray:
+        return self.embed()
+
+    def embed(self) -> np.ndarray:
         return embeddings.embed(self.column, ModelSettings.embedding_model, "cpu")
 
     def sample(self, name: str, documents: int) -> Labelled:
         rows = np.random.default_rng(0).permutation(len(self.texts))[:documents]
-        texts = [self.texts[row] for row in rows]
-        return Labelled.of(name, texts, self.classes[rows], language=self.language)
+        sample = Labelled.of(
+            name, [self.texts[r] for r in rows], self.classes[rows], **self.options
+        )
+        sample.embed = lambda: self.embeddings[rows]
+        return sample
 
     def beginnings(self, name: str, words: int) -> Labelled:
         texts = [" ".join(text.split()[:words]) for text in self.texts]
-        return Labelled(name, texts, self.classes, self.language)
+        return Labelled(name, texts, self.classes, self.options)
 
     @cached_property
     def mixed(self) -> tuple[Labelled, np.ndarray]:
@@ -70,12 +78,20 @@ class Labelled:
                 pairs.append((waiting.pop(), row))
             else:
                 waiting.append(row)
+        parts = self.words.lengths[pairs] / self.words.lengths[pairs].sum(1, keepdims=True)
         truth = np.zeros((len(pairs), self.topics))
-        np.put_along_axis(truth, self.classes[pairs], self.words.lengths[pairs], 1)
+        np.put_along_axis(truth, self.classes[pairs], parts, 1)
         texts = [self.texts[row] for row in alone]
         texts += [f"{self.texts[one]}\n{self.texts[other]}" for one, other in pairs]
-        mixed = Labelled(f"{self.name}, mixed", texts, self.classes[alone], self.language)
-        return mixed, truth / truth.sum(1, keepdims=True)
+        mixed = Labelled(f"{self.name}, mixed", texts, self.classes[alone], self.options)
+
+        def embed() -> np.ndarray:
+            """A pair's is the mean of its parts' by length, as any long text's is."""
+            joined = normalize(np.einsum("pi,pij->pj", parts, self.embeddings[pairs]))
+            return np.concatenate([self.embeddings[alone], joined], dtype=np.float32)
+
+        mixed.embed = embed
+        return mixed, truth
 
 
 def bbc(corpora: Corpora) -> Labelled:
@@ -96,7 +112,12 @@ def reuters(corpora: Corpora, skipped: int = 0, classes: int = 8) -> Labelled:
     return Labelled.of(f"Reuters-{classes}", *zip(*kept, strict=True))
 
 
-def _read(corpora: Corpora, name: str, file: str, column: str, **more: str) -> Labelled:
+def french(corpora: Corpora, name: str, **options: Any) -> Labelled:
+    whole = _read(corpora, name, "wikipedia_fr", "label", language="fr", **options)
+    return whole.sample(name, 3000)
+
+
+def _read(corpora: Corpora, name: str, file: str, column: str, **more: Any) -> Labelled:
     documents = corpora.read(file)
     labels = documents.columns[column].to_pylist()
     return Labelled.of(name, documents.texts.to_pylist(), labels, **more)

@@ -19,7 +19,7 @@ from topicpiece.spelling import Door, through
 
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 40
-_OBJECTS_A_COLLECTION = 200_000
+_OBJECTS_A_COLLECTION = 3_000_000
 _ON_REQUEST = {
     "c_v": "C_V",
     "umass": "UMass",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from argparse import Namespace
+from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -16,6 +17,7 @@ from topicpiece import console
 from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare.comparison import Comparison
 from topicpiece.analyses.compare.groups import read_groups
+from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.cli.options import given_settings
 from topicpiece.devices import choose_device
 from topicpiece.errors import InputError
@@ -49,7 +51,8 @@ def fit(options: Namespace) -> None:
     typed = settings.model.options
     settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
     request = Request.of(settings, given=vars(options).keys())
-    run = fit_files(request, options.out, options.resume, options.overwrite)
+    with nullcontext() if request.spec.package else bare_torchmetrics():
+        run = fit_files(request, options.out, options.resume, options.overwrite)
     name = run.model.record.settings.model.name
     console.print_results(run.results.topics, run.results.metrics, name)
     if options.out and (report := options.out / layout.REPORT).exists():

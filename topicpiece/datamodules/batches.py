@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
+from topicpiece.kernels import ragged
 from topicpiece.kernels.sparse import SparseRows
+
+_BLOCK_COUNTS = {"cpu": 1 << 17, "cuda": 1 << 22}  # on the CPU, a block's shares stay in the cache
+_COUNTS_A_DOCUMENT = 16  # which it is taken to have beside its own, to bound a block of short ones
 
 
 @dataclass
@@ -27,8 +31,8 @@ class Batch:
 class DocumentStore:
     """Token counts and embeddings, from which batches are cut where the arrays live.
 
-    They live on `device` if they fit in half of its free memory. Otherwise they stay on the host,
-    and each batch is pinned and sent without waiting.
+    They live on `device` if they fit in a third of its free memory. Otherwise they stay on the
+    host, and each batch is pinned and sent without waiting.
     """
 
     def __init__(
@@ -38,7 +42,7 @@ class DocumentStore:
         self.device = device
         self.home = device if _fits(size, device) else torch.device("cpu")
         self._columns = counts.shape[1]
-        self._sizes = np.diff(counts.indptr)
+        self.sizes = np.diff(counts.indptr)
         self._offsets = torch.as_tensor(counts.indptr, device=self.home, dtype=torch.int64)
         self._ids = torch.as_tensor(counts.indices, device=self.home, dtype=torch.int32)
         self._values = torch.as_tensor(counts.data, device=self.home)
@@ -56,7 +60,7 @@ class DocumentStore:
             return
         numbers = torch.as_tensor(np.concatenate(groups), device=self.home)
         for group, rows in zip(groups, numbers.split([len(g) for g in groups]), strict=True):
-            stored = int(self._sizes[group].sum())
+            stored = int(self.sizes[group].sum())
             yield self._cut(rows, stored, -stored % self._capacity(len(group)) if padded else 0)
 
     def _capacity(self, documents: int) -> int:
@@ -66,7 +70,7 @@ class DocumentStore:
 
     @cached_property
     def _size_moments(self) -> tuple[float, float]:
-        return float(self._sizes.mean()), float(self._sizes.std())
+        return float(self.sizes.mean()), float(self.sizes.std())
 
     def _cut(self, rows: Tensor, stored: int, padding: int) -> Batch:
         starts, ends = self._offsets[rows], self._offsets[rows + 1]
@@ -96,5 +100,19 @@ class DocumentStore:
         return tensor.pin_memory().to(self.device, non_blocking=True)
 
 
+class Blocks:
+    """Documents to go through again and again. They are cut only once, if the device holds them."""
+
+    def __init__(self, store: DocumentStore, rows: np.ndarray) -> None:
+        offsets = ragged.offsets_of(store.sizes[rows] + _COUNTS_A_DOCUMENT)
+        size = _BLOCK_COUNTS.get(store.device.type, _BLOCK_COUNTS["cpu"])
+        groups = [rows[start:stop] for start, stop in ragged.blocks(offsets, size)]
+        self.documents, self._cut = len(rows), partial(store.batches, groups)
+        self._kept = list(self._cut()) if store.home == store.device else None
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self._cut() if self._kept is None else iter(self._kept)
+
+
 def _fits(size: int, device: torch.device) -> bool:
-    return device.type != "cuda" or size < torch.cuda.mem_get_info(device)[0] // 2
+    return device.type != "cuda" or size < torch.cuda.mem_get_info(device)[0] // 3

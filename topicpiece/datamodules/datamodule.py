@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,17 @@ import pytorch_lightning as pl
 import torch
 from scipy import sparse
 
-from topicpiece.datamodules.batches import Batch, DocumentStore
-from topicpiece.kernels import ragged
+from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
 
 _VALIDATION_BATCH = 2048
-_BLOCK_COUNTS = {"cpu": 1 << 17, "cuda": 1 << 22}  # on the CPU, a block's shares stay in the cache
-_COUNTS_A_DOCUMENT = 16  # which it is taken to have beside its own, to bound a block of short ones
 
 
+@dataclass
 class _Loader:
     """All that Lightning needs of a data loader. Workers and collation would only slow it."""
 
-    def __init__(self, steps: int, batches: Callable[[], Iterator[Any]]) -> None:
-        self.steps, self.batches = steps, batches
+    steps: int
+    batches: Callable[[], Iterator[Any]]
 
     def __len__(self) -> int:
         return self.steps
@@ -105,14 +104,6 @@ class PassDataModule(TopicDataModule):
 
     def _whole(self, rows: np.ndarray) -> _Loader:
         assert self.trainer is not None
-        store, rows = (
-            self._store,
-            np.sort(rows)[self.trainer.global_rank :: self.trainer.world_size],
-        )
-        sizes = np.diff(self._arrays[0].indptr)[rows] + _COUNTS_A_DOCUMENT
-        cuts = ragged.blocks(ragged.offsets_of(sizes), _BLOCK_COUNTS[store.device.type])
-        groups = [rows[start:stop] for start, stop in cuts]
-        if store.home != store.device:
-            return _Loader(1, lambda: iter([_Loader(len(groups), lambda: store.batches(groups))]))
-        blocks = list(store.batches(groups))
-        return _Loader(1, lambda: iter([_Loader(len(blocks), lambda: iter(blocks))]))
+        own = np.sort(rows)[self.trainer.global_rank :: self.trainer.world_size]
+        blocks = Blocks(self._store, own)
+        return _Loader(1, lambda: iter([blocks]))

@@ -16,7 +16,6 @@ from pathlib import Path
 from statistics import mode
 from typing import Any, TypeVar
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -139,6 +138,8 @@ def _separator(path: Path, encoding: str) -> str:
         if mark in "".join(lines[:1]) or all(mark in line for line in lines[len(lines) // 2 : -1])
     ]
     # The standard library's sniffer is misled by the commas and quotes of prose.
+    import clevercsv  # slow to import
+
     dialect = clevercsv.Detector().detect(sample, delimiters=marks) if marks else None
     return dialect.delimiter if dialect and dialect.delimiter in marks else usual
 

@@ -24,6 +24,7 @@ from topicpiece.kernels.vectors import FLOAT, INT, LANES, VECTOR, call, kernel, 
 
 _GROUP = 8  # tokens at a time, whose dot products then share one reduction and one division
 _PARTS_A_THREAD = 4
+_WORK_ROWS = 16  # more than are used, so that two threads write to no neighbouring cache lines
 _LEAST_WORK = 1 << 16  # counts times topics, below which a second thread only costs
 
 
@@ -42,7 +43,7 @@ class CpuMixer(Mixer):
         offsets, parts = counts.offsets.numpy(), self._threads(counts) * _PARTS_A_THREAD
         cuts = np.searchsorted(offsets, np.linspace(0, offsets[-1], parts, endpoint=False))
         bounds = list(pairwise([*cuts.tolist(), len(counts)]))
-        scratch = self._padded.new_zeros(parts, 4, self._padded.shape[1]).numpy()
+        scratch = self._padded.new_zeros(parts, _WORK_ROWS, self._padded.shape[1]).numpy()
         tensors = counts.ids, counts.values, self._padded, self.background, prior, theta, ratios
         arrays = [tensor.numpy() for tensor in tensors]
         in_parallel(lambda n: _fit(offsets, *arrays, scratch[n], steps, *bounds[n]), parts)
@@ -54,7 +55,7 @@ class CpuMixer(Mixer):
     def add(self, sums: Tensor, counts: SparseRows, ratios: Tensor, theta: Tensor) -> None:
         padded = sums.as_strided(self._padded.shape, self._padded.stride())  # as `zeros` made it
         parts = 1 << (self._threads(counts).bit_length() - 1)
-        scratch = self._padded.new_zeros(parts, 2, self._padded.shape[1]).numpy()
+        scratch = self._padded.new_zeros(parts, _WORK_ROWS, self._padded.shape[1]).numpy()
         tensors = counts.offsets, counts.ids, ratios, theta.contiguous(), padded
         arrays = [tensor.numpy() for tensor in tensors]
         in_parallel(lambda n: _add(*arrays, scratch[n], n, parts - 1), parts)

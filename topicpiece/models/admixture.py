@@ -21,6 +21,7 @@ from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Passes
 
 _SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
+_EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
 _STEPS = 3  # on a document's shares, in a pass
 
 Anchoring = Annotated[float, About("the weight of a document's cluster beside its words", least=0)]
@@ -32,7 +33,7 @@ class Admixture(Network):
     each document has a prior on the clusters that it is like.
 
     The final shares rest on the words alone, since that prior would hide a document's lesser
-    subjects. Where there are embeddings it stays, since they enter in no other way.
+    subjects. With embeddings a small prior stays, since they enter in no other way.
     """
 
     trained_by = Passes(passes=6)
@@ -73,7 +74,10 @@ class Admixture(Network):
     def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
         """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
         counts = self.topics.weighted(batch.counts)
-        theta, ratios = topics.fitted(counts, *self._start_and_prior(batch, counts), _STEPS)
+        expected, strength = self._expected(batch), self.anchoring * counts.row_sums().unsqueeze(1)
+        prior = torch.addcmul(self.topics.alpha, expected, strength)
+        start = expected.add_(1 / len(self.log_sizes)).mul_(0.5)
+        theta, ratios = topics.fitted(counts, start, prior, _STEPS)
         topics.add(sums, counts, ratios, theta)
         return counts.values @ (ratios * (1 + self.background_weight) / counts.values).log()
 
@@ -83,14 +87,11 @@ class Admixture(Network):
         return normalize(unweighted, p=1)
 
     def document_topic(self, batch: Batch) -> Tensor:
-        counts, topics = batch.counts, len(self.log_sizes)
-        if batch.embeddings is None:
-            return self.topics.shares(
-                counts, counts.values.new_full((len(batch), topics), 1 / topics)
-            )
-        return self.topics.shares(
-            counts, *self._start_and_prior(batch, self.topics.weighted(counts))
-        )
+        topics, alpha = len(self.log_sizes), self.topics.alpha
+        if batch.embeddings is not None:
+            alpha = alpha + _EMBEDDING_COUNTS * self._expected(batch)
+        even = alpha.new_full((len(batch), topics), 1 / topics)
+        return self.topics.shares(batch.counts, even, alpha)
 
     def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
         """With the background, and without the weights: a text is made of plain occurrences."""
@@ -101,13 +102,11 @@ class Admixture(Network):
         shares = shares / (shares @ parts.sum(0)).unsqueeze(1)
         return counts.values @ counts.sampled_product(shares, parts).log()
 
-    def _start_and_prior(self, batch: Batch, weighted: SparseRows) -> tuple[Tensor, Tensor]:
+    def _expected(self, batch: Batch) -> Tensor:
+        """Shares by likeness to the clusters alone."""
         likeness = unit_rows(batch.counts, self.salience).times(self.token_directions)
         if batch.embeddings is not None:
             # In double precision a document's result does not depend on the rows beside it.
             vectors = normalize((batch.embeddings - self.embedding_centre).double())
             likeness += (vectors @ self.embedding_directions.double()).float()
-        expected = torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)
-        strength = self.anchoring * weighted.row_sums().unsqueeze(1)
-        prior = torch.addcmul(self.topics.alpha, expected, strength)
-        return expected.add_(1 / len(self.log_sizes)).mul_(0.5), prior
+        return torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)

@@ -37,6 +37,7 @@ class TopicAutoencoder(Network):
     """
 
     loss_is_sum = True
+    default_tokenizer = "word"
     usual_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     # Enough precision that a document's float32 shares do not depend on the rows beside it.

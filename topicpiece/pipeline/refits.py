@@ -47,6 +47,7 @@ class Refits:
             *(model.network, settings, trained_by.plan(settings, len(known), self.device)),
             *(self.device, known, vocabulary.word_token, np.arange(len(known))),
             *(sample.embeddings, sample.metadata, self.matcher),
+            is_refit=True,
         )
         with progress.hushed():
             trained_by.train(job)

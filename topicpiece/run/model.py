@@ -17,7 +17,7 @@ from topicpiece.run.absent import Absent
 from topicpiece.run.curation import Curation
 from topicpiece.run.record import Record
 from topicpiece.text.cleaning import Cleaner
-from topicpiece.text.tokenizers import KINDS
+from topicpiece.text.tokenizers import KINDS, WordTokenizer
 from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.training.checkpoints import read_weights
 from topicpiece.training.fitted_topics import FittedTopics
@@ -72,8 +72,10 @@ class Model:
     def save_vocabulary(self, folder: Path) -> None:
         vocabulary, tokenizer = self.vocabulary, self.vocabulary.tokenizer
         write_json(asdict(self.cleaner), folder / layout.CLEANING)
-        with atomic(folder / tokenizer.file_name) as draft:
-            draft.write_bytes(tokenizer.to_bytes())
+        twin = [tokenizer.as_sentencepiece()] if isinstance(tokenizer, WordTokenizer) else []
+        for stored in (tokenizer, *twin):
+            with atomic(folder / stored.file_name) as draft:
+                draft.write_bytes(stored.to_bytes())
         entries = {
             "tokenizer": tokenizer.file_name,
             "words": vocabulary.words,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import regex
@@ -23,6 +23,7 @@ LLAMA = "hf-internal-testing/llama-tokenizer"
 _FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 # A phrase is tokenised as its words, so that it shares their pieces.
 _IN_PHRASE = regex.compile(r"(?<=[\p{L}\p{M}])_(?=\p{L})")
+_PLAIN_WORD = regex.compile(r"[^\p{C}\p{Z}▁▅<\ufffd]{1,200}")
 
 
 class Tokenizer(Protocol):
@@ -50,6 +51,18 @@ class WordTokenizer:
     def encode(self, words: list[str]) -> list[list[int]]:
         numbers = {piece: number for number, piece in enumerate(self.pieces)}
         return [[numbers.get(word, self.unknown)] for word in words]
+
+    def as_sentencepiece(self) -> SentencePieceTokenizer:
+        """The same words and numbers, for programs that read a run's tokenizer.model."""
+        count = len(self.pieces)
+        # One that SentencePiece would drop or cut leaves a stand-in, to keep the others' numbers.
+        ranked = {
+            word if _PLAIN_WORD.fullmatch(word) else f"\ufffd{rank}": count - rank
+            for rank, word in enumerate(self.pieces)
+        }
+        return _trained(
+            ranked, model_type="word", use_all_vocab=True, vocab_size=count + 1, unk_id=count
+        )
 
 
 class SentencePieceTokenizer:
@@ -148,23 +161,25 @@ def _train_bpe(words: list[str], frequencies: np.ndarray, pieces: int | None) ->
         pieces = alphabet + min(max(len(words) // 2, 2000), 16000)
     elif pieces < alphabet:
         raise InputError(f"The corpus's alphabet alone needs {alphabet} pieces; ask for more.")
+    return _trained(counts, model_type="bpe", vocab_size=pieces, max_sentencepiece_length=32)
+
+
+def _trained(counts: Mapping[str, int], **options: Any) -> SentencePieceTokenizer:
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
         input_format="tsv",
         model_writer=model,
-        model_type="bpe",
-        vocab_size=pieces,
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",
         split_by_unicode_script=False,
         split_by_number=False,
-        max_sentencepiece_length=32,
         bos_id=-1,
         eos_id=-1,
         num_threads=1,
         minloglevel=2,
+        **options,
     )
     return SentencePieceTokenizer(model.getvalue())
 

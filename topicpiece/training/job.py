@@ -37,6 +37,7 @@ class Job:
     work: dict[str, Any] = field(default_factory=dict)  # on which all the nodes must agree
     hooks: Hooks = field(default_factory=Hooks)
     scorer: Callable[[Network], dict[str, float]] | None = None  # of each epoch's topics
+    is_refit: bool = False  # of which only the network is kept
 
     @cached_property
     def counts(self) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import torch
 
 from topicpiece.settings import Settings
+from topicpiece.training.em import refit
 from topicpiece.training.hooks import check_arguments
 from topicpiece.training.plan import Plan
 
@@ -51,7 +52,7 @@ class Lightning:
 
 @dataclass(frozen=True)
 class Passes:
-    """EM on a network that is `passes.Expecting`, with checkpoints and DDP."""
+    """EM on a network that is `em.Expecting`, with checkpoints and DDP."""
 
     passes: int
 
@@ -62,6 +63,11 @@ class Passes:
         return asdict(Plan.of_passes(settings.trainer, documents, self.passes))
 
     def train(self, job: Job) -> Trained:
+        from topicpiece.training.job import Trained
+
+        if job.is_refit:
+            refit(job)
+            return Trained(job.plan["epochs"], [])
         from topicpiece.training.loop import train
 
         return train(job, in_passes=True)

@@ -1,0 +1,48 @@
+"""A pass of EM over blocks of documents. Its counts add up over blocks and over processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol, cast
+
+import numpy as np
+from torch import Tensor
+
+from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
+from topicpiece.devices import gpu_memory, matmul_precision
+from topicpiece.kernels.mixing import Mixer
+from topicpiece.training.fitted_topics import FittedTopics
+
+if TYPE_CHECKING:
+    from topicpiece.training.job import Job
+
+
+class Expecting(Protocol):
+    """What EM needs of a network."""
+
+    topics: FittedTopics
+
+    def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
+        """Add a block's `r' theta` to `sums`, and give its loss."""
+
+
+def expected_counts(
+    network: Expecting, blocks: Iterable[Batch], kernel: str
+) -> tuple[Tensor, Tensor]:
+    """Of each token in each topic; and the summed loss."""
+    topics = network.topics.mixer(kernel)
+    sums = topics.zeros()
+    loss = sum((network.expect(block, topics, sums) for block in blocks), sums.new_zeros(()))
+    return sums * topics.token_topic, loss
+
+
+@gpu_memory("refitting")
+def refit(job: Job) -> None:
+    """The passes alone, for a fit that nothing logs, stops or resumes."""
+    network, settings = cast(Expecting, job.network), job.settings
+    with matmul_precision("highest"):
+        job.network.initialize_from(job, np.random.default_rng(settings.seed).permutation(job.rows))
+    blocks = Blocks(DocumentStore(job.counts, job.embeddings, job.device), job.rows)
+    for _ in range(job.plan["epochs"]):
+        network.topics.renew(expected_counts(network, blocks, settings.trainer.kernel)[0])
+    job.network.cpu()
