@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def topics(run: Run, topics: Topics = None) -> Finding:
-    """Each topic's number, label, share, NPMI and first words. The figure shows the words.
+    """Each topic's number, label, share, NPMI, words and stability. The figure shows the words.
 
     Args:
         topics: only those with these numbers.
@@ -28,6 +28,9 @@ def _table(shown: Chosen) -> Table:
     styles = {"topic": "d", "label": "", "share": ".1%", "npmi": ".3f"}
     rows = [[*map(t.get, styles), " ".join(t["words"][:SCORED_WORDS])] for t in shown.values()]
     columns = [Column(*item) for item in (styles | {"words": ""}).items()]
+    if all("stability" in topic for topic in shown.values()):  # last, so no other column moves
+        columns.append(Column("stability", ".2f"))
+        rows = [[*row, topic["stability"]] for row, topic in zip(rows, shown.values(), strict=True)]
     return Table("topics", "Topics, with their mean share of the documents", columns, rows)
 
 

@@ -17,7 +17,7 @@ from topicpiece.analyses.groups import Groups, groups_of, holds_dates
 from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.metadata import Columns, categories
-from topicpiece.settings import RECOVERIES
+from topicpiece.settings import RECOVERIES, WEAK
 from topicpiece.text.languages import SEGMENTED
 from topicpiece.text.phrases import JOINER
 
@@ -59,6 +59,8 @@ def content(
         "onWords": run.recoverer.on_words,
         "metrics": {name: metrics[name] for name in ("npmi", "topic_uniqueness", "corpus")},
         "history": metrics["training"]["history"],
+        "choice": metrics.get("topic_choice"),
+        "weak": WEAK,
         "warnings": notes,
         "settings": _without_folders(settings) | record.plan | record.versions,
         "topics": _topics(run),

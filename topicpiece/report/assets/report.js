@@ -1,8 +1,11 @@
 const ACCENT = "#2a5d9f", SOFT = "#9db7d9", CHOSEN = "#d9822b";
 const COLUMNS = { topic: "#", title: "Name", words: "Words", share: "Share", npmi: "NPMI" };
+const HAS_STABILITY = "stability" in data.topics[0];
+if (HAS_STABILITY) COLUMNS.stability = "Stability";
 const view = { chosen: 0, sort: "share", descending: true };
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const stability = (topic) => `${topic.stability.toFixed(2)}${topic.stability < data.weak ? " weak" : ""}`;
 const count = (number) => number.toLocaleString("en");
 // Plotly reads tags in its labels, and "%{...}" in its templates.
 const plain = (text) => text.replace(/[&<>%$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -43,6 +46,7 @@ function showTable() {
   byId("rows").replaceChildren(...order.map((k) => {
     const topic = data.topics[k];
     const cells = [topic.topic, topic.title, topic.words.slice(0, 8).join(" "), percent(topic.share), topic.npmi.toFixed(3)];
+    if (HAS_STABILITY) cells.push(stability(topic));
     const row = element("tr", { tabIndex: 0, className: k === view.chosen ? "chosen" : "", onclick: () => choose(k) },
       ...cells.map((cell, at) => element("td", { className: at === 1 || at === 2 ? "" : "number" }, `${cell}`)));
     row.onkeydown = (event) => event.key === "Enter" && choose(k);
@@ -106,6 +110,7 @@ function showPrevalence() {
 function showTopic() {
   const topic = data.topics[view.chosen];
   const about = [`Share ${percent(topic.share)}`, `NPMI ${topic.npmi.toFixed(3)}`];
+  if (HAS_STABILITY) about.push(`stability ${stability(topic)}: the share of its words that come back in refits on samples`);
   if (topic.source) about.push(`named after “${topic.source}”, confidence ${topic.confidence.toFixed(2)}`);
   if (topic.runners_up?.length) about.push(`other names: ${topic.runners_up.map((name) => name.label).join("; ")}`);
   if (topic.merged?.length) about.push(`merged with ${topic.merged.join(", ")}`);
@@ -148,6 +153,26 @@ function showTraining() {
   });
 }
 
+function showChoice() {
+  const { curve, topics } = data.choice;
+  const names = { score: ACCENT, stability: SOFT, npmi: CHOSEN };
+  const traces = Object.entries(names).map(([name, color]) => ({
+    name: name === "npmi" ? "NPMI" : name,
+    x: curve.map((point) => point.topics),
+    y: curve.map((point) => point[name]),
+    mode: "lines+markers",
+    line: { color },
+  }));
+  byId("choice-part").hidden = false;
+  plot("choice", traces, {
+    height: 290,
+    showlegend: true,
+    legend: { orientation: "h", y: 1.14 },
+    xaxis: { type: "log", title: { text: "topics" }, tickvals: curve.map((point) => point.topics) },
+    shapes: [{ type: "line", x0: topics, x1: topics, yref: "paper", y0: 0, y1: 1, line: { dash: "dot", width: 1 } }],
+  });
+}
+
 function start() {
   const { npmi, topic_uniqueness: uniqueness, corpus } = data.metrics;
   const inputs = data.inputs.length > 3 ? `${data.inputs.length} files` : data.inputs.join(", ");
@@ -178,6 +203,7 @@ function start() {
   byId("method").onchange = byId("by").onchange = showTopic;
   showTable();
   showTraining();
+  if (data.choice) showChoice();
   choose(Number(byId("rows").firstChild.dataset.place))
     .then((map) => map.on("plotly_click", ({ points }) => choose(points[0].pointIndex)));
 }
