@@ -75,6 +75,15 @@ def run_folder(planted_csv, private_cache, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def neural_run(planted_csv, private_cache, tmp_path_factory):
+    """The same with ProdLDA on pieces."""
+    folder = tmp_path_factory.mktemp("runs") / "neural"
+    options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", "4", "--epochs", "15"
+    main(["fit", str(planted_csv), "--out", str(folder), *options])
+    return folder
+
+
 @pytest.fixture
 def run(run_folder, tmp_path):
     return shutil.copytree(run_folder, tmp_path / "run")

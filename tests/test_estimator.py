@@ -62,7 +62,7 @@ def test_transform_needs_a_fit():
     [
         ({"n_topics": 1}, "at least 2"),
         ({"n_topics": 481}, "at least as many documents"),
-        ({"model": "bert"}, "Choose from prodlda"),
+        ({"model": "bert"}, "Choose from admixture"),
         ({"layers": 2, "options": {"layers": 3}}, "disagrees"),
         ({"dropout": 1}, "below 1"),
         ({"learning_rate": 0}, "learning_rate"),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, ParamSpec, Self
 
 import numpy as np
 import pandas as pd
@@ -45,11 +46,26 @@ from topicpiece.spelling import parameter
 from topicpiece.text.embeddings import Encoder
 from topicpiece.training.hooks import hooked
 
+P = ParamSpec("P")
 PICKLE_VERSION = 1
 _USUAL = shortcut_defaults()
 _FITTED = ("_run", "model_", "topics_", "labels_", "components_", "tokens_", "metrics_")
 
 first_pickles.answer_to_old_names()
+
+
+def _chosen(params: Mapping[str, Any]) -> frozenset[str]:
+    """All the parameters at once are a copy of another model's, and no choice."""
+    return frozenset() if params.keys() >= set(SHORTCUTS) else frozenset(params)
+
+
+def _noting_given(init: Callable[P, None]) -> Callable[P, None]:
+    @functools.wraps(init)
+    def noting(*arguments: P.args, **params: P.kwargs) -> None:
+        init(*arguments, **params)
+        vars(arguments[0])["_given"] = _chosen(params)
+
+    return noting
 
 
 class TopicModel(TransformerMixin, BaseEstimator):
@@ -89,8 +105,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         layers: the depth of that encoder.
         dropout: on that encoder's output and on a document's shares.
         embedding_model: for a model that reads embeddings: a hub id, a folder, an object with an
-            `encode` method, or a function from a list of texts to an array. `admixture` uses one
-            only if you set this.
+            `encode` method, or a function from a list of texts to an array.
+        embed: give `admixture` embeddings too. Setting `embedding_model` implies it.
         alpha: where a Gibbs model's prior on a document's topics starts.
         eta: a Gibbs model's prior on a topic's tokens. None is the model's usual.
         term_weight: `idf` or `uniform`, for `lda` and `dmr`.
@@ -139,11 +155,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
     # The parameters that were set, even if to their defaults: `dropout=0.1` asks for ProdLDA.
     _given: frozenset[str]
 
-    def __new__(cls, *_: Any, **params: Any) -> Self:
-        model = super().__new__(cls)
-        model._given = _chosen(params)
-        return model
-
+    @_noting_given
     def __init__(
         self,
         n_topics: int | str = ModelSettings.topics,
@@ -170,6 +182,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         layers: int = _USUAL["layers"],
         dropout: float = _USUAL["dropout"],
         embedding_model: str | Path | Any = ModelSettings.embedding_model,
+        embed: bool = ModelSettings.embed,
         alpha: float = _USUAL["alpha"],
         eta: float | None = _USUAL["eta"],
         term_weight: str = _USUAL["term_weight"],
@@ -302,6 +315,9 @@ class TopicModel(TransformerMixin, BaseEstimator):
         values = {name: stored[name] for name in cls._get_param_names() if name in stored}
         own = bool(run.model.record.package)
         options = {n: v for n, v in settings.model.options.items() if own or n not in SHORTCUTS}
+        if not own:  # as they were before the model filled them in
+            declared = run.model.record.spec.options
+            options = {n: v for n, v in options.items() if v != declared[n].default}
         values = {n: v for n, v in values.items() if not (n in SHORTCUTS and n in options)}
         values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
         values |= {"device": device, "extra_stop_words": tuple(values["extra_stop_words"])}
@@ -311,7 +327,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
         if values["refits"] == usual.usual_refits:
             values["refits"] = ModelSettings.refits
         model = cls(**values)
-        model._given = frozenset(["embedding_model"] * settings.model.embed)
+        model._given = frozenset()
         return model._hold(run)
 
     def set_params(self, **params: Any) -> Self:
@@ -345,6 +361,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
         else:
             state, run = pickled, "_run" in pickled and first_pickles.renewed(pickled["_run"])
             state.pop("_sklearn_version", None)
+            if "term_weight" not in model_spec(state["model"]).options:  # whose default was idf
+                del state["term_weight"]
         self.__dict__.update(state)
         if run:
             self._hold(run)
@@ -406,11 +424,6 @@ class TopicModel(TransformerMixin, BaseEstimator):
         self.tokens_: list[str] = run.model.vocabulary.tokens
         self.metrics_: dict[str, Any] = run.results.metrics
         return self
-
-
-def _chosen(params: Mapping[str, Any]) -> frozenset[str]:
-    """All the parameters at once are a copy of another model's, and no choice."""
-    return frozenset() if params.keys() >= set(SHORTCUTS) else frozenset(params)
 
 
 def _add_method(name: str, function: Callable[..., Any], result: Callable[..., Any]) -> None:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ def test_the_demo_finds_history(cli):
     topics = [set(line.split()[3:]) for line in output.splitlines()[1:21]]
     assert status == 0
     assert "Training" in errors
+    assert Path(output.splitlines()[-1].partition(": ")[2]).read_text().startswith("<!doctype")
     for theme in (
         "treaty convention negotiation",
         "treasury expenditure revenue",
@@ -74,12 +76,12 @@ def test_transform_repeats_the_runs_own_table(run_folder, planted_csv, cli, tmp_
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "new.parquet"), expected)
 
 
-def test_transform_keeps_clashing_columns_and_reads_unseen_words(run_folder, cli, tmp_path):
+def test_transform_keeps_clashing_columns_and_reads_unseen_words(neural_run, cli, tmp_path):
     (tmp_path / "new.csv").write_text("row,topic_0,text\nA,=cmd(),violinist trumpeter\n")
-    cli("transform", run_folder, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
+    cli("transform", neural_run, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
     row = pd.read_csv(tmp_path / "out.csv").iloc[0]
     assert row.iloc[:3].to_dict() == {"row": 0, "input_row": "A", "input_topic_0": "'=cmd()"}
-    assert "violin" in read(run_folder, "topics.json")[np.argmax(row.iloc[3:])]["words"][:12]
+    assert "violin" in read(neural_run, "topics.json")[np.argmax(row.iloc[3:])]["words"][:12]
 
 
 def test_transform_imports_no_lightning(run_folder, planted_csv, tmp_path):
@@ -140,16 +142,16 @@ def test_coherence(flags, topics, documents, cli, tmp_path):
     assert cli(*arguments, *flags)[1].split()[0] == f"{expected[0]:.3f}"
 
 
-def test_recover_agrees_with_evaluate(run_folder, cli, tmp_path):
-    vocabulary = read(run_folder, "vocabulary.json")
-    model = TopicModel.load(run_folder)
+def test_recover_agrees_with_evaluate(neural_run, cli, tmp_path):
+    vocabulary = read(neural_run, "vocabulary.json")
+    model = TopicModel.load(neural_run)
     matrix = np.zeros((4, len(model._run.model.vocabulary.tokenizer.pieces)))
     matrix[:, vocabulary["piece_ids"]] = model.components_
     np.save(tmp_path / "matrix.npy", matrix)
     (tmp_path / "words.txt").write_text("\n".join(vocabulary["words"]))
-    files = "--tokenizer", run_folder / "tokenizer.model", "--words", tmp_path / "words.txt"
+    files = "--tokenizer", neural_run / "tokenizer.model", "--words", tmp_path / "words.txt"
     found = json.loads(cli("recover", tmp_path / "matrix.npy", *files, "--json")[1])
-    evaluated = json.loads(cli("evaluate", run_folder, "--recovery", "hmean", "--json")[1])
+    evaluated = json.loads(cli("evaluate", neural_run, "--recovery", "hmean", "--json")[1])
     assert found == [topic["words"] for topic in evaluated["topics"]]
 
 

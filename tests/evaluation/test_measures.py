@@ -110,6 +110,7 @@ def test_purity_and_nmi():
 @pytest.mark.parametrize("name", ["lda", "prodlda"])
 def test_perplexity_scores_second_halves_from_first_halves(name, planted):
     options = {"tokenizer": "word", "term_weight": "uniform", "pretokenized": True, "epochs": 40}
+    options["shares"] = "auto" if name == "lda" else "encoder"
     model = TopicModel(4, model=name, **options).fit([t[4:-1] for t in planted.texts])
     unseen = [text[4:-1].split() for text in planted_corpus(50, seed=1).texts]
     theta = model.transform([" ".join(words[: len(words) // 2]) for words in unseen])

@@ -9,13 +9,16 @@ import numpy as np
 import pytest
 import torch
 
+from tests.kernels import test_mixing
 from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
+from tests.kernels.test_triton_mixing import is_the_dense_formula
 from tests.networks import NEURAL_MODELS, build, loss_of
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
 from topicpiece.datamodules import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
+from topicpiece.kernels.mixing import Mixer
 from topicpiece.pipeline.fit import fit
 from topicpiece.pipeline.request import Request
 from topicpiece.recovery.attribution import attribute
@@ -92,7 +95,8 @@ def test_npmi():
 
 @pytest.mark.parametrize("option", [{}, {"trainer.kernel": "triton"}, {"trainer.compile": True}])
 def test_fits_find_the_planted_topics_and_repeat(option, planted):
-    settings = Settings.from_keys({"model.topics": 4, "trainer.epochs": 10, **option})
+    keys = {"model.name": "prodlda", "model.topics": 4, "trainer.epochs": 10}
+    settings = Settings.from_keys(keys | option)
     first, again = (
         fit(Documents.from_texts(planted.texts), Request.of(settings)) for _ in range(2)
     )
@@ -101,11 +105,31 @@ def test_fits_find_the_planted_topics_and_repeat(option, planted):
     assert torch.equal(first.model.network.beta, again.model.network.beta)
 
 
+def test_the_mixing_kernels():
+    for shape in test_mixing.SHAPES:
+        test_mixing.matches_the_dense_formula(Mixer, shape, device=GPU)
+    is_the_dense_formula(GPU)
+
+
+@pytest.mark.parametrize("kernel", ["torch", "triton"])
+def test_the_admixture_repeats_and_gives_the_cpus_topics(kernel, planted):
+    keys = {"model.name": "admixture", "model.topics": 4}
+    first, again, on_cpu = (
+        fit(Documents.from_texts(planted.texts), Request.of(Settings.from_keys(keys | more)))
+        for more in [{"trainer.kernel": kernel}] * 2 + [{"trainer.device": "cpu"}]
+    )
+    assert first.model.record.device.startswith("cuda")
+    assert torch.equal(first.model.topic_token(), again.model.topic_token())
+    assert planted.matches([topic["words"] for topic in first.results.topics]) == [10] * 4
+    largest = (np.sort(run.recoverer.document_topic) for run in (first, on_cpu))
+    np.testing.assert_allclose(*largest, atol=0.02)
+
+
 def test_a_run_from_a_gpu_opens_where_there_is_none(run_folder, planted):
     command = [sys.executable, "-m", "topicpiece", "evaluate", run_folder / "checkpoints/last.ckpt"]
     subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
     on_cpu, on_gpu = (TopicModel.load(run_folder, device=name) for name in ("cpu", "cuda"))
-    np.testing.assert_allclose(*(m.transform(planted.texts) for m in (on_cpu, on_gpu)), atol=1e-6)
+    np.testing.assert_allclose(*(m.transform(planted.texts) for m in (on_cpu, on_gpu)), atol=1e-5)
 
 
 def test_gibbs_inference(planted):

@@ -103,10 +103,14 @@ def finds_a_planted_error():
     ],
 )
 def test_kernels(calls, interpret, tmp_path):
+    in_a_process(f"from tests.kernels.test_triton_decoder import *; {calls}", interpret, tmp_path)
+
+
+def in_a_process(code, interpret, tmp_path):
     if interpret == "1" and np.lib.NumpyVersion(np.__version__) >= "2.4.0":
         pytest.importorskip("triton", "3.7", "an older Triton's interpreter fails with this NumPy")
     done = subprocess.run(
-        [sys.executable, "-c", f"from tests.kernels.test_triton_decoder import *; {calls}"],
+        [sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],
         env=os.environ | {"TRITON_INTERPRET": interpret, "TRITON_CACHE_DIR": str(tmp_path)},
         capture_output=True,

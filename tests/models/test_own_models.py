@@ -242,14 +242,16 @@ def test_a_run_cannot_name_a_class_to_import(run, tmp_path, monkeypatch):
     assert "trap" not in sys.modules
 
 
-def test_its_own_default_for_a_shortcut_is_announced(Mine, planted):
+def test_it_keeps_its_own_default_for_a_shortcut_unless_one_is_given(Mine, planted):
     class Dropping(Mine):
         def __init__(self, sizes, dropout=0.5):
             super().__init__(sizes)
+            self.dropout = dropout
 
     topicpiece.register_model("dropping", Dropping)
-    with pytest.warns(TopicWarning, match=r"own dropout of 0\.5"):
-        TopicModel(4, model="dropping", dropout=0.1, epochs=1).fit(planted.texts)
+    for given, used in (({}, 0.5), ({"dropout": 0.1}, 0.1)):
+        model = TopicModel(4, model="dropping", epochs=1, **given).fit(planted.texts)
+        assert model._run.model.network.dropout == used
 
 
 def test_an_unfitted_copy_takes_its_registered_model_to_another_process(Mine):

@@ -13,22 +13,32 @@ def no_real_card():
 
 
 @pytest.fixture
-def stages(planted, planted_csv, run_folder, hub, tmp_path, monkeypatch):
+def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypatch):
     """For a stage, the command in which it is the first to use a device."""
     fit = "fit", planted_csv, "--topics", 4, "--epochs", 15, "--out", tmp_path / "run"
+    neural = *fit, "--model", "prodlda", "--tokenizer", "bpe"
+
+    def unfinished(run):
+        shutil.copytree(run, tmp_path / "run")
+        (tmp_path / "run/run.json").rename(tmp_path / "run/unfinished.json")
 
     def arguments(stage):
         match stage:
-            case "start":
+            case "clusters" | "passes" | "refits":
                 return fit
-            case "training":
-                return *fit, "--start", "random"
-            case "resume":
-                shutil.copytree(run_folder, tmp_path / "run")
-                (tmp_path / "run/run.json").rename(tmp_path / "run/unfinished.json")
+            case "resumed passes":
+                unfinished(run_folder)
                 return *fit, "--resume"
-            case "inference":
-                return "transform", run_folder, planted_csv, "--out", tmp_path / "shares.csv"
+            case "start" | "fitted shares":
+                return neural
+            case "training":
+                return *neural, "--start", "random"
+            case "resume":
+                unfinished(neural_run)
+                return *neural, "--resume"
+            case "inference" | "neural inference":
+                run = run_folder if stage == "inference" else neural_run
+                return "transform", run, planted_csv, "--out", tmp_path / "shares.csv"
             case "recovery":
                 return "report", run_folder, "--out", tmp_path / "report.html"
             case "npmi":

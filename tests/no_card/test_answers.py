@@ -10,12 +10,14 @@ from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
 from topicpiece.devices import choose_device, matmul_precision
 from topicpiece.models import autoencoder
+from topicpiece.models.admixture import Admixture
 from topicpiece.training import containment
 
 
 def enter_training(patch):
     """Past the start and the corpus, which would need the driver before Lightning has set up."""
     patch.setattr(autoencoder, "start", lambda *_: None)
+    patch.setattr(Admixture, "initialize_from", lambda *_: None)
     patch.setattr(batches, "_fits", lambda size, device: False)
 
 
@@ -23,6 +25,9 @@ def enter_training(patch):
 @pytest.mark.parametrize(
     ("stage", "function"),
     [
+        ("clusters", "initialize_from"),
+        ("passes", "model_to_device"),
+        ("resumed passes", "model_to_device"),
         ("start", "start"),
         ("training", "model_to_device"),
         ("resume", "model_to_device"),
@@ -35,7 +40,7 @@ def enter_training(patch):
 def test_each_stage_gets_as_far_as_the_driver(card, stage, function, stages, cli, monkeypatch):
     command = stages(stage)
     answer_as(monkeypatch, card)
-    if stage in ("training", "resume"):
+    if function == "model_to_device":
         enter_training(monkeypatch)
     with pytest.raises(NeedsDriver) as stop:
         cli(*command)

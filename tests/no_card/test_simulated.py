@@ -15,7 +15,13 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.prodlda import ProdLDA
 
 FUNCTIONS = {
-    "start": "k_means",
+    "clusters": "consensus",
+    "passes": "expected_counts",
+    "resumed passes": "setup",
+    "refits": "refit",
+    "start": "start",
+    "fitted shares": "explain",
+    "neural inference": "shares",
     "training": "training_step",
     "resume": "setup",
     "inference": "document_topic",
@@ -26,7 +32,7 @@ FUNCTIONS = {
 
 
 @pytest.fixture
-def card(run_folder, monkeypatch):
+def card(run_folder, neural_run, monkeypatch):
     with simulated_card(monkeypatch) as card:
         yield card
 
@@ -35,6 +41,7 @@ def card(run_folder, monkeypatch):
 def fit(planted_csv, cli, tmp_path):
     def fitted(name, *options):
         arguments = "--topics", 4, "--epochs", 3, "--out", tmp_path / name, *options
+        arguments = "--model", "prodlda", *arguments
         return cli("fit", planted_csv, *arguments)[0]
 
     return fitted
@@ -45,7 +52,7 @@ def test_each_stage_runs_on_the_card(stage, stages, card, cli):
     status, _, errors = cli(*stages(stage))
     assert status == 0, errors
     assert card.work[FUNCTIONS[stage]]
-    assert not (card.waits["k_means"] or card.waits["training_step"])
+    assert not (card.waits["_refined"] or card.waits["training_step"])
 
 
 @pytest.mark.parametrize("stage", [*FUNCTIONS, "encoder"])
@@ -75,6 +82,18 @@ def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypa
     assert cut.read_bytes() == whole.read_bytes()
     topics = json.loads((tmp_path / "cut/topics.json").read_text())
     assert min(planted.matches([topic["words"] for topic in topics])) >= 9
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_the_admixture_gives_the_cpus_result(resident, card, planted, monkeypatch):
+    monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
+    models = (TopicModel(4, device=device, refits=0) for device in ("cuda", "cpu"))
+    shares = [
+        model.fit_transform(planted.texts, embeddings=planted.embeddings()) for model in models
+    ]
+    assert card.work["expected_counts"]
+    assert not card.waits["expected_counts"]
+    np.testing.assert_allclose(*shares, atol=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore:.*near duplicates")

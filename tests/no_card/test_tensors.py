@@ -20,8 +20,10 @@ from torch.utils._pytree import tree_leaves
 
 from tests.networks import build, loss_of
 from tests.no_card.cards import A40, CUDA, answer_as
-from topicpiece.datamodules.batches import Batch, DocumentStore
+from topicpiece.datamodules import batches
+from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
 from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.kernels import consensus
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer
@@ -30,6 +32,7 @@ from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS
 from topicpiece.text.corpus import Corpus
+from topicpiece.training.em import expected_counts
 
 META = torch.device("meta")
 DOCUMENTS, TOKENS, TOPICS, BATCH = 100_000, 50_000, 500, 1024
@@ -42,21 +45,33 @@ def counts(rows=DOCUMENTS, each=40):
     return sparse.csr_array(arrays, shape=(rows, TOKENS))
 
 
+def vectors():
+    return np.zeros((DOCUMENTS, 384), np.float32)
+
+
 def network(device, name="combined_tm"):
     with device:
         return build(name, TOKENS, TOPICS, 384, 3)
 
 
 def batch(device, padded=False):
-    store = DocumentStore(counts(), np.zeros((DOCUMENTS, 384), np.float32), device)
+    store = DocumentStore(counts(), vectors(), device)
     return next(store.batches([np.arange(BATCH)], padded))
 
 
 def starting(device):
-    model, vectors = network(device), np.zeros((DOCUMENTS, 384), np.float32)
+    model = network(device)
     model.to = lambda device: model  # it is there, and a fake parameter cannot be moved
-    start(model, counts(), vectors, np.arange(DOCUMENTS), True, device)
+    start(model, counts(), vectors(), np.arange(DOCUMENTS), True, 0, device)
     return model.beta
+
+
+def passes(device):
+    model, store = network(device, "admixture"), DocumentStore(counts(), vectors(), device)
+    blocks = list(Blocks(store, np.arange(DOCUMENTS)))
+    model.topics.renew(expected_counts(model, blocks, "torch")[0])
+    model.topics.explain(lambda: ((b.counts, model.document_topic(b)) for b in blocks[:1]))
+    return model.topic_token()
 
 
 def training(device, model=None, state=None):
@@ -120,18 +135,23 @@ def embeddings(device):
     return network(device).from_embeddings(vectors)
 
 
-STAGES = starting, training, resuming, inference, recovery, npmi, embeddings
+STAGES = starting, passes, training, resuming, inference, recovery, npmi, embeddings
 
 
 @pytest.fixture(autouse=True)
 def without_data(monkeypatch):
-    """Sparse tensors have no meta or fake version, and `nonzero` is taken at its largest."""
+    """Sparse tensors have no meta or fake version, and `nonzero` is taken at its largest.
+
+    Ward's rule reads a small matrix on the host, by design.
+    """
 
     def sampled_product(pattern, left, right):
         assert left.device == right.device == pattern.values.device
         return torch.empty_like(pattern.values)
 
     monkeypatch.setattr(SparseRows, "sampled_product", sampled_product)
+    monkeypatch.setattr(consensus, "ward", lambda dots, count: torch.arange(len(dots)) % count)
+    monkeypatch.setitem(batches._BLOCK_COUNTS, "cpu", batches._BLOCK_COUNTS["cuda"])
     monkeypatch.setattr(torch.Tensor, "nonzero", lambda mask: mask.long().unsqueeze(1))
 
 

@@ -14,8 +14,14 @@ from topicpiece import TopicModel
 
 SAMPLES = Path(__file__).parent / "samples"
 RUNS = surface.TESTS / "run/samples"
-# Defaults that are spelled anew, and still mean the same for what was released.
-RESPELLED = {"TopicModel(tokenizer)": [None, "'auto'"]}
+# Defaults that measurement has changed. docs/models.md gives the step that restores them.
+CHANGED = {
+    "TopicModel(model)": [None, "'auto'"],
+    "TopicModel(tokenizer)": [None, "'auto'"],
+    "TopicModel(term_weight)": [None, "'uniform'"],
+    "tokenizer.name": "word",
+    "model.term_weight": "uniform",
+}
 
 
 @pytest.mark.parametrize("release", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
@@ -24,13 +30,13 @@ def test_nothing_is_lost_or_changed(release, kind):
     then, now = json.loads(release.read_text())[kind], getattr(surface, kind)()
     changed = {name: now.get(name, "gone") for name in then if now.get(name, "gone") != then[name]}
     assert len(then) > 50
-    assert changed.items() <= RESPELLED.items()
+    assert changed == {name: CHANGED.get(name) for name in changed}
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.pickle")), ids=lambda path: path.stem)
 def test_a_released_pickle_gives_the_same_shares(path):
     unfitted, *fitted = pickle.loads(path.read_bytes())
-    assert unfitted.get_params() == TopicModel(7, tokenizer=unfitted.tokenizer).get_params()
+    assert unfitted.get_params() == TopicModel(7, model="prodlda", tokenizer="bpe").get_params()
     for model, texts, given, shares, labels in fitted:
         for opened in (model, pickle.loads(pickle.dumps(model))):
             np.testing.assert_allclose(opened.transform(texts, **given), shares, atol=1e-5)

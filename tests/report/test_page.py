@@ -40,12 +40,12 @@ def test_the_report_sorts_searches_and_shows_a_topic(run_folder, open_page):
     assert "model.topics\t4" in page.inner_text("#settings")
 
 
-def test_the_recovery_switch_shows_what_evaluate_gives(run_folder, open_page, cli):
-    page = open_page(run_folder / "report.html")
+def test_the_recovery_switch_shows_what_evaluate_gives(neural_run, open_page, cli):
+    page = open_page(neural_run / "report.html")
     page.click("th >> text=#")
     page.click("#rows tr")
     page.select_option("#method", "sum")
-    expected = json.loads(cli("evaluate", run_folder, "--recovery", "sum", "--json")[1])
+    expected = json.loads(cli("evaluate", neural_run, "--recovery", "sum", "--json")[1])
     assert bars(page, "words") == expected["topics"][0]["words"][:15]
 
 

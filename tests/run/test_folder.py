@@ -52,12 +52,12 @@ def test_a_run_is_kept_without_overwrite(run, planted_csv, cli):
 
 def test_overwriting_replaces_the_run_and_keeps_the_users_files(run, planted_csv, cli):
     (run / "notes.txt").write_text("mine")
-    options = "--topics", 3, "--epochs", 1, "--tokenizer", "word", "--no-text"
+    options = "--topics", 3, "--epochs", 1, "--tokenizer", "bpe", "--no-text"
     assert cli("fit", planted_csv, "--out", run, "--overwrite", *options)[0] == 0
     assert len(TopicModel.load(run).topics_) == 3
     names = {path.name for path in run.iterdir()}
     assert "notes.txt" in names
-    assert not names & {"tokenizer.model", "excerpts.parquet", ".replacement", ".topicpiece.lock"}
+    assert not names & {"tokenizer.txt", "excerpts.parquet", ".replacement", ".topicpiece.lock"}
 
 
 def test_a_kill_while_replacing_loses_neither_run(run_folder, planted, tmp_path, monkeypatch):
@@ -103,7 +103,7 @@ def test_two_writers_cannot_share_a_folder(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *("run.json", "cleaning.json", "vocabulary.json", "tokenizer.model", "topics.json"),
+        *("run.json", "cleaning.json", "vocabulary.json", "tokenizer.txt", "topics.json"),
         *("weights.safetensors", "corpus.safetensors", "documents.parquet"),
     ],
 )

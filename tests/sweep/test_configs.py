@@ -29,7 +29,7 @@ def settings(*overrides):
 
 
 def test_hydra_has_the_same_defaults():
-    assert settings() == Request.of(Settings()).settings
+    assert settings() == Request.of(Settings.from_keys({"model.name": "prodlda"})).settings
 
 
 @pytest.mark.parametrize(

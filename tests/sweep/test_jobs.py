@@ -38,17 +38,18 @@ def finished(sweep):
     }
 
 
-def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, run_folder, tmp_path):
+def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, neural_run, tmp_path):
     np.save(tmp_path / "vectors.npy", np.vstack([planted.embeddings(), np.zeros((2, 8))]))
     done = train(
         *(tmp_path, "-m", "model=prodlda,combined_tm", "model.topics=4", "trainer.epochs=15"),
         *(f'data.path="{planted_csv}"', "data.embeddings=vectors.npy", "hydra.sweep.dir=sweep"),
+        "tokenizer=bpe",
     )
     assert done.returncode == 0, done.stderr
     records = [json.loads((tmp_path / f"sweep/{job}/run.json").read_text()) for job in (0, 1)]
     assert [r["settings"]["model"]["name"] for r in records] == ["prodlda", "combined_tm"]
     assert (tmp_path / "sweep/0/topics.json").read_text() == (
-        run_folder / "topics.json"
+        neural_run / "topics.json"
     ).read_text()
 
 

@@ -20,10 +20,10 @@ def history(model):
 
 
 def test_a_logger_gets_the_log_and_scoring_changes_no_weight(planted, tmp_path):
-    plain = TopicModel(4, epochs=4).fit(planted.texts)
-    model = TopicModel(4, epochs=4, score_epochs=True, logger=CSVLogger(tmp_path)).fit(
-        planted.texts
-    )
+    plain = TopicModel(4, model="prodlda", epochs=4).fit(planted.texts)
+    model = TopicModel(
+        4, model="prodlda", epochs=4, score_epochs=True, logger=CSVLogger(tmp_path)
+    ).fit(planted.texts)
     np.testing.assert_array_equal(model.components_, plain.components_)
     rows = history(model)
     logged = pd.read_csv(next(tmp_path.rglob("metrics.csv"))).groupby("epoch").first()

@@ -18,7 +18,8 @@ from topicpiece.training.plan import Plan
 
 @pytest.fixture
 def fit(cli, planted_csv):
-    return lambda out, *more: cli("fit", planted_csv, "--out", out, "--topics", 4, *more)
+    options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", 4
+    return lambda out, *more: cli("fit", planted_csv, "--out", out, *options, *more)
 
 
 def at_step(patch, step, action):
@@ -52,14 +53,14 @@ def test_early_stopping_keeps_the_best_epoch(fit, tmp_path):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("step", [2, 7, 31])
-def test_resuming_ends_bit_identical(number, status, step, fit, run_folder, tmp_path, monkeypatch):
+def test_resuming_ends_bit_identical(number, status, step, fit, neural_run, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         at_step(patch, step, lambda _: os.kill(os.getpid(), number))
         assert fit(tmp_path, "--epochs", 15)[0] == status
     assert not (tmp_path / "run.json").exists()
     assert fit(tmp_path, "--epochs", 15, "--resume")[0] == 0
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
-        assert (tmp_path / name).read_bytes() == (run_folder / name).read_bytes()
+        assert (tmp_path / name).read_bytes() == (neural_run / name).read_bytes()
 
 
 @pytest.mark.parametrize("options", [("--epochs", 3), ("--epochs", 200, "--patience", 1)])
@@ -108,7 +109,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_other_settings_find_the_planted_topics_too(parameters, seed, planted):
-    model = TopicModel(4, seed=seed, **parameters).fit(planted.texts)
+    model = TopicModel(4, model="prodlda", seed=seed, **parameters).fit(planted.texts)
     assert min(planted.matches(model.topics_)) >= 9
 
 

@@ -13,7 +13,8 @@ from lightning_fabric.plugins.environments.lightning import find_free_network_po
 
 from tests.training.test_loop import at_step
 
-OPTIONS = ["--topics", "4", "--epochs", "8", "--device", "cpu"]
+OPTIONS = ["--model", "prodlda", "--tokenizer", "bpe"]
+OPTIONS += ["--topics", "4", "--epochs", "8", "--device", "cpu"]
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +39,12 @@ def on_two_nodes(planted_csv, private_cache, tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, run_folder, planted):
+def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, neural_run, planted):
     assert [path.name for path in on_two_nodes.iterdir()] == ["0"]
     topics = json.loads((on_two_nodes / "0/topics.json").read_text())
     assert planted.matches([topic["words"] for topic in topics]) == [10] * 4
     # A loss that missed one process's share would be half as large.
-    shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (on_two_nodes / "0", run_folder))
+    shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (on_two_nodes / "0", neural_run))
     losses = ["train_loss", "val_loss"]
     np.testing.assert_allclose(shared[losses], alone[losses][:8], rtol=0.1)
 

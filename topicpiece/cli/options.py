@@ -142,6 +142,8 @@ def add_modelling(command: Options) -> None:
     setting(group, "--tokenizer", "tokenizer.name", text, "the model's usual", metavar=kinds)
     setting(group, "--pieces", "tokenizer", "the most that bpe learns", type=int, metavar="N")
     setting(group, "--embedding-model", "model", "hub id or folder", metavar="NAME")
+    text = "give admixture embeddings too; --embedding-model implies it"
+    setting(group, "--embed", "model", text, action="store_true")
     setting(group, "--metadata", "model", "the columns that it reads", nargs="+", metavar="COLUMN")
     add_recovery(command, RECOVERIES, None)
     add_knowledge(command, required=False)

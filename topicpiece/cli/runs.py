@@ -61,8 +61,9 @@ def _load(options: Namespace) -> Run:
 
 def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
     device = choose_device(given_settings(options).trainer.device)
-    results = revise(options.run, change, device).results
-    console.print_results(results.topics, results.metrics)
+    run = revise(options.run, change, device)
+    name = run.model.record.settings.model.name
+    console.print_results(run.results.topics, run.results.metrics, name)
 
 
 def _show(finding: Finding, options: Namespace) -> None:

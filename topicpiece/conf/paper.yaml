@@ -8,6 +8,7 @@ paper:
   space: ${oc.select:'paper.spaces.${tokenizer.name}',pieces}
   row: paper.${paper.size}.${paper.space}.${model.name}
   epochs: {lda: 1000, dmr: 1000}
+  weights: {lda: idf, dmr: idf}
   shares: {prodlda: encoder, combined_tm: encoder}
 
 cleaning:
@@ -18,6 +19,7 @@ model:
   topics: 100
   shares: ${oc.select:paper.shares.${model.name},auto}
   alpha: ${oc.select:${paper.row}.alpha,1}
+  term_weight: ${oc.select:paper.weights.${model.name},uniform}
   eta: ${oc.select:${paper.row}.eta,0.01}
   layers: ${oc.select:${paper.row}.layers,1}
   hidden_units: ${oc.select:${paper.row}.units,2048}

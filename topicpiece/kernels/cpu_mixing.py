@@ -198,6 +198,8 @@ def _fit(
     topics = np.uint64(theta.shape[1])  # unsigned, or the test for a negative index stops vectors
     for document in range(first, stop):
         own, end = min(document, len(prior) - 1), offsets[document + 1]
+        for k in range(topics, np.uint64(work.shape[1])):  # where a NaN may have been left
+            work[0, k] = 0
         for k in range(topics):
             work[0, k], work[2, k] = theta[document, k], prior[own, k]
         for step in range(steps + 1):

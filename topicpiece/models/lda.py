@@ -18,9 +18,10 @@ TermWeight = Annotated[Literal["idf", "uniform"], About("how much each token cou
 
 class LDA(Mixture):
     trained_by = Tomotopy(SamplingPlan(sweeps=1000))  # the BPE paper's
+    default_tokenizer = "word"
     sampler_class = "LDAModel"
 
-    def __init__(self, sizes: Sizes, term_weight: TermWeight = "idf", **priors: Any) -> None:
+    def __init__(self, sizes: Sizes, term_weight: TermWeight = "uniform", **priors: Any) -> None:
         super().__init__(sizes, **priors)
         self.term_weight = term_weight
 

@@ -55,6 +55,8 @@ class ModelSpec:
             model = replace(model, topics=ModelSettings.topics) if model.topics == AUTO else model
         if model.metadata and not self.network.reads_metadata:
             _warn(f"{self.name} reads no metadata, so the columns given are not used. dmr does.")
+        if model.embed and not (network.reads_embeddings or network.takes_embeddings):
+            _warn(f"{self.name} reads no embeddings, so {spelled('model.embed')} is not used.")
         options = {}
         for name, option in self.options.items():
             label = spelled(option_key(name))
@@ -62,11 +64,15 @@ class ModelSpec:
                 raise InputError(f"{self.name} needs a value for {label}.")
             options[name] = option.checked(value, label)
         if tokenizer.name == AUTO:
-            of_pieces = tokenizer.pieces or settings.recovery.method in MEANS
-            tokenizer = replace(tokenizer, name="bpe" if of_pieces else network.default_tokenizer)
+            name = self.usual_tokenizer(tokenizer.pieces, settings.recovery.method)
+            tokenizer = replace(tokenizer, name=name)
         refits = network.usual_refits if model.refits is None else model.refits
         model = replace(model, options=options, shares=self._shares(model.shares), refits=refits)
         return replace(settings, model=model, tokenizer=tokenizer)
+
+    def usual_tokenizer(self, pieces: int | None, recovery: str) -> str:
+        """A number of pieces, or a mean over a word's pieces, asks for pieces."""
+        return "bpe" if pieces or recovery in MEANS else self.network.default_tokenizer
 
     @property
     def usual_shares(self) -> str:

@@ -45,8 +45,13 @@ class Refits:
         trained_by = model.network.trained_by
         job = Job(
             *(model.network, settings, trained_by.plan(settings, len(known), self.device)),
-            *(self.device, known, vocabulary.word_token, np.arange(len(known))),
-            *(sample.embeddings, sample.metadata, self.matcher),
+            device=self.device,
+            corpus=known,
+            word_token=vocabulary.word_token,
+            rows=np.arange(len(known)),
+            embeddings=sample.embeddings,
+            metadata=sample.metadata,
+            matcher=self.matcher,
             is_refit=True,
         )
         with progress.hushed():

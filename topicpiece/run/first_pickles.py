@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -38,5 +39,5 @@ def renewed(old: Any) -> Run:
         model.vocabulary,
         model.network.state_dict(),
     )
-    model = Model(**vars(restored) | {"curation": Curation(**vars(model.curation))})
+    model = replace(restored, curation=Curation(**vars(model.curation)))
     return Run(**vars(old) | {"model": model})

@@ -109,7 +109,7 @@ class Model:
                     absent = Absent(weights, load_file(path)["topic_token"], str(error))
                 model = cls(record, cleaner, vocabulary, absent)
         if checkpoint:  # whose topics are not those that were fitted, named or merged
-            return model
+            return replace(model, curation=Curation(stability=_stability(folder, weights)))
         if record.fits_shares:
             fitted = FittedTopics(len(vocabulary.piece_ids), model.topics)
             with reading(folder / layout.FITTED_TOPICS) as path:
@@ -133,6 +133,15 @@ class Model:
                 f"with {made_with}. Restore that version. ({' '.join(str(error).split())[:300]})"
             ) from error
         return model
+
+
+def _stability(folder: Path, weights: dict[str, Tensor]) -> list[float]:
+    """The finished run's, if these are its weights."""
+    if not (folder / layout.RECORD).exists() or not (found := Curation.load(folder).stability):
+        return []
+    with reading(folder / layout.WEIGHTS) as path:
+        final = load_file(path)
+    return found if all(torch.equal(final[name], weights[name]) for name in final) else []
 
 
 def _save(tensors: dict[str, Tensor], path: Path) -> None:

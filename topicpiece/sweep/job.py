@@ -90,6 +90,8 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     theirs |= trainer.pop("arguments")
     for name, value in theirs.items():
         described |= dotted(value, f"trainer.{name}") if "_target_" in repr(value) else {}
+    if "usual_tokenizer" in repr(config.tokenizer):  # which is no choice of the user's
+        values["tokenizer"]["name"] = AUTO
     if str(model["topics"]).isdecimal():  # as an environment variable gives it
         model["topics"] = int(model["topics"])
     settings, hooks = hooked(Settings.from_dict(values), None, None, made(theirs, "trainer"))

@@ -39,9 +39,9 @@ def store() -> None:
         ConfigStore.instance().store(group="model", name=name, node={"name": name})
 
 
-def usual_tokenizer(model: str) -> str:
+def usual_tokenizer(model: str, pieces: int | None, recovery: str) -> str:
     """Spelled out, since a config may name its folders by it."""
     try:
-        return model_spec(model).network.default_tokenizer
+        return model_spec(model).usual_tokenizer(pieces, recovery)
     except InputError:  # which the job reports
         return TokenizerSettings.name

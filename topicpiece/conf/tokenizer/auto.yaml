@@ -1,1 +1,1 @@
-name: ${topicpiece.usual_tokenizer:${model.name}}
+name: ${topicpiece.usual_tokenizer:${model.name},${tokenizer.pieces},${recovery.method}}

@@ -1,0 +1,94 @@
+"""Which model, tokenizer and shares a user gets who does not say."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from topicpiece import TopicModel, TopicWarning
+from topicpiece.inputs.documents import Documents
+
+
+def settled(model):
+    return model._request(Documents.from_texts(["a text"]), numbered=False).settings
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "tokenizer"),
+    [
+        ("", "admixture", "word"),
+        ("--pieces 100", "admixture", "bpe"),
+        ("--recovery hmean", "admixture", "bpe"),
+        ("--shares fitted --option background=0", "admixture", "word"),
+        ("--dropout 0.1", "prodlda", "word"),
+        ("--option layers=1", "prodlda", "word"),
+        ("--start clusters", "prodlda", "word"),
+        ("--shares encoder", "prodlda", "word"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
+def test_the_command_chooses_and_says_so(options, name, tokenizer, cli, planted_csv, tmp_path):
+    given = "--out", tmp_path, "--topics", 4, "--epochs", 1, "--refits", 0, *options.split()
+    status, output, _ = cli("fit", planted_csv, *given)
+    settings = json.loads((tmp_path / "run.json").read_text())["settings"]
+    assert (status, f"Model {name}," in output) == (0, True)
+    assert (settings["model"]["name"], settings["tokenizer"]["name"]) == (name, tokenizer)
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        *({"hidden_units": 256}, {"dropout": 0.3}, {"patience": 8}, {"batch_size": 64}),
+        *({"learning_rate": 0.1}, {"validation_share": 0.05}, {"precision": "auto"}),
+        *({"options": {"layers": 1}}, {"trainer": {"gradient_clip_val": 1.0}}),
+    ],
+    ids=str,
+)
+def test_a_neural_parameter_asks_for_prodlda_even_at_its_default(chosen):
+    for model in (TopicModel(**chosen), TopicModel().set_params(**chosen)):
+        for copy in (model, clone(model), pickle.loads(pickle.dumps(model))):
+            assert settled(copy).model.name == "prodlda"
+
+
+def test_a_copy_of_the_default_is_the_default():
+    model = TopicModel(4, epochs=3)
+    for copy in (clone(model), TopicModel(**model.get_params()), pickle.loads(pickle.dumps(model))):
+        assert (settled(copy).model.name, settled(copy).model.embed) == ("admixture", False)
+
+
+def test_naming_an_encoder_turns_embeddings_on():
+    assert settled(TopicModel(embedding_model=TopicModel().embedding_model)).model.embed
+
+
+@pytest.mark.parametrize(
+    ("name", "shares"),
+    [("prodlda", "fitted"), ("combined_tm", "fitted"), ("zeroshot_tm", "encoder")],
+)
+def test_each_neural_models_usual_shares(name, shares):
+    assert settled(TopicModel(model=name)).model.shares == shares
+
+
+def test_a_model_without_an_encoder_says_so():
+    with pytest.warns(TopicWarning, match="lda has no encoder"):
+        assert settled(TopicModel(model="lda", shares="encoder")).model.shares == "fitted"
+
+
+def test_the_encoders_shares_are_flatter_and_the_network_is_the_same(planted):
+    fitted, own = (
+        TopicModel(4, model="prodlda", epochs=10, shares=s) for s in ("fitted", "encoder")
+    )
+    errors = [
+        np.abs(model.fit_transform(planted.texts).max(1) - planted.shares.max(1)).mean()
+        for model in (fitted, own)
+    ]
+    np.testing.assert_array_equal(fitted.components_, own.components_)
+    assert errors[0] < errors[1] / 2
+
+
+def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):
+    topics = json.loads(cli("evaluate", neural_run / "checkpoints/best.ckpt", "--json")[1])[
+        "topics"
+    ]
+    assert topics == json.loads((neural_run / "topics.json").read_text())

@@ -1,0 +1,107 @@
+"""Stability, and the number of topics."""
+
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.planted import planted_corpus
+from topicpiece import InputError, TopicModel
+from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.pipeline.topic_count import first_peak
+
+pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
+
+
+def texts_on(subjects, documents, seed):
+    """Each subject has 40 words of its own, of falling frequency."""
+    rng, chances = np.random.default_rng(seed), 0.8 ** np.arange(40)
+    drawn = rng.choice(40, (documents, 25), p=chances / chances.sum())
+    return [[f"s{row % subjects}w{word}" for word in words] for row, words in enumerate(drawn)]
+
+
+def noise(documents, seed):
+    return (
+        np.random.default_rng(seed).choice([f"n{n}" for n in range(300)], (documents, 25)).tolist()
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_partners_are_the_best_of_all_matchings(seed):
+    rng = np.random.default_rng(seed)
+    ours, theirs = ([list(map(str, rng.permutation(30)[:12])) for _ in range(5)] for _ in "ab")
+    best = max(
+        sum(len(set(a[:10]) & set(b[:10])) for a, b in zip(ours, order, strict=True))
+        for order in itertools.permutations(theirs)
+    )
+    assert matched_overlap(ours, theirs).sum() == pytest.approx(best / 10)
+    assert np.count_nonzero(matched_overlap(ours, ours[:2])) == 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_topics_made_of_noise_are_marked_and_real_ones_are_not(seed, cli, tmp_path):
+    texts = texts_on(3, 300, seed) + noise(400, seed)
+    (tmp_path / "t.txt").write_text("\n".join(map(" ".join, texts)))
+    options = "--pretokenized", "--topics", 7, "--seed", seed, "--out", tmp_path / "run"
+    lines = cli("fit", tmp_path / "t.txt", *options)[1].splitlines()[1:8]
+    topics = json.loads((tmp_path / "run/topics.json").read_text())
+    real = [topic["words"][0].startswith("s") for topic in topics]
+    assert sum(real) == 3
+    assert [topic["stability"] > 0.8 for topic in topics] == real
+    assert [" weak " not in line for line in lines] == real
+
+
+@pytest.mark.parametrize("name", ["prodlda", "lda", "hdp"])
+def test_other_models_give_it_on_request(name, planted):
+    model = TopicModel(model=name, epochs=20).set_params(**{} if name == "hdp" else {"n_topics": 4})
+    assert "stability" not in model.fit(planted.texts).topic_table()
+    before = model.components_
+    assert model.set_params(refits=1).fit(planted.texts).topic_table()["stability"].median() > 0.6
+    np.testing.assert_array_equal(model.components_, before)
+
+
+def test_it_survives_edits(run, cli):
+    def table():
+        return pd.read_csv(run / "topics.csv")
+
+    before = table()
+    cli("edit", run, "--merge", 0, 1)
+    merged = np.average(before["stability"][:2], weights=before["share"][:2])
+    assert table()["stability"].tolist() == pytest.approx([merged, *before["stability"][2:]])
+    cli("edit", run, "--reset")
+    assert table()["stability"].equals(before["stability"])
+
+
+@pytest.mark.parametrize(
+    ("scores", "chosen"),
+    [
+        ({2: 0.5, 3: 1.2, 4: 0.9, 8: 1.25}, 3),  # the coarser of two peaks
+        ({2: 0.5, 3: 1.0, 4: 0.9, 8: 1.25}, 8),
+        ({10: 1.2, 11: 1.19, 12: 1.25, 30: 0.7}, 12),  # not a bump on the way up
+        ({2: -0.3}, 2),
+    ],
+)
+def test_the_first_high_peak_is_chosen(scores, chosen):
+    assert first_peak(scores) == chosen
+
+
+@pytest.mark.parametrize("subjects", [2, pytest.param(9, marks=pytest.mark.slow)])
+def test_auto_finds_the_planted_number(subjects):
+    model = TopicModel("auto").fit(texts_on(subjects, 30 * subjects, subjects))
+    assert len(model.topics_) == model.metrics_["topic_choice"]["topics"] == subjects
+
+
+def test_auto_serves_another_model_resumes_and_is_in_the_report(cli, open_page, tmp_path):
+    (tmp_path / "t.txt").write_text("\n".join(planted_corpus(80).texts))
+    command = "fit", tmp_path / "t.txt", "--topics", "auto", "--model", "lda", "--epochs", 50
+    assert "Model lda, 4 topics, chosen" in cli(*command, "--out", tmp_path / "run")[1]
+    assert "already finished" in cli(*command, "--out", tmp_path / "run", "--resume")[2]
+    page = open_page(tmp_path / "run/report.html")
+    assert page.locator("#choice .scatterlayer .trace").count() == 3
+
+
+def test_another_word_is_refused():
+    with pytest.raises(InputError, match="whole number or auto"):
+        TopicModel("many").fit(["a text"])
