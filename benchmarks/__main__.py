@@ -10,6 +10,7 @@ import torch
 
 from benchmarks import (
     command,
+    default_speed,
     names,
     quality,
     row_updates,
@@ -28,7 +29,8 @@ BENCHMARKS = {
     for benchmark in (
         *(training.throughput, training.epoch, training.to_quality, training.wide),
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
-        *(command.command, command.whole_fit, scale.scale, quality.bbc, quality.un),
+        *(command.command, command.whole_fit, scale.scale, quality.un),
+        *(default_speed.against_gibbs, default_speed.one_pass),
         *(trust.trust, trust.elsewhere, trust.defaults, trust.topic_count),
         *(names.titles, names.xi, names.pixels, names.human_labels),
         *(sampling.sweeps, sampling.sources),

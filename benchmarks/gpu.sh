@@ -20,7 +20,8 @@ run() {
 }
 run 170 pytest --quiet --tb=short tests/gpu
 run 60 benchmarks --data "$bundle" --device "$device" whole_fit
-run 150 benchmarks --data "$bundle" --device "$device" throughput
-run 150 benchmarks --data "$bundle" --device "$device" epoch
+run 30 benchmarks --data "$bundle" --device "$device" one_pass
+run 135 benchmarks --data "$bundle" --device "$device" throughput
+run 135 benchmarks --data "$bundle" --device "$device" epoch
 run 50 benchmarks --data "$bundle" --device "$device" coherence recovery
 exit $status

@@ -1,4 +1,4 @@
-"""How good the topics are, with default settings."""
+"""How the start and the recovery change ProdLDA's topics."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ import time
 import warnings
 
 import torch
-from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.table import Table, spread
-from topicpiece import TopicModel, TopicWarning
+from topicpiece import TopicWarning
 from topicpiece.analyses.checks import Checks
 from topicpiece.pipeline.evaluate import evaluate_model
 from topicpiece.pipeline.fit import fit
@@ -18,21 +17,6 @@ from topicpiece.pipeline.request import Request
 from topicpiece.settings import RecoverySettings, Settings
 
 SEEDS = (0, 1, 2)
-
-
-def bbc(corpora: Corpora, device: torch.device) -> None:
-    """A small corpus, on which the paper's neural models collapsed."""
-    documents = corpora.read("bbc_news")
-    labels = documents.columns["label"].to_pylist()
-    table = Table("BBC news, K = 20, 3 seeds", "model", "NPMI", "TU", "NMI with the class")
-    for name in ("prodlda", "combined_tm", "zeroshot_tm", "lda"):
-        scores = []
-        for seed in SEEDS:
-            model = TopicModel(model=name, seed=seed, device=device.type)
-            main_topics = model.fit_transform(documents.texts).argmax(1)
-            agreement = normalized_mutual_info_score(labels, main_topics)
-            scores.append((model.metrics_["npmi"], model.metrics_["topic_uniqueness"], agreement))
-        table.row(name, *map(spread, zip(*scores, strict=True)))
 
 
 def un(corpora: Corpora, device: torch.device) -> None:
@@ -46,6 +30,7 @@ def un(corpora: Corpora, device: torch.device) -> None:
     for start, seeds in (("clusters", SEEDS), ("random", SEEDS[:1])):
         keys = {
             **{"cleaning.pretokenized": True, "tokenizer.name": corpora.llama},
+            **{"model.name": "prodlda", "model.shares": "encoder"},
             **{"model.topics": 100, "trainer.start": start, "trainer.device": device.type},
         }
         documents, began = as_documents(corpora.un_sample(3)), time.perf_counter()

@@ -26,7 +26,16 @@ def scale(corpora: Corpora, device: torch.device) -> None:
     with TemporaryDirectory() as folder:
         large = Path(folder) / "ten.parquet"
         pq.write_table(pa.concat_tables([pq.read_table(source)] * 10), large)
-        one_epoch = ["--topics", "100", "--tokenizer", corpora.llama, "--epochs", "1"]
+        one_epoch = [
+            "--model",
+            "prodlda",
+            "--topics",
+            "100",
+            "--tokenizer",
+            corpora.llama,
+            "--epochs",
+            "1",
+        ]
         for label, path, options in (
             ("UN", source, []),
             ("UN", source, [*one_epoch, "--min-word-count", "10"]),
@@ -34,7 +43,7 @@ def scale(corpora: Corpora, device: torch.device) -> None:
         ):
             arguments = [str(path), "--device", device.type, *options]
             (seconds, stages), peak = isolated(partial(_fit, arguments))
-            shown = "K = 100, LLaMA, 1 epoch" if options else "defaults"
+            shown = "ProdLDA, K = 100, LLaMA, 1 epoch" if options else "defaults"
             table.row(label, shown, f"{seconds:.0f}", f"{peak:.1f}", stages)
 
 

@@ -69,7 +69,8 @@ class _Clock(pl.Callback):
 
 def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     corpus, embeddings, device = problem.corpus, problem.embeddings, problem.device
-    settings = Request.of(Settings.from_keys({"model.topics": TOPICS, **keys})).settings
+    usual = {"model.name": "prodlda", "model.shares": "encoder", "model.topics": TOPICS}
+    settings = Request.of(Settings.from_keys(usual | keys)).settings
     size = 0 if embeddings is None else embeddings.shape[1]
     data = DataRecord("", len(corpus), None, 1, 1, size, bool(size))
     record = Record(settings, data, asdict(Plan.scaled(settings.trainer, len(corpus), device)), "")

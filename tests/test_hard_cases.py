@@ -44,7 +44,7 @@ def test_messy_files_give_what_a_clean_one_does(planted, cli, tmp_path):
     assert found[0]["topic_0"][80:].isna().tolist() == [False, False, True, False]
 
 
-@pytest.mark.parametrize("model", ["combined_tm", "dmr"])
+@pytest.mark.parametrize("model", ["admixture", "combined_tm", "dmr"])
 def test_emptied_documents_keep_embeddings_and_metadata_aligned(model, planted):
     places = [0, 0, 100, 480]
     beside = (

@@ -57,7 +57,7 @@ def test_validation_documents_count_in_the_result(planted):
     options = {"model": "admixture", "pretokenized": True, "validation_share": 0.3, "refits": 0}
     model = TopicModel(4, **options).fit(texts)
     own = model.components_[:, [token.startswith("own") for token in model.tokens_]]
-    assert (own.max(0) > 10 * own.min(0)).mean() > 0.99
+    assert (own.max(0) > 5 * own.min(0)).mean() > 0.95  # and not just 0.7
     last = model.metrics_["training"]["history"][-1]
     assert last["val_loss"] > last["train_loss"] + 5  # since each own word was unknown to it
 

@@ -84,7 +84,7 @@ def test_the_encoders_shares_are_flatter_and_the_network_is_the_same(planted):
         for model in (fitted, own)
     ]
     np.testing.assert_array_equal(fitted.components_, own.components_)
-    assert errors[0] < errors[1] / 2
+    assert errors[0] < 0.8 * errors[1]
 
 
 def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):

@@ -98,7 +98,7 @@ def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
     stored = json.loads((run / "topics.json").read_text())
     assert json.loads(cli("evaluate", run, "--json")[1])["topics"] == stored
     kinds = {path.suffix for path in run.rglob("*.*")}
-    assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".model", ".html"}
+    assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".txt", ".model", ".html"}
     trace = pd.read_csv(run / "logs/metrics.csv")
     assert trace["epoch"].tolist() == [10, 20, 30]
     assert trace["log_likelihood"].iloc[-1] > trace["log_likelihood"].iloc[0]
@@ -106,4 +106,6 @@ def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
 
 def test_identical_documents_get_a_clear_error():
     with pytest.raises(InputError, match="term_weight='uniform'"):
-        TopicModel(2, model="lda", epochs=10, phrases=False).fit(["harbour vessel anchor"] * 30)
+        TopicModel(2, model="lda", term_weight="idf", epochs=10, phrases=False).fit(
+            ["harbour vessel anchor"] * 30
+        )

@@ -49,7 +49,9 @@ def results(folder):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="forking after these imports needs Linux")
-def test_a_kill_at_any_write_can_be_resumed(command, cli, tmp_path):
+@pytest.mark.parametrize("model", ["admixture", "prodlda"])
+def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path):
+    command = *command, "--model", model
     subprocess.run([sys.executable, "-c", KILLER, tmp_path, *command], check=True, timeout=300)
     *killed, whole = sorted(tmp_path.iterdir(), key=lambda folder: int(folder.name))
     assert len(killed) >= 9
@@ -66,6 +68,7 @@ def test_a_full_disk_leaves_the_old_run_and_no_bad_entry(
     room, command, run, cli, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
+    command = *command, "--model", "prodlda"  # whose checkpoints are the largest files
     before, usual = results(run), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:

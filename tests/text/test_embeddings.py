@@ -74,4 +74,4 @@ def test_own_embeddings_are_needed_again_in_transform(planted):
 
 def test_unused_embeddings_get_a_warning(planted):
     with pytest.warns(TopicWarning, match="reads no embeddings"):
-        TopicModel(4, epochs=1).fit(planted.texts, embeddings=planted.embeddings())
+        TopicModel(4, model="prodlda", epochs=1).fit(planted.texts, embeddings=planted.embeddings())

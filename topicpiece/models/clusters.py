@@ -54,14 +54,14 @@ class Clusters:
         basis = space.main_directions(documents, dimensions, generator)
         points = documents.times(basis)
         basis /= points.norm(dim=1).mean().clamp(min=1e-9)
-        points = normalize(points)
+        points = normalize(points, out=points)
 
         vectors = points[:, :0]
         if embeddings is not None:
             vectors = torch.as_tensor(embeddings[rows], device=device)
         centre = vectors.mean(0)
         words, meaning = _weights(embeddings is not None)
-        points = torch.cat([words * points, meaning * normalize(vectors - centre)], 1)
+        points = torch.cat([points.mul_(words), meaning * normalize(vectors - centre)], 1)
 
         centres = consensus(points, clusters, generator)
         by_words, by_meaning = centres.T.split([basis.shape[1], len(centre)])

@@ -46,7 +46,8 @@ class FittedTopics(nn.Module):
     def weigh(self, counts: sparse.csr_array, background: float = BACKGROUND) -> None:
         """Set the tokens' weights, and the background's mass, from a corpus."""
         holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        weights = np.log((counts.shape[0] + 2) / (holders + 1)) ** _IDF_POWER
+        documents = np.count_nonzero(np.diff(counts.indptr))
+        weights = np.log((documents + 2) / (holders + 1)) ** _IDF_POWER
         self.token_weight.copy_(torch.from_numpy(weights))
         self.background.copy_(torch.from_numpy(counts.sum(axis=0) * weights))
         self.background *= background / self.background.sum()

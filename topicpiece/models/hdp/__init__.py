@@ -53,6 +53,7 @@ class HDP(Family):
 
 
 class SourceLDA(Family):
+    default_tokenizer = "word"
     reads_knowledge = True
 
     def __init__(
@@ -64,3 +65,5 @@ class SourceLDA(Family):
 
 class IntTM(SourceLDA, HDP):
     """Source-LDA's priors on the HDP's open number of topics."""
+
+    default_tokenizer = HDP.default_tokenizer
