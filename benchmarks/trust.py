@@ -79,11 +79,7 @@ def compare(corpus: Labelled, sides: dict[str, Contender], mixtures: bool) -> No
         error = ""
         if mixtures:
             mixed, truth = corpus.mixed
-            errors = (
-                labelled.mixture_error(side(mixed, s).shares, mixed.classes, truth)
-                for s in SEEDS[: 3 if min(seconds) < 3 else 1]
-            )
-            error = f"{fmean(errors):.2f}"
+            error = f"{labelled.mixture_error(side(mixed, 0).shares, mixed.classes, truth):.3f}"
         table.row(
             *(name, f"{fmean(len(answer.topics) for answer in answers):.0f}"),
             *(f"{value:.2f}" for value in _truth(answers, corpus)),
@@ -121,10 +117,7 @@ def defaults(corpora: Corpora, device: torch.device) -> None:
 
 def topic_count(corpora: Corpora, device: torch.device) -> None:
     table = Table("--topics auto", "corpus", "classes", "chosen with seeds 0, 1, 2", "seconds")
-    for corpus in (
-        *(labelled.bbc(corpora), labelled.wiki(corpora), labelled.reuters(corpora)),
-        *(labelled.reuters(corpora, skipped=2, classes=20), labelled.french(corpora, "French")),
-    ):
+    for corpus in (labelled.bbc(corpora), labelled.wiki(corpora), labelled.reuters(corpora)):
         models = [TopicModel("auto", seed=s, device=device.type, **corpus.options) for s in SEEDS]
         seconds = min(timed(partial(model.fit, corpus.texts))[0] for model in models)
         chosen = ", ".join(str(len(model.topics_)) for model in models)

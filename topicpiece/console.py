@@ -95,10 +95,14 @@ def print_results(
     if stable:
         line = f"Stability {fmean(topic['stability'] for topic in topics):.2f}"
         line += ": the share of a topic's words that come back in refits on samples"
-        weak = sum(map(is_weak, topics))
-        print(f"{line}. Weak topics, below {WEAK}: {weak}" if weak else line)
-    chosen = ", chosen by stability and coherence" * ("topic_choice" in metrics)
-    print(f"Model {model}, {len(topics)} topics{chosen}")
+        print(line)
+    if weak := [str(topic["topic"]) for topic in topics if is_weak(topic)]:
+        print(f"Weak, with under {WEAK}: topic{'s' * (len(weak) > 1)} {', '.join(weak)}")
+    line = f"Model {model}, {len(topics)} topics"
+    if choice := metrics.get("topic_choice"):
+        line += ", chosen by stability and coherence"
+        line += f". About as good: {', '.join(map(str, choice['finer']))}" * bool(choice["finer"])
+    print(line)
 
 
 def is_weak(topic: Mapping[str, Any]) -> bool:

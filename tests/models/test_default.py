@@ -92,3 +92,13 @@ def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):
         "topics"
     ]
     assert topics == json.loads((neural_run / "topics.json").read_text())
+
+
+def test_the_admixture_says_which_settings_it_does_not_read():
+    with pytest.warns(TopicWarning, match="admixture does not read start, batch_size"):
+        settled(TopicModel(model="admixture", batch_size=8, start="random"))
+
+
+def test_its_own_option_wins_over_a_setting_that_both_read():
+    model = TopicModel(options={"anchoring": 0.1}, validation_share=0)
+    assert settled(model).model.name == "admixture"

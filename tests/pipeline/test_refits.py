@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from tests.planted import planted_corpus
-from topicpiece import InputError, TopicModel
+from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.evaluation.similarity import matched_overlap
-from topicpiece.pipeline.topic_count import first_peak
+from topicpiece.pipeline.topic_count import peaks
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 
@@ -51,6 +51,8 @@ def test_topics_made_of_noise_are_marked_and_real_ones_are_not(seed, cli, tmp_pa
     assert sum(real) == 3
     assert [topic["stability"] > 0.8 for topic in topics] == real
     assert [" weak " not in line for line in lines] == real
+    with pytest.warns(TopicWarning, match=f"Weak topics: {real.index(False)}, "):
+        TopicModel.load(tmp_path / "run").prevalence([row % 2 for row in range(700)])
 
 
 @pytest.mark.parametrize("name", ["prodlda", "lda", "hdp"])
@@ -80,11 +82,12 @@ def test_it_survives_edits(run, cli):
         ({2: 0.5, 3: 1.2, 4: 0.9, 8: 1.25}, 3),  # the coarser of two peaks
         ({2: 0.5, 3: 1.0, 4: 0.9, 8: 1.25}, 8),
         ({10: 1.2, 11: 1.19, 12: 1.25, 30: 0.7}, 12),  # not a bump on the way up
+        ({2: 0.93, 3: 0.7, 6: 0.96}, 6),
         ({2: -0.3}, 2),
     ],
 )
 def test_the_first_high_peak_is_chosen(scores, chosen):
-    assert first_peak(scores) == chosen
+    assert peaks(scores)[0] == chosen
 
 
 @pytest.mark.parametrize("subjects", [2, pytest.param(9, marks=pytest.mark.slow)])
@@ -97,7 +100,8 @@ def test_auto_serves_another_model_resumes_and_is_in_the_report(cli, open_page, 
     (tmp_path / "t.txt").write_text("\n".join(planted_corpus(80).texts))
     command = "fit", tmp_path / "t.txt", "--topics", "auto", "--model", "lda", "--epochs", 50
     assert "Model lda, 4 topics, chosen" in cli(*command, "--out", tmp_path / "run")[1]
-    assert "already finished" in cli(*command, "--out", tmp_path / "run", "--resume")[2]
+    errors = cli(*command, "--out", tmp_path / "run", "--resume")[2]
+    assert ("already finished" in errors, "Choosing" in errors) == (True, False)
     page = open_page(tmp_path / "run/report.html")
     assert page.locator("#choice .scatterlayer .trace").count() == 3
 
@@ -105,3 +109,8 @@ def test_auto_serves_another_model_resumes_and_is_in_the_report(cli, open_page, 
 def test_another_word_is_refused():
     with pytest.raises(InputError, match="whole number or auto"):
         TopicModel("many").fit(["a text"])
+
+
+def test_too_few_documents_to_sample_get_no_stability():
+    with pytest.warns(TopicWarning, match="10 documents are too few for 10 topics"):
+        assert "stability" not in TopicModel(10).fit(noise(10, 0)).topic_table()

@@ -18,7 +18,10 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize("sample", ["bpe", "word-embeddings", "dmr-edited", "inttm", "hlda"])
+@pytest.mark.parametrize(
+    "sample",
+    ["bpe", "word-embeddings", "dmr-edited", "inttm", "hlda", "admixture", "fitted-shares"],
+)
 def test_released_formats_still_open(sample, cli, tmp_path):
     """The samples were written by the release that introduced their format. Never rewrite them.
 

@@ -13,7 +13,7 @@ import topicpiece.sweep
 from tests.no_card.cards import A40, GTX_1080, answer_as
 from topicpiece.pipeline.request import Request
 from topicpiece.settings import Settings
-from topicpiece.sweep.job import job_request
+from topicpiece.sweep.job import _among_earlier_jobs, job_request
 
 CONF = Path(topicpiece.sweep.__file__).parents[1] / "conf"
 GROUPS = ("data", "recovery", "tokenizer", "trainer")
@@ -110,3 +110,19 @@ def test_a_launcher_reserves_gpus_only_if_a_job_uses_one(overrides, gpus, monkey
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
     assert launcher("slurm").hydra.launcher.gpus_per_node == gpus
     assert launcher("workstation").hydra.launcher.n_jobs == (2 if gpus else 16)
+
+
+def test_auto_reads_a_config_files_neural_options():
+    config = composed("model=auto")
+    assert job_request(config, ["model"]).settings.model.name == "admixture"
+    config.model.dropout = 0.4
+    model = job_request(config, ["model"]).settings.model
+    assert (model.name, model.options["dropout"]) == ("prodlda", 0.4)
+
+
+def test_a_sweep_of_the_first_release_grows_with_its_defaults():
+    samples = Path(__file__).parents[1] / "run/samples"
+    request = job_request(composed("model=lda", "seed=99"), ["model", "seed"])
+    grown, folder = _among_earlier_jobs(samples, request)
+    assert (request.settings.tokenizer.name, folder) == ("word", None)
+    assert grown.settings.tokenizer.name == "bpe"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -13,7 +14,8 @@ from scipy import sparse, special
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
 from topicpiece.analyses.groups import BLANK, Groups, groups_of
 from topicpiece.analyses.tables import Column, Table
-from topicpiece.errors import InputError
+from topicpiece.console import is_weak
+from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.metadata import Columns, from_python
 from topicpiece.options import About
 from topicpiece.settings import CONFIDENCE
@@ -89,6 +91,9 @@ def prevalence(
     if cluster is not None:
         columns, cluster = column(cluster, "cluster")
     found = mean_shares(theta, columns, groups, cluster, confidence)
+    if weak := [str(topic["topic"]) for topic in shown.values() if is_weak(topic)]:
+        message = f"Weak topics: {', '.join(weak)}. Refits divide these texts otherwise"
+        warnings.warn(f"{message}, so quote their shares with care.", TopicWarning, stacklevel=2)
     return Finding(partial(_table, found, shown), partial(_figure, found, shown))
 
 

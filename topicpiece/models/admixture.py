@@ -41,6 +41,7 @@ class Admixture(Network):
     takes_embeddings = True
     has_fitted_shares = True
     usual_refits = 3
+    unread_settings = ("start", "patience", "batch_size", "learning_rate", "precision", "compile")
 
     salience: Tensor
     token_directions: Tensor

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
+from topicpiece import limits
 from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.shares import document_topic, with_fitted_topics
 from topicpiece.analyses.summary import analyse
@@ -80,12 +81,13 @@ def fit(
     record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
     record = replace(record, package=spec.package, unread=request.unread, objects=request.objects)
     refits = Refits(words, inputs, device, matcher if spec.network.reads_knowledge else None)
-    choice = {}
     if settings.model.topics == AUTO:
         watch.lap("prepare")
-        choice = choose_topics(refits, record)
-        settings = replace(settings, model=replace(settings.model, topics=choice["topics"]))
-        record = replace(record, settings=settings, chose_topics=True)
+        record = record.with_topics(
+            _earlier_choice(record, writer) or choose_topics(refits, record)
+        )
+        settings = record.settings
+        limits.check_topics(settings.model.topics, len(words.vocabulary.words), len(documents))
         watch.lap("choose")
     if writer:
         record = writer.resumed(record)
@@ -123,9 +125,9 @@ def fit(
     results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks())
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     run = Run(model, inputs, results, recoverer, documents.columns, _excerpts(documents, settings))
-    if choice:
-        results.metrics["topic_choice"] = choice
-    if settings.model.refits:
+    if record.topic_choice:
+        results.metrics["topic_choice"] = record.topic_choice
+    if settings.model.refits and refits.can_differ(record):
         run = with_stability(run, refits.stability(record, [t["words"] for t in results.topics]))
         watch.lap("refit")
     if trained.names:
@@ -135,6 +137,14 @@ def fit(
     if writer:
         writer.finish(run)
     return run
+
+
+def _earlier_choice(record: Record, writer: RunWriter | None) -> dict[str, Any] | None:
+    """Of the number of topics, if the folder has one for the same data and settings."""
+    earlier = begun(writer.folder) if writer and writer.resumes else None
+    if not (earlier and (choice := earlier.topic_choice)):
+        return None
+    return None if record.with_topics(choice).differences(earlier) else choice
 
 
 def _excerpts(documents: Documents, settings: Settings) -> pa.Table | None:

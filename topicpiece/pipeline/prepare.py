@@ -72,9 +72,10 @@ def clean(documents: Documents, settings: Settings, spec: ModelSpec) -> Words:
             f"{spelled('data.split', 'paragraphs')} on long texts."
         )
     _warn_of_copies(documents, topics)
+    pieces = f", in {len(words.piece_ids):,} pieces" * (settings.tokenizer.name != "word")
     log.info(
         f"Training on {len(rows):,} documents of {min_words}+ words: {len(words.words):,} words "
-        f"seen {min_word_count}+ times, in {len(words.piece_ids):,} pieces"
+        f"seen {min_word_count}+ times{pieces}"
     )
     return Words(
         documents, fingerprint, cleaner, words, corpus, known, rows, min_word_count, min_words

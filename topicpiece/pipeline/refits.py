@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 
 from topicpiece import progress
 from topicpiece.analyses.shares import document_topic, with_fitted_topics
+from topicpiece.errors import TopicWarning
 from topicpiece.evaluation.similarity import matched_overlap
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.pipeline.prepare import Words
@@ -16,10 +18,12 @@ from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
+from topicpiece.spelling import spelled
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 SHARE = 0.8
+_DOCUMENTS_A_TOPIC = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Refits:
         settings, vocabulary = record.settings, self.words.vocabulary
         generator = np.random.default_rng([settings.seed, number + 1])
         rows, topics = self.words.rows, settings.model.topics
-        size = max(min(round(SHARE * len(rows)), sample_size(topics)), topics)
+        size = max(min(int(SHARE * len(rows)), sample_size(topics)), 2)
         sample = self.inputs.take(np.sort(generator.permutation(rows)[:size]))
         known = sample.corpus.restrict(vocabulary.words)
 
@@ -60,6 +64,20 @@ class Refits:
         shares = document_topic(model, sample, self.device)
         recoverer = Recoverer(model.topic_token(), vocabulary, known, shares, self.device)
         return recoverer.words(settings.recovery)
+
+    def can_differ(self, record: Record) -> bool:
+        """Whether a sample has a document for each topic. Warns if it has few."""
+        documents = len(self.words.rows)
+        topics = 2 if record.traits.finds_topics else record.settings.model.topics
+        if documents < _DOCUMENTS_A_TOPIC * topics:
+            warnings.warn(
+                f"{documents} documents are too few for {topics} topics: a topic can be one text, "
+                f"and then seems stable. Lower {spelled('model.topics')}, or use "
+                f"{spelled('data.split', 'paragraphs')} on long texts.",
+                TopicWarning,
+                stacklevel=2,
+            )
+        return int(SHARE * documents) >= topics
 
     def stability(self, record: Record, topics: list[list[str]]) -> list[float]:
         """The share of each topic's first 10 words that its partner in a refit has, on average."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
 from collections.abc import Set
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,8 @@ from topicpiece.settings import AUTO, Settings, option_key
 from topicpiece.spelling import spelled
 from topicpiece.training.hooks import Hooks
 
+log = logging.getLogger(__name__)
+
 # Whoever sets one of these means a neural model, as all did before there was another default.
 _OF_NEURAL_MODELS = (
     *("start", "patience", "batch_size", "learning_rate", "validation_share"),
@@ -27,12 +30,7 @@ _OF_NEURAL_MODELS = (
     *("arguments.precision", "arguments.accumulate_grad_batches", "arguments.gradient_clip_val"),
     *("arguments.limit_train_batches", "arguments.val_check_interval"),
 )
-_FIRST_DEFAULTS = {
-    "model.name": NEURAL_DEFAULT,
-    "tokenizer.name": "bpe",
-    "model.term_weight": "idf",
-    "model.refits": 0,
-}
+_FIRST_DEFAULTS = {"model.name": NEURAL_DEFAULT, "tokenizer.name": "bpe", "model.refits": 0}
 
 
 @dataclass(frozen=True)
@@ -66,11 +64,14 @@ class Request:
 
     def going_on_from(self, earlier: Record) -> Request:
         """A command that began a run in the first release still means what it meant then."""
-        if not earlier.first_release:
+        name = NEURAL_DEFAULT if self.asked.model.name == AUTO else self.spec.name
+        if not earlier.first_release or name == DEFAULT or self.spec.package:
             return self
-        then = _FIRST_DEFAULTS | {"model.shares": earlier.settings.model.shares}
-        if "term_weight" not in earlier.settings.model.options:
-            del then["model.term_weight"]
+        spec, then = model_spec(name), dict(_FIRST_DEFAULTS)
+        if not spec.network.has_fitted_shares:
+            then["model.shares"] = "encoder"
+        if "term_weight" in spec.options:  # a config file may have set it to today's default
+            then["model.term_weight"] = earlier.settings.model.options.get("term_weight", "idf")
         keys = self.asked.to_keys() | {k: v for k, v in then.items() if k not in self.given}
         with warnings.catch_warnings(action="ignore", category=TopicWarning):  # given once
             again = Request.of(Settings.from_keys(keys), self.hooks, self.given)
@@ -87,9 +88,15 @@ class Request:
 def _model_name(settings: Settings, given: Set[str]) -> str:
     if settings.model.name != AUTO:
         return settings.model.name
+    if settings.model.embed or settings.model.options.keys() & model_spec(DEFAULT).options.keys():
+        return DEFAULT
     neural = {f"trainer.{name}" for name in _OF_NEURAL_MODELS}
     neural |= set(map(option_key, model_spec(NEURAL_DEFAULT).options))
-    return NEURAL_DEFAULT if neural & given or settings.model.shares == "encoder" else DEFAULT
+    neural |= {"model.shares"} if settings.model.shares == "encoder" else set()
+    if not (causes := sorted(neural & given)):
+        return DEFAULT
+    log.info(f"Using {NEURAL_DEFAULT}, since {spelled(causes[0])} is a neural model's setting")
+    return NEURAL_DEFAULT
 
 
 def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
@@ -102,6 +109,12 @@ def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
             f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. The "
             "model `hdp` needs none."
         )
+    names = (
+        n for n in spec.network.unread_settings if vars(trainer)[n] != getattr(type(trainer), n)
+    )
+    if unread := ", ".join(spelled(f"trainer.{name}") for name in names):
+        message = f"{spec.name} does not read {unread}. The neural models do."
+        warnings.warn(message, TopicWarning, stacklevel=3)
     if spec.network.trained_by.uses_lightning:
         return
     if trainer.processes > 1:

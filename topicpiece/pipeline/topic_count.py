@@ -36,7 +36,7 @@ _HOPELESS = 0.2  # this far below the best three times running, the ladder ends
 
 
 def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
-    """The number of `topics`, and the `curve` behind it."""
+    """The number of `topics`, any `finer` ones that are about as good, and the `curve`."""
     rows, curve = refits.words.rows, dict[int, dict[str, float]]()
     spread = rows[:: math.ceil(len(rows) / sample_size(LADDER[-1]))]
     reference = reference_of(refits.words.known.take(spread), counted=True)  # by whole documents
@@ -56,23 +56,26 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
             scores = [point["score"] for point in curve.values()]
             if topics >= 30 and max(scores[-3:]) < max(scores) - _HOPELESS:
                 break
-        for topics in _near(first_peak(_scores(curve)), sorted(curve)):
+        for topics in _near(peaks(_scores(curve))[0], sorted(curve)):
             add(topics)
     points = [{"topics": topics, **curve[topics]} for topics in sorted(curve)]
-    return {"topics": first_peak(_scores(curve)), "curve": points}
+    chosen, *later = peaks(_scores(curve))
+    return {"topics": chosen, "finer": [k for k in later if k > 1.5 * chosen][:3], "curve": points}
 
 
-def first_peak(scores: dict[int, float]) -> int:
-    """The smallest number that scores nearly the best, and beats those up to half as large again.
+def peaks(scores: dict[int, float]) -> list[int]:
+    """The numbers that score nearly the best, and no less than any up to half as large again.
 
-    Subjects have parts, so a corpus often has several good numbers. This takes the coarsest.
+    Subjects have parts, so there are often several. Two topics are stable almost for free, so they
+    must be the very best.
     """
-    enough = max(scores.values()) - _NEARLY
-    return min(
+    best = max(scores.values())
+    return [
         size
-        for size, score in scores.items()
-        if score >= max(enough, *(s for k, s in scores.items() if size <= k <= 1.5 * size + 1))
-    )
+        for size, score in sorted(scores.items())
+        if score >= best - _NEARLY * (size > 2)
+        and score >= max(s for k, s in scores.items() if size <= k <= 1.5 * size + 2)
+    ]
 
 
 def _scores(curve: dict[int, dict[str, float]]) -> dict[int, float]:

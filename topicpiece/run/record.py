@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 import uuid
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ class Record:
     unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
     # Hydra's keys for callbacks and the like. They tell runs apart, and are never made again.
     objects: dict[str, Any] = field(default_factory=dict)
-    chose_topics: bool = False  # their number, which the settings hold in place of `auto`
+    topic_choice: dict[str, Any] | None = None  # if the settings' number stands for `auto`
     first_release: bool = False  # made by it, whose defaults were others
 
     @property
@@ -112,7 +112,7 @@ class Record:
         stored, package = values["settings"]["model"], values.get("package")
         model = {name: value for name, value in stored.items() if name not in SHORTCUTS}
         unread = values.get("unread", {})
-        later = {n: values[n] for n in ("objects", "chose_topics", "first_release") if n in values}
+        later = {n: values[n] for n in ("objects", "topic_choice", "first_release") if n in values}
         if "options" not in model:  # the first release stored the shortcuts alone, for any model
             spec, later["first_release"] = model_spec(model["name"]), True
             read, usual = spec.options, shortcut_defaults() | {"term_weight": "idf"}
@@ -124,6 +124,10 @@ class Record:
         plan, device, versions, key = (values[n] for n in ("plan", "device", "versions", "key"))
         data = DataRecord(**values["data"])
         return cls(settings, data, plan, device, versions, key, package, unread, **later)
+
+    def with_topics(self, choice: dict[str, Any]) -> Record:
+        model = replace(self.settings.model, topics=choice["topics"])
+        return replace(self, settings=replace(self.settings, model=model), topic_choice=choice)
 
     def differences(self, other: Record) -> list[str]:
         """What keeps two records from describing the same work. Paths and devices may differ."""

@@ -33,7 +33,7 @@ class RunWriter:
 
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
         self._out = self.folder = out
-        self._resume = resume
+        self.resumes = resume
         self._promote()
         if (out / layout.RECORD).exists():
             if overwrite:
@@ -62,7 +62,7 @@ class RunWriter:
         if self.finished and self._is_replacing(record):
             self.folder = self._out / layout.REPLACEMENT
         started = self.finished or (self.folder / layout.LAST_CHECKPOINT).exists()
-        if not (self._resume and started):
+        if not (self.resumes and started):
             return record
         name = layout.RECORD if self.finished else layout.UNFINISHED_RECORD
         earlier = Record.load(self.folder / name)
@@ -77,7 +77,7 @@ class RunWriter:
     def begin(self, model: Model, data: Inputs) -> None:
         """Write all that is known before training, so that checkpoints can be evaluated."""
         self.folder.mkdir(exist_ok=True)
-        if self._resume and (self.folder / layout.LAST_CHECKPOINT).exists():
+        if self.resumes and (self.folder / layout.LAST_CHECKPOINT).exists():
             _require_same_inputs(self.folder, model, data)
         else:
             _clear(self.folder)

@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from topicpiece import console
 from topicpiece.errors import InputError
 from topicpiece.evaluation.protocol import quality
-from topicpiece.models.registry import model_spec, shortcut_defaults
+from topicpiece.models.registry import NEURAL_DEFAULT, model_spec, shortcut_defaults
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
@@ -53,7 +53,8 @@ def _in_sweep(config: DictConfig, typed: list[str], numbered: Path) -> float:
     folder = _free_folder(numbered)
     try:
         request = job_request(config, typed)
-        folder = _earlier_folder(numbered.parent, request) or folder
+        request, earlier = _among_earlier_jobs(numbered.parent, request)
+        folder = earlier or folder
         with own_gpu(request):
             results = _fit(config, request, folder, not config.overwrite)
         value = _objective(config, results)
@@ -79,6 +80,8 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     values = {key: value for key, value in values.items() if key not in _OF_THE_JOB}
     model, trainer = values["model"], values["trainer"]
     read, unread = model_spec(model["name"]).options, {}
+    if model["name"] == AUTO:
+        read = read | model_spec(NEURAL_DEFAULT).options
     for name, usual in shortcut_defaults().items():
         if f"model.{name}" not in typed and model[name] == usual:
             del model[name]
@@ -118,23 +121,24 @@ def _objective(config: DictConfig, results: Results) -> float:
     return float(metrics[config.objective])
 
 
-def _earlier_folder(sweep: Path, request: Request) -> Path | None:
-    """Jobs are matched by their settings, because a sweep that has grown numbers them anew."""
+def _among_earlier_jobs(sweep: Path, request: Request) -> tuple[Request, Path | None]:
+    """The job with the defaults that its sweep began with, and its folder if it has one.
+
+    Jobs are matched by their settings, because a sweep that has grown numbers them anew.
+    """
+    meant = request
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
                 record = Record.load(path)
-                keys = record.settings.acting() | (
-                    {"model.topics": AUTO} if record.chose_topics else {}
-                )
-                wanted = request.going_on_from(record).settings.acting()
-                if (keys, record.unread, record.objects) == (
-                    wanted,
-                    request.unread,
-                    request.objects,
-                ):
-                    return path.parent
-    return None
+                meant = request.going_on_from(record) if record.first_release else meant
+                keys = record.settings.acting()
+                keys |= {"model.topics": AUTO} if record.topic_choice else {}
+                for job in (meant, request):
+                    wanted = job.settings.acting(), job.unread, job.objects
+                    if (keys, record.unread, record.objects) == wanted:
+                        return job, path.parent
+    return meant, None
 
 
 def _free_folder(numbered: Path) -> Path:

@@ -57,7 +57,7 @@ def for_model(
     given = own is not None and not isinstance(own, Encoder)
     if not wanted:
         if given:
-            message = f"{model.name} reads no embeddings, so the ones given are not used."
+            message = f"This {model.name} run reads no embeddings, so the ones given are not used."
             warnings.warn(message, TopicWarning, stacklevel=2)
         return None
     if given:

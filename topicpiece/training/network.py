@@ -70,6 +70,7 @@ class Network(nn.Module):
     reads_knowledge: ClassVar[bool] = False  # which shapes its topics, and does not just name them
     finds_topics: ClassVar[bool] = False  # their number
     has_fitted_shares: ClassVar[bool] = False  # it has no encoder, so there is no choice of shares
+    unread_settings: ClassVar[tuple[str, ...]] = ()  # of the trainer's, which get a warning
     usual_shares: ClassVar[str] = "encoder"
     usual_refits: ClassVar[int] = 0
     inference_dtype: ClassVar[torch.dtype] = torch.float32

@@ -182,6 +182,11 @@ function start() {
     `${data.model} on ${data.onWords ? "words" : `${count(corpus.distinct_tokens)} pieces`}`,
     `NPMI ${npmi.toFixed(3)}`, `topic uniqueness ${uniqueness.toFixed(2)}`,
   ].join(" · ");
+  if (HAS_STABILITY) {
+    const weak = data.topics.filter((topic) => topic.stability < data.weak).map((topic) => topic.topic);
+    const meaning = `under ${percent(data.weak)} of their words come back in refits on samples`;
+    if (weak.length) data.warnings.push(`Weak topics: ${weak.join(", ")}. Quote them with care: ${meaning}.`);
+  }
   byId("warnings").hidden = !data.warnings.length;
   byId("warnings").append(...data.warnings.map((warning) => element("p", {}, warning)));
   byId("pieces-heading").textContent = `${data.onWords ? "The model's words" : "Raw pieces"}, by probability`;
