@@ -56,6 +56,8 @@ def _seldom_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # and back, as old objects: the usual threshold would collect them at once
+        gc.unfreeze()
         gc.set_threshold(*usual)
 
 

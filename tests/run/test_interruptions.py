@@ -56,8 +56,9 @@ def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path):
     *killed, whole = sorted(tmp_path.iterdir(), key=lambda folder: int(folder.name))
     assert len(killed) >= 9
     for folder in killed:
-        with pytest.raises(InputError, match=r"unfinished|not a run"):
-            TopicModel.load(folder)
+        if not (folder is killed[-1] and (folder / "run.json").exists()):  # cut off in its report
+            with pytest.raises(InputError, match=r"unfinished|not a run"):
+                TopicModel.load(folder)
         assert cli(*command, "--out", folder, "--resume")[0] == 0
         assert results(folder) == results(whole)
         assert not list(folder.rglob("*.draft"))
