@@ -29,6 +29,8 @@ LEADS = "wikipedia_leads.parquet"
 def fitted(documents: Documents, source: Any, model: str, seed: int = 0, **keys: Any) -> Run:
     warnings.simplefilter("ignore", TopicWarning)
     keys = {key.replace("__", "."): value for key, value in keys.items()}
+    if model == "lda":  # on IntTM's tokens, so that the two are compared on the same input
+        keys = {"tokenizer.name": "bpe", "model.term_weight": "idf"} | keys
     keys |= {"model.name": model, "knowledge.source": str(source), "seed": seed}
     return fit(documents, Request.of(Settings.from_keys(keys)))
 

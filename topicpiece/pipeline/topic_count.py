@@ -60,11 +60,11 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
             add(topics)
     points = [{"topics": topics, **curve[topics]} for topics in sorted(curve)]
     chosen, *later = peaks(_scores(curve))
-    return {"topics": chosen, "finer": [k for k in later if k > 1.5 * chosen][:3], "curve": points}
+    return {"topics": chosen, "finer": [k for k in later if k >= 2 * chosen][:3], "curve": points}
 
 
 def peaks(scores: dict[int, float]) -> list[int]:
-    """The numbers that score nearly the best, and no less than any up to half as large again.
+    """The numbers that score nearly the best, and no less than any up to twice as large.
 
     Subjects have parts, so there are often several. Two topics are stable almost for free, so they
     must be the very best.
@@ -74,7 +74,7 @@ def peaks(scores: dict[int, float]) -> list[int]:
         size
         for size, score in sorted(scores.items())
         if score >= best - _NEARLY * (size > 2)
-        and score >= max(s for k, s in scores.items() if size <= k <= 1.5 * size + 2)
+        and score >= max(s for k, s in scores.items() if size <= k < 2 * size)
     ]
 
 
