@@ -26,16 +26,8 @@ def scale(corpora: Corpora, device: torch.device) -> None:
     with TemporaryDirectory() as folder:
         large = Path(folder) / "ten.parquet"
         pq.write_table(pa.concat_tables([pq.read_table(source)] * 10), large)
-        one_epoch = [
-            "--model",
-            "prodlda",
-            "--topics",
-            "100",
-            "--tokenizer",
-            corpora.llama,
-            "--epochs",
-            "1",
-        ]
+        one_epoch = ["--shares", "encoder", "--topics", "100", "--epochs", "1"]
+        one_epoch += ["--tokenizer", corpora.llama]
         for label, path, options in (
             ("UN", source, []),
             ("UN", source, [*one_epoch, "--min-word-count", "10"]),
