@@ -93,6 +93,7 @@ def fit(
         record = writer.resumed(record)
         if writer.finished:
             log.info("This run is already finished")
+            writer.remove_drafts()
             return Run.load(writer.folder)
     model = Model.untrained(record, words.cleaner, words.vocabulary)
     if spec.package:  # a fault in someone's two matrices should show before training, not after

@@ -81,11 +81,15 @@ class RunWriter:
             _require_same_inputs(self.folder, model, data)
         else:
             _clear(self.folder)
-        for draft in self.folder.glob("**/.*.draft"):  # left by a kill
-            draft.unlink()
+        self.remove_drafts()
         model.record.save(self.folder / layout.UNFINISHED_RECORD)
         model.save_vocabulary(self.folder)
         data.save(self.folder)
+
+    def remove_drafts(self) -> None:
+        """Those that a kill has left."""
+        for draft in self.folder.glob("**/.*.draft"):
+            draft.unlink()
 
     def finish(self, run: Run, kept: Sequence[str] = ()) -> None:
         """`kept` names files to take over from the run that is replaced."""
