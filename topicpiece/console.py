@@ -120,12 +120,12 @@ def title_of(topic: Mapping[str, Any]) -> str:
 
 def _name(topic: Mapping[str, Any]) -> str:
     name = str(topic["label"] or topic["title"])
-    if _has_probability(topic):
+    if has_probability(topic):
         return f"{name} ({topic['probability']:.2f})"
     return f"{name} *" if topic.get("model_labelled") else name
 
 
-def _has_probability(topic: Mapping[str, Any]) -> bool:
+def has_probability(topic: Mapping[str, Any]) -> bool:
     """Not if the user renamed it, nor from an earlier release, whose figure was no probability."""
     source = topic.get("no_article") is not None and topic["source"]
     return bool(source) and f"{topic['label']}: ".startswith(f"{source}: ")
@@ -134,7 +134,7 @@ def _has_probability(topic: Mapping[str, Any]) -> bool:
 def _print_about_names(topics: Sequence[Mapping[str, Any]]) -> None:
     if any(topic.get("no_article") is not None for topic in topics):
         named = (
-            f"{sum(map(_has_probability, topics))} of {len(topics)} topics have an article's name"
+            f"{sum(map(has_probability, topics))} of {len(topics)} topics have an article's name"
         )
         print(f"\n{named}. In brackets is the probability that it is right.")
     if models := sorted({topic.get("llm") or "" for topic in topics} - {""}):

@@ -114,6 +114,13 @@ def test_inttm_takes_the_subject_before_a_narrow_article_on_its_words(planted, t
     assert table["label"][music].tolist() == ["Violin"]
 
 
+def test_a_renamed_topic_is_exported_without_its_articles_probability(run, articles_csv, cli):
+    cli("name", run, "--knowledge", articles_csv)
+    cli("edit", run, "--rename", 1, "Mine")
+    table = TopicModel.load(run).topic_table()
+    assert table["probability"].isna().tolist() == [False, True, False, False]
+
+
 def test_reset_takes_away_all_names_but_the_users(run, articles_csv, cli):
     cli("edit", run, "--rename", 1, "Mine")
     before = topics_of(run)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
 from topicpiece.analyses.plots import fitted
 from topicpiece.analyses.tables import Column, Table
-from topicpiece.console import first_words
+from topicpiece.console import first_words, has_probability
 from topicpiece.evaluation.words import SCORED_WORDS
 
 if TYPE_CHECKING:
@@ -41,12 +42,17 @@ def _table(shown: Chosen) -> Table:
     added = [name for name in _ABOUT_NAMES if name in pairs[0][1]]
     if "probability" in added and "no_article" not in pairs[0][1]:  # not yet a probability then
         added.remove("probability")
-    whole = [[*row, *map(t.get, added), first_words(t, SCORED_WORDS)] for row, t in pairs]
+    whole = [[*row, *_about_name(t, added), first_words(t, SCORED_WORDS)] for row, t in pairs]
     data = Table("topics", _CAPTION, [*columns, *map(Column, [*added, "shown"])], whole)
     read = [
         [row[0], title_of(t), *row[2:4], first_words(t, SCORED_WORDS), *row[5:]] for row, t in pairs
     ]
     return Table("topics", _CAPTION, columns, read, data)
+
+
+def _about_name(topic: Mapping[str, Any], fields: list[str]) -> list[Any]:
+    """An article's probability says nothing of a label that the user put in its place."""
+    return [topic.get(f) if f != "probability" or has_probability(topic) else None for f in fields]
 
 
 def _figure(run: Run, shown: Chosen) -> Figure:
