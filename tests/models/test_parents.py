@@ -10,6 +10,7 @@ from topicpiece import InputError, TopicModel
 from topicpiece.models import registry
 from topicpiece.models.prodlda import ProdLDA
 from topicpiece.report.content import content
+from topicpiece.run.curation import Curation
 from topicpiece.run.run import Run
 from topicpiece.training.outputs import tree_of
 
@@ -70,3 +71,28 @@ def test_branches_follow_edits_into_the_report(planted, cli, tmp_path, monkeypat
     topics = json.loads((run / "topics.json").read_text())
     assert {t["topic"]: t["branches"] for t in topics} == {0: [0], 2: [0], 3: [1], 4: [0]}
     assert shape(content(Run.load(run))["tree"]["nodes"]) == [[0, 1, 3], 2]  # by their places
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ({"dropped": [1]}, [None, 0, 0, 2, 0]),
+        ({"dropped": [1, 2]}, [None, 0, 0, 0, 0]),
+        ({"dropped": [0, 1]}, [None, None, None, 2, None]),
+        ({"merged_into": {2: 1}}, [None, 0, 1, 1, 0]),
+        ({"merged_into": {2: 1}, "dropped": [1]}, [None, 0, 0, 0, 0]),
+    ],
+)
+def test_a_topic_goes_under_its_nearest_kept_ancestor(edits, expected):
+    assert Curation(**edits).kept_parents([None, 0, 1, 2, 0]) == expected
+
+
+def test_dropping_an_inner_topic_leaves_one_root(planted, monkeypatch):
+    class Line(ProdLDA):
+        def topic_parents(self):
+            return [None, 0, 1, 1]
+
+    monkeypatch.setattr(registry, "_registered", {})
+    topicpiece.register_model("line", Line)
+    model = TopicModel(4, model="line", epochs=2).fit(planted.texts).drop_topic(1)
+    assert {t["topic"]: t["parent"] for t in model._run.results.topics} == {0: None, 2: 0, 3: 0}

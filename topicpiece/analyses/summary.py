@@ -46,6 +46,8 @@ def analyse(
 
     recoverer = model.recoverer(data.corpus, found, device)
     topic_token, details = recoverer.topic_token, tree_of(model.network, model.topics)
+    if "parent" in details:
+        details["parent"] = model.curation.kept_parents(details["parent"])
     known, other = recoverer.known, checks.reference_for(model)
     words = recoverer.words(recovery, checks.allowed_words(model, other))
     watch.lap("recover")

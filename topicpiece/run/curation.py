@@ -136,10 +136,18 @@ class Curation(Arrangement):
             if self.splits:
                 origins = (s["parts"][0] for s in self.splits if s["new"] == number)
                 topic["split_from"] = next(origins, None)
-            if (parent := topic.get("parent")) is not None:
-                parent = self.merged_into.get(parent, parent)
-                topic["parent"] = None if parent in self.dropped else parent
         return found
+
+    def kept_parents(self, parents: Sequence[int | None]) -> list[int | None]:
+        """Each of a model's topics goes under its nearest ancestor that was not dropped."""
+
+        def kept(parent: int | None) -> int | None:
+            if parent is None:
+                return None
+            into = self.merged_into.get(parent, parent)
+            return kept(parents[parent]) if into in self.dropped else into
+
+        return list(map(kept, parents))
 
     def label(self, number: int) -> str | None:
         return self.labels.get(number, self.name_of(number).get("label"))
