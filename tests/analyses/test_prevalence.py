@@ -117,6 +117,14 @@ def test_a_figure_shows_the_highest_groups_and_counts_the_rest(run_folder):
     assert len({t.get_text().rpartition("(")[0] for t in figure.axes[0].get_yticklabels()}) == 40
 
 
+@pytest.mark.parametrize(("period", "by"), [("decade", "Year (per decade),"), ("year", "Year,")])
+def test_the_caption_names_the_period(run_folder, period, by):
+    model = TopicModel.load(run_folder)
+    years = pd.DataFrame({"Year": 1990 + np.arange(len(model.document_table())) % 30})
+    figure = model.plot_prevalence(years, period=period, topics=[0])
+    assert f"Mean share by {by}" in figure.get_supxlabel().replace("\n", " ")
+
+
 def test_a_period_of_one_cluster_has_no_band_and_the_undated_are_counted(run_folder):
     model = TopicModel.load(run_folder)
     rows = np.arange(len(model.document_table()))

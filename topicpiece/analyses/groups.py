@@ -42,6 +42,13 @@ class Groups:
     labels: list[str]  # in order
     members: np.ndarray  # each document's group, or -1
     starts: list[date] | None = None  # if they are periods
+    period: str | None = None
+
+    @property
+    def called(self) -> str:
+        """For a caption: decades made from a column `year` are not years."""
+        is_plain = self.period in (None, self.name.lower())
+        return self.name if is_plain else f"{self.name} (per {self.period})"
 
 
 def groups_of(
@@ -190,4 +197,5 @@ def _periods(
     found = [dates.period_of(day, period) for day in days]
     numbers = {item: number for number, item in enumerate(sorted(set(found)))}
     members = np.array([*map(numbers.__getitem__, found), -1], np.int32)[members]
-    return Groups(name, [label for _, label in numbers], members, [start for start, _ in numbers])
+    labels, starts = [label for _, label in numbers], [start for start, _ in numbers]
+    return Groups(name, labels, members, starts, period)

@@ -110,7 +110,7 @@ def prevalence(
         columns, cluster = sample.one(cluster, "cluster")
     numbers, weights = sample.weights(weights)
     found = mean_shares(sample.shares, columns, groups, cluster, confidence, numbers)
-    found = replace(found, weights=weights)
+    found = replace(found, by=" and ".join(groups.called for groups in groupings), weights=weights)
     if split_columns(columns) and found.cluster is None:
         warnings.warn(
             "These groups have too few records to cluster by, so the intervals take paragraphs as "
