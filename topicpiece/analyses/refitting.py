@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 from topicpiece import mapped, progress
-from topicpiece.analyses.cells import rows_where
 from topicpiece.analyses.shares import arranged, document_topic, fitted_and_shares
 from topicpiece.datamodules import order
 from topicpiece.errors import InputError
@@ -78,7 +77,7 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
             f"A run of {record.settings.model.name} does not store its articles, so it cannot be "
             f"fitted again. Leave out {spelled('refits')}, and compare runs with other seeds."
         )
-    rows = rows_where(run.recoverer.known.lengths >= record.data.min_document_words)
+    rows = run.recoverer.known.rows_with_at_least(record.data.min_document_words)
     members = [1 + len(topic.get("merged", ())) for topic in run.results.topics]
     own = None
     if model.curation.splits:  # a refit has no halves, so its whole topic is divided as ours is

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numba
 import numpy as np
 
+from topicpiece.kernels.sampling import another
+
 
 @numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def sweep(
@@ -59,13 +61,7 @@ def sweep(
             if rest >= total and birth > 0:
                 k = vacant.pop()
             elif rest >= odds[k]:  # most tokens stay where they were, so that is tried first
-                rest -= odds[k]
-                odds[k] = 0
-                for j in range(width):
-                    rest -= odds[j]
-                    if rest < 0:
-                        k = j
-                        break
+                k = another(odds, k, rest)
                 if not sizes[k]:  # rounding ran past the end, and the old topic has died
                     k = int(odds.argmax())
 

@@ -57,6 +57,19 @@ def fill_slot(slots: Slots, slot: int, source: int, point: int, priors: Priors) 
     slots.sources[slot], slots.points[slot] = source, point
 
 
+@numba.njit(inline="always")
+def another(odds: np.ndarray, old: int, rest: float) -> int:
+    """The topic at `rest` along the odds, which start with the `old` one's. Those are cleared."""
+    rest -= odds[old]
+    odds[old], found = 0, old
+    for k in range(len(odds)):
+        rest -= odds[k]
+        if rest < 0:
+            found = k
+            break
+    return found
+
+
 @_compiled
 def sweep(
     tokens: np.ndarray,
@@ -125,13 +138,7 @@ def sweep(
                 weights[k] = max(new_weight * rng.beta(1.0, zeta), 1e-30)
                 new_weight = max(new_weight - weights[k], 0.0)
             elif rest >= odds[k]:  # most tokens stay where they were, so that is tried first
-                rest -= odds[k]
-                odds[k] = 0
-                for j in range(width):
-                    rest -= odds[j]
-                    if rest < 0:
-                        k = j
-                        break
+                k = another(odds, k, rest)
                 if weights[k] == 0:  # rounding ran past the end, and the old topic has died
                     k = int(odds.argmax())
 

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from topicpiece import mapped, progress
-from topicpiece.analyses.cells import rows_where
 from topicpiece.analyses.refitting import SHARE
 from topicpiece.analyses.shares import document_topic, shares_of
 from topicpiece.devices import gpu_memory
@@ -30,7 +29,7 @@ class Grower:
         if any(old.model.curation.changes):
             shares = document_topic(replace(old.model, curation=Curation()), old.data, device)
         known = data.corpus.restrict(draft.vocabulary.words)
-        rows = rows_where(known.lengths >= max(draft.record.data.min_document_words, 1))
+        rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
         self._growth = Growth(
             *(known.counts(draft.vocabulary.word_token), data.embeddings, shares),
             *(rows[rows < len(shares)], rows[rows >= len(shares)]),

@@ -58,7 +58,8 @@ class Lightning:
         sizes = f"{spelled('trainer.batch_size')}, {spelled('model.topics')} or the model's width"
         patience = job.settings.trainer.patience
         trained = train(job, Recipe(TopicModule, TopicDataModule, mixed, patience, sizes))
-        log.info("Kept epoch %d of %d", trained.best_epoch, len(trained.history))
+        if job.team.is_first:
+            log.info("Kept epoch %d of %d", trained.best_epoch, len(trained.history))
         return trained
 
 
