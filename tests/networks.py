@@ -4,6 +4,7 @@ from topicpiece.models.registry import model_spec
 from topicpiece.training.network import Sizes
 
 NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
+NEURAL_BASELINES = ("sawetm", "ntsntm", "vrtm")
 
 
 def build(name, tokens, topics, embedding=0, values=0, **options):

@@ -12,7 +12,7 @@ import torch
 from tests.kernels import test_mixing
 from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
 from tests.kernels.test_triton_mixing import is_the_dense_formula
-from tests.networks import NEURAL_MODELS, build, loss_of
+from tests.networks import NEURAL_BASELINES, NEURAL_MODELS, build, loss_of
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
 from topicpiece.datamodules import batches
@@ -103,6 +103,17 @@ def test_fits_find_the_planted_topics_and_repeat(option, planted):
     assert first.model.record.device.startswith("cuda")
     assert planted.matches([topic["words"] for topic in first.results.topics]) == [10] * 4
     assert torch.equal(first.model.network.beta, again.model.network.beta)
+
+
+@pytest.mark.parametrize("name", NEURAL_BASELINES)
+def test_a_baseline_learns_as_on_the_cpu_and_gives_its_shares(name, planted):
+    on_gpu, on_cpu = (TopicModel(4, model=name, epochs=10, device=d) for d in ("cuda", "cpu"))
+    shares = on_gpu.fit_transform(planted.texts)
+    fitted = on_gpu, on_cpu.fit(planted.texts)
+    losses = [model.metrics_["training"]["history"][-1]["train_loss"] for model in fitted]
+    assert losses[0] == pytest.approx(losses[1], rel=0.03)
+    again = on_gpu.set_params(device="cpu").transform(planted.texts)
+    np.testing.assert_allclose(shares, again, atol=1e-4)
 
 
 def test_the_mixing_kernels():

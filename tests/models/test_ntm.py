@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.special import digamma
+from scipy.optimize import minimize_scalar
+from scipy.special import digamma, gammaln
 
 from tests.models.hdp.test_posterior import canonical
 from topicpiece.kernels.minimal_path import sweep
@@ -97,3 +98,21 @@ def test_alpha_is_learned_from_the_dirichlet_multinomials_sum():
     weight = 20 / (len(uses) + ZETA)
     assert len(uses) > 1
     assert found == pytest.approx(weight * (digamma(uses + weight) - digamma(weight)).sum())
+
+
+def test_alpha_ends_at_the_mode_of_its_posterior():
+    """Each topic has one word of its own, and the priors are so small that no token moves."""
+    rng, zeta = np.random.default_rng(0), 1e-9
+    uses = np.array([rng.multinomial(30, shares) for shares in rng.dirichlet([0.4] * 4, 50)])
+    tokens = np.repeat(np.tile(np.arange(4, dtype=np.int32), 50), uses.ravel())
+    text = Text(tokens, np.arange(51) * 30, 4, tokens, np.ones(4, int))
+    chain = MinimalPathChain(text, BaseMeasure.without_articles(4, 1e-9), zeta)
+    state = State(tokens.copy(), np.zeros(4, int), np.zeros(4, int), np.ones(5) / 5, 20.0)
+    upper = (uses > 0).sum(0) / (uses > 0).sum()
+
+    def cost(alpha):
+        evidence = (gammaln(uses + alpha * upper) - gammaln(alpha * upper)).sum()
+        return alpha - evidence - 50 * (gammaln(alpha) - gammaln(30 + alpha))
+
+    mode = minimize_scalar(cost, bounds=(0.01, 20)).x
+    assert chain.run(state, 60, 0, rng).gamma == pytest.approx(mode, rel=1e-3)

@@ -102,6 +102,7 @@ def test_a_run_from_word_vectors_opens_without_them(planted, planted_csv, cli, t
     path.unlink()
 
     model = TopicModel.load(run)
+    assert planted.matches(model.topics_) == [10] * 4
     embeddings = torch.load(run / "checkpoints/best.ckpt")["state_dict"]["network.embeddings"]
     rows = torch.nn.functional.normalize(
         embeddings[[list(model.tokens_).index(w) for w in vectors]]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 import torch
 
+from tests.networks import NEURAL_BASELINES
 from tests.no_card.cards import A40, GTX_1080, H100, NeedsDriver, answer_as
 from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
@@ -46,6 +47,16 @@ def test_each_stage_gets_as_far_as_the_driver(card, stage, function, stages, cli
     with pytest.raises(NeedsDriver) as stop:
         cli(*command)
     assert function in [entry.name for entry in stop.traceback]
+
+
+@pytest.mark.parametrize("model", NEURAL_BASELINES)
+def test_a_baseline_gets_as_far_as_the_driver(model, stages, cli, monkeypatch):
+    command = *stages("clusters"), "--model", model, "--start", "random"
+    answer_as(monkeypatch, A40)
+    enter_training(monkeypatch)
+    with pytest.raises(NeedsDriver) as stop:
+        cli(*command)
+    assert "model_to_device" in [entry.name for entry in stop.traceback]
 
 
 def test_a_planted_clash_of_precision_switches_is_found(stages, cli, monkeypatch):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from tests.no_card.cards import simulated_card
-from tests.no_card.test_tensors import BATCH, META, TOKENS, TOPICS, Memory, counts
+from tests.networks import loss_of
+from tests.no_card.cards import CUDA, simulated_card
+from tests.no_card.test_tensors import BATCH, META, TOKENS, TOPICS, Memory, counts, fake_cuda
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.kernels.sparse import SparseRows
@@ -30,14 +31,31 @@ def test_no_step_waits_and_the_shares_are_the_cpus(resident, planted, tmp_path, 
     np.testing.assert_allclose(on_card, on_cpu, atol=1e-5)
 
 
-def test_a_step_at_full_size_fits_a_small_card_and_reads_no_value(monkeypatch):
+@pytest.fixture
+def at_full_size(monkeypatch):
+    """For a device without data, a network and a batch."""
     monkeypatch.setattr(SparseRows, "sampled_product", lambda s, *_: torch.empty_like(s.values))
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor)
     texts = Corpus([], counts(BATCH).indices, counts(BATCH).indptr.astype(np.int64))
+
+    def made(device):
+        with device:
+            network = VRTM(Sizes(TOKENS, TOPICS, stop_words=300))
+        store = batches.DocumentStore(counts(BATCH), None, device, texts)
+        return network, next(store.batches([np.arange(BATCH)]))
+
+    return made
+
+
+def test_a_step_at_full_size_fits_a_small_card_and_reads_no_value(at_full_size):
     with Memory() as memory:
-        with META:
-            network = VRTM(Sizes(TOKENS, TOPICS, stop_words=300), window=4)
-        store = batches.DocumentStore(counts(BATCH), None, META, texts)
-        sum(network.loss(next(store.batches([np.arange(BATCH)]))).values()).backward()
+        network, batch = at_full_size(META)
+        loss_of(network, batch).backward()
         torch.optim.Adam(network.parameters(), foreach=True).step()
     assert 0.05 < memory.peak / 1e9 < 2
+
+
+def test_the_loss_and_the_shares_keep_to_one_device(at_full_size, monkeypatch):
+    with fake_cuda(monkeypatch):
+        network, batch = at_full_size(CUDA)
+        assert (loss_of(network, batch) + network.eval().document_topic(batch)).device == CUDA

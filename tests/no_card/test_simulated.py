@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import torch
 
+from tests.networks import NEURAL_BASELINES
 from tests.no_card.cards import simulated_card
 from tests.planted import planted_corpus
 from tests.training.test_loop import at_step
@@ -65,6 +66,14 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
     message = errors.splitlines()[-1]
     assert (status, "GPU ran out of memory" in message, "--device cpu" in message) == (2, 1, 1)
     assert ("--batch-size" in message) == (stage in ("start", "training", "resume"))
+
+
+@pytest.mark.parametrize("model", NEURAL_BASELINES)
+@pytest.mark.parametrize("function", ["initialize_from", "training_step", "document_topic"])
+def test_a_full_card_is_explained_for_a_baseline(model, function, fit, card, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
+    card.full_in = function
+    assert fit("run", "--model", model, "--epochs", 1, "--batch-size", 200) == 2
 
 
 @pytest.mark.parametrize("resident", [True, False])

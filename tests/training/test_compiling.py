@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
 import torch
 
-from tests.networks import build
+from tests.networks import NEURAL_BASELINES, build, loss_of
 from tests.oracles import random_counts
 from topicpiece.datamodules.batches import DocumentStore
+from topicpiece.models.registry import model_spec
+from topicpiece.text.corpus import Corpus
+from topicpiece.training.network import Sizes
 
 
 def test_a_compiled_step_is_one_graph_of_one_shape_with_the_same_gradients():
@@ -26,3 +30,22 @@ def test_a_compiled_step_is_one_graph_of_one_shape_with_the_same_gradients():
             results.append((loss, torch.autograd.grad(loss, list(network.parameters()))))
         torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
     assert len(graphs) == 1
+
+
+@pytest.mark.parametrize("name", NEURAL_BASELINES)
+def test_padding_a_batch_changes_no_baselines_gradients(name):
+    torch.manual_seed(0)
+    network, counts = (
+        model_spec(name).build(Sizes(40, 5, stop_words=2), {}),
+        random_counts(64, 40, 0),
+    )
+    texts = Corpus([], counts.indices, counts.indptr.astype(np.int64))
+    store, results = DocumentStore(counts, None, torch.device("cpu"), texts), []
+    for padded in (False, True):
+        torch.manual_seed(1)
+        batch = next(store.batches(np.split(np.arange(64), 4), padded))
+        loss = loss_of(network, batch)
+        gradients = torch.autograd.grad(loss, [*network.parameters()], materialize_grads=True)
+        results.append((len(batch.counts.ids), loss, gradients))
+    assert results[0][0] < results[1][0]
+    torch.testing.assert_close(results[0][1:], results[1][1:], rtol=1e-3, atol=1e-3)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
+from tests.networks import NEURAL_BASELINES
 from tests.training import spread_fits
 
 pytestmark = pytest.mark.slow
@@ -56,6 +57,15 @@ def test_a_neural_model_learns_a_sorted_corpus_as_well(three, one, planted):
     losses = (fit["metrics"]["training"]["history"][-1]["val_loss"] for fit in (spread, alone))
     assert next(losses) == pytest.approx(next(losses), rel=0.03)
     # The fitted topics come from sums over the parts, and the shares are in the input's order.
+    np.testing.assert_allclose(spread["shares"], spread["again"], atol=1e-4)
+    assert np.nanmean(np.abs(spread["shares"] - alone["shares"])) < 0.02
+
+
+@pytest.mark.parametrize("name", NEURAL_BASELINES)
+def test_a_baseline_learns_as_in_one_process(three, one, name):
+    spread, alone = three[0][name], one[name]
+    losses = (fit["metrics"]["training"]["history"][-1]["val_loss"] for fit in (spread, alone))
+    assert next(losses) == pytest.approx(next(losses), rel=0.03)
     np.testing.assert_allclose(spread["shares"], spread["again"], atol=1e-4)
     assert np.nanmean(np.abs(spread["shares"] - alone["shares"])) < 0.02
 

@@ -55,6 +55,7 @@ class SawETM(Network):
     loss_is_sum = True
     default_tokenizer = "word"
     trained_by = Lightning(starts_from_clusters=True)
+    unread_settings = ("kernel",)
     inference_dtype = torch.float64
 
     def __init__(

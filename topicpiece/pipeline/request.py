@@ -139,7 +139,7 @@ def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
         n for n in spec.network.unread_settings if vars(trainer)[n] != getattr(type(trainer), n)
     )
     if unread := ", ".join(spelled(f"trainer.{name}") for name in names):
-        message = f"{spec.name} does not read {unread}. The neural models do."
+        message = f"{spec.name} does not read {unread}. ProdLDA does."
         warnings.warn(message, TopicWarning, stacklevel=3)
     if spec.network.trained_by.uses_lightning:
         return

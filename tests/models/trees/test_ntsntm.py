@@ -111,3 +111,13 @@ def test_it_finds_the_planted_tree():
     assert sorted(edges) == sorted(expected)
     leaves = [found.index(leaf) for leaf in tree.leaves]
     assert normalized_mutual_info_score(tree.subjects, shares[:, leaves].argmax(1)) > 0.75
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*near duplicates")
+def test_it_finds_the_planted_subjects_from_a_random_start():
+    tree = planted_tree(inner_words=True)
+    model = TopicModel(model="ntsntm", hidden_units=32, pretokenized=True, start="random")
+    shares = model.set_params(epochs=60).fit_transform(tree.texts)
+    assert {words[0].partition("_")[0] for words in model.topics_} >= set(tree.leaves)
+    assert normalized_mutual_info_score(tree.subjects, shares.argmax(1)) > 0.75

@@ -46,6 +46,7 @@ class NTSNTM(Network):
     finds_topics = True
     default_tokenizer = "word"
     trained_by = Lightning(starts_from_clusters=True)
+    unread_settings = ("kernel",)
     inference_dtype = torch.float64
 
     mass: Tensor  # each node's running mean weight in the training documents

@@ -47,6 +47,7 @@ class VRTM(Network):
     default_tokenizer = "word"
     usual_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
+    unread_settings = ("kernel",)
     inference_dtype = torch.float64
 
     def __init__(
