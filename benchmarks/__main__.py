@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import (
+    baselines,
     billion,
     calibration,
     cleaning,
@@ -28,7 +29,6 @@ from benchmarks import (
     stages,
     table_two,
     training,
-    trees,
     trust,
     uniqueness,
     updates,
@@ -51,7 +51,7 @@ BENCHMARKS = {
         *(calibration.calibration, calibration.rerankers),
         *(probabilities.missing_articles, probabilities.quotable),
         *(updates.new_themes, updates.by_year),
-        *(trees.trees, trees.sawetm, table_two.table_two),
+        *(baselines.baselines, baselines.sawetm, table_two.table_two),
         *(keywords.keyword_classes, keywords.keyword_trends),
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
     )

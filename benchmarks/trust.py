@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from benchmarks import contenders, labelled
+from benchmarks.baselines import BASELINES
 from benchmarks.contenders import Answer, Contender, frequent, ours
 from benchmarks.corpora import Corpora
 from benchmarks.labelled import Labelled
@@ -19,10 +20,11 @@ from topicpiece.models import BUILT_IN
 from topicpiece.models.registry import model_spec
 
 SEEDS = (0, 1, 2)
+MODELS = [name for name in BUILT_IN if name not in BASELINES]  # which have their own benchmark
 
 
 def trust(corpora: Corpora, device: torch.device) -> None:
-    sides = {name: ours(name, corpora, device) for name in BUILT_IN}
+    sides = {name: ours(name, corpora, device) for name in MODELS}
     sides = {
         "admixture": sides.pop("admixture"),
         "admixture with embeddings": ours("admixture", corpora, device, embedded=True),
@@ -99,7 +101,7 @@ def defaults(corpora: Corpora, device: torch.device) -> None:
         Labelled("UN-10K, K = 40", speeches, np.arange(len(speeches)) % 40),
     ]
     table = Table("NMI / NPMI", "model", "tokens", *(corpus.name for corpus in small + others))
-    for name in BUILT_IN:
+    for name in MODELS:
         weights = ("uniform", "idf") if "term_weight" in model_spec(name).options else (None,)
         # The rest are kin of these, and are slow or need embeddings or an English source.
         tried = small + others * (name in ("admixture", "prodlda", "lda", "hdp"))

@@ -27,7 +27,7 @@ from topicpiece.models.start import start
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.network import Sizes
 
-_WORDS, _FIRST_STEPS = 4000, 2000
+_FIRST_STEPS = 2000
 
 # Trains on some batches, and gives the decoder's weights, shape (topics, words).
 Learner = Callable[[Iterable[Batch]], Tensor]
@@ -36,6 +36,7 @@ Learner = Callable[[Iterable[Batch]], Tensor]
 @dataclass(frozen=True)
 class Case:
     steps: int = _FIRST_STEPS
+    words: int | None = 4000  # the most frequent, or all
     units: int = 100
     batch: int = 64
     rate: float = 0.002
@@ -47,6 +48,7 @@ class Case:
 
 
 CASES = {
+    "all words, momentum 0.99": Case(steps=128_000, words=None, momentum=0.99),
     "none": Case(steps=16_000),
     "momentum 0.99": Case(steps=8000, momentum=0.99),
     "contextualized-topic-models, momentum 0.99": Case(momentum=0.99, peer=True),
@@ -58,7 +60,7 @@ CASES = {
 
 def uniqueness(corpora: Corpora, device: torch.device) -> None:
     table = Table(
-        f"ProdLDA on UN's {_WORDS:,} most frequent words, K = {TOPICS}: NPMI, TU of the best 50",
+        f"ProdLDA on UN, K = {TOPICS}: NPMI, TU of the best 50",
         *("change", "steps", "by weight", "by weight less the word's mean"),
     )
     for name, case in CASES.items():
@@ -69,7 +71,7 @@ def uniqueness(corpora: Corpora, device: torch.device) -> None:
 
 def trace(corpus: Corpus, case: Case) -> Iterator[tuple[int, list[str], Tensor]]:
     """The words and their weights, each time that the number of steps has doubled."""
-    order = np.argsort(-corpus.frequencies(), kind="stable")[:_WORDS]
+    order = np.argsort(-corpus.frequencies(), kind="stable")[: case.words]
     corpus = corpus.restrict([corpus.words[number] for number in order])
     counts, rng = corpus.counts(), np.random.default_rng(case.seed)
     torch.manual_seed(case.seed)

@@ -1,9 +1,8 @@
-"""The neural trees on BBC news, and SawETM beside TopMost's."""
+"""The IntTM paper's baselines on BBC news, and SawETM beside TopMost's."""
 
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from functools import partial
@@ -23,28 +22,32 @@ from benchmarks.table import Table, spread
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.models.nesting import widths
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.settings import RecoverySettings, TokenizerSettings
+from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
 
+BASELINES = "ntm", "sawetm", "ntsntm", "vrtm"  # the one that is not neural comes first
 _TOPICS, _WORDS, _EPOCHS = 20, 5000, 50
 _BATCH, _LEARNING_RATE = 200, 0.002  # TopMost's own
 
 
-def trees(corpora: Corpora, device: torch.device) -> None:
-    """Default settings, and three seeds."""
+def baselines(corpora: Corpora, device: torch.device) -> None:
+    """Default settings with three seeds, and the neural ones from a random start with one."""
     bbc = labelled.bbc(corpora)
-    table = Table("BBC", "model", "topics", "NMI", "contrast", "NPMI", "TU")
-    for name in ("sawetm", "ntsntm"):
-        answers = [contenders.ours(name, corpora, device)(bbc, seed) for seed in (0, 1, 2)]
-        scores = [_scores(answer.topics, contenders.frequent(bbc)) for answer in answers]
-        table.row(
-            name,
-            spread([len(answer.topics) for answer in answers], 0),
-            spread([labelled.nmi(answer.shares, bbc.classes) for answer in answers], 2),
-            f"{fmean(labelled.contrast(answer.shares, bbc.classes) for answer in answers):.2f}",
-            *(f"{mean:.3f}" for mean in np.mean(scores, 0)),
-        )
+    vectors = {"options": {"word_vectors": ModelSettings.embedding_model}}
+    cases = [(name, name, {}) for name in BASELINES] + [("vrtm from word vectors", "vrtm", vectors)]
+    table = Table("BBC", "model", "start", "topics", "NMI", "contrast", "NPMI", "TU")
+    for start, seeds in (("clusters", (0, 1, 2)), ("random", (0,))):
+        for label, name, options in cases[start == "random" :]:
+            side = contenders.ours(name, corpora, device, start=start, **options)
+            answers = [side(bbc, seed) for seed in seeds]
+            scores = [_scores(answer.topics, contenders.frequent(bbc)) for answer in answers]
+            table.row(
+                *(label, start, spread([len(answer.topics) for answer in answers], 0)),
+                spread([labelled.nmi(answer.shares, bbc.classes) for answer in answers], 2),
+                f"{fmean(labelled.contrast(answer.shares, bbc.classes) for answer in answers):.2f}",
+                *(f"{mean:.3f}" for mean in np.mean(scores, 0)),
+            )
 
 
 def sawetm(corpora: Corpora, device: torch.device) -> None:
@@ -63,17 +66,16 @@ def sawetm(corpora: Corpora, device: torch.device) -> None:
         "ours, default settings": partial(sides.ours, keys=usual),
     }
     sides.ours(problem, usual | {"trainer.epochs": 1})  # which imports what training needs
-    header = "side", "seconds", "CPU seconds", "ratio", "NMI", "NPMI", "TU"
-    table, spent = Table(f"SawETM on BBC, K = {_TOPICS}", *header), []
+    header = "side", "seconds", "ratio", "NMI", "NPMI", "TU"
+    table, theirs = Table(f"SawETM on BBC, K = {_TOPICS}", *header), 0.0
     for name, side in tried.items():
-        began = time.process_time()
         trained = side(problem)
-        spent.append(time.process_time() - began)
+        theirs = trained.seconds if name.startswith("TopMost") else theirs
         topic_token, theta = trained.matrices()
         recoverer = Recoverer(topic_token, problem.vocabulary, corpus, theta, device)
         npmi, uniqueness = _scores(recoverer.words(RecoverySettings()), corpus)
         table.row(
-            *(name, f"{trained.seconds:.0f}", f"{spent[-1]:.0f}", f"{spent[0] / spent[-1]:.1f}x"),
+            *(name, f"{trained.seconds:.0f}", f"{theirs / trained.seconds:.1f}x"),
             *(f"{labelled.nmi(theta, bbc.classes):.2f}", f"{npmi:.3f}", f"{uniqueness:.2f}"),
         )
 
