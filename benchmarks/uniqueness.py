@@ -48,7 +48,7 @@ class Case:
 
 
 CASES = {
-    "all words, momentum 0.99": Case(steps=128_000, words=None, momentum=0.99),
+    "all words, momentum 0.99": Case(steps=64_000, words=None, momentum=0.99),
     "none": Case(steps=16_000),
     "momentum 0.99": Case(steps=8000, momentum=0.99),
     "contextualized-topic-models, momentum 0.99": Case(momentum=0.99, peer=True),
