@@ -52,6 +52,10 @@ def answer_as(patch, *cards):
     }
     for name, answer in answers.items():
         patch.setattr(torch.cuda, name, answer)
+    # In a CUDA build, an optimiser asks the driver for its stream, and an LSTM goes to cuDNN.
+    stream = SimpleNamespace(is_capturing=lambda: False)
+    patch.setattr(torch.accelerator, "current_stream", lambda device=None: stream)
+    patch.setattr(torch.backends.cudnn, "enabled", False)
     _check_cuda_matmul_precision.cache_clear()  # Lightning would make it once a process
 
 
