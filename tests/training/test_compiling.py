@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.networks import NEURAL_BASELINES, build, loss_of
+from tests.networks import NEURAL_BASELINES, build
 from tests.oracles import random_counts
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.models.registry import model_spec
@@ -33,7 +33,7 @@ def test_a_compiled_step_is_one_graph_of_one_shape_with_the_same_gradients():
 
 
 @pytest.mark.parametrize("name", NEURAL_BASELINES)
-def test_padding_a_batch_changes_no_baselines_gradients(name):
+def test_padding_and_compiling_change_no_baselines_gradients(name):
     torch.manual_seed(0)
     network, counts = (
         model_spec(name).build(Sizes(40, 5, stop_words=2), {}),
@@ -41,10 +41,12 @@ def test_padding_a_batch_changes_no_baselines_gradients(name):
     )
     texts = Corpus([], counts.indices, counts.indptr.astype(np.int64))
     store, results = DocumentStore(counts, None, torch.device("cpu"), texts), []
-    for padded in (False, True):
+    whole = name != "vrtm"  # torch compiles no LSTM
+    compiled = torch.compile(network.loss, backend="aot_eager", fullgraph=whole, dynamic=False)
+    for padded, terms_of in ((False, network.loss), (True, compiled)):
         torch.manual_seed(1)
         batch = next(store.batches(np.split(np.arange(64), 4), padded))
-        loss = loss_of(network, batch)
+        loss = sum(terms_of(batch).values())
         gradients = torch.autograd.grad(loss, [*network.parameters()], materialize_grads=True)
         results.append((len(batch.counts.ids), loss, gradients))
     assert results[0][0] < results[1][0]
