@@ -20,6 +20,10 @@ hydra:
   sweep:
     dir: multirun/${topicpiece.sweep_name:}
     subdir: ${hydra.job.num}
+  hydra_logging:
+    loggers: # a sweep would print each request to the model hub
+      httpx: { level: WARNING }
+      httpx2: { level: WARNING }
   callbacks:
     outcome:
       _target_: topicpiece.sweep.outcome.Outcome
