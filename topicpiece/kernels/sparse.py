@@ -98,7 +98,7 @@ class SparseRows:
 
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
         """The entries of `left @ right.T` at the places that this matrix stores."""
-        if torch.compiler.is_compiling():  # which takes no CSR tensor, and fuses these into one loop
+        if torch.compiler.is_compiling():  # it takes no CSR tensor, and fuses these into one loop
             return (left.index_select(0, self.rows) * right.index_select(0, self.ids)).sum(1)
         return torch.sparse.sampled_addmm(self._csr(), left, right.T, beta=0).values()
 
