@@ -46,13 +46,20 @@ def progress(shown: bool = True) -> Iterator[None]:
         logger.propagate = propagate
 
 
+def _skip_last_collection() -> None:
+    """This saves a second, but from 3.9 on triton prints its uncollected objects as leaks."""
+    triton = getattr(sys.modules.get("triton"), "__version__", "0.0")
+    if tuple(map(int, triton.split(".")[:2])) < (3, 9):
+        gc.freeze()
+
+
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
     """torch and Lightning make a million lasting objects, which the garbage collector would go
     through again and again as they are imported, and once more at exit."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_A_COLLECTION)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         yield
     finally:
