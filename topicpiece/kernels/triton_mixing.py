@@ -59,7 +59,8 @@ def _fit(
             rows = tl.load(cells, mask=real[None, :], other=0.0)
             chances = tl.sum(rows * theta[None, :], 1) + tl.load(background + tokens)
             quotients = tl.load(counts + places, mask=inside, other=0.0) / chances
-            tl.store(ratios + places, quotients, mask=inside & (step == steps))
+            if step == steps:  # as part of the mask, Triton 3.9's interpreter refuses it
+                tl.store(ratios + places, quotients, mask=inside)
             pull += tl.sum(rows * quotients[:, None], 0)
         moved = theta * pull + prior
         theta = tl.where(step < steps, moved / tl.maximum(tl.sum(moved, 0), tiny), theta)
