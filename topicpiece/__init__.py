@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from topicpiece.recovery.words import recover_words
     from topicpiece.training.network import Network
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "NPMI",
     "BestTopics",

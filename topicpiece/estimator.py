@@ -76,14 +76,15 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
         keywords: subjects that get the first topics, and their names: a dict of labels and lists
             of words, or a table or file with the columns `label` and `words`.
         shares: a neural model's: `fitted` to each text's words, or its `encoder`'s own. `auto` is
-            the model's usual.
+            `fitted` for the built-in models.
         refits: fits on samples, which give each topic its stability. None is 3 for `admixture`,
             and 0 for the others.
         options: the model's options by name. One that it does not read gets a warning.
         tokenizer: `bpe` (learned from your texts), `word`, `llama`, a file or a hub id. `auto` is
             the model's usual one.
         recovery: how a topic's words are ranked: `attribution`, `hmean`, `gmean`, `mean` or `sum`.
-            A mean makes `bpe` the usual tokenizer; with `word` it ranks by probability.
+            A mean makes `bpe` the usual tokenizer; with `word` it ranks by probability. `auto` is
+            `attribution` for `admixture` and `hmean` for the others, on their usual tokenizer.
         knowledge: titled articles to name the topics after: a table, a built source or
             `wikipedia`. None gives no names.
         language: a code such as `de`, for the stop words and the lemmas.
@@ -118,7 +119,7 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
         articles: keep this many of `knowledge`: those most like the corpus.
         candidates: the number of articles that each topic chooses from.
         min_confidence: leave a topic unnamed below this cosine with its article.
-        start: where a neural model's weights begin: `clusters` or `random`.
+        start: where a neural model's weights begin: `random` or `clusters`. `auto` is `random`.
         epochs: at most this many passes over the texts; for a Gibbs model, sweeps.
         patience: stop after this many epochs without a lower validation loss.
         batch_size: documents in one step of training.

@@ -19,7 +19,7 @@ from topicpiece.models.registry import model_spec, shortcut_defaults
 from topicpiece.models.spec import ModelSpec
 from topicpiece.pipeline.request import Request
 from topicpiece.run.record import Record
-from topicpiece.settings import SHORTCUTS, ModelSettings, Settings, option_key
+from topicpiece.settings import SHORTCUTS, Settings, option_key
 from topicpiece.spelling import parameter
 from topicpiece.text import keywords
 from topicpiece.training.hooks import hooked
@@ -93,8 +93,8 @@ def parameters_of(record: Record) -> dict[str, Any]:
     values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
     values["extra_stop_words"] = tuple(values["extra_stop_words"])
     spec = ModelSpec.of(settings.model.name, record.traits, record.package)
-    if values["shares"] == spec.usual_shares:
-        values["shares"] = ModelSettings.shares
-    if values["refits"] == spec.network.usual_refits:
-        values["refits"] = ModelSettings.refits
+    defaults = Settings().to_keys()
+    for key, usual in spec.usual.items():
+        if values[parameter(key)] == usual:
+            values[parameter(key)] = defaults[key]
     return values

@@ -30,7 +30,7 @@ RECOVERIES = ("attribution", *MEANS)
 PRUNINGS = ("rst", "rps", "none")
 SPLITS = ("none", "paragraphs")
 SHARES = (AUTO, "fitted", "encoder")
-STARTS = ("clusters", "random")
+STARTS = (AUTO, "random", "clusters")
 PRECISIONS = ("auto", "float32", "bfloat16")
 KERNELS = ("torch", "triton")
 PERIODS = ("day", "week", "month", "quarter", "year", "decade")
@@ -141,7 +141,7 @@ class ModelSettings:
 class TrainerSettings:
     """The optimiser, when to stop, and where to run."""
 
-    start: str = "clusters"  # where the weights begin; the papers' is random
+    start: str = AUTO  # where a neural model's weights begin; AUTO is its paper's, at random
     epochs: int | None = None  # for a Gibbs model, sweeps
     patience: int = 8
     batch_size: int | None = None
@@ -182,12 +182,12 @@ class TrainerSettings:
 class RecoverySettings:
     """How topics over pieces become topics over words."""
 
-    method: str = "attribution"
+    method: str = AUTO  # attribution for the admixture, and hmean for the others
     shortlist: int = 100  # the means only: a word's pieces must all rank this high; 0 for no limit
     prune: str = "rst"  # the means only
 
     def __post_init__(self) -> None:
-        _choice(self, "method", RECOVERIES)
+        _choice(self, "method", (AUTO, *RECOVERIES))
         _whole(self, "shortlist", least=0)
         _choice(self, "prune", PRUNINGS)
 

@@ -65,12 +65,10 @@ def test_naming_an_encoder_turns_embeddings_on():
     assert settled(TopicModel(embedding_model=TopicModel().embedding_model)).model.embed
 
 
-@pytest.mark.parametrize(
-    ("name", "shares"),
-    [("prodlda", "fitted"), ("combined_tm", "fitted"), ("zeroshot_tm", "encoder")],
-)
-def test_each_neural_models_usual_shares(name, shares):
-    assert settled(TopicModel(model=name)).model.shares == shares
+def test_the_default_models_own_start_asks_for_no_other():
+    """A pickle or a config file from when it was the default holds it."""
+    stored = TopicModel().get_params() | {"start": "clusters", "recovery": "attribution"}
+    assert settled(TopicModel(**stored)) == settled(TopicModel())
 
 
 def test_a_model_without_an_encoder_says_so():

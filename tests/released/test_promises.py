@@ -14,12 +14,16 @@ from topicpiece import TopicModel
 
 SAMPLES = Path(__file__).parent / "samples"
 RUNS = surface.TESTS / "run/samples"
-# Defaults that measurement has changed. docs/models.md gives the step that restores them.
+# Defaults that measurement has changed. CHANGELOG.md gives the step that restores them.
 CHANGED = {
     "TopicModel(model)": [None, "'auto'"],
     "TopicModel(tokenizer)": [None, "'auto'"],
     "TopicModel(term_weight)": [None, "'uniform'"],
+    "TopicModel(start)": [None, "'auto'"],
+    "TopicModel(recovery)": [None, "'auto'"],
     "tokenizer.name": "word",
+    "trainer.start": "auto",
+    "recovery.method": "auto",
     "model.term_weight": "uniform",
     "TopicModel.name_topics(knowledge)": [1, "None"],  # it was required, so no call changes
 }
@@ -37,7 +41,8 @@ def test_nothing_is_lost_or_changed(release, kind):
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.pickle")), ids=lambda path: path.stem)
 def test_a_released_pickle_gives_the_same_shares(path):
     unfitted, *fitted = pickle.loads(path.read_bytes())
-    assert unfitted.get_params() == TopicModel(7, model="prodlda", tokenizer="bpe").get_params()
+    then = {"model": "prodlda", "tokenizer": "bpe", "start": "clusters", "recovery": "attribution"}
+    assert unfitted.get_params() == TopicModel(7, **then).get_params()
     for model, texts, given, shares, labels in fitted:
         for opened in (model, pickle.loads(pickle.dumps(model))):
             np.testing.assert_allclose(opened.transform(texts, **given), shares, atol=1e-5)

@@ -24,7 +24,9 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.kernels import csr
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.curation import Curation
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.spelling import spelled
 from topicpiece.text import cache, sequences
@@ -92,14 +94,25 @@ class Checks:
         return {"c_v_window": other_coherence.C_V_WINDOW} if "c_v" in self.measures else {}
 
     def of_documents(
-        self, model: Model, document_topic: np.ndarray, columns: Columns, device: torch.device
+        self, model: Model, data: Inputs, recoverer: Recoverer, columns: Columns
     ) -> dict[str, Any]:
         metrics: dict[str, Any] = {}
         if self.labels is not None:
-            metrics |= label_agreement(document_topic, categories(columns, self.labels))
+            labels = categories(columns, self.labels)
+            metrics |= label_agreement(own_shares(model, data, recoverer), labels)
         if self.held_out is not None:
-            metrics["perplexity"] = perplexity(model, self.held_out, device)
+            metrics["perplexity"] = perplexity(model, self.held_out, recoverer.device)
         return metrics
+
+
+def own_shares(model: Model, data: Inputs, recoverer: Recoverer) -> np.ndarray:
+    """The documents' shares as the model itself gives them, which are what a score is of.
+
+    Fitting them to the words would find topics for an encoder that has learned none.
+    """
+    if not model.record.fits_shares:
+        return recoverer.document_topic
+    return shares.document_topic(replace(model, fitted=None), data, recoverer.device)
 
 
 def cleaned(documents: Documents, cleaner: Cleaner) -> Corpus:

@@ -11,6 +11,7 @@ from typing import Any
 from topicpiece.cli.help import Command
 from topicpiece.models.registry import model_names
 from topicpiece.settings import (
+    AUTO,
     DATASETS,
     DEVICES,
     KERNELS,
@@ -162,12 +163,13 @@ def add_modelling(command: Options) -> None:
     text = "give admixture embeddings too; --embedding-model implies it"
     setting(group, "--embed", "model", text, action="store_true")
     setting(group, "--metadata", "model", "the columns that it reads", nargs="+", metavar="COLUMN")
-    add_recovery(command, RECOVERIES, None)
+    add_recovery(command, (AUTO, *RECOVERIES), "attribution for admixture, else hmean")
     add_knowledge(command)
 
     group = command.add_argument_group("training")
     setting(group, "--seed", "", "same seed and device, same result", type=int, metavar="N")
-    setting(group, "--start", "trainer", "where the weights begin", choices=STARTS)
+    text = "where a neural model's weights begin"
+    setting(group, "--start", "trainer", text, "random", choices=STARTS)
     setting(
         group,
         "--epochs",
@@ -208,7 +210,7 @@ def _assignment(text: str) -> tuple[str, str]:
     return name.replace("-", "_"), value
 
 
-def add_recovery(command: Options, methods: tuple[str, ...], default: str | None) -> None:
+def add_recovery(command: Options, methods: tuple[str, ...], default: str) -> None:
     group = command.add_argument_group("recovery")
     setting(
         group, "--recovery", "recovery.method", "how words are ranked", default, choices=methods

@@ -3,7 +3,7 @@ defaults:
   - data: demo
   - tokenizer: auto
   - model: prodlda
-  - recovery: attribution
+  - recovery: auto
   - trainer: auto
   - logger: null
   - _self_

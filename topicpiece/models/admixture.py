@@ -43,6 +43,7 @@ class Admixture(Network):
     default_tokenizer = "word"
     takes_embeddings = takes_keywords = True
     has_fitted_shares = True
+    usual_recovery = "attribution"
     usual_refits = 3
     unread_settings = ("start", "patience", "batch_size", "learning_rate", "precision", "compile")
 

@@ -54,6 +54,7 @@ class Weibull(NamedTuple):
 class SawETM(Network):
     loss_is_sum = True
     default_tokenizer = "word"
+    usual_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     unread_settings = ("kernel",)
     inference_dtype = torch.float64

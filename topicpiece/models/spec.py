@@ -13,6 +13,7 @@ from topicpiece.options import REQUIRED, Option, options_of
 from topicpiece.settings import AUTO, MEANS, ModelSettings, Settings, option_key
 from topicpiece.spelling import spelled
 from topicpiece.training.network import Network, Sizes
+from topicpiece.training.trainers import Lightning
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,32 @@ class ModelSpec:
             tokenizer = replace(tokenizer, name=name)
         refits = network.usual_refits if model.refits is None else model.refits
         model = replace(model, options=options, shares=self._shares(model.shares), refits=refits)
+        trainer, recovery = settings.trainer, settings.recovery
+        if trainer.start == AUTO:
+            trainer = replace(trainer, start=self.usual_start)
+        if recovery.method == AUTO:
+            recovery = replace(recovery, method=network.usual_recovery)
+        settings = replace(settings, trainer=trainer, recovery=recovery)
         return replace(settings, model=model, tokenizer=tokenizer)
 
     def usual_tokenizer(self, pieces: int | None, recovery: str) -> str:
         """A number of pieces, or a mean over a word's pieces, asks for pieces."""
         return "bpe" if pieces or recovery in MEANS else self.network.default_tokenizer
+
+    @property
+    def usual_start(self) -> str:
+        """A model that Adam trains starts as its paper does. The others have no choice."""
+        return "random" if isinstance(self.network.trained_by, Lightning) else "clusters"
+
+    @property
+    def usual(self) -> dict[str, Any]:
+        """What the settings that are left open come to, by their keys."""
+        return {
+            "model.shares": self.usual_shares,
+            "model.refits": self.network.usual_refits,
+            "trainer.start": self.usual_start,
+            "recovery.method": self.network.usual_recovery,
+        }
 
     @property
     def usual_shares(self) -> str:

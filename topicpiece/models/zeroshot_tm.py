@@ -14,7 +14,6 @@ class ZeroShotTM(TopicAutoencoder):
 
     reads_counts = False
     reads_embeddings = True
-    usual_shares = "encoder"  # a text in another language has no words to fit them to
 
     def build_first_layer(self, tokens: int, units: int) -> None:
         self.from_embeddings = EmbeddingLayer(self.embedding_size, units)

@@ -39,9 +39,7 @@ def evaluate_model(
 ) -> Results:
     """`columns` are the run's documents', among which `checks` may name the labels."""
     results, recoverer = analyse(model, data, recovery, device, Stopwatch(), checks)
-    results.metrics.update(
-        checks.of_documents(model, recoverer.document_topic, columns or {}, device)
-    )
+    results.metrics.update(checks.of_documents(model, data, recoverer, columns or {}))
     return results
 
 

@@ -17,7 +17,7 @@ from topicpiece.models.registry import DEFAULT, NEURAL_DEFAULT, model_spec, shor
 from topicpiece.models.spec import ModelSpec
 from topicpiece.options import Option
 from topicpiece.run.record import Record
-from topicpiece.settings import AUTO, Settings, option_key
+from topicpiece.settings import AUTO, Settings, TrainerSettings, option_key
 from topicpiece.spelling import spelled
 from topicpiece.text import keywords
 from topicpiece.training.hooks import Hooks
@@ -31,6 +31,7 @@ _OF_NEURAL_MODELS = (
     *("arguments.precision", "arguments.accumulate_grad_batches", "arguments.gradient_clip_val"),
     *("arguments.limit_train_batches", "arguments.val_check_interval"),
 )
+_LEFT_OPEN = ("tokenizer.name", "model.shares", "trainer.start", "recovery.method")
 _FIRST_DEFAULTS = {"model.name": NEURAL_DEFAULT, "tokenizer.name": "bpe", "model.refits": 0}
 
 
@@ -52,15 +53,17 @@ class Request:
         if asked.model.keywords is not None:  # a run keeps the words, and not a file's name
             model = replace(asked.model, keywords=keywords.read(asked.model.keywords))
             asked = replace(asked, model=model)
-        defaults, hooks = Settings().to_keys(), hooks or Hooks()
-        given = given | {k for k, v in asked.to_keys().items() if (k, v) not in defaults.items()}
+        # The default model's own start asks for no other model.
+        usual = [*Settings().to_keys().items(), ("trainer.start", model_spec(DEFAULT).usual_start)]
+        hooks = hooks or Hooks()
+        given = given | {key for key, value in asked.to_keys().items() if (key, value) not in usual}
         spec = model_spec(_model_name(asked, given))
         _check(asked, spec, hooks)
-        usual = shortcut_defaults() if asked.model.options else {}
+        shortcuts = shortcut_defaults() if asked.model.options else {}
         unread = {
             name: Option(name).checked(value, name)
             for name, value in asked.model.options.items()
-            if name not in spec.options and (name, value) not in usual.items()
+            if name not in spec.options and (name, value) not in shortcuts.items()
         }
         model = replace(asked.model, name=spec.name)
         if spec.network.takes_embeddings and "model.embedding_model" in given:
@@ -73,6 +76,10 @@ class Request:
         """A command that began a run in an earlier release still means what it meant then."""
         name = NEURAL_DEFAULT if self.asked.model.name == AUTO else self.spec.name
         cleaning, then = self.asked.cleaning, dict[str, Any]()
+        meant = name if earlier.first_release else self.spec.name
+        if earlier.is_older and earlier.settings.model.name == meant:
+            stored, asked = earlier.settings.to_keys(), self.asked.to_keys()
+            then |= {key: stored[key] for key in _LEFT_OPEN if asked[key] == AUTO}
         listed = cleaning.stop_words or cleaning.keep_words or cleaning.phrase_list
         if earlier.before_terms and not listed:
             then["cleaning.rules"] = 1
@@ -135,9 +142,8 @@ def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
             f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. The "
             "model `hdp` needs none."
         )
-    names = (
-        n for n in spec.network.unread_settings if vars(trainer)[n] != getattr(type(trainer), n)
-    )
+    usual = [*vars(TrainerSettings()).items(), ("start", spec.usual_start)]
+    names = (n for n in spec.network.unread_settings if (n, vars(trainer)[n]) not in usual)
     if unread := ", ".join(spelled(f"trainer.{name}") for name in names):
         message = f"{spec.name} does not read {unread}. ProdLDA does."
         warnings.warn(message, TopicWarning, stacklevel=3)

@@ -97,6 +97,11 @@ class Record:
         return Network
 
     @property
+    def is_older(self) -> bool:
+        """Whether another version made it, whose `auto` may have chosen otherwise."""
+        return self.versions.get("topicpiece") != __version__
+
+    @property
     def before_terms(self) -> bool:
         """Whether its release had only the first cleaning rules. Those recorded no origin."""
         return self.settings.cleaning.rules == 1 and not self.origin

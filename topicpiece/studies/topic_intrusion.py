@@ -9,6 +9,7 @@ import numpy as np
 
 from topicpiece import mapped
 from topicpiece.analyses.cells import rows_where, with_shares
+from topicpiece.analyses.checks import own_shares
 from topicpiece.errors import InputError
 from topicpiece.run.sources import EXCERPT_CHARACTERS
 from topicpiece.studies.key import Question
@@ -38,7 +39,8 @@ def _questions(shown: Shown, used: set[str], rng: np.random.Generator) -> Iterat
             "Topic intrusion shows documents, and a run made with --no-text has none. Choose "
             "other --tasks."
         )
-    theta, readable = run.recoverer.document_topic, np.array(shown.readable(_TOPIC_WORDS), int)
+    theta = own_shares(run.model, run.data, run.recoverer)
+    readable = np.array(shown.readable(_TOPIC_WORDS), int)
     long = run.recoverer.known.lengths >= run.model.record.data.min_document_words
     rows = rows_where(long & with_shares(theta))  # none if dropped topics had it to themselves
     turns = np.zeros(theta.shape[1], int)

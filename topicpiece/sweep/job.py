@@ -134,7 +134,8 @@ def _among_earlier_jobs(sweep: Path, request: Request) -> tuple[Request, Path | 
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
                 record = Record.load(path)
-                meant = request.going_on_from(record) if record.before_terms else meant
+                if (again := request.going_on_from(record)) is not request:
+                    meant = again
                 keys = record.settings.acting()
                 keys |= {"model.topics": AUTO} if record.topic_choice else {}
                 for job in (meant, request):

@@ -88,7 +88,9 @@ class Network(nn.Module):
     has_fitted_shares: ClassVar[bool] = False  # it has no encoder, so there is no choice of shares
     unread_settings: ClassVar[tuple[str, ...]] = ()  # of the trainer's, which get a warning
     usual_shares: ClassVar[str] = "encoder"
+    usual_recovery: ClassVar[str] = "hmean"  # the BPE paper's, which on words is by probability
     usual_refits: ClassVar[int] = 0
+    published: ClassVar[Mapping[str, Any]] = {}  # its paper's settings, where ours are others
     inference_dtype: ClassVar[torch.dtype] = torch.float32
 
     @classmethod

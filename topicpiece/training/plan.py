@@ -10,7 +10,7 @@ import torch
 from topicpiece.datamodules.order import MOST_SAMPLED
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.errors import InputError
-from topicpiece.settings import TrainerSettings
+from topicpiece.settings import AUTO, TrainerSettings
 from topicpiece.spelling import spelled
 
 # Topics improve with the number of steps, not of epochs. Both figures depend on the start.
@@ -46,14 +46,14 @@ class Plan:
                 f"Raise {spelled('trainer.batch_size')}, or use fewer devices."
             )
         steps = training // batch_size
-        precision = trainer.precision
+        precision, start = trainer.precision, "random" if trainer.start == AUTO else trainer.start
         if precision == "auto":
             precision = "bfloat16" if has_fast_bfloat16(device) else "float32"
         return cls(
-            epochs=trainer.epochs or min(_MAX_EPOCHS, math.ceil(_STEPS[trainer.start] / steps)),
+            epochs=trainer.epochs or min(_MAX_EPOCHS, math.ceil(_STEPS[start] / steps)),
             steps=steps,
             batch_size=batch_size,
-            learning_rate=trainer.learning_rate or _LEARNING_RATE[trainer.start],
+            learning_rate=trainer.learning_rate or _LEARNING_RATE[start],
             held_out=held_out,
             precision=precision,
         )

@@ -20,13 +20,13 @@ from topicpiece.settings import MEANS, RecoverySettings
 
 ON_REFERENCE = "reference_"  # in front of a score's name
 YARDSTICK = "probability"
-OF_WORDS = {YARDSTICK: RecoverySettings("hmean"), "attribution": RecoverySettings()}
+OF_WORDS = {YARDSTICK: RecoverySettings("hmean"), "attribution": RecoverySettings("attribution")}
 OF_PIECES = {
     "gmean": RecoverySettings("gmean", prune="none"),
     "hmean": RecoverySettings("hmean", prune="none"),
     "hmean + RPS": RecoverySettings("hmean", prune="rps"),
     "hmean + RST": RecoverySettings("hmean", prune="rst"),
-    "attribution": RecoverySettings(),
+    "attribution": RecoverySettings("attribution"),
 }
 _SHORTLISTED = {mean: RecoverySettings(mean, prune="none") for mean in MEANS}
 _FULL = {f"full {mean}": RecoverySettings(mean, 0, "none") for mean in MEANS}
@@ -58,9 +58,7 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     summaries, _ = _summaries(recovered(False), corpus, device)
     shown = member.words if allowed is None else recoverer.words(settings.recovery, allowed)
     further = checks.other_coherence(shown, reference or corpus, SCORED_WORDS, device)
-    member.scores |= means(further) | checks.of_documents(
-        model, recoverer.document_topic, run.columns, device
-    )
+    member.scores |= means(further) | checks.of_documents(model, run.data, recoverer, run.columns)
     if reference is not None:
         there, member.ranking = _summaries(recovered(allowed is not None), reference, device)
         for name, scores in there.items():

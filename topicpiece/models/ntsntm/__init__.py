@@ -45,6 +45,7 @@ class NTSNTM(Network):
     loss_is_sum = True
     finds_topics = True
     default_tokenizer = "word"
+    usual_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     unread_settings = ("kernel",)
     inference_dtype = torch.float64
