@@ -21,6 +21,7 @@ from benchmarks import (
     names,
     planted_effects,
     probabilities,
+    published,
     quality,
     reading,
     row_updates,
@@ -40,7 +41,7 @@ from topicpiece.settings import DEVICES
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(training.throughput, training.epoch, training.to_quality, training.wide),
+        *(training.throughput, training.epoch, published.to_quality, training.wide),
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
         *(command.command, command.whole_fit, quality.un, uniqueness.uniqueness),
         *(scale.scale, scale.scale_100, scale.ten_million, billion.billion),

@@ -43,6 +43,8 @@ class Problem:
     vocabulary: Vocabulary
     embeddings: np.ndarray | None
     device: torch.device
+    topics: int = TOPICS
+    seed: int = 0
 
     @property
     def counts(self) -> sparse.csr_array:
@@ -54,6 +56,9 @@ class Trained:
     seconds: float  # a peer is charged for its epochs alone; we are charged for the start too
     epoch_seconds: list[float]
     matrices: Callable[[], tuple[torch.Tensor, np.ndarray]]  # topic-token and document-topic
+
+
+Side = Callable[[Problem], Trained]
 
 
 class _Clock(pl.Callback):
@@ -69,7 +74,8 @@ class _Clock(pl.Callback):
 
 def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     corpus, embeddings, device = problem.corpus, problem.embeddings, problem.device
-    usual = {"model.name": "prodlda", "model.shares": "encoder", "model.topics": TOPICS}
+    usual = {"model.name": "prodlda", "model.shares": "encoder", "model.topics": problem.topics}
+    usual |= {"seed": problem.seed}
     settings = Request.of(Settings.from_keys(usual | keys)).settings
     size = 0 if embeddings is None else embeddings.shape[1]
     data = DataRecord("", len(corpus), None, 1, 1, size, bool(size))
@@ -109,7 +115,8 @@ def topmost(problem: Problem, units: int = 200, batch: int = 200, epochs: int = 
     data = SimpleNamespace(
         train_dataloader=loader, train_data=counts, vocab=problem.vocabulary.tokens
     )
-    model = ProdLDA(counts.shape[1], TOPICS, units).to(problem.device)
+    torch.manual_seed(problem.seed)
+    model = ProdLDA(counts.shape[1], problem.topics, units).to(problem.device)
     with Path(os.devnull).open("w") as quiet, redirect_stderr(quiet):
         _, theta = BasicTrainer(model, data, epochs=epochs, batch_size=batch).train()
     return Trained(
@@ -137,10 +144,11 @@ def ctm(problem: Problem, units: int = 100, batch: int = 64, epochs: int = 100) 
     torch.multiprocessing.set_start_method("fork", force=True)  # its loaders' usual way
     counts, tokens = sparse.csr_matrix(problem.counts), dict(enumerate(problem.vocabulary.tokens))
     data = CTMDataset(problem.embeddings, counts, tokens)
+    torch.manual_seed(problem.seed)
     model = Timed(
         bow_size=len(tokens),
         contextual_size=problem.embeddings.shape[1],
-        n_components=TOPICS,
+        n_components=problem.topics,
         hidden_sizes=(units, units),
         batch_size=batch,
         num_epochs=epochs,
@@ -155,6 +163,9 @@ def ctm(problem: Problem, units: int = 100, batch: int = 64, epochs: int = 100) 
             model.get_doc_topic_distribution(data).astype(np.float32),
         ),
     )
+
+
+PEERS = {"prodlda": ("TopMost", topmost), "combined_tm": ("CTM", ctm)}
 
 
 def skip_package_init(name: str) -> None:

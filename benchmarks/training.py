@@ -1,8 +1,7 @@
-"""Training speed: documents a second at equal settings, and time to equal quality."""
+"""Training speed: documents a second at equal settings."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,21 +9,16 @@ import numpy as np
 import torch
 
 from benchmarks import sides
-from benchmarks.corpora import Corpora, as_documents, select
+from benchmarks.corpora import Corpora, select
 from benchmarks.measure import isolated, peak_gflops
-from benchmarks.sides import TOPICS, Problem, Trained
+from benchmarks.sides import TOPICS, Problem, Side
 from benchmarks.table import Table
 from topicpiece.devices import has_fast_bfloat16
-from topicpiece.evaluation import coherence, protocol
-from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
+from topicpiece.settings import TokenizerSettings
 from topicpiece.text.corpus import Corpus
-from topicpiece.text.embeddings import embed
 from topicpiece.text.vocabulary import Vocabulary
 
-Side = Callable[[Problem], Trained]
 _EPOCHS = 4  # the best counts, so warming up and compiling do not
-_PEERS = {"prodlda": ("TopMost", sides.topmost), "combined_tm": ("CTM", sides.ctm)}
 
 
 def throughput(corpora: Corpora, device: torch.device) -> None:
@@ -56,26 +50,6 @@ def epoch(corpora: Corpora, device: torch.device) -> None:
             table.row(way, f"failed: {error!r}"[:300], "")
 
 
-def to_quality(corpora: Corpora, device: torch.device) -> None:
-    """Each side runs to the end of its own defaults, on a sample that the peers can finish."""
-    sample = corpora.un_sample(75)
-    vocabulary = _vocabulary(corpora, sample, min_word_count=3)
-    sample = sample.restrict(vocabulary.words)
-    vectors = embed(as_documents(sample).texts, ModelSettings.embedding_model, str(device))
-    reference = corpora.un.restrict(vocabulary.words)
-    table = Table(
-        f"Default settings, {len(sample):,} UN documents, K = {TOPICS}, best 50 topics",
-        *("model", "side", "seconds", "ratio", "NPMI, TU by attribution", "by hmean + RST"),
-    )
-    for name, (label, peer) in _PEERS.items():
-        problem = Problem(sample, vocabulary, vectors if name == "combined_tm" else None, device)
-        (theirs, *scores), _ = isolated(partial(_to_the_end, peer, problem, reference))
-        table.row(name, label, f"{theirs:.0f}", "", *scores)
-        side = partial(sides.ours, keys={"model.name": name})
-        (seconds, *scores), _ = isolated(partial(_to_the_end, side, problem, reference))
-        table.row(name, "topicpiece", f"{seconds:.0f}", f"{theirs / seconds:.1f}x", *scores)
-
-
 def _compare(
     corpora: Corpora,
     device: torch.device,
@@ -101,7 +75,7 @@ def _compare(
         keys = {"model.name": name, "model.hidden_units": units, "model.layers": 2}
         keys |= {"trainer.batch_size": batch, "trainer.epochs": _EPOCHS}
         keys |= {"trainer.validation_share": 0}
-        label, peer = _PEERS[name]
+        label, peer = sides.PEERS[name]
         contenders: dict[str, Side] = {
             label: partial(peer, units=units, batch=batch, epochs=_EPOCHS)
         }
@@ -126,22 +100,9 @@ def _compare(
             )
 
 
-def _vocabulary(corpora: Corpora, corpus: Corpus, min_word_count: int = 1) -> Vocabulary:
-    return Vocabulary.build(corpus, min_word_count, TokenizerSettings(corpora.llama))
+def _vocabulary(corpora: Corpora, corpus: Corpus) -> Vocabulary:
+    return Vocabulary.build(corpus, 1, TokenizerSettings(corpora.llama))
 
 
 def _best_epoch(side: Side, problem: Problem) -> float:
     return min(side(problem).epoch_seconds)
-
-
-def _to_the_end(side: Side, problem: Problem, reference: Corpus) -> tuple[Any, ...]:
-    trained = side(problem)
-    topic_token, theta = trained.matrices()
-    recoverer = Recoverer(topic_token, problem.vocabulary, problem.corpus, theta, problem.device)
-    scores = []
-    for method in ("attribution", "hmean"):
-        settings = RecoverySettings(method)
-        topics = recoverer.words(settings)
-        best = protocol.best_topics(topics, coherence.npmi(topics, reference).npmi)
-        scores.append(f"{best['npmi']:.3f}, {best['topic_uniqueness']:.2f}")
-    return trained.seconds, *scores

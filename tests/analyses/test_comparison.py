@@ -16,14 +16,16 @@ from topicpiece.evaluation import protocol
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 
 SEEDS = (0, 1, 2)
-GROUPS = {"bpe K=2": 0, "bpe K=4": 3, "bpe K=12": 6, "word K=4": 9}  # and each one's first job
+BPE_2, BPE_4, BPE_12 = (f"lda bpe K={topics} pieces=110 epochs=60" for topics in (2, 4, 12))
+WORD_4 = "lda word K=4 epochs=60"
+GROUPS = {BPE_2: 0, BPE_4: 3, BPE_12: 6, WORD_4: 9}  # and each one's first job
 
 
 @pytest.fixture(scope="module")
 def sweep(planted, private_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
     for label, first in GROUPS.items():
-        tokenizer, topics = label.split(" K=")
+        tokenizer, topics = label.replace("K=", "").split()[1:3]
         for seed in SEEDS:
             options = {"model": "lda", "tokenizer": tokenizer, "pieces": 110, "epochs": 60}
             model = TopicModel(int(topics), **options, seed=seed)
@@ -81,8 +83,8 @@ def test_each_topics_recurrence(sweep, out):
 
 def test_it_recommends_the_planted_number_of_topics(sweep, out, cli):
     (row,) = pd.read_csv(out / "recommendation.csv").to_dict("records")
-    assert (row["series"], row["K"], row["stability"]) == ("bpe", 4, 1)
-    assert "bpe: K = 4" in (out / "quality.svg").read_text(encoding="utf-8")
+    assert (row["series"], row["K"], row["stability"]) == ("lda bpe pieces=110 epochs=60", 4, 1)
+    assert "epochs=60: K = 4" in (out / "quality.svg").read_text(encoding="utf-8")
     status, output, _ = cli("compare", *(sweep / job for job in "03"))
     assert (status, "the largest tried; one seed cannot" in output) == (0, True)
     assert "MMD" not in output  # the two runs have one seed
@@ -94,13 +96,13 @@ def test_recoveries_agree_with_evaluate(sweep, out, cli):
         return fmean(json.loads(cli("evaluate", f, "--json", *options)[1])["npmi"] for f in folders)
 
     rows = pd.read_csv(out / "recoveries.csv", index_col=["group", "recovery"])
-    pieces, words = (evaluated(label, "--recovery", "hmean") for label in ("bpe K=4", "word K=4"))
-    found = rows.loc[("bpe K=4", "hmean + RST"), ["NPMI", "kept"]].tolist()
+    pieces, words = (evaluated(label, "--recovery", "hmean") for label in (BPE_4, WORD_4))
+    found = rows.loc[(BPE_4, "hmean + RST"), ["NPMI", "kept"]].tolist()
     assert found == pytest.approx([pieces, pieces / words])
-    assert pd.isna(rows.loc[("bpe K=2", "attribution"), "kept"])
+    assert pd.isna(rows.loc[(BPE_2, "attribution"), "kept"])
     gaps = pd.read_csv(out / "shortlist.csv", index_col=["group", "score"])
-    full = evaluated("bpe K=12", "--recovery", "sum", "--shortlist", 0, "--prune", "none")
-    assert gaps.loc[("bpe K=12", "sum"), "full"] == pytest.approx(full)
+    full = evaluated(BPE_12, "--recovery", "sum", "--shortlist", 0, "--prune", "none")
+    assert gaps.loc[(BPE_12, "sum"), "full"] == pytest.approx(full)
 
 
 def test_a_reference_and_further_measures_agree_with_evaluate(sweep, planted, cli, tmp_path):
@@ -135,7 +137,7 @@ def test_figure_2_pairs_topics_with_five_common_words(sweep):
         ):
             topic.update(words=listed, npmi=npmi)
         score_member(group.members[0], Checks(), False, None)
-    assert Likeness(groups).pairs() == {"bpe": [(5, 3), (5, 2)]}
+    assert Likeness(groups).pairs() == {"lda bpe pieces=110 epochs=60": [(5, 3), (5, 2)]}
 
 
 def test_failed_jobs_and_copies_are_skipped_aloud(sweep, cli, tmp_path):
@@ -143,7 +145,10 @@ def test_failed_jobs_and_copies_are_skipped_aloud(sweep, cli, tmp_path):
         shutil.copytree(sweep / "0", tmp_path / name)
     (tmp_path / "half/run.json").rename(tmp_path / "half/unfinished.json")
     status, output, errors = cli("compare", tmp_path)
-    assert (status, output.splitlines()[3].split()[:2]) == (0, ["lda", "1"])
+    assert (status, output.splitlines()[3].split()[:5]) == (
+        0,
+        [*BPE_2.replace("K=2", "").split(), "1"],
+    )
     assert "unfinished or has failed" in errors
     assert "the settings and the seed of" in errors
     (tmp_path / "empty").mkdir()

@@ -65,6 +65,15 @@ def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
     assert found.trainer.epochs == (1000 if model in ("lda", "dmr") else 200)
 
 
+@pytest.mark.parametrize("model", ["lda", "dmr", "prodlda", "combined_tm"])
+@pytest.mark.parametrize("corpus", ["arxiv", "un"])
+def test_table_4s_models_have_the_word_models_hyperparameters(corpus, model):
+    job = f"experiment={corpus}", f"model={model}"
+    found = settings(*job, "grid=table4", "tokenizer=llama")
+    assert found.tokenizer.name == "llama"
+    assert found.model.options == settings(*job, "tokenizer=word").model.options
+
+
 def test_an_experiment_gives_way_to_the_users_values():
     own = "tokenizer.name='/my models/v1.2[a].model'", "model.topics=50", "model.dropout=0.3"
     found = settings("experiment=un", *own).model
@@ -75,12 +84,14 @@ def test_an_experiment_gives_way_to_the_users_values():
 
 
 @pytest.mark.parametrize(
-    ("grid", "jobs"), [("study", 120), ("priors", 9), ("encoder", 36), ("topics", 18)]
+    ("grid", "jobs"),
+    [("study", 120), ("table4", 20), ("priors", 9), ("encoder", 36), ("topics", 18)],
 )
 def test_a_grid_spans_valid_jobs(grid, jobs):
     params = composed(f"grid={grid}", return_hydra_config=True).hydra.sweeper.params
     sweeps = OverridesParser.create().parse_overrides([f"{k}={v}" for k, v in params.items()])
-    axes = [[f"{s.key_or_group}={value}" for value in s.sweep_string_iterator()] for s in sweeps]
+    values = [s.sweep_string_iterator() if s.is_sweep_override() else [s.value()] for s in sweeps]
+    axes = [[f"{key}={value}" for value in axis] for key, axis in zip(params, values, strict=True)]
     grid_points = list(itertools.product(*axes))
     assert len(grid_points) == jobs
     fixed = "experiment=un", *["model=lda"] * (grid == "priors")

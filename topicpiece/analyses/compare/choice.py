@@ -7,13 +7,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from topicpiece.analyses.compare.groups import TOPICS, Group, label, naming_keys
-from topicpiece.analyses.compare.scores import spread
+from topicpiece.analyses.compare import labels
+from topicpiece.analyses.compare.groups import Group
+from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
+from topicpiece.analyses.compare.scores import apart, spread
 from topicpiece.analyses.tables import Column, Spread, Table
 from topicpiece.evaluation.protocol import quality
 from topicpiece.settings import DATA
 
-_FAMILY = (DATA, "model.name", "tokenizer.name")
+_FAMILY = (DATA, MODEL, TOKENIZER, "recovery.method", "trainer.start")
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,18 @@ def group_quality(group: Group) -> Spread:
 
 def find_series(groups: Sequence[Group]) -> list[Series]:
     """Settings that were tuned for each K, as the paper's were, still make one series."""
-    keys = [key for key in naming_keys(groups) if key != TOPICS]
-    others = [key for key in groups[0].settings if key not in (TOPICS, "input")]
-    series = []
-    for family in _partition(groups, _FAMILY):
+    rows, series = [group.settings for group in groups], []
+    for family in _partition([group for group in groups if TOPICS in group.settings], _FAMILY):
+        others = labels.varying_keys([group.settings for group in family])
+        others = [key for key in others if key not in (TOPICS, INPUT)]
         one_each = len({group.settings[TOPICS] for group in family}) == len(family)
         for found in [family] if one_each else _partition(family, others):
             if len(found) > 1:
+                tuned = labels.varying_keys([group.settings for group in found])
+                shared = {k: v for k, v in found[0].settings.items() if k not in tuned}
+                name = labels.label(shared, rows, labels.departures(found[0].members[0].record))
                 by_size = {group.settings[TOPICS]: group for group in found}
-                series.append(Series(label(found[0], keys), dict(sorted(by_size.items()))))
+                series.append(Series(name, dict(sorted(by_size.items()))))
     return series
 
 
@@ -68,7 +73,9 @@ def recommendations(series: Sequence[Series]) -> Table:
         rows.append([line.label, line.recommended, *scores, line.cautions or None])
     styles = {"series": "", "K": "d", "quality": ".3f", "stability": ".2f", "caution": ""}
     title = "Recommended K: the smallest within a standard error of the best NPMI times TU"
-    return Table("recommendation", title, [Column(*item) for item in styles.items()], rows)
+    table = Table("recommendation", title, [Column(*item) for item in styles.items()], rows)
+    corpora = [line.groups[line.recommended].corpus for line in series]
+    return apart(table, ["quality"], corpora, "corpus")
 
 
 def curves(series: Sequence[Series]) -> dict[str, dict[str, dict[int, Spread]]]:
@@ -91,7 +98,9 @@ def curves(series: Sequence[Series]) -> dict[str, dict[str, dict[int, Spread]]]:
 
 
 def _partition(groups: Sequence[Group], keys: Sequence[str]) -> list[list[Group]]:
+    """Groups with different corpora are always apart."""
     parts: dict[str, list[Group]] = {}
     for group in groups:
-        parts.setdefault(json.dumps([group.settings[key] for key in keys]), []).append(group)
+        values = [group.corpus, *map(group.settings.get, keys)]
+        parts.setdefault(json.dumps(values), []).append(group)
     return list(parts.values())

@@ -28,8 +28,8 @@ class Comparison:
         self._groups, self._likeness = groups, Likeness(groups)
         self._series = choice.find_series(groups)
         self._measure = "NPMI" if checks.reference is None else "NPMI on the reference"
-        paper = [scores.shortlist(groups), scores.recoveries(groups)] if recoveries else []
-        self._scores = [scores.summary(groups), *paper]
+        paper = [scores.shortlist(groups), scores.recoveries(groups, checks)] if recoveries else []
+        self._scores = [scores.summary(groups, checks), *paper]
 
     def shown(self) -> list[Table]:
         """Of the topics, only those of the best group that has several seeds."""

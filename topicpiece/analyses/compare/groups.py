@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from topicpiece.analyses.compare import labels
+from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
 from topicpiece.errors import InputError, TopicWarning
+from topicpiece.files import read_json, reading
 from topicpiece.run import layout
 from topicpiece.run.curation import Curation
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import DATA
-
-TOPICS = "model.topics"
-_MAIN_KEYS = ("input", "model.name", "tokenizer.name", TOPICS)
 
 
 @dataclass
@@ -42,23 +44,43 @@ class Member:
 
 @dataclass
 class Group:
-    settings: dict[str, Any]  # by dotted key
+    settings: dict[str, Any]  # those that its model reads, by dotted key
     members: list[Member]
     label: str = ""
 
     @property
     def on_words(self) -> bool:
-        return bool(self.settings["tokenizer.name"] == "word")
+        return bool(self.settings[TOKENIZER] == "word")
+
+    @property
+    def corpus(self) -> str:
+        """The same for groups whose NPMI is counted on the same words of the same texts."""
+        counted = self.members[0].results.metrics["corpus"]
+        return f"{counted['documents']} {counted['words']} {self._vocabulary['words']}"
+
+    @property
+    def tokens(self) -> str:
+        """The same for groups whose perplexity is of the same tokens."""
+        return f"{self._vocabulary['words']} {self._vocabulary['tokens']}"
 
     def differences(self, other: Group) -> set[str]:
-        return {k for k, v in self.settings.items() if v != other.settings[k]} - {"input"}
+        return {k for k, v in self.settings.items() if v != other.settings.get(k, v)} - {INPUT}
 
     def word_model(self, groups: Sequence[Group]) -> Group | None:
-        """For a group on pieces, the nearest on words with the same model, K and data."""
-        fixed = {DATA, "model.name", TOPICS}
+        """For a group on pieces, the nearest on words with the same model, K and corpus."""
+        fixed = {DATA, MODEL, TOPICS}
         found = [g for g in groups if g.on_words and not self.differences(g) & fixed]
+        found = [group for group in found if group.corpus == self.corpus]
         found.sort(key=lambda group: len(self.differences(group)))
         return found[0] if found and not self.on_words else None
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, str]:
+        """Digests of its words and of its tokens."""
+        with reading(self.members[0].folder / layout.VOCABULARY) as path:
+            stored = read_json(path)
+            lists = {name: json.dumps(sorted(stored[name])) for name in ("words", "tokens")}
+        return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in lists.items()}
 
 
 def read_groups(paths: Sequence[Path]) -> list[Group]:
@@ -70,12 +92,9 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
             message = f"Skipped the scores of {folder}: {cause}. `edit --reset` undoes that."
             warnings.warn(message, TopicWarning, stacklevel=2)
             continue
-        work = member.record.work()
-        del work["seed"]
-        names = " ".join(Path(path).name for path in member.record.settings.data.paths)
-        group = groups.setdefault(
-            json.dumps(work, sort_keys=True), Group({"input": names or "-", **work}, [])
-        )
+        settings = labels.read_settings(member.record)
+        work = json.dumps(settings | {INPUT: None}, sort_keys=True)  # a file may be renamed
+        group = groups.setdefault(work, Group(settings, []))
         if twins := [other for other in group.members if other.seed == member.seed]:
             message = f"Skipped {folder}: it has the settings and the seed of {twins[0].folder}."
             warnings.warn(message, TopicWarning, stacklevel=2)
@@ -83,48 +102,11 @@ def read_groups(paths: Sequence[Path]) -> list[Group]:
             group.members.append(member)
     if not groups:
         raise InputError("Only runs whose topics are as they were fitted can be compared.")
-    every = {key: None for group in groups.values() for key in group.settings}
+    rows = [group.settings for group in groups.values()]
     for group in groups.values():
-        group.settings = every | group.settings  # each model has options that others lack
         group.members.sort(key=lambda member: member.seed)
-    found = list(groups.values())
-    keys = naming_keys(found)
-    for group in found:
-        group.label = label(group, keys)
-    return found
-
-
-def varying_keys(groups: Sequence[Group]) -> list[str]:
-    first = groups[0].settings
-    order = [*_MAIN_KEYS, *(key for key in first if key not in (*_MAIN_KEYS, DATA)), DATA]
-    return [key for key in order if any(group.settings[key] != first[key] for group in groups)]
-
-
-def naming_keys(groups: Sequence[Group]) -> list[str]:
-    """The main settings that vary, and then only those that it takes to tell the groups apart."""
-
-    def distinct(keys: list[str]) -> int:
-        return len({json.dumps([group.settings[key] for key in keys]) for group in groups})
-
-    keys: list[str] = []
-    for key in varying_keys(groups):
-        if key in _MAIN_KEYS or distinct([*keys, key]) > distinct(keys):
-            keys.append(key)
-    return keys
-
-
-def label(group: Group, keys: Sequence[str]) -> str:
-    def part(key: str) -> str:
-        value = group.settings[key]
-        if key in _MAIN_KEYS:
-            return f"K={value}" if key == TOPICS else Path(value).name.removesuffix(".model")
-        return f"data={value[:8]}" if key == DATA else f"{key.rpartition('.')[2]}={value}"
-
-    if group.members[0].record.traits.finds_topics:
-        keys = [key for key in keys if key != TOPICS]
-    own = group.members[0].record.work()
-    keys = [key for key in keys if key in own or key in _MAIN_KEYS]
-    return " ".join(map(part, keys or ["model.name"]))
+        group.label = labels.label(group.settings, rows, labels.departures(group.members[0].record))
+    return list(groups.values())
 
 
 def _finished(paths: Sequence[Path]) -> list[Path]:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
-from topicpiece.analyses.compare.groups import Group, varying_keys
+from topicpiece.analyses.checks import Checks
+from topicpiece.analyses.compare.groups import Group
+from topicpiece.analyses.compare.labels import varying_keys
 from topicpiece.analyses.compare.scoring import OF_PIECES, OF_WORDS, ON_REFERENCE, YARDSTICK
 from topicpiece.analyses.tables import Column, Spread, Table
 from topicpiece.evaluation.protocol import BEST_TOPICS
+from topicpiece.inputs.documents import Documents
 from topicpiece.settings import MEANS
 
 GROUP = Column("group")
+_LEAST_BASE = 0.05  # of a ratio of NPMI. Two seeds can differ by half of that
 _SCORES = {
     "npmi": Column("NPMI", ".3f"),
     "topic_uniqueness": Column("TU", ".2f"),
@@ -46,7 +50,25 @@ def spread(group: Group, key: str) -> Spread | None:
     return Spread.of(values) if values else None
 
 
-def summary(groups: Sequence[Group]) -> Table:
+def apart(table: Table, names: Collection[str], bases: Sequence[str], noun: str) -> Table:
+    """Divide these columns by what each row's figure is counted on, where that differs."""
+    numbers = {base: number for number, base in enumerate(dict.fromkeys(bases), 1)}
+    places: list[tuple[int, str | None]] = []
+    for place, column in enumerate(table.columns):
+        divided = column.name in names and len(numbers) > 1
+        places += [(place, base) for base in (numbers if divided else [None])]
+    columns = [
+        replace(column, name=f"{column.name} ({noun} {numbers[base]})") if base else column
+        for column, base in ((table.columns[place], base) for place, base in places)
+    ]
+    rows = [
+        [row[place] if base in (None, own) else None for place, base in places]
+        for row, own in zip(table.rows, bases, strict=True)
+    ]
+    return replace(table, columns=columns, rows=rows)
+
+
+def summary(groups: Sequence[Group], checks: Checks) -> Table:
     many = any(len(m.words) > BEST_TOPICS for group in groups for m in group.members)
     keys = [k for k in _SCORES if any(spread(g, k) for g in groups) and (many or "50" not in k)]
     rows = [[g.label, len(g.members), *(spread(g, key) for key in keys)] for g in groups]
@@ -55,15 +77,19 @@ def summary(groups: Sequence[Group]) -> Table:
         columns.append(Column("topics", ".1f"))
         for row, group in zip(rows, groups, strict=True):
             row.append(Spread.of(len(member.words) for member in group.members))
-    return Table("summary", "Mean and standard deviation over the seeds", columns, rows)
+    title = "Mean and standard deviation over the seeds"
+    if checks.measures and checks.reference is not None:
+        title += f". The reference gives {' and '.join(_SCORES[m].name for m in checks.measures)}"
+    table = _by_corpus(Table("summary", title, columns, rows), groups, checks)
+    return apart(table, ["perplexity"], [group.tokens for group in groups], "tokens")
 
 
 def settings(groups: Sequence[Group]) -> Table:
-    keys = varying_keys(groups)
+    keys = varying_keys([group.settings for group in groups])
     rows = [
         [
             g.label,
-            *(None if g.settings[k] is None else str(g.settings[k]) for k in keys),
+            *(None if g.settings.get(k) is None else str(g.settings[k]) for k in keys),
             ", ".join(str(m.folder) for m in g.members),
         ]
         for g in groups
@@ -85,17 +111,20 @@ def corpora(groups: Sequence[Group]) -> Table:
 
 def shortlist(groups: Sequence[Group]) -> Table:
     """The BPE paper's Table 4."""
-    rows = []
+    rows, corpora = [], []
     for group in (group for group in groups if not group.on_words):
         for mean in reversed(MEANS):
+            corpora.append(group.corpus)
             full, short = (_variant(group, name, "npmi") for name in (f"full {mean}", mean))
             rows.append([group.label, mean, full, short, abs(full.mean - short.mean)])
-    columns = [GROUP, Column("score"), *(Column(n, ".3f") for n in ("full", "shortlist", "gap"))]
-    return Table("shortlist", "Mean NPMI of all topics, with and without shortlist", columns, rows)
+    names = "full", "shortlist", "gap"
+    columns = [GROUP, Column("score"), *(Column(name, ".3f") for name in names)]
+    table = Table("shortlist", "Mean NPMI of all topics, with and without shortlist", columns, rows)
+    return apart(table, names, corpora, "corpus")
 
 
-def recoveries(groups: Sequence[Group]) -> Table:
-    """The BPE paper's Table 5, with each NPMI as a share of the word model's."""
+def recoveries(groups: Sequence[Group], checks: Checks) -> Table:
+    """The BPE paper's Table 5, with each NPMI as a share of the word model's, ranked alike."""
     sides = {"": ""}
     if f"{ON_REFERENCE}npmi" in groups[0].members[0].scores:
         sides[ON_REFERENCE] = "reference "
@@ -103,7 +132,7 @@ def recoveries(groups: Sequence[Group]) -> Table:
     for side in sides.values():
         styles = {"NPMI": ".3f", "TU": ".2f", "kept": ".0%"}
         columns += [Column(side + name, style) for name, style in styles.items()]
-    rows = []
+    rows, owners = [], []
     for group in groups:
         words = group if group.on_words else group.word_model(groups)
         for name in OF_WORDS if group.on_words else OF_PIECES:
@@ -111,11 +140,22 @@ def recoveries(groups: Sequence[Group]) -> Table:
             for side in sides:
                 key = f"{side}npmi_top50"
                 npmi = _variant(group, name, key)
-                base = fmean(m.variants[YARDSTICK][key] for m in words.members) if words else 0
+                alike = name if name in OF_WORDS else YARDSTICK
+                base = _variant(words, alike, key).mean if words else 0
                 uniqueness = _variant(group, name, f"{side}topic_uniqueness_top50")
-                row += [npmi, uniqueness, npmi.mean / base if base > 0 else None]
+                row += [npmi, uniqueness, npmi.mean / base if base >= _LEAST_BASE else None]
             rows.append(row)
-    return Table("recoveries", "The best 50 topics under each recovery", columns, rows)
+            owners.append(group)
+    table = Table("recoveries", "The best 50 topics under each recovery", columns, rows)
+    return _by_corpus(table, owners, checks)
+
+
+def _by_corpus(table: Table, owners: Sequence[Group], checks: Checks) -> Table:
+    """A reference's texts are cut down to each run's words. A stored one is the same for all."""
+    names = ["NPMI", "best-50 NPMI", "C_V", "UMass"]
+    if isinstance(checks.reference, Documents):
+        names += ["reference NPMI", "reference best-50 NPMI"]
+    return apart(table, names, [group.corpus for group in owners], "corpus")
 
 
 def _variant(group: Group, name: str, key: str) -> Spread:

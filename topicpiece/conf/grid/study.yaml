@@ -1,5 +1,5 @@
 # @package _global_
-# The runs behind the BPE paper's Tables 4 to 6.
+# The runs behind the BPE paper's Tables 5 and 6.
 hydra:
   mode: MULTIRUN
   sweeper:
