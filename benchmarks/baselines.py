@@ -32,19 +32,19 @@ _BATCH, _LEARNING_RATE = 200, 0.002  # TopMost's own
 
 
 def baselines(corpora: Corpora, device: torch.device) -> None:
-    """Default settings with three seeds, and the neural ones from a random start with one."""
+    """Default settings with three seeds, and the neural ones from clusters with one."""
     bbc = labelled.bbc(corpora)
     vectors = {"options": {"word_vectors": ModelSettings.embedding_model}}
     cases = [(name, name, {}) for name in BASELINES] + [("vrtm from word vectors", "vrtm", vectors)]
     table = Table("BBC", "model", "start", "topics", "NMI", "contrast", "NPMI", "TU")
-    for start, seeds in (("clusters", (0, 1, 2)), ("random", (0,))):
-        for label, name, options in cases[start == "random" :]:
+    for start, seeds in (("auto", (0, 1, 2)), ("clusters", (0,))):
+        for label, name, options in cases[start == "clusters" :]:
             side = contenders.ours(name, corpora, device, start=start, **options)
             answers = [side(bbc, seed) for seed in seeds]
             scores = [_scores(answer.topics, contenders.frequent(bbc)) for answer in answers]
             table.row(
                 *(label, start, spread([len(answer.topics) for answer in answers], 0)),
-                spread([labelled.nmi(answer.shares, bbc.classes) for answer in answers], 2),
+                spread([answer.nmi(bbc) for answer in answers], 2),
                 f"{fmean(labelled.contrast(answer.shares, bbc.classes) for answer in answers):.2f}",
                 *(f"{mean:.3f}" for mean in np.mean(scores, 0)),
             )
@@ -56,7 +56,7 @@ def sawetm(corpora: Corpora, device: torch.device) -> None:
     corpus = bbc.words.restrict([bbc.words.words[number] for number in commonest])
     problem = Problem(corpus, Vocabulary.build(corpus, 1, TokenizerSettings("word")), None, device)
     usual = {"model.name": "sawetm", "model.topics": _TOPICS}
-    equal = {"start": "random", "epochs": _EPOCHS, "batch_size": _BATCH, "validation_share": 0}
+    equal = {"epochs": _EPOCHS, "batch_size": _BATCH, "validation_share": 0}
     equal |= {"learning_rate": _LEARNING_RATE, "precision": "float32"}
     equal = usual | {f"trainer.{name}": value for name, value in equal.items()}
     tried: dict[str, Callable[[Problem], Trained]] = {
@@ -73,7 +73,7 @@ def sawetm(corpora: Corpora, device: torch.device) -> None:
         theirs = trained.seconds if name.startswith("TopMost") else theirs
         topic_token, theta = trained.matrices()
         recoverer = Recoverer(topic_token, problem.vocabulary, corpus, theta, device)
-        npmi, uniqueness = _scores(recoverer.words(RecoverySettings()), corpus)
+        npmi, uniqueness = _scores(recoverer.words(RecoverySettings("hmean")), corpus)
         table.row(
             *(name, f"{trained.seconds:.0f}", f"{theirs / trained.seconds:.1f}x"),
             *(f"{labelled.nmi(theta, bbc.classes):.2f}", f"{npmi:.3f}", f"{uniqueness:.2f}"),

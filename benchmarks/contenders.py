@@ -1,6 +1,7 @@
 """Our models and their peers, each as a function from a corpus and a seed to its answers.
 
-All get the same cleaned words and the same embeddings, and K is the number of classes.
+All get the same cleaned words and the same embeddings, and K is the number of classes. Every side
+ranks a topic's words by its own weights for them, so the admixture goes without attribution.
 """
 
 from __future__ import annotations
@@ -13,10 +14,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks import labelled
 from benchmarks.corpora import Corpora, word_lists
 from benchmarks.labelled import Labelled
 from benchmarks.names import LEADS
 from topicpiece import TopicModel
+from topicpiece.analyses.checks import own_shares
 from topicpiece.models.registry import model_spec
 from topicpiece.settings import CleaningSettings
 from topicpiece.text.corpus import Corpus
@@ -27,11 +30,16 @@ from topicpiece.text.vocabulary import min_word_count
 class Answer:
     shares: np.ndarray
     topics: list[list[str]]
+    encoders: np.ndarray | None = None  # a neural model's own shares, from which those were fitted
 
     def __post_init__(self) -> None:
         """A document that got no topic counts as an even mixture."""
         shares = np.nan_to_num(self.shares) + 1e-12
         self.shares = shares / shares.sum(1, keepdims=True)
+
+    def nmi(self, corpus: Labelled) -> float:
+        own = self.shares if self.encoders is None else np.nan_to_num(self.encoders)
+        return labelled.nmi(own, corpus.classes)
 
 
 Contender = Callable[[Labelled, int], Answer]
@@ -40,7 +48,10 @@ Contender = Callable[[Labelled, int], Answer]
 def ours(
     name: str, corpora: Corpora, device: torch.device, embedded: bool = False, **options: Any
 ) -> Contender:
-    network = model_spec(name).network
+    network, options = (
+        model_spec(name).network,
+        {"tokenizer": "word", "recovery": "hmean"} | options,
+    )
 
     def answer(corpus: Labelled, seed: int) -> Answer:
         model = TopicModel(model=name, seed=seed, device=device.type, refits=0, **options)
@@ -55,7 +66,8 @@ def ours(
         if network.reads_metadata:  # something true of a text that does not give its class away
             beside["metadata"] = corpus.words.lengths > np.median(corpus.words.lengths)
         with warnings.catch_warnings(action="ignore"):
-            return Answer(model.fit_transform(corpus.texts, **beside), model.topics_)
+            shares, run = model.fit_transform(corpus.texts, **beside), model._run
+        return Answer(shares, model.topics_, own_shares(run.model, run.data, run.recoverer))
 
     return answer
 

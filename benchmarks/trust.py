@@ -29,7 +29,7 @@ def trust(corpora: Corpora, device: torch.device) -> None:
         "admixture": sides.pop("admixture"),
         "admixture with embeddings": ours("admixture", corpora, device, embedded=True),
         **sides,
-        "prodlda, encoder's shares": ours("prodlda", corpora, device, shares="encoder"),
+        "prodlda from clusters": ours("prodlda", corpora, device, start="clusters"),
         "NMF": contenders.nmf,
         "tomotopy's LDA": contenders.tomotopy_lda,
         "BERTopic": contenders.bertopic,
@@ -91,7 +91,7 @@ def compare(corpus: Labelled, sides: dict[str, Contender], mixtures: bool) -> No
 
 
 def defaults(corpora: Corpora, device: torch.device) -> None:
-    """Each model on words and on pieces, and LDA's two weights. One seed."""
+    """Each model on words and on pieces, both by attribution, and LDA's two weights. One seed."""
     speeches = corpora.read("un_paragraphs").texts.to_pylist()[::32]
     small = [labelled.wiki(corpora), labelled.bbc(corpora).sample("BBC, 200 articles", 200)]
     others = [
@@ -109,8 +109,8 @@ def defaults(corpora: Corpora, device: torch.device) -> None:
             options = {"tokenizer": tokenizer} | ({"term_weight": weight} if weight else {})
             cells = []
             for corpus in tried:
-                answer = ours(name, corpora, device, **options)(corpus, 0)
-                agreement = f"{labelled.nmi(answer.shares, corpus.classes):.2f} / "
+                answer = ours(name, corpora, device, recovery="attribution", **options)(corpus, 0)
+                agreement = f"{answer.nmi(corpus):.2f} / "
                 cells.append(
                     f"{agreement * (corpus is not others[-1])}{_npmi([answer], corpus):.2f}"
                 )
@@ -128,7 +128,7 @@ def topic_count(corpora: Corpora, device: torch.device) -> None:
 
 def _truth(answers: list[Answer], corpus: Labelled) -> tuple[float, float, float]:
     return (
-        fmean(labelled.nmi(answer.shares, corpus.classes) for answer in answers),
+        fmean(answer.nmi(corpus) for answer in answers),
         fmean(labelled.contrast(answer.shares, corpus.classes) for answer in answers),
         labelled.stability([answer.topics for answer in answers]),
     )

@@ -24,20 +24,24 @@ _SHOWN = ("epoch", "train_loss", "val_loss", "npmi")
 class Supervisor(Checkpoint):
     """Keeps the losses and the best weights, and stops when validation no longer improves.
 
-    Without validation or `patience`, the best epoch is the last.
-    Without a folder, nothing is written.
+    The first `warm_up` epochs are not judged. Until one is, and without validation or `patience`,
+    the best epoch is the last. Without a folder, nothing is written.
     """
 
-    def __init__(self, patience: int | None, folder: Path | None, run_key: str) -> None:
+    def __init__(
+        self, patience: int | None, warm_up: int, folder: Path | None, run_key: str
+    ) -> None:
         self.history: list[dict[str, float]] = []
         self.best_weights: dict[str, Tensor] = {}
         self.checkpoints = HeldCheckpoints()
-        self._patience, self._folder, self._run_key = patience, folder, run_key
+        self._patience, self._warm_up = patience, warm_up
+        self._folder, self._run_key = folder, run_key
 
     @property
     def best_epoch(self) -> int:
         """Counted from 1."""
-        validated = [row for row in self.history if "val_loss" in row and self._patience]
+        judged = self.history[self._warm_up :]
+        validated = [row for row in judged if "val_loss" in row and self._patience]
         return int(
             min(validated or self.history[-1:], key=lambda row: row.get("val_loss", 0))["epoch"]
         )

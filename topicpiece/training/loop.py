@@ -60,7 +60,7 @@ def _fit(recipe: Recipe, job: Job) -> Supervisor:
         log.info("Resuming from %s", last)
 
     plan = Plan(**job.plan)
-    supervisor = Supervisor(recipe.patience, job.folder, job.key)
+    supervisor = Supervisor(recipe.patience, plan.warm_up, job.folder, job.key)
     # glibc hands each step's buffers back to the system, and the next step faults them in again,
     # until it has seen a larger block freed. Showing it one makes small steps up to twice as fast.
     torch.empty(_LARGE_BLOCK, dtype=torch.uint8)

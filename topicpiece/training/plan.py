@@ -20,6 +20,9 @@ _MAX_EPOCHS = 200
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
+# Steps. From a random start the validation loss first stays level or rises, while batch norm's
+# running variances settle. On a small corpus that takes more epochs than the patience.
+_WARM_UP = 200
 _DOCUMENTS_A_WORKER = 500
 
 
@@ -31,6 +34,7 @@ class Plan:
     learning_rate: float
     held_out: int  # documents for validation
     precision: str
+    warm_up: int = 0  # epochs whose validation loss is not judged
 
     @classmethod
     def scaled(cls, trainer: TrainerSettings, documents: int, device: torch.device) -> Plan:
@@ -56,6 +60,7 @@ class Plan:
             learning_rate=trainer.learning_rate or _LEARNING_RATE[start],
             held_out=held_out,
             precision=precision,
+            warm_up=_WARM_UP // steps,
         )
 
     @classmethod
