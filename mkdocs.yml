@@ -26,4 +26,4 @@ nav:
   - Models: [admixture.md, neural.md, gibbs.md, inttm.md, trees.md, baselines.md, own-models.md, recovery.md]
   - Experiments: [evaluation.md, sweeps.md, lightning.md, comparing.md, studies.md, gpu.md, clusters.md]
   - Measurements: [quality.md, performance.md, reproduction.md]
-  - Reference: [python.md, api.md, settings.md, formats.md, glossary.md, architecture.md]
+  - Reference: [python.md, api.md, settings.md, formats.md, glossary.md, architecture.md, changelog.md]

@@ -1,4 +1,4 @@
-"""What the site adds to the Markdown: the README as its first page, and the API's docstrings."""
+"""What the site adds to the Markdown: the README, the changelog and the API's docstrings."""
 
 from __future__ import annotations
 
@@ -14,14 +14,17 @@ from mkdocs.structure.pages import Page
 
 import topicpiece
 
-_README = Path(__file__).parents[1] / "README.md"
+_ROOT = Path(__file__).parents[1]
+_BESIDE = {"README.md": "index.md", "CHANGELOG.md": "changelog.md"}
 _FIRST = ("fit", "transform", "fit_transform", "save", "load")
 _OF_NETWORK = ("loss", "topic_token", "document_topic", "topic_parents")  # the rest is not public
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    text = _README.read_text(encoding="utf-8").replace("](docs/", "](")
-    files.append(File.generated(config, "index.md", content=text))
+    for name, page in _BESIDE.items():
+        text = (_ROOT / name).read_text(encoding="utf-8")
+        text = text.replace("](CHANGELOG.md", "](../CHANGELOG.md").replace("](docs/", "](")
+        files.append(File.generated(config, page, content=text))
     return files
 
 
@@ -29,7 +32,9 @@ def on_page_markdown(markdown: str, page: Page, **others: Any) -> str:
     if page.file.src_uri == "api.md":
         names = sorted(topicpiece.__all__, key=lambda name: name != "TopicModel")
         return "\n\n".join([markdown, *(part for name in names for part in _described(name))])
-    return markdown.replace("](../README.md", "](index.md")
+    for name, own in _BESIDE.items():
+        markdown = markdown.replace(f"](../{name}", f"]({own}")
+    return markdown
 
 
 def _described(name: str) -> Iterator[str]:
