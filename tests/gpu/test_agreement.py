@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from tests.kernels import test_mixing
+from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
 from tests.kernels.test_triton_decoder import SHAPES, matches_the_dense_formula
 from tests.kernels.test_triton_mixing import is_the_dense_formula
 from tests.networks import NEURAL_BASELINES, NEURAL_MODELS, build, loss_of
@@ -72,6 +73,10 @@ def test_no_step_waits_on_the_host():
 @pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-3), (torch.bfloat16, 5e-2)])
 def test_the_triton_kernel(dtype, tolerance):
     matches_the_dense_formula(GPU, dtype, tolerance, [*SHAPES[1:], (1024, 100, 7865)])
+
+
+def test_sums_by_token():
+    sums_by_token_are_scipys_and_repeat(GPU)
 
 
 def test_recovery():

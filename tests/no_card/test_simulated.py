@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 import torch
 
+from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
 from tests.networks import NEURAL_BASELINES
-from tests.no_card.cards import simulated_card
+from tests.no_card.cards import CUDA, simulated_card
 from tests.planted import planted_corpus
 from tests.training.test_loop import at_step
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
+from topicpiece.kernels import sparse
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.prodlda import ProdLDA
 
@@ -83,6 +85,19 @@ def test_more_steps_bring_no_more_waits(resident, fit, card, monkeypatch):
     few = card.waits.pop("train")
     assert fit("many", "--batch-size", 50) == 0
     assert card.waits["train"] == few
+
+
+def test_no_thread_adds_up_all_of_a_common_token(card, monkeypatch):
+    longest = []
+
+    def bag_sum(ids, dense, offsets, **options):
+        longest.append(int(offsets.diff().max()))
+        return torch.nn.functional.embedding_bag(ids, dense, offsets, **options)
+
+    monkeypatch.setattr(sparse, "embedding_bag", bag_sum)
+    sums_by_token_are_scipys_and_repeat(CUDA)
+    assert max(longest) == 256
+    assert not card.waits["_runs"]
 
 
 def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypatch):

@@ -12,6 +12,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+_RUN = 256  # values of a long row that one thread adds up
+_SHORT_ROW = 2048  # up to which, as in a training batch, the launches for runs would cost more
+
 
 @dataclass(frozen=True)
 class SparseRows:
@@ -26,6 +29,7 @@ class SparseRows:
     offsets: Tensor  # int32, one more than there are rows
     columns: int
     kept_transpose: SparseRows | None = None
+    in_runs: bool = False  # whether products add up each row in runs
 
     @classmethod
     def from_scipy(
@@ -65,14 +69,16 @@ class SparseRows:
             self.values.index_select(0, order),
             torch.searchsorted(ids, starts, out_int32=True),
             len(self),
+            in_runs=not self.ids.is_cpu and len(self) > _SHORT_ROW,
         )
 
     def keeping_transpose(self) -> SparseRows:
         """The same matrix, sorted by column once for all later uses of `transposed`."""
-        return SparseRows(self.ids, self.values, self.offsets, self.columns, self.transposed)
+        arrays = self.ids, self.values, self.offsets
+        return SparseRows(*arrays, self.columns, self.transposed, self.in_runs)
 
     def with_values(self, values: Tensor) -> SparseRows:
-        return SparseRows(self.ids, values, self.offsets, self.columns)
+        return SparseRows(self.ids, values, self.offsets, self.columns, in_runs=self.in_runs)
 
     def to_dense(self) -> Tensor:
         """Shape (rows, columns)."""
@@ -85,6 +91,9 @@ class SparseRows:
 
     def times(self, dense: Tensor) -> Tensor:
         """The product with a (columns, n) matrix, without a gradient."""
+        if self.in_runs:
+            runs, by_row = self._runs()
+            return by_row.times(runs.times(dense))
         if dense.is_cpu and dense.dtype == torch.float64:  # for which the bag sum is 4 times slower
             return torch.sparse.mm(self._csr(), dense.detach(), "sum")
         return embedding_bag(
@@ -94,6 +103,22 @@ class SparseRows:
             mode="sum",
             per_sample_weights=self.values,
             include_last_offset=True,
+        )
+
+    def _runs(self) -> tuple[SparseRows, SparseRows]:
+        """Two matrices of short rows, of which the second times the first is this one.
+
+        A GPU adds up a row in one thread, and a common token's row has a third of all documents.
+        So the values are also cut at every multiple of `_RUN`. The order of each sum stays fixed.
+        """
+        kind: dict[str, Any] = {"dtype": self.offsets.dtype, "device": self.offsets.device}
+        cuts = torch.arange(0, len(self.ids), _RUN, **kind)
+        offsets, count = torch.cat([self.offsets, cuts]).sort().values, len(self) + len(cuts)
+        cuts_before = (self.offsets + (_RUN - 1)) // _RUN
+        first_runs = torch.arange(len(self) + 1, **kind) + cuts_before
+        return (
+            SparseRows(self.ids, self.values, offsets, self.columns),
+            SparseRows(torch.arange(count, **kind), self.values.new_ones(count), first_runs, count),
         )
 
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
