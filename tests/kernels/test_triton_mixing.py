@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.kernels.test_triton_decoder import in_a_process
+from tests.kernels.test_triton_decoder import in_a_process, spilled_bytes
 
 pytestmark = pytest.mark.skipif(not find_spec("triton"), reason="triton is not installed")
 
@@ -44,6 +44,7 @@ def fits_an_a40_and_an_h100():
         compiled = triton.compile(source, GPUTarget("cuda", capability, 32), options)
         assert compiled.metadata.shared <= 101_376
         assert "atom." not in compiled.asm["ptx"], "an atomic sum would not repeat"
+        assert not spilled_bytes(compiled)
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 import triton
 import triton.language as tl
 from torch import Tensor
@@ -19,10 +20,16 @@ from torch import Tensor
 _SPLITS = 16
 
 
-def launch_options(topics: int) -> dict[str, Any]:
-    """Blocks shrink as K grows, to stay within the 99 KB of shared memory that an A40 has."""
+def launch_options(topics: int, dtype: torch.dtype) -> dict[str, Any]:
+    """Blocks shrink as K grows, to stay within the 99 KB of shared memory that an A40 has.
+
+    Exact float32 products get no matrix units, and a thread holds whole rows of both operands. So
+    their blocks are smaller still, or registers would spill to memory.
+    """
     width = max(16, triton.next_power_of_2(topics))
     block = min(64, 8192 // width)
+    if dtype == torch.float32:
+        block = 32 if width <= 128 else 16
     return {"WIDTH": width, "BLOCK": block, "num_warps": 4, "num_stages": 1 if width > 128 else 2}
 
 
@@ -41,7 +48,7 @@ def _rows(
     return matrix + rows[:, None] * topics + columns, inside
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["tokens"])  # on whether 16 divides it, which is chance
 def _over_tokens(
     q: tl.tensor,
     k: tl.tensor,
@@ -77,7 +84,7 @@ def _over_tokens(
     tl.store(out, mixture, mask=inside)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["tokens"])
 def _over_documents(
     q: tl.tensor,
     k: tl.tensor,
@@ -109,7 +116,7 @@ def _over_documents(
 def triton_normalizer(q: Tensor, k: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """A `Normalizer` for a float32 `q` and up to 512 topics."""
     (documents, topics), tokens = q.shape, len(k)
-    options = launch_options(topics)
+    options = launch_options(topics, k.dtype)
     block = options["BLOCK"]
     queries, keys = q.to(k.dtype).contiguous(), k.contiguous()
 

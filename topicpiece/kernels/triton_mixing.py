@@ -24,7 +24,7 @@ def launch_options(topics: int) -> dict[str, Any]:
     return {"WIDTH": width, "BLOCK": block, "num_warps": max(1, block * width // 1024)}
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["prior_stride", "steps"])  # or each use would be compiled apart
 def _fit(
     offsets: tl.tensor,
     ids: tl.tensor,
