@@ -88,13 +88,17 @@ def training_device(settings: Settings, wants_gpu: bool) -> torch.device:
         if fault := next(filter(None, map(_fault, range(cards))), ""):
             raise InputError(f"{fault} Name the other cards in CUDA_VISIBLE_DEVICES.")
         device = torch.device("cuda", place.local % cards)
-    few = settings.model.topics == AUTO or settings.model.topics <= 512
-    if trainer.kernel == "triton" and not (device.type == "cuda" and find_spec("triton") and few):
+    topics = 0 if settings.model.topics == AUTO else settings.model.topics
+    if trainer.kernel == "triton" and not runs_triton(device, topics):
         raise InputError(
             "The Triton kernel needs a GPU, the triton package and at most 512 topics. "
             f"Use {spelled('trainer.kernel', 'torch')}."
         )
     return device
+
+
+def runs_triton(device: torch.device, topics: int) -> bool:
+    return device.type == "cuda" and topics <= 512 and find_spec("triton") is not None
 
 
 def device_name(device: torch.device) -> str:

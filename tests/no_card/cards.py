@@ -64,6 +64,7 @@ def simulated_card(patch):
     """What is sent to "cuda" stays on the CPU, is marked, and must keep a card's rules."""
     answer_as(patch, A40)
     card = _Card()
+    patch.setattr(torch.cuda, "current_stream", lambda device=None: card)
     with card, _Operations(card):
         yield card
 
@@ -110,6 +111,12 @@ class _Card(TorchFunctionMode):
         self.work = Counter()  # operations, by the product's functions that led to them
         self.waits = Counter()  # of the host for the card, likewise
         self.full_in = None  # the function in which memory runs out
+        self._under_way = []  # copies to the host, each with the values that it will have
+
+    def record_event(self):
+        """As a stream does. What was being copied by now is there once it has been waited for."""
+        earlier, self._under_way = self._under_way, []
+        return SimpleNamespace(synchronize=lambda: [copy.copy_(due) for copy, due in earlier])
 
     def count(self, counter):
         frame, names = sys._getframe(), set()
@@ -140,7 +147,11 @@ class _Card(TorchFunctionMode):
             if to_card != on_card and not unblocked:
                 self.count(self.waits)
             copy = to_card != on_card or kwargs.get("copy", False)
-            return self._run(to_card, Tensor.to, args[0], dtype or args[0].dtype, copy=copy)
+            moved = self._run(to_card, Tensor.to, args[0], dtype or args[0].dtype, copy=copy)
+            if on_card and not to_card and unblocked:
+                self._under_way.append((torch.full_like(moved, 7), moved))
+                return self._under_way[-1][0]
+            return moved
         if name == "pin_memory":
             return args[0].clone()
         if _is_cuda(kwargs.get("device")):

@@ -203,6 +203,7 @@ def fake_cuda(patch):
     cuda, meta, before = 1, 14, guards[1]
     answer_as(patch, A40)
     patch.setattr(torch.cuda, "is_available", lambda: False)  # or fake tensors would warm it up
+    patch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor)  # which has no fake version
     guards[cuda] = guards[meta]
     try:
         with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():

@@ -6,7 +6,8 @@ import copy
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from topicpiece.devices import gpu_memory
 from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import csr, ragged
+from topicpiece.kernels.copies import fetched, sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.processes.team import ALONE, Team
 from topicpiece.run.absent import Absent
@@ -31,14 +33,17 @@ from topicpiece.text import embeddings as embedding
 from topicpiece.text import sequences
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.fitted_topics import FittedTopics
-from topicpiece.training.outputs import document_topic_of
+from topicpiece.training.outputs import document_topics_of
 
 _FEWEST_TO_WARN = 20
 _BLOCK_WORDS = 1 << 19
 _BLOCK_DOCUMENTS = 4096  # which bounds a block of short ones, for a model that makes it dense
+_CARD_WORDS = 1 << 22
+_CARD_CELLS = 1 << 26  # in a block's widest tensor
 _LEAST_REST = 0.1  # beside dropped topics. Less is mostly chance, and is not scaled up
 
 _Block = tuple[sparse.csr_array, torch.Tensor]
+_Module = TypeVar("_Module", bound=torch.nn.Module)
 
 
 def transform(
@@ -112,16 +117,11 @@ def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.nda
 def shares_of(
     model: Model, inputs: Inputs, device: torch.device, blocks: Iterable[_Block] | None = None
 ) -> Shares:
-    fitted = model.fitted and copy.deepcopy(model.fitted).to(device)
-    theta = mapped.Spool(np.float32, (model.topics,))
-    for counts, shares in blocks or _own_shares(model, inputs, device):
-        if fitted:
-            # A text with none of the model's tokens keeps what its embedding says.
-            own, read = shares.nan_to_num().to(device), torch.from_numpy(np.diff(counts.indptr) > 0)
-            new = fitted.shares(SparseRows.from_scipy(counts, device), own).cpu()
-            shares = torch.where(read.unsqueeze(1) & ~shares.isnan(), new, shares)
-        theta.append(shares.numpy())
-    return arranged(model, theta.array(), inputs)
+    blocks = blocks or _own_shares(model, inputs, device)
+    if model.fitted:
+        blocks = _fitted_shares(_copy_on(device, model.fitted, model), blocks, device)
+    theta = mapped.joined((shares.numpy() for _, shares in blocks), np.float32, (model.topics,))
+    return arranged(model, theta, inputs)
 
 
 def arranged(model: Model, theta: np.ndarray, inputs: Inputs) -> Shares:
@@ -157,18 +157,15 @@ def fitted_and_shares(
     own = mapped.joined(found, np.float32, (model.topics,))
 
     def blocks() -> Iterator[_Block]:
-        for start, stop in _bounds(inputs.corpus):
+        for start, stop in _bounds(model, inputs.corpus, device):
             yield csr.between(counts, start, stop), torch.from_numpy(own[start:stop])
 
     fitted = FittedTopics(len(model.vocabulary.piece_ids), model.topics)
     fitted.weigh(counts, team=team)
-    fitted.to(device).explain(
-        lambda: (
-            (SparseRows.from_scipy(c, device), s.nan_to_num().to(device)) for c, s in blocks()
-        ),
-        team,
-    )
-    model = replace(model, fitted=fitted.cpu())
+    working = _copy_on(device, fitted, model)
+    working.explain(lambda: (_sent(block, device) for block in blocks()), team)
+    fitted.load_state_dict(working.state_dict())
+    model = replace(model, fitted=fitted)
     return model, shares_of(model, inputs, device, blocks())
 
 
@@ -176,25 +173,48 @@ def _own_shares(
     model: Model, inputs: Inputs, device: torch.device, counted: sparse.csr_array | None = None
 ) -> Iterator[_Block]:
     """Blocks of documents: their counts, and the network's shares on the CPU."""
-    corpus, dtype, topics = inputs.corpus, model.network.inference_dtype, model.topics
-    # A network may keep a tensor of its last step's graph, which cannot be copied.
-    kept = (v for part in model.network.modules() for v in vars(part).values())
-    detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}
-    network = copy.deepcopy(model.network, detached).to(device, dtype)
+    corpus, dtype = inputs.corpus, model.network.inference_dtype
+    network = _copy_on(device, model.network, model).to(dtype)
     word_token, legible = _spelling(model, corpus)
     has_marks = bool(np.diff(word_token.indptr)[~legible].any())
-    for start, stop in _bounds(corpus):
-        block = inputs.between(start, stop)
-        if counted is None:
-            counts = block.corpus.counts(word_token)
-        else:
-            counts = csr.between(counted, start, stop)
-        shares = document_topic_of(network, _batch(counts, block, device, dtype), topics)
-        read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
-        if has_marks and network.reads_counts:
-            read = block.corpus.counts() @ legible
+
+    def batches() -> Iterator[tuple[tuple[sparse.csr_array, np.ndarray], Batch]]:
+        for start, stop in _bounds(model, corpus, device):
+            block = inputs.between(start, stop)
+            if counted is None:
+                counts = block.corpus.counts(word_token)
+            else:
+                counts = csr.between(counted, start, stop)
+            read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
+            if has_marks and network.reads_counts:
+                read = block.corpus.counts() @ legible
+            yield (counts, read), _batch(counts, block, device, dtype)
+
+    for (counts, read), shares in document_topics_of(network, batches(), model.topics):
         shares.numpy()[read == 0] = np.nan
         yield counts, shares
+
+
+def _fitted_shares(
+    fitted: FittedTopics, blocks: Iterable[_Block], device: torch.device
+) -> Iterator[_Block]:
+    """A text with none of the model's tokens keeps what its embedding says."""
+    found = ((block, fitted.shares(*_sent(block, device))) for block in blocks)
+    for (counts, own), new in fetched(found):
+        read = torch.from_numpy(np.diff(counts.indptr) > 0)
+        yield counts, torch.where(read.unsqueeze(1) & ~own.isnan(), new, own)
+
+
+def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
+    """With the kernel that the model was trained with."""
+    # A network may keep a tensor of its last step's graph, which cannot be copied.
+    kept = (v for part in module.modules() for v in vars(part).values())
+    detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}
+    module = copy.deepcopy(module, detached).to(device)
+    for part in module.modules():
+        if isinstance(part, FittedTopics):
+            part.kernel = model.record.settings.trainer.kernel
+    return module
 
 
 def _spelling(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
@@ -209,19 +229,31 @@ def _spelling(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarra
     return word_token, legible
 
 
-def _bounds(corpus: Corpus) -> Iterator[tuple[int, int]]:
-    for bounds in ragged.blocks(corpus.offsets, _BLOCK_WORDS, _BLOCK_WORDS // _BLOCK_DOCUMENTS):
+def _bounds(model: Model, corpus: Corpus, device: torch.device) -> Iterator[tuple[int, int]]:
+    words, documents = _BLOCK_WORDS, _BLOCK_DOCUMENTS
+    # No built-in model makes a block dense, so its widest layer decides how many fit on a card.
+    if device.type == "cuda" and not model.record.package:
+        sides = {side for tensor in model.network.state_dict().values() for side in tensor.shape}
+        widest = max({4 * model.topics, *sides - {len(model.vocabulary.piece_ids)}})
+        words, documents = _CARD_WORDS, max(documents, _CARD_CELLS // widest)
+    for bounds in ragged.blocks(corpus.offsets, words, max(1, words // documents)):
         yield bounds
         mapped.release()
+
+
+def _sent(block: _Block, device: torch.device) -> tuple[SparseRows, torch.Tensor]:
+    counts, shares = block
+    return SparseRows.from_scipy(counts).to(device), sent(shares, device).nan_to_num()
 
 
 def _batch(
     counts: sparse.csr_array, inputs: Inputs, device: torch.device, dtype: torch.dtype
 ) -> Batch:
     vectors, values, ordered = inputs.embeddings, inputs.metadata, inputs.sequences
+    send = partial(sent, device=device)
     return Batch(
-        SparseRows.from_scipy(counts, device, dtype),
-        None if vectors is None else torch.tensor(vectors, device=device, dtype=dtype),
-        None if values is None else torch.tensor(values, device=device),
-        None if ordered is None else Sequences.of(ordered, lambda tensor: tensor.to(device)),
+        SparseRows.from_scipy(counts, dtype=dtype).to(device),
+        None if vectors is None else send(torch.tensor(vectors, dtype=dtype)),
+        None if values is None else send(torch.tensor(values)),
+        None if ordered is None else Sequences.of(ordered, send),
     )

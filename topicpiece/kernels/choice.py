@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from topicpiece.devices import runs_triton
 from topicpiece.kernels import threads
 from topicpiece.kernels.decoder import BOUNDED_BATCH, Kernel
 from topicpiece.kernels.mixing import Mixer
@@ -27,9 +28,9 @@ def cpu_kernel(documents: int, tokens: int, dtype: torch.dtype) -> Kernel:
 
 
 def mixer(token_topic: Tensor, background: Tensor | None = None, kernel: str = "torch") -> Mixer:
-    """`kernel` is the choice on a GPU."""
+    """`kernel` is the run's choice. It gives way where a run is opened that cannot follow it."""
     token_topic = token_topic.detach()
-    if kernel == "triton":
+    if kernel == "triton" and runs_triton(token_topic.device, token_topic.shape[1]):
         from topicpiece.kernels.triton_mixing import TritonMixer
 
         return TritonMixer(token_topic, background)

@@ -12,6 +12,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from topicpiece.kernels.copies import sent
+
 _RUN = 256  # values of a long row that one thread adds up
 _SHORT_ROW = 2048  # up to which, as in a training batch, the launches for runs would cost more
 
@@ -44,6 +46,11 @@ class SparseRows:
             torch.as_tensor(matrix.indptr.astype(np.int32, copy=False), device=device),
             matrix.shape[1],
         )
+
+    def to(self, device: torch.device) -> SparseRows:
+        """From the host, without waiting for the device."""
+        ids, values, offsets = (sent(t, device) for t in (self.ids, self.values, self.offsets))
+        return SparseRows(ids, values, offsets, self.columns)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -14,6 +14,7 @@ from torch import Tensor
 from topicpiece import mapped
 from topicpiece.kernels import csr, ragged
 from topicpiece.kernels.choice import mixer
+from topicpiece.kernels.copies import sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.kernels.tally import Tally
 from topicpiece.recovery.means import word_scores
@@ -21,7 +22,7 @@ from topicpiece.recovery.means import word_scores
 ROUNDS = 4
 RARITY_WEIGHT = 0.4
 MIN_OCCURRENCES = 5.0
-_BLOCK_COUNTS = 1 << 20
+_BLOCK_COUNTS, _CARD_COUNTS = 1 << 20, 1 << 22
 _COUNTS_A_DOCUMENT = 32  # beside its own, since its shares take room too
 
 
@@ -47,7 +48,7 @@ def attribute(
     Documents go to `topic_token`'s device in blocks. Rows of theta without a count are not read.
     """
     device, dtype = topic_token.device, topic_token.dtype
-    tiny = torch.finfo(dtype).tiny
+    tiny, size = torch.finfo(dtype).tiny, _BLOCK_COUNTS if device.type == "cpu" else _CARD_COUNTS
     attributed = word_scores(topic_token, word_token, "gmean").T.contiguous()
     for round_ in range(rounds):
         weights = attributed / attributed.sum(0).clamp(min=tiny) if round_ else attributed
@@ -55,9 +56,10 @@ def attribute(
         weights = weights / weights.amax(1, keepdim=True).clamp(min=tiny)
         topics = mixer(weights)
         every, central = Tally(topics), Tally(topics)
-        for start, stop in ragged.blocks(document_word.indptr, _BLOCK_COUNTS, _COUNTS_A_DOCUMENT):
-            counts = SparseRows.from_scipy(csr.between(document_word, start, stop), device, dtype)
-            theta = document_topic[start:stop].to(device, dtype)
+        for start, stop in ragged.blocks(document_word.indptr, size, _COUNTS_A_DOCUMENT):
+            block = csr.between(document_word, start, stop)
+            counts = SparseRows.from_scipy(block, dtype=dtype).to(device)
+            theta = sent(document_topic[start:stop], device).to(dtype)
             ratios = topics.ratios(counts, theta)
             topics.add(every.sums_for(len(counts)), counts, ratios, theta)
             if round_ == rounds - 1:

@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 
 from topicpiece import mapped
+from topicpiece.devices import gpu_memory
 from topicpiece.kernels import ragged
 from topicpiece.kernels.choice import mixer
+from topicpiece.kernels.copies import fetched, sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.recoverer import Recoverer
 
-_BLOCK_WORDS = 1 << 19
+_BLOCK_WORDS, _CARD_WORDS = 1 << 19, 1 << 21
 _WORDS_A_DOCUMENT = 16  # beside its own, since its shares take room too
 _BACKGROUND = 0.5
 
 
+@gpu_memory("finding the documents' novelty")
 def novelty(recoverer: Recoverer, usual: torch.Tensor) -> np.ndarray:
     """The geometric mean over a document's words of `b / (p + b / 2)`, up to 1. NaN if it has none.
 
     `p` is a word's probability under the document's topics, and `b` its `usual` one. A
     word that the vocabulary lacks counts 1. On pieces, the known words go by their pieces' mean.
     """
-    known, word_token = recoverer.known, recoverer.vocabulary.word_token
-    average = usual.clamp(min=1e-12)
-    topics = mixer(recoverer.every_topic.T, _BACKGROUND * average)
     found = mapped.Spool(np.float32)
-    for start, stop in ragged.blocks(known.offsets, _BLOCK_WORDS, _WORDS_A_DOCUMENT):
-        block = known.between(start, stop)
-        counts = SparseRows.from_scipy(block.counts(word_token))
-        ratios = topics.ratios(counts, torch.from_numpy(recoverer.every_share(start, stop)))
-        terms = counts.values * (ratios / counts.values * average[counts.ids]).log()
-        logs = (counts.with_values(terms).row_sums() / counts.row_sums().clamp(min=1)).numpy()
-        lengths = recoverer.corpus.between(start, stop).lengths
-        found.append(np.exp(logs * block.lengths / np.where(lengths, lengths, np.nan)).clip(max=1))
+    for (start, stop), logs in fetched(_mean_logs(recoverer, usual)):
+        known, lengths = (
+            corpus.between(start, stop).lengths for corpus in (recoverer.known, recoverer.corpus)
+        )
+        found.append(np.exp(logs.numpy() * known / np.where(lengths, lengths, np.nan)).clip(max=1))
         mapped.release()
     return found.array()
+
+
+def _mean_logs(
+    recoverer: Recoverer, usual: torch.Tensor
+) -> Iterator[tuple[tuple[int, int], torch.Tensor]]:
+    """Blocks of documents: their bounds, and on the device the mean over their known tokens."""
+    known, word_token, device = recoverer.known, recoverer.vocabulary.word_token, recoverer.device
+    average = sent(usual, device).clamp(min=1e-12)
+    topics = mixer(sent(recoverer.every_topic, device).T, _BACKGROUND * average)
+    size = _BLOCK_WORDS if device.type == "cpu" else _CARD_WORDS
+    for start, stop in ragged.blocks(known.offsets, size, _WORDS_A_DOCUMENT):
+        counts = SparseRows.from_scipy(known.between(start, stop).counts(word_token)).to(device)
+        shares = sent(torch.from_numpy(recoverer.every_share(start, stop)), device)
+        ratios = topics.ratios(counts, shares)
+        terms = counts.values * (ratios / counts.values * average[counts.ids]).log()
+        yield (start, stop), counts.with_values(terms).row_sums() / counts.row_sums().clamp(min=1)

@@ -33,6 +33,7 @@ class FittedTopics(nn.Module):
 
     token_weight: Tensor  # on its counts
     background: Tensor  # which takes the tokens that all subjects use
+    kernel = "torch"  # for shares on a GPU. It is set on the copy that goes there, and not stored
 
     def __init__(self, tokens: int, topics: int) -> None:
         super().__init__()
@@ -67,8 +68,8 @@ class FittedTopics(nn.Module):
     def weighted(self, counts: SparseRows) -> SparseRows:
         return counts.with_values(counts.values * self.token_weight.index_select(0, counts.ids))
 
-    def mixer(self, kernel: str = "torch") -> Mixer:
-        return mixer(self.token_topic, self.background, kernel)
+    def mixer(self, kernel: str | None = None) -> Mixer:
+        return mixer(self.token_topic, self.background, kernel or self.kernel)
 
     @torch.no_grad()
     def renew(self, token_counts: Tensor) -> None:

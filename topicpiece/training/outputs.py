@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.errors import InputError
+from topicpiece.kernels.copies import fetched
 from topicpiece.training.network import Network
+
+T = TypeVar("T")
 
 
 @torch.no_grad()
@@ -18,18 +22,29 @@ def topic_token_of(network: Network, topics: int | None, tokens: int) -> Tensor:
     """`topics` is None for a model that finds their number."""
     given = network.topic_token()
     shape = {"topics": topics or len(given), "tokens": tokens}
-    matrix = _probabilities(given, shape, f"{type(network).__name__}.topic_token")
+    source = f"{type(network).__name__}.topic_token"
+    matrix = _probabilities(_shaped(given, shape, source).cpu(), source)
     if not matrix.isfinite().all():
         raise InputError(f"{type(network).__name__}.topic_token gave a topic of NaN or of zeros.")
     return matrix
 
 
-@torch.no_grad()
-def document_topic_of(network: Network, batch: Batch, topics: int) -> Tensor:
-    """On the CPU. A document that the network gives no topic gets a row of NaN."""
-    shape = {"documents": len(batch), "topics": topics}
-    given = network.document_topic(batch)
-    return _probabilities(given, shape, f"{type(network).__name__}.document_topic")
+def document_topics_of(
+    network: Network, batches: Iterable[tuple[T, Batch]], topics: int
+) -> Iterator[tuple[T, Tensor]]:
+    """Each batch's shares on the CPU, with what came beside it.
+
+    A document that the network gives no topic gets a row of NaN.
+    """
+    source = f"{type(network).__name__}.document_topic"
+
+    @torch.no_grad()
+    def given(batch: Batch) -> Tensor:
+        shape = {"documents": len(batch), "topics": topics}
+        return _shaped(network.document_topic(batch), shape, source)
+
+    for beside, shares in fetched((beside, given(batch)) for beside, batch in batches):
+        yield beside, _probabilities(shares, source)
 
 
 @torch.no_grad()
@@ -63,14 +78,17 @@ def tree_of(network: Network, topics: int) -> dict[str, list[Any]]:
     return above if own == [None] * topics else {"parent": own, **above}
 
 
-def _probabilities(matrix: Tensor, shape: dict[str, int], source: str) -> Tensor:
+def _shaped(matrix: Tensor, shape: dict[str, int], source: str) -> Tensor:
     if not isinstance(matrix, Tensor) or matrix.shape != tuple(shape.values()):
         found = tuple(matrix.shape) if isinstance(matrix, Tensor) else type(matrix).__name__
         raise InputError(
             f"{source} must return a tensor of shape ({', '.join(shape)}), here "
             f"{tuple(shape.values())}, and not {found}."
         )
-    matrix = matrix.detach().cpu().float()
+    return matrix.detach().float()
+
+
+def _probabilities(matrix: Tensor, source: str) -> Tensor:
     if (matrix < 0).any():
         raise InputError(f"{source} gave negative values. Apply a softmax to each row of logits.")
     sums = matrix.sum(1, keepdim=True)
