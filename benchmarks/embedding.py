@@ -13,7 +13,7 @@ from benchmarks.measure import best_seconds
 from benchmarks.table import Table
 from topicpiece.devices import has_fast_bfloat16
 from topicpiece.settings import ModelSettings
-from topicpiece.text.chunks import batches_of, chunks_of
+from topicpiece.text.chunks import Embedder, batches_of, chunks_of
 
 _EXPORTS = "Xenova/all-MiniLM-L6-v2"
 _DOCUMENTS = 512  # a block
@@ -26,18 +26,15 @@ def embedding(corpora: Corpora, device: torch.device) -> None:
     encoder = SentenceTransformer(ModelSettings.embedding_model, device=str(device))
     texts = corpora.read("un_paragraphs").texts
     sample = texts.take(np.linspace(0, len(texts) - 1, _DOCUMENTS).astype(int)).to_pylist()
-    chunks = [chunk for text in chunks_of(encoder, sample) for chunk in text]
+    chunks = chunks_of(encoder, sample).texts
 
     def by_length(way: _Way) -> _Way:
         def run(some: list[str]) -> np.ndarray:
-            batches = list(batches_of(encoder, some))
+            batches = list(batches_of(encoder, chunks_of(encoder, some)))
             vectors = np.concatenate([way([some[i] for i in batch]) for batch in batches])
             return vectors[np.argsort(np.concatenate(batches))]
 
         return run
-
-    def plain(batch: list[str]) -> np.ndarray:
-        return encoder.encode(batch, batch_size=len(batch))
 
     def onnx(name: str) -> _Way:
         import onnxruntime
@@ -55,10 +52,10 @@ def embedding(corpora: Corpora, device: torch.device) -> None:
 
     # Emulated, bfloat16 is so slow that a few texts are enough to show it.
     native = has_fast_bfloat16(device)
-    halved = by_length(torch.autocast(device.type, torch.bfloat16)(plain))
+    halved = torch.autocast(device.type, torch.bfloat16)(Embedder(encoder).embed_block)
     ways: dict[str, tuple[_Way, int]] = {
         "sentence-transformers' batches of 32": (encoder.encode, 1),
-        "batches by length, as we run it": (by_length(plain), 1),
+        "batches by length, as we run it": (Embedder(encoder).embed_block, 1),
         f"the same in bfloat16, {'native' if native else 'emulated'}": (
             halved,
             1 if native else 32,

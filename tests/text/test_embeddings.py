@@ -1,3 +1,5 @@
+import copy
+import threading
 import warnings
 
 import numpy as np
@@ -7,7 +9,7 @@ from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
 from topicpiece.settings import ModelSettings
 from topicpiece.text import embeddings
-from topicpiece.text.chunks import batches_of, chunks_of, embed_block
+from topicpiece.text.chunks import Embedder, batches_of, chunks_of
 
 NAME = ModelSettings.embedding_model
 
@@ -24,10 +26,18 @@ def embed(*texts, name=NAME):
 
 def test_chunks_hold_the_whole_text_and_fit_the_encoder(encoder, planted):
     text = " ".join(planted.texts[:40])
-    (chunks,) = chunks_of(encoder, [text])
+    chunks = chunks_of(encoder, [text]).texts
     assert len(chunks) > 3
     assert "".join(chunks) == text
     assert max(map(len, encoder.tokenizer(chunks)["input_ids"])) <= encoder.max_seq_length
+
+
+def test_a_chunk_that_gains_a_token_is_cut_short_as_the_encoder_would(encoder):
+    narrow = copy.deepcopy(encoder)
+    narrow.max_seq_length = 6
+    chunks = chunks_of(narrow, ["pneumonoultramicroscopicsilicovolcanoconiosis" * 2])
+    assert max(chunks.lengths) > 6
+    assert chunks.ids == narrow.tokenizer(chunks.texts, truncation=True)["input_ids"]
 
 
 def test_the_end_of_a_long_text_counts(encoder):
@@ -91,7 +101,7 @@ def prompted(encoder, folder, prompt):
 def test_a_default_prompt_has_room_and_its_own_cache(encoder, planted, tmp_path):
     prompt, text = "Represent this passage for finding its topics: ", " ".join(planted.texts[:40])
     plain, changed = embed("ships at sea"), prompted(encoder, tmp_path, prompt)
-    (chunks,) = chunks_of(changed, [text])
+    chunks = chunks_of(changed, [text]).texts
     read = changed.tokenizer([prompt + chunk for chunk in chunks])["input_ids"]
     assert "".join(chunks) == text
     assert changed.max_seq_length - 10 < max(map(len, read)) <= changed.max_seq_length
@@ -116,21 +126,59 @@ def test_batches_by_length_give_the_encoders_own_vectors(encoder, planted):
     texts = [
         " ".join(text.split()[: 1 + 7 * row % 40]) for row, text in enumerate(planted.texts[:70])
     ]
-    assert len(list(batches_of(encoder, texts))) > 1
-    np.testing.assert_allclose(embed_block(encoder, texts), encoder.encode(texts), atol=1e-5)
+    assert len(list(batches_of(encoder, chunks_of(encoder, texts)))) > 1
+    found = Embedder(encoder).embed_block(texts)
+    np.testing.assert_allclose(found, encoder.encode(texts), atol=1e-5)
+
+
+def tokenised_by(encoder, patch):
+    """Each text that the tokenizer is given from now on, and the thread that gives it."""
+    kind, seen = type(encoder.tokenizer), []
+    call = kind.__call__
+
+    def noting(tokenizer, texts, **options):
+        seen.extend((text, threading.current_thread()) for text in texts)
+        return call(tokenizer, texts, **options)
+
+    patch.setattr(kind, "__call__", noting)
+    return seen
+
+
+def test_a_text_is_tokenised_once(encoder, planted, monkeypatch):
+    embedder, texts = Embedder(encoder), planted.texts[:20]
+    seen = tokenised_by(encoder, monkeypatch)
+    embedder.embed_block(texts, planted.texts[20:40])
+    assert [text for text, _ in seen] == texts
+
+
+@pytest.mark.parametrize("way", ["encode", "preparation", "width", "training"])
+def test_an_encoder_with_ways_of_its_own_gives_its_own_vectors(way, encoder):
+    own, texts = copy.deepcopy(encoder), ["Ships at sea", "A rocket reached its orbit at last."]
+    if way == "encode":
+        own.encode = lambda texts, **options: -encoder.encode(texts, **options)
+    elif way == "preparation":
+        name = "preprocess" if hasattr(own, "preprocess") else "tokenize"
+        prepare = getattr(own, name)
+        setattr(own, name, lambda texts, **options: prepare([t[::-1] for t in texts], **options))
+    elif way == "width":
+        own.truncate_dim = 10
+    else:
+        own.train()
+    np.testing.assert_allclose(Embedder(own).embed_block(texts), own.encode(texts), atol=1e-5)
 
 
 def test_an_interrupted_embedding_goes_on_after_its_finished_blocks(encoder, monkeypatch, on_disk):
     texts, seen = [f"ship number {number}" for number in range(10)], []
+    embed_block = Embedder.embed_block
 
-    def once_interrupted(encoder, block):
+    def once_interrupted(embedder, block, following):
         seen.append(block)
         if len(seen) == 3:
             raise KeyboardInterrupt
-        return embed_block(encoder, block)
+        return embed_block(embedder, block, following)
 
     monkeypatch.setattr(embeddings, "BLOCK_DOCUMENTS", 3)
-    monkeypatch.setattr(embeddings, "embed_block", once_interrupted)
+    monkeypatch.setattr(Embedder, "embed_block", once_interrupted)
     with pytest.raises(KeyboardInterrupt):
         embed(*texts)
     np.testing.assert_allclose(embed(*texts), encoder.encode(texts), atol=1e-5)

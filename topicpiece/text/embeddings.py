@@ -26,7 +26,7 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.settings import ModelSettings
 from topicpiece.spelling import spelled
 from topicpiece.text import cache
-from topicpiece.text.chunks import embed_block, prompt_of
+from topicpiece.text.chunks import Embedder, prompt_of
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -50,13 +50,14 @@ class Encoder:
 
     def embed(self, texts: pa.ChunkedArray) -> Any:
         if self.is_transformer:
-            return _embed_all(lambda block: embed_block(self.given, block.to_pylist()), texts)
+            embed_block = Embedder(self.given).embed_block
+            return _embed_all(lambda *blocks: embed_block(*(b.to_pylist() for b in blocks)), texts)
         if not callable(encode := getattr(self.given, "encode", self.given)):
             raise InputError(
                 f"{spelled('model.embedding_model')} must be a name, a folder, an object with an "
                 f"`encode` method or a function, not {type(self.given).__name__}."
             )
-        return _embed_all(lambda block: _checked(encode(block.to_pylist()), len(block)), texts)
+        return _embed_all(lambda block, _: _checked(encode(block.to_pylist()), len(block)), texts)
 
 
 def for_model(
@@ -112,15 +113,16 @@ def _embed(
 def _embed_kept(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:
     """Each block is in the cache as soon as it is finished, so an interruption costs one block."""
     identity, paths, found = [_encoder_fingerprint(encoder), encoder.device.type], set(), []
+    embedder = Embedder(encoder)
 
-    def encode(block: pa.ChunkedArray) -> np.ndarray:
+    def encode(block: pa.ChunkedArray, following: pa.ChunkedArray) -> np.ndarray:
         key = [cache.fingerprint(block), *identity]
         with cache.entry("embeddings", key, ".safetensors", trims=False) as path:
             paths.add(path)
             if (vectors := cache.stored(path, load)) is not None:
                 found.append(len(block))
                 return vectors
-            save(vectors := embed_block(encoder, block.to_pylist()), path)
+            save(vectors := embedder.embed_block(block.to_pylist(), following.to_pylist()), path)
             return vectors
 
     whole = _embed_all(encode, texts)
@@ -132,7 +134,7 @@ def _embed_kept(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndar
 
 @gpu_memory("embedding the texts")
 def _probe(encoder: SentenceTransformer, words: list[str]) -> list[float]:
-    start = embed_block(encoder, [" ".join(words[:_PROBE_WORDS])])[0, :_PROBE_VALUES]
+    start = Embedder(encoder).embed_block([" ".join(words[:_PROBE_WORDS])])[0, :_PROBE_VALUES]
     return [float(f"{value:.5g}") for value in start]
 
 
@@ -216,12 +218,14 @@ def _encoder_fingerprint(encoder: SentenceTransformer) -> str:
 
 
 def _embed_all(
-    encode: Callable[[pa.ChunkedArray], np.ndarray], texts: pa.ChunkedArray
+    encode: Callable[[pa.ChunkedArray, pa.ChunkedArray], np.ndarray], texts: pa.ChunkedArray
 ) -> np.ndarray:
+    """`encode` is given each block, and the one that follows it."""
     spool = None
     with progress.bar("Embedding", "doc", total=len(texts)) as bar:
         for start in range(0, len(texts), BLOCK_DOCUMENTS):
-            vectors = encode(texts[start : start + BLOCK_DOCUMENTS])
+            stop = start + BLOCK_DOCUMENTS
+            vectors = encode(texts[start:stop], texts[stop : stop + BLOCK_DOCUMENTS])
             spool = spool or mapped.Spool(np.float32, vectors.shape[1:])
             spool.append(vectors)
             bar.update(len(vectors))
