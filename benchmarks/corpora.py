@@ -18,6 +18,7 @@ from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 
 PREPARED = "un.npz"  # in the GPU bundle, in place of the raw text
+PAPERS_CLEANING = CleaningSettings(rules=1, split_compounds=True, phrases=False)  # conf/paper.yaml
 
 
 @dataclass
@@ -39,16 +40,20 @@ class Corpora:
     @cached_property
     def un(self) -> Corpus:
         """The UN paragraphs, cleaned as in the paper: words seen 10 times, texts of 10 of them."""
+        corpus = self.frequent_un(CleaningSettings(rules=1))
+        return select(corpus, corpus.lengths >= 10)
+
+    def frequent_un(self, settings: CleaningSettings) -> Corpus:
+        """Every paragraph, over the words seen 10 times. A bundle's are cleaned already."""
         if self.is_bundle:
             with np.load(self.folder / PREPARED) as stored:
                 ids = stored["ids"].astype(np.int32)
                 return Corpus(stored["words"].tolist(), ids, stored["offsets"])
         texts = self.read("un_paragraphs").texts
-        cleaner = Cleaner.from_settings(CleaningSettings(rules=1))
+        cleaner = Cleaner.from_settings(settings)
         corpus = cache.cleaned(texts, cache.fingerprint(texts), cleaner)
         frequent = np.flatnonzero(corpus.frequencies() >= 10)
-        corpus = corpus.restrict([corpus.words[number] for number in frequent])
-        return select(corpus, corpus.lengths >= 10)
+        return corpus.restrict([corpus.words[number] for number in frequent])
 
     def un_sample(self, every: int, first: int = 0) -> Corpus:
         """Every third document is UN-100K."""

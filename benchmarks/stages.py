@@ -43,7 +43,7 @@ def coherence(corpora: Corpora, device: torch.device) -> None:
     (ours, exact), peak = isolated(partial(_our_npmi, corpus, topics, device))
     table.row("topicpiece", f"{ours:.3f}", "", f"{peak:.1f}", "")
     for name, side in (("tomotopy", _tomotopy_npmi), ("gensim", _gensim_npmi)):
-        if not corpora.is_bundle:  # which lacks the peers
+        if not corpora.is_bundle:  # the peers have no use for a card
             (seconds, scores), peak = isolated(partial(side, corpus, topics))
             gap = np.abs(np.subtract(scores, exact)).max()
             table.row(name, f"{seconds:.1f}", f"{seconds / ours:.0f}x", f"{peak:.1f}", f"{gap:.3f}")
