@@ -37,7 +37,7 @@ def test_a_chunk_that_gains_a_token_is_cut_short_as_the_encoder_would(encoder):
     narrow.max_seq_length = 6
     chunks = chunks_of(narrow, ["pneumonoultramicroscopicsilicovolcanoconiosis" * 2])
     assert max(chunks.lengths) > 6
-    assert chunks.ids == narrow.tokenizer(chunks.texts, truncation=True)["input_ids"]
+    assert chunks.ids == narrow.tokenizer(chunks.texts, truncation=True, max_length=6)["input_ids"]
 
 
 def test_the_end_of_a_long_text_counts(encoder):

@@ -22,7 +22,7 @@ _JOINT_TOKENS = 2  # a chunk's first word may be cut otherwise once it follows a
 _BATCH_TOKENS = {"cpu": 1 << 10, "cuda": 1 << 14}
 _IDS_ALONE = {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
 # They show an encoder that strips, lowers, wraps, pads or cuts short in a way of its own.
-_TRIAL_TEXTS = ["", " Dès 1970,\n it's  the FIRST. ", "and so on " * 400]
+_TRIAL_TEXTS = ["", " Dès 1970,\n it's  the FIRST.\n", "\t" + "and so on " * 400]
 
 
 class Chunks(NamedTuple):
