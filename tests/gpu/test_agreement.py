@@ -16,15 +16,18 @@ from tests.kernels.test_triton_mixing import is_the_dense_formula
 from tests.networks import NEURAL_BASELINES, NEURAL_MODELS, build, loss_of
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
+from topicpiece.analyses import shares
 from topicpiece.datamodules import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.pipeline.fit import fit
 from topicpiece.pipeline.request import Request
+from topicpiece.recovery import novelty
 from topicpiece.recovery.attribution import attribute
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, Settings
+from topicpiece.text import embeddings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -98,7 +101,9 @@ def test_npmi():
     assert npmi(topics, documents, device=GPU).npmi == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("option", [{}, {"trainer.kernel": "triton"}, {"trainer.compile": True}])
+@pytest.mark.parametrize(
+    "option", [{}, {"trainer.kernel": "triton"}, {"trainer.compile": True}], ids=str
+)
 def test_fits_find_the_planted_topics_and_repeat(option, planted):
     keys = {"model.name": "prodlda", "model.topics": 4, "trainer.epochs": 10}
     settings = Settings.from_keys(keys | option)
@@ -113,17 +118,20 @@ def test_fits_find_the_planted_topics_and_repeat(option, planted):
 @pytest.mark.parametrize("name", NEURAL_BASELINES)
 def test_a_baseline_learns_as_on_the_cpu_and_gives_its_shares(name, planted):
     on_gpu, on_cpu = (TopicModel(4, model=name, epochs=10, device=d) for d in ("cuda", "cpu"))
-    shares = on_gpu.fit_transform(planted.texts)
+    first = on_gpu.fit_transform(planted.texts)
     fitted = on_gpu, on_cpu.fit(planted.texts)
     losses = [model.metrics_["training"]["history"][-1]["train_loss"] for model in fitted]
     assert losses[0] == pytest.approx(losses[1], rel=0.03)
     again = on_gpu.set_params(device="cpu").transform(planted.texts)
-    np.testing.assert_allclose(shares, again, atol=1e-4)
+    np.testing.assert_allclose(first, again, atol=1e-4)
 
 
-def test_the_mixing_kernels():
+def test_the_plain_mixing_kernel():
     for shape in test_mixing.SHAPES:
         test_mixing.matches_the_dense_formula(Mixer, shape, device=GPU)
+
+
+def test_the_triton_mixing_kernel():
     is_the_dense_formula(GPU)
 
 
@@ -146,6 +154,40 @@ def test_a_run_from_a_gpu_opens_where_there_is_none(run_folder, planted):
     subprocess.run(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
     on_cpu, on_gpu = (TopicModel.load(run_folder, device=name) for name in ("cpu", "cuda"))
     np.testing.assert_allclose(*(m.transform(planted.texts) for m in (on_cpu, on_gpu)), atol=1e-5)
+
+
+@pytest.mark.parametrize("kernel", ["torch", "triton"])
+@pytest.mark.parametrize("name", ["admixture", "prodlda"])
+def test_shares_and_novelty_in_many_blocks(name, kernel, planted, monkeypatch):
+    keys = {"model.name": name, "model.topics": 4, "trainer.kernel": kernel, "trainer.epochs": 5}
+    run = fit(Documents.from_texts(planted.texts), Request.of(Settings.from_keys(keys)))
+    monkeypatch.setattr(shares, "_CARD_WORDS", 4000)
+    monkeypatch.setattr(novelty, "_CARD_WORDS", 4000)
+    model, found = run.model, []
+    for device in (GPU, CPU):
+        theta = shares.shares_of(model, run.data, device)
+        new = model.novelty(model.recoverer(run.data.corpus, theta, device))
+        found.append(np.c_[theta.topics, new])
+    np.testing.assert_allclose(*found, atol=1e-4)
+
+
+def test_embeddings_in_many_blocks(planted, tmp_path, monkeypatch):
+    """From a small encoder with random weights, since there may be no network."""
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(set(" ".join(planted.texts).split()))]
+    (tmp_path / "vocab.txt").write_text("\n".join(words))
+    BertTokenizerFast.from_pretrained(tmp_path).save_pretrained(tmp_path)
+    torch.manual_seed(0)
+    BertModel(
+        BertConfig(vocab_size=len(words) + 1, hidden_size=48, num_hidden_layers=1)
+    ).save_pretrained(tmp_path)
+    texts = [" ".join(text.split()[: 1 + row % 30]) for row, text in enumerate(planted.texts)]
+    expected = SentenceTransformer(str(tmp_path), device="cpu").encode(texts)
+    monkeypatch.setattr(embeddings, "BLOCK_DOCUMENTS", 100)
+    found = embeddings.embed(Documents.from_texts(texts).texts, str(tmp_path), "cuda")
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_gibbs_inference(planted):
