@@ -106,6 +106,7 @@ def test_npmi():
 )
 def test_fits_find_the_planted_topics_and_repeat(option, planted):
     keys = {"model.name": "prodlda", "model.topics": 4, "trainer.epochs": 10}
+    keys |= {"trainer.start": "clusters", "recovery.method": "attribution"}
     settings = Settings.from_keys(keys | option)
     first, again = (
         fit(Documents.from_texts(planted.texts), Request.of(settings)) for _ in range(2)
