@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stderr
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -31,8 +31,6 @@ from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.training.hooks import Hooks
 from topicpiece.training.job import Job
-from topicpiece.training.plan import Plan
-from topicpiece.training.trainers import Lightning
 
 TOPICS = 100
 
@@ -76,16 +74,17 @@ def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     corpus, embeddings, device = problem.corpus, problem.embeddings, problem.device
     usual = {"model.name": "prodlda", "model.shares": "encoder", "model.topics": problem.topics}
     usual |= {"seed": problem.seed}
-    settings = Request.of(Settings.from_keys(usual | keys)).settings
+    request = Request.of(Settings.from_keys(usual | keys))
+    settings, trainer = request.settings, request.spec.network.trained_by
     size = 0 if embeddings is None else embeddings.shape[1]
     data = DataRecord("", len(corpus), None, 1, 1, size, bool(size))
-    record = Record(settings, data, asdict(Plan.scaled(settings.trainer, len(corpus), device)), "")
+    record = Record(settings, data, trainer.plan(settings, len(corpus), device), "")
     model = Model.untrained(record, Cleaner.from_settings(settings.cleaning), problem.vocabulary)
     rows, clock = np.arange(len(corpus)), _Clock()
     given = corpus, problem.vocabulary.tokenize(corpus.words), rows, embeddings
     job = Job(model.network, settings, record.plan, device, *given, hooks=Hooks([clock]))
     return Trained(
-        timed(lambda: Lightning().train(job))[0],
+        timed(lambda: trainer.train(job))[0],
         np.diff(clock.marks).tolist(),
         lambda: (
             model.network.topic_token(),

@@ -25,7 +25,7 @@ from topicpiece.models.start import start
 from topicpiece.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
-from topicpiece.training.trainers import Lightning
+from topicpiece.training.trainers import Autoencoding
 
 _MOMENTUM = 0.1  # torch's own for batch norm
 _DOCUMENTS = 4096  # that may be encoded at once
@@ -40,7 +40,7 @@ class TopicAutoencoder(Network):
     loss_is_sum = True
     default_tokenizer = "word"
     usual_shares = "fitted"
-    trained_by = Lightning(starts_from_clusters=True)
+    trained_by = Autoencoding()
     # Enough precision that a document's float32 shares do not depend on the rows beside it.
     inference_dtype = torch.float64
 

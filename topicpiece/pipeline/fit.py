@@ -120,6 +120,7 @@ def _fit(
             _earlier_choice(record, writer) or choose_topics(refits, record)
         )
         settings = record.settings
+        record = replace(record, plan=trainer.plan(settings, len(words.rows), device))
         limits.check_topics(settings.model.topics, len(words.vocabulary.words), len(documents))
         watch.lap("choose")
     if writer:

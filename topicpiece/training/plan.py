@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -17,6 +17,7 @@ from topicpiece.spelling import spelled
 _STEPS = {"clusters": 800, "random": 6000}
 _LEARNING_RATE = {"clusters": 3e-3, "random": 1e-2}
 _MAX_EPOCHS = 200
+_REFERENCE_RATE, _ENOUGH_EPOCHS, _FEWEST_STEPS = 2e-3, 50, 1500  # for ProdLDA and its kin
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
 _MIN_HELD_OUT = 20  # the loss of fewer documents is mostly noise
@@ -40,9 +41,7 @@ class Plan:
     def scaled(cls, trainer: TrainerSettings, documents: int, device: torch.device) -> Plan:
         held_out = _held_out(trainer, documents)
         training = documents - held_out
-        # The power of two below twice the root: 64 up to 4,000 documents, 1,024 from 262,000.
-        usual_batch = min(max(2 ** int(math.log2(2 * math.sqrt(training))), 64), 1024)
-        batch_size = min(trainer.batch_size or usual_batch, training)
+        batch_size = min(trainer.batch_size or _batch_size(2 * math.sqrt(training)), training)
         batch_size -= batch_size % trainer.processes
         if batch_size < 2 * trainer.processes:
             raise InputError(
@@ -64,6 +63,23 @@ class Plan:
         )
 
     @classmethod
+    def of_autoencoder(
+        cls, trainer: TrainerSettings, documents: int, topics: int, device: torch.device
+    ) -> Plan:
+        """From a random start. Few topics get the reference implementation's batch and rate.
+
+        Many topics stay alike unless a batch has documents of each, and the rate grows with it.
+        """
+        training = documents - _held_out(trainer, documents)
+        wanted = max(2 * math.sqrt(training), min(4 * topics, training / 8))
+        sized = replace(trainer, batch_size=trainer.batch_size or _batch_size(wanted))
+        plan = cls.scaled(sized, documents, device)
+        rate = min(_REFERENCE_RATE * max(plan.batch_size / 64, 1), _LEARNING_RATE["random"])
+        epochs = min(plan.epochs, max(_ENOUGH_EPOCHS, math.ceil(_FEWEST_STEPS / plan.steps)))
+        rate, epochs = trainer.learning_rate or rate, trainer.epochs or epochs
+        return replace(plan, learning_rate=rate, epochs=epochs)
+
+    @classmethod
     def of_passes(cls, trainer: TrainerSettings, documents: int, passes: int) -> Plan:
         """EM takes one whole step on all the documents."""
         held_out = _held_out(trainer, documents)
@@ -75,6 +91,11 @@ class Plan:
     def rate(done: float) -> float:
         """The learning rate's factor: level, then falling to 0 over the last 30% of the steps."""
         return min(1.0, (1 - done) / _DECAY_SHARE)
+
+
+def _batch_size(wanted: float) -> int:
+    """The power of two below it, from 64 to 1,024."""
+    return min(max(2 ** int(math.log2(wanted)), 64), 1024)
 
 
 def _held_out(trainer: TrainerSettings, documents: int) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import torch
 
-from topicpiece.settings import Settings
+from topicpiece.settings import AUTO, Settings
 from topicpiece.spelling import spelled
 from topicpiece.training.em import refit
 from topicpiece.training.hooks import check_arguments
@@ -61,6 +61,20 @@ class Lightning:
         if job.team.is_first:
             log.info("Kept epoch %d of %d", trained.best_epoch, len(trained.history))
         return trained
+
+
+@dataclass(frozen=True)
+class Autoencoding(Lightning):
+    """The same, on the schedule of ProdLDA and its kin."""
+
+    starts_from_clusters: bool = True
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        trainer, topics = settings.trainer, settings.model.topics
+        if trainer.start == "clusters" or topics == AUTO:  # which is planned again, once chosen
+            return super().plan(settings, documents, device)
+        check_arguments(trainer.arguments)
+        return asdict(Plan.of_autoencoder(trainer, documents, topics, device))
 
 
 @dataclass(frozen=True)
