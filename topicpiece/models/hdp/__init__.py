@@ -42,6 +42,7 @@ class Sampling:
 
 class Family(Mixture):
     trained_by = Sampling(SamplingPlan())
+    default_tokenizer = "word"
 
     zeta, xi, source_prior = ZETA, 0.0, ""  # for a model that lacks the option
 
@@ -65,7 +66,6 @@ class HDP(Family):
 
 
 class SourceLDA(Family):
-    default_tokenizer = "word"
     reads_knowledge = True
 
     def __init__(
@@ -77,5 +77,3 @@ class SourceLDA(Family):
 
 class IntTM(SourceLDA, HDP):
     """Source-LDA's priors on the HDP's open number of topics."""
-
-    default_tokenizer = HDP.default_tokenizer

@@ -18,6 +18,7 @@ from topicpiece.training.plan import SamplingPlan
 
 class HLDA(Mixture):
     finds_topics = True
+    default_tokenizer = "word"
     trained_by = Tomotopy(SamplingPlan(workers=1))  # with more, it would not repeat
 
     paths: Tensor  # (paths, topics): each topic's share of the path's tokens; 0 off the path

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 class NTM(HDP):
     # The IntTM paper's sweeps. One worker, since every draw may change the upper counts.
     trained_by = Sampling(SamplingPlan(sweeps=1000, workers=1))
-    default_tokenizer = "word"
 
     @staticmethod
     def chain() -> type[Chain]:
