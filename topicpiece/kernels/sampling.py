@@ -130,9 +130,7 @@ def sweep(
             rest = rng.random() * (total + birth)
             if rest >= total and birth > 0:
                 k = vacant.pop()
-                source, point = len(priors.floors) - 1, 0
-                if rng.random() * (free + xi * labelled) >= free:
-                    source, point = _article(token, rng.random() * labelled, priors, births, rng)
+                source, point = newborn(token, xi, priors, births, rng)
                 fill_slot(slots, k, source, point, priors)
                 floors[k], masses[k] = priors.floors[source, point], priors.totals[source, point]
                 weights[k] = max(new_weight * rng.beta(1.0, zeta), 1e-30)
@@ -160,11 +158,16 @@ def sweep(
 
 
 @_compiled
-def _article(
-    token: int, rest: float, priors: Priors, births: Births, rng: np.random.Generator
+def newborn(
+    token: int, xi: float, priors: Priors, births: Births, rng: np.random.Generator
 ) -> tuple[int, int]:
     """A new topic's source and point, given its first token."""
     first, last = births.offsets[token], births.offsets[token + 1] - 1
+    free = (1 - xi) / (len(births.offsets) - 1)
+    labelled = births.floor_sums[-1] + births.sums[last + 1] - births.sums[first]
+    if rng.random() * (free + xi * labelled) < free:
+        return len(priors.floors) - 1, 0
+    rest = rng.random() * labelled
     if rest < births.floor_sums[-1] or last < first:
         flat = np.searchsorted(births.floor_sums[:-1], rest, "right")
         return divmod(int(flat), len(priors.point_weights))

@@ -17,12 +17,17 @@ from topicpiece.settings import Settings
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Sizes
 from topicpiece.training.plan import SamplingPlan
+from topicpiece.training.trainers import Trainer
 
 if TYPE_CHECKING:
     from topicpiece.models.hdp.chain import Chain
+    from topicpiece.models.hdp.sampler import Sampler
 
 Xi = Annotated[float, About("the share of topics with an article as prior", least=0, most=1)]
 SourcePrior = Annotated[Literal["smoothed", "paper"], About("how an article becomes a prior")]
+EtaSum = Annotated[
+    float | None, About("eta times the vocabulary's size, if no eta is given", above=0)
+]
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Sampling:
 
 
 class Family(Mixture):
-    trained_by = Sampling(SamplingPlan())
+    trained_by: ClassVar[Trainer] = Sampling(SamplingPlan())
     default_tokenizer = "word"
 
     zeta, xi, source_prior = ZETA, 0.0, ""  # for a model that lacks the option
@@ -52,6 +57,12 @@ class Family(Mixture):
 
         return Chain
 
+    @staticmethod
+    def sampler() -> type[Sampler]:
+        from topicpiece.models.hdp.sampler import Sampler  # likewise
+
+        return Sampler
+
     @classmethod
     def labelled_share(cls, options: Mapping[str, Any]) -> float:
         return float(options.get("xi", cls.xi))
@@ -60,9 +71,23 @@ class Family(Mixture):
 class HDP(Family):
     finds_topics = True
 
-    def __init__(self, sizes: Sizes, zeta: Zeta = ZETA, **others: Any) -> None:
+    def __init__(
+        self, sizes: Sizes, zeta: Zeta = ZETA, eta_sum: EtaSum = None, **others: Any
+    ) -> None:
+        if eta_sum and not others.get("eta"):
+            others["eta"] = eta_sum / sizes.tokens
         super().__init__(sizes, **others)
         self.zeta = zeta
+
+
+class Baseline(HDP):
+    """A model that the IntTM paper's section 4.3 extends. It takes articles if xi is above 0."""
+
+    def __init__(
+        self, sizes: Sizes, xi: Xi = 0.0, source_prior: SourcePrior = "smoothed", **others: Any
+    ) -> None:
+        super().__init__(sizes, **others)
+        self.xi, self.source_prior = xi, source_prior
 
 
 class SourceLDA(Family):

@@ -43,6 +43,11 @@ class Text:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    @property
+    def documents(self) -> np.ndarray:
+        """Of each token."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
 
 @dataclass(frozen=True)
 class State:
@@ -101,14 +106,7 @@ class Chain:
         spare = 0 if self.fixed else min(_SPARE_SLOTS * workers, MAX_TOPICS - state.topics)
         width = -(-(state.topics + spare) // _LANES) * _LANES
         usable = np.arange(width) < (0 if self.fixed else MAX_TOPICS)
-        slots = kernels.Slots(
-            np.full(width, base.free),
-            np.zeros(width, int),
-            np.zeros((text.vocabulary, width), "f4"),
-        )
-        for slot, component in enumerate(zip(state.sources, state.points, strict=True)):
-            kernels.fill_slot(slots, slot, *component, base.priors)
-        assigned, gamma = state.assigned.copy(), state.gamma
+        slots, assigned, gamma = self.slots(state, width), state.assigned.copy(), state.gamma
         counts = kernels.count(text.tokens, assigned, text.vocabulary, width)
         sizes, tau = np.bincount(assigned, minlength=width), np.zeros(width + 1)
         tau[: state.topics], tau[-1] = state.tau[:-1], state.tau[-1]
@@ -150,6 +148,14 @@ class Chain:
         tau = np.append(tau[alive], tau[-1])
         components = slots.sources[alive], slots.points[alive]
         return State(numbers[assigned], *components, tau, gamma, state.steering)
+
+    def slots(self, state: State, width: int) -> kernels.Slots:
+        """The topics' priors, and then free ones."""
+        extras = np.zeros((self.text.vocabulary, width), np.float32)
+        slots = kernels.Slots(np.full(width, self.base.free), np.zeros(width, int), extras)
+        for slot, component in enumerate(zip(state.sources, state.points, strict=True)):
+            kernels.fill_slot(slots, slot, *component, self.base.priors)
+        return slots
 
     def _tau(self, tables: np.ndarray, topics: int, rng: np.random.Generator) -> np.ndarray:
         shape = np.append(tables, 0.0)

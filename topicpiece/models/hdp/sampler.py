@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import ClassVar, cast
 
 import numpy as np
+import torch
 from scipy.special import entr
 
 from topicpiece.knowledge.chances import fitting, weighed
@@ -14,6 +16,9 @@ from topicpiece.models.hdp import sources
 from topicpiece.models.hdp.chain import Chain, State
 from topicpiece.models.hdp.merging import merged
 from topicpiece.models.hdp.sources import Evidence
+from topicpiece.models.hdp.start import first_state
+from topicpiece.models.mixture import Mixture
+from topicpiece.training.job import Job
 
 _TINY = 0.1  # of a typical topic's size
 _SAME_SUBJECT = 0.3  # the cosine with an article above which its topics are one
@@ -26,6 +31,12 @@ class Sampler:
     xi: float
     source_prior: str
     candidates: int
+
+    state_type: ClassVar[type[State]] = State
+
+    def start(self, job: Job, rng: np.random.Generator) -> State:
+        topics, alpha = job.settings.model.topics, cast(Mixture, job.network).first_alpha
+        return first_state(self.chain, topics, alpha, job.plan["sweeps"], rng)
 
     def round(
         self, state: State, sweeps: int, redraw: bool, merge: bool, rng: np.random.Generator
@@ -61,11 +72,25 @@ class Sampler:
 
     def names(self, state: State) -> list[Name] | None:
         """The likeliest article of each reported topic, for the share xi that most want one."""
+        return self._names(state, self.reported(state))
+
+    def weights(self, state: State) -> dict[str, torch.Tensor]:
+        """The network's state dict."""
+        kept = self.reported(state)
+        return self._word_priors(state, kept) | _tensors(
+            assigned=state.counts(self.chain.text)[kept].T,
+            log_alpha=np.log(state.gamma * state.tau[kept]),
+        )
+
+    def _word_priors(self, state: State, kept: np.ndarray) -> dict[str, torch.Tensor]:
+        deltas = [self.chain.base.delta(state.sources[k], state.points[k]) for k in kept]
+        return _tensors(eta=np.column_stack(deltas), token_weight=np.ones(len(deltas[0])))
+
+    def _names(self, state: State, reported: np.ndarray) -> list[Name] | None:
         if self.matcher is None:
             return None
-        reported, evidence = self.reported(state), self._evidence(state)
-        keenest = sorted(reported, key=lambda topic: -evidence[topic].log_odds)
-        labelled = keenest[: round(self.xi * len(reported))]
+        evidence = self._evidence(state)
+        labelled = self._labelled(evidence, reported)
         words, names = self._words(state), []
         for k in reported:
             # The sampler's own weights are all but 0 and 1, whether the article is right or not.
@@ -75,6 +100,10 @@ class Sampler:
                 matches, none = weighed(self.matcher, words[k], evidence[k].candidates)
             names.append(name(matches, none, k in labelled, self.matcher.library.titles))
         return names
+
+    def _labelled(self, evidence: list[Evidence], reported: np.ndarray) -> list[int]:
+        keenest = sorted(reported, key=lambda topic: -evidence[topic].log_odds)
+        return keenest[: round(self.xi * len(reported))]
 
     def _words(self, state: State) -> np.ndarray:
         assert self.matcher is not None
@@ -103,3 +132,7 @@ class Sampler:
             if self.matcher.cosines(words[k], articles[k : k + 1])[0] >= _SAME_SUBJECT:
                 targets[k] = largest.setdefault(articles[k], k)
         return state.regrouped(targets)
+
+
+def _tensors(**arrays: np.ndarray) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(a.astype(np.float32, "C")) for name, a in arrays.items()}

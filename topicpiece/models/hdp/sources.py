@@ -73,10 +73,15 @@ def draw_components(
     sources, points = np.full(len(counts), base.free), np.zeros(len(counts), int)
     for k in np.flatnonzero(rng.random(len(counts)) < chances).tolist():
         sources[k] = evidence[k].draw(base.free, rng)
-        scores = log_evidence(counts[k], sources[k : k + 1], base.priors)[0]
-        scores += np.log(base.priors.point_weights) + rng.gumbel(size=len(scores))
-        points[k] = scores.argmax()
+        scores = point_scores(counts[k], sources[k], base)
+        points[k] = (scores + rng.gumbel(size=len(scores))).argmax()
     return sources, points
+
+
+def point_scores(counts: np.ndarray, source: int, base: BaseMeasure) -> np.ndarray:
+    """The log posterior of each point of the grid, up to a constant."""
+    found = log_evidence(counts, np.array([source]), base.priors)[0]
+    return found + np.log(base.priors.point_weights)
 
 
 def label_chances(evidence: Sequence[Evidence], counted: np.ndarray, share: float) -> np.ndarray:
@@ -101,4 +106,4 @@ def next_aim(observed: Sequence[Sequence[float]], xi: float) -> float:
         return xi
     aims, shares = np.array([(0, 0), (1, 1), *observed]).T
     slope, intercept = np.polyfit(aims, shares, 1)
-    return float(np.clip((xi - intercept) / max(slope, 0.1), xi / 2, (1 + xi) / 2))
+    return float(np.clip((xi - intercept) / max(slope, 0.1), xi / 10, 1 - (1 - xi) / 10))

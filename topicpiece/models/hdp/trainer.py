@@ -1,4 +1,4 @@
-"""Sampling `hdp`, `source_lda` and `inttm`, with progress, a trace and checkpoints."""
+"""Sampling IntTM and its relatives, with progress, a trace and checkpoints."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from topicpiece.models.hdp import Family
 from topicpiece.models.hdp.base import BaseMeasure
 from topicpiece.models.hdp.chain import State, Text
 from topicpiece.models.hdp.sampler import Sampler
-from topicpiece.models.hdp.start import MOST_CLUSTERS, first_state
+from topicpiece.models.hdp.start import MOST_CLUSTERS
 from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
 from topicpiece.training.job import Job, Trained
@@ -42,11 +42,9 @@ def sample(job: Job) -> Trained:
     last = folder and folder / checkpoints.LAST
     if last and last.exists():
         log.info("Resuming from %s", last)
-        state, history = _load(last, job.key)
+        state, history = _load(last, sampler, job.key)
     else:
-        rng = np.random.default_rng([seed, 0])
-        topics, alpha = job.settings.model.topics, network.first_alpha
-        state, history = first_state(sampler.chain, topics, alpha, sweeps, rng), []
+        state, history = sampler.start(job, np.random.default_rng([seed, 0])), []
 
     saved = time.monotonic()
     done = int(history[-1]["epoch"]) if history else 0
@@ -66,7 +64,7 @@ def sample(job: Job) -> Trained:
                 _save(folder / checkpoints.LAST, sampler, state, history, job.key)
                 saved = time.monotonic()
     state = sampler.finished(state)
-    network.load_state_dict(_weights(sampler, state))
+    network.load_state_dict(sampler.weights(state))
     return Trained(sweeps, history, sampler.names(state))
 
 
@@ -83,7 +81,8 @@ def build_sampler(job: Job, model: Family) -> Sampler:
             base = BaseMeasure.literal(library.counts @ plain_token, eta)
     fixed, learns_alpha = not model.finds_topics, job.plan["prior_interval"] > 0
     chain = model.chain()(text, base, model.zeta, job.plan["workers"], fixed, learns_alpha)
-    return Sampler(chain, matcher, model.xi, model.source_prior, job.settings.knowledge.candidates)
+    candidates = job.settings.knowledge.candidates
+    return model.sampler()(chain, matcher, model.xi, model.source_prior, candidates)
 
 
 def _trace(sampler: Sampler, state: State, sweep: int) -> dict[str, float]:
@@ -96,31 +95,20 @@ def _trace(sampler: Sampler, state: State, sweep: int) -> dict[str, float]:
     }
 
 
-def _weights(sampler: Sampler, state: State) -> dict[str, torch.Tensor]:
-    chain, kept = sampler.chain, sampler.reported(state)
-    arrays = {
-        "assigned": state.counts(chain.text)[kept].T,
-        "eta": np.column_stack([chain.base.delta(state.sources[k], state.points[k]) for k in kept]),
-        "log_alpha": np.log(state.gamma * state.tau[kept]),
-        "token_weight": np.ones(chain.text.vocabulary),
-    }
-    return {name: torch.from_numpy(a.astype(np.float32, "C")) for name, a in arrays.items()}
-
-
 def _save(
     path: Path, sampler: Sampler, state: State, history: list[dict[str, float]], key: str
 ) -> None:
     values = asdict(state) | {"assigned": state.assigned.astype(np.int16)}
     chain = {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in values.items()}
-    checkpoint = {"state_dict": _weights(sampler, state), "chain": chain, "history": history}
+    checkpoint = {"state_dict": sampler.weights(state), "chain": chain, "history": history}
     checkpoints.stamp(checkpoint, key)
     checkpoints.write(checkpoint, path)
 
 
-def _load(path: Path, key: str) -> tuple[State, list[dict[str, float]]]:
+def _load(path: Path, sampler: Sampler, key: str) -> tuple[State, list[dict[str, float]]]:
     checkpoint = checkpoints.read(path, key)
     chain = checkpoint["chain"] | {"assigned": checkpoint["chain"]["assigned"].int()}
     values: dict[str, Any] = {
         k: v.numpy() if isinstance(v, torch.Tensor) else v for k, v in chain.items()
     }
-    return State(**values), checkpoint["history"]
+    return sampler.state_type(**values), checkpoint["history"]

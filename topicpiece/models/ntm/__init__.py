@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from topicpiece.models.hdp import HDP, Sampling
+from topicpiece.models.hdp import Baseline, Sampling
 from topicpiece.training.plan import SamplingPlan
 
 if TYPE_CHECKING:
     from topicpiece.models.hdp.chain import Chain
 
 
-class NTM(HDP):
+class NTM(Baseline):
     # The IntTM paper's sweeps. One worker, since every draw may change the upper counts.
     trained_by = Sampling(SamplingPlan(sweeps=1000, workers=1))
 

@@ -18,15 +18,16 @@ _LANES = 16  # floats in a vector register
 class MinimalPathChain(Chain):
     def run(self, state: State, sweeps: int, xi: float, rng: np.random.Generator) -> State:
         """The state's `tau` is not read, since it follows from the assignments."""
-        text, free, alpha = self.text, self.base.free, float(state.gamma)
+        text, base, alpha = self.text, self.base, float(state.gamma)
         width = min(-(-(state.topics + _SPARE_SLOTS) // _LANES) * _LANES, MAX_TOPICS)
-        assigned, eta = state.assigned.copy(), float(self.base.priors.floors[free, 0])
+        assigned, slots = state.assigned.copy(), self.slots(state, width)
         counts = count(text.tokens, assigned, text.vocabulary, width)
         sizes, holders = np.bincount(assigned, minlength=width), np.zeros(width, np.int32)
         holders[: state.topics] = np.diff(state.document_counts(text).indptr)
         arrays = text.tokens, text.offsets, assigned, counts, sizes, holders
+        measure = float(xi), slots, base.priors, base.births
         for _ in range(sweeps):
-            from_above = sweep(*arrays, alpha, float(self.zeta), eta, rng)
+            from_above = sweep(*arrays, alpha, float(self.zeta), *measure, rng)
             if self.learns_gamma:  # a step to Minka's fixed point, under an exponential prior
                 below = (digamma(text.lengths + alpha) - digamma(alpha)).sum()
                 alpha = from_above / (1 + float(below))
@@ -38,8 +39,8 @@ class MinimalPathChain(Chain):
         return replace(
             state,
             assigned=numbers[assigned],
-            sources=np.full(len(alive), free),
-            points=np.zeros(len(alive), int),
+            sources=slots.sources[alive],
+            points=slots.points[alive],
             tau=upper / upper.sum(),
             gamma=alpha,
         )
