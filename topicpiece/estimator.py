@@ -113,7 +113,8 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
         eta: a Gibbs model's prior on a topic's tokens. None is the model's usual.
         term_weight: `idf` or `uniform`, for `lda` and `dmr`.
         zeta: how readily `hdp`, `hlda`, `inttm` or `ntm` adds a topic.
-        xi: the share of topics with an article as prior, for `source_lda` and `inttm`.
+        xi: the share of topics with an article as prior. None is 1 for `source_lda` and `inttm`,
+            and 0 for `ntm` and `hlda`.
         source_prior: how an article becomes a prior: `smoothed` or `paper`.
         levels: the depth of the tree of `hlda`, `sawetm` or `ntsntm`.
         articles: keep this many of `knowledge`: those most like the corpus.
@@ -197,7 +198,7 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
         eta: float | None = USUAL["eta"],
         term_weight: str = USUAL["term_weight"],
         zeta: float = USUAL["zeta"],
-        xi: float = USUAL["xi"],
+        xi: float | None = USUAL["xi"],
         source_prior: str = USUAL["source_prior"],
         levels: int = USUAL["levels"],
         articles: int = KnowledgeSettings.articles,

@@ -85,7 +85,7 @@ def parameters_of(record: Record) -> dict[str, Any]:
     """Those that would fit the run again. A setting that is no parameter is among them too."""
     settings, own = record.settings, bool(record.package)
     values = {parameter(key): value for key, value in settings.to_keys().items()}
-    values |= {name: value for name, value in record.unread.items() if name in SHORTCUTS}
+    values = {name: value for name, value in record.unread.items() if name in SHORTCUTS} | values
     options = {n: v for n, v in settings.model.options.items() if own or n not in SHORTCUTS}
     if not own:  # as they were before the model filled them in
         options = {n: v for n, v in options.items() if v != record.spec.options[n].default}
@@ -93,6 +93,8 @@ def parameters_of(record: Record) -> dict[str, Any]:
     values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
     values["extra_stop_words"] = tuple(values["extra_stop_words"])
     spec = ModelSpec.of(settings.model.name, record.traits, record.package)
+    if "xi" in spec.options and values.get("xi") == spec.options["xi"].default:
+        del values["xi"]
     defaults = Settings().to_keys()
     for key, usual in spec.usual.items():
         if values[parameter(key)] == usual:

@@ -233,6 +233,8 @@ class Settings:
         if not isinstance(options := model.get("options", {}), Mapping):
             raise InputError(f"options must be a dict of names and values, not {options!r}.")
         short = {name: model.pop(name) for name in SHORTCUTS if name in model}
+        if short.get("xi", 0) is None:  # the model's usual
+            del short["xi"]
         for name in (name for name in short if options.get(name, short[name]) != short[name]):
             raise InputError(
                 f"{spelled(f'model.{name}', short[name])} disagrees with "

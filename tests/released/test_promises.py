@@ -25,6 +25,8 @@ CHANGED = {
     "trainer.start": "auto",
     "recovery.method": "auto",
     "model.term_weight": "uniform",
+    "TopicModel(xi)": [None, "None"],  # the model's usual, which is the 1 that it was
+    "model.xi": None,
     "TopicModel.name_topics(knowledge)": [1, "None"],  # it was required, so no call changes
 }
 

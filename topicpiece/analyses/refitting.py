@@ -72,7 +72,7 @@ def refitted(
 def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
     """All documents' shares in each refit, with its topics in the places of the run's."""
     model, record, device = run.model, run.model.record, run.recoverer.device
-    if record.traits.reads_knowledge:
+    if record.traits.labelled_share(record.settings.model.options):
         raise InputError(
             f"A run of {record.settings.model.name} does not store its articles, so it cannot be "
             f"fitted again. Leave out {spelled('refits')}, and compare runs with other seeds."

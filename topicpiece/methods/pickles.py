@@ -21,7 +21,8 @@ def pickled_form(attributes: Mapping[str, Any]) -> dict[str, Any]:
     run = packing.packed(attributes["_run"]) if "_run" in attributes else None
     # A search sends unfitted copies to other processes, where nothing is registered.
     network = None if run else registered(attributes["model"])
-    return {"format_version": PICKLE_VERSION, "state": state, "run": run, "network": network}
+    found = {"format_version": PICKLE_VERSION, "state": state, "run": run, "network": network}
+    return found | {"usual_xi": None}
 
 
 def state_and_run(pickled: dict[str, Any]) -> tuple[dict[str, Any], Run | None]:
@@ -35,4 +36,7 @@ def state_and_run(pickled: dict[str, Any]) -> tuple[dict[str, Any], Run | None]:
         state.pop("_sklearn_version", None)
         if "term_weight" not in model_spec(state["model"]).options:  # whose default was idf
             del state["term_weight"]
+    if "usual_xi" not in pickled:  # it was 1 for every model, and these two did not read it
+        usual = state["xi"] == 1 and "xi" not in state.get("_given", ())
+        state["xi"] = None if usual or state["model"] in ("ntm", "hlda") else state["xi"]
     return state, run or None

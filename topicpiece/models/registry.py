@@ -6,6 +6,7 @@ Listing them imports none of them.
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any
@@ -65,9 +66,13 @@ def model_spec(name: str) -> ModelSpec:
 
 
 def shortcuts() -> dict[str, Option]:
-    """Each as the first built-in model that has it declares it."""
+    """Each as the first built-in model that has it declares it.
+
+    The models differ in their usual xi, so the shortcut's default is None, which stands for that.
+    """
     declared = [model_spec(name).options for name in BUILT_IN]
-    return {name: next(o[name] for o in declared if name in o) for name in SHORTCUTS}
+    found = {name: next(o[name] for o in declared if name in o) for name in SHORTCUTS}
+    return found | {"xi": replace(found["xi"], default=None, optional=True)}
 
 
 def shortcut_defaults() -> dict[str, Any]:

@@ -104,15 +104,14 @@ def _fit(
     words = prepare.clean(documents, settings, spec, crew)
     plan = trainer.plan(settings, len(words.rows), device)
     inputs, data = prepare.model_inputs(words, embeddings, settings, spec, device, crew)
-    matcher = None
+    matcher = shaping = None
     if settings.knowledge.source is not None:
         matcher = matcher_for(settings.knowledge, words.known, words.cleaner)
-        if spec.network.reads_knowledge:
-            data = replace(data, knowledge=matcher.library.fingerprint)
+        if spec.network.reads_knowledge or spec.network.labelled_share(settings.model.options):
+            shaping, data = matcher, replace(data, knowledge=matcher.library.fingerprint)
     record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
     record = replace(record, package=spec.package, unread=request.unread, objects=request.objects)
     record = replace(record, origin=origin_of(request.asked, writer.out if writer else None))
-    shaping = matcher if spec.network.reads_knowledge else None
     refits = Refits(words.cleaner, words.vocabulary, inputs, words.rows, device, shaping)
     if settings.model.topics == AUTO:
         watch.lap("prepare")
@@ -168,7 +167,7 @@ def _fit(
         run = with_keywords(run, settings.model.keywords)
     if trained.names:
         run = with_names(run, trained.names, sampled=True)
-    elif matcher and not spec.network.reads_knowledge:
+    elif matcher and not shaping:
         run = named(run, settings.knowledge, matcher)
     if writer:
         writer.finish(run)

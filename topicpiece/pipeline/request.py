@@ -70,6 +70,7 @@ class Request:
             model = replace(model, embed=True)
         settings = spec.settled(replace(asked, model=model))
         _check_keywords(settings, spec)
+        _check_knowledge(settings, spec)
         return cls(settings, spec, typed, given, hooks, unread)
 
     def going_on_from(self, earlier: Record) -> Request:
@@ -132,16 +133,19 @@ def _check_keywords(settings: Settings, spec: ModelSpec) -> None:
         )
 
 
-def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
-    trainer = settings.trainer
+def _check_knowledge(settings: Settings, spec: ModelSpec) -> None:
     if settings.knowledge.source is not None:
         check_exists(settings.knowledge.source)
-    elif spec.network.reads_knowledge:
+    elif spec.network.labelled_share(settings.model.options):
         raise InputError(
             f"{spec.name} needs articles to name its topics after. Give "
-            f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. The "
-            "model `hdp` needs none."
+            f"{spelled('knowledge.source')} a table of titles and texts, or `wikipedia`. With "
+            f"{spelled('model.xi', 0)} it needs none, and nor does the model `hdp`."
         )
+
+
+def _check(settings: Settings, spec: ModelSpec, hooks: Hooks) -> None:
+    trainer = settings.trainer
     usual = [*vars(TrainerSettings()).items(), ("start", spec.usual_start)]
     names = (n for n in spec.network.unread_settings if (n, vars(trainer)[n]) not in usual)
     if unread := ", ".join(spelled(f"trainer.{name}") for name in names):

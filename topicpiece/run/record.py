@@ -141,7 +141,7 @@ class Record:
         if not package:
             spec, then = model_spec(model["name"]), unstated.OPTIONS
             beside = {name: stated.get(name, then[name]) for name in SHORTCUTS}
-            known = then | beside
+            known = then | beside | unstated.GAINED.get(spec.name, {})
             model["options"] = {n: known[n] for n in spec.options if n in known} | model["options"]
             if spec.network.has_fitted_shares:
                 model["shares"] = "fitted"

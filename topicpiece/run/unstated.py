@@ -80,6 +80,7 @@ OPTIONS: dict[str, Any] = {  # of the built-in models
     "eta": None,
     "term_weight": "idf",
     "zeta": 1.0,
+    "eta_sum": None,
     "xi": 1.0,
     "source_prior": "smoothed",
     "levels": 3,
@@ -95,6 +96,8 @@ OPTIONS: dict[str, Any] = {  # of the built-in models
     "dimensions": 100,
     "concentration": 10.0,
 }
+# Options that a model gained after others had them. Its older runs store values that it never read.
+GAINED = {name: {"xi": 0.0, "source_prior": "smoothed"} for name in ("hlda", "ntm")}
 
 
 def completed(stored: dict[str, Any]) -> dict[str, Any]:
