@@ -28,6 +28,12 @@ def test_finds_the_number_of_topics(topics, concentration, workers):
     assert sorted(map(sorted, themes)) == sorted([f"w{k}"] for k in range(topics))
 
 
+@pytest.mark.parametrize(("eta", "expected"), [(None, 200 / 60), (0.1, 0.1)])
+def test_eta_can_be_given_as_its_sum(eta, expected):
+    model = TopicModel(model="hdp", eta=eta, options={"eta_sum": 200}, epochs=1, pretokenized=True)
+    np.testing.assert_allclose(model.fit(drawn_texts(2, 1))._run.model.network.eta, expected, 1e-6)
+
+
 def test_several_workers_repeat():
     texts, model = drawn_texts(5, 0.2), TopicModel(model="hdp", workers=3, epochs=20)
     model.set_params(pretokenized=True)
@@ -71,8 +77,11 @@ def test_the_pixel_test(model, real_data):
     assert passed >= 3
 
 
-def test_resuming_ends_as_an_unbroken_run(planted_csv, articles_csv, cli, tmp_path, monkeypatch):
-    command = "fit", planted_csv, "--model", "inttm", "--knowledge", articles_csv, "--xi", 0.5
+@pytest.mark.parametrize("model", ["inttm", "hlda"])
+def test_resuming_ends_as_an_unbroken_run(
+    model, planted_csv, articles_csv, cli, tmp_path, monkeypatch
+):
+    command = "fit", planted_csv, "--model", model, "--knowledge", articles_csv, "--xi", 0.5
     command += "--epochs", 65, "--workers", 2, "--out"
     assert cli(*command, tmp_path / "whole")[0] == 0
     original, rounds = Sampler.round, iter(range(3))
@@ -121,6 +130,7 @@ def test_a_tree_that_never_branches_is_one_topic(planted):
     ("options", "message"),
     [
         (("--model", "inttm"), "--knowledge"),
+        (("--model", "hlda", "--xi", 0.5), "--knowledge"),
         (("--knowledge", "nowhere.csv"), "nowhere.csv does not exist"),
         (("--model", "hdp", "--zeta", 0), "--zeta must be above 0"),
     ],
