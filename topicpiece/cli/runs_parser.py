@@ -115,6 +115,8 @@ def _study_make(command: Options) -> None:
     add("--questions", type=int, default=20, metavar="N", help=text)
     add("--seed", type=int, default=0, metavar="N", help="(default: %(default)s)")
     add("--dictionary", type=Path, metavar="FILE", help="the words in common use, one a line")
+    text = "the runs' general knowledge source; their others then count as one, provided"
+    add("--discovered", metavar="SOURCE", help=text)
     add("--completion-code", metavar="CODE", help="a panel's, shown to those who finish and save")
     add("--upload-url", metavar="URL", help="a page of yours where participants hand in their file")
 

@@ -24,7 +24,8 @@ def study_make(options: Namespace) -> None:
         raise InputError("Give --upload-url a web address that begins with https://.")
     if options.dictionary:
         dictionary = {word.lower() for word in read_lines(options.dictionary)}
-    made = make_key(options.runs, options.tasks, options.questions, options.seed, dictionary)
+    asked = options.tasks, options.questions, options.seed
+    made = make_key(options.runs, *asked, dictionary, options.discovered)
     write_study(made, out, options.completion_code, options.upload_url)
 
 
@@ -45,6 +46,7 @@ def study_score(options: Namespace) -> None:
     if not out:
         return
     from topicpiece.analyses import figures  # matplotlib is slow to import
+    from topicpiece.studies.xi_figure import xi_figure
 
     out.mkdir(parents=True, exist_ok=True)
     for table in tables.values():
@@ -54,4 +56,6 @@ def study_score(options: Namespace) -> None:
         for task, who, models, *interval, _ in tables["tukey"].rows:
             panels.setdefault(f"{task} intrusion, {who}", {})[models] = interval
         figures.save_figure(figures.differences(panels), out, "tukey")
+    if "xi" in tables:
+        figures.save_figure(xi_figure(tables["xi"], tables["xi_groups"]), out, "xi")
     log.info("The tables and figures are in %s", out)

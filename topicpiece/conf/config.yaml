@@ -2,8 +2,8 @@ defaults:
   - schema
   - data: demo
   - tokenizer: auto
-  - model: prodlda
   - recovery: auto
+  - model: prodlda # which may choose a recovery
   - trainer: auto
   - logger: null
   - _self_

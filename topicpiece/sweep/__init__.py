@@ -25,6 +25,7 @@ def _sweep_name(*, _root_: DictConfig) -> str:
 
 schema.store()
 OmegaConf.register_new_resolver("topicpiece.usual_tokenizer", schema.usual_tokenizer)
+OmegaConf.register_new_resolver("topicpiece.if_positive", lambda x, value: value if x else None)
 OmegaConf.register_new_resolver("topicpiece.sweep_name", _sweep_name)
 OmegaConf.register_new_resolver("topicpiece.parallel_jobs", resources.parallel_jobs)
 OmegaConf.register_new_resolver("topicpiece.gpus_a_job", resources.gpus_a_job)
