@@ -1,6 +1,8 @@
 import json
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
@@ -8,6 +10,7 @@ from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from topicpiece.studies import statistics
 from topicpiece.studies.answers import Answer
 from topicpiece.studies.key import Key, Question, Subject
+from topicpiece.studies.xi_figure import xi_figure
 
 
 def scored(outcomes, xis=None):
@@ -61,7 +64,42 @@ def test_tukey_kramer_and_the_regression_agree_with_statsmodels():
     np.testing.assert_allclose([row[3:] for row in tables["tukey"].rows], expected, atol=1e-4)
     fit = sm.OLS(right, sm.add_constant([xis[model] for model in models])).fit()
     expected = [len(right), *fit.params, np.ptp(fit.conf_int()[1]) / 2, fit.pvalues[1]]
-    np.testing.assert_allclose(tables["xi"].rows[0][2:], expected)
+    np.testing.assert_allclose(tables["xi"].rows[0][4:], expected)
+
+
+def test_figure_2_has_each_source_model_and_corpus():
+    rng, rows = np.random.default_rng(0), []
+    kinds = [(0.0, ""), *product((0.5, 1.0), ("provided", "discovered"))]
+    runs = product(("hlda", "ntm"), ("a.csv", "b.csv"), kinds)
+    subjects = [Subject("run", m, xi, m, source, corpus) for m, corpus, (xi, source) in runs]
+    for number, subject in enumerate(subjects):
+        question = Question("word", [["w"]] * 6, [number], [0] * 6, 0)
+        for right in rng.random(10 + number) < 0.3 + 0.2 * subject.xi:
+            answer = Answer("someone", False, 1, question, 1 if right else 2, ())
+            rows.append(vars(subject) | {"right": float(right), "answer": answer})
+    frame = pd.DataFrame(rows)
+    tables = statistics.tables(Key.of(0, subjects, []), frame["answer"].tolist())
+
+    def chosen(source, model):
+        some = frame if source == "all" else frame[frame.source.isin([source, ""])]
+        return some if model == "all" else some[some.family == model]
+
+    assert (len(tables["xi"].rows), len(tables["xi_groups"].rows)) == (3 * 3, 2 * (1 + 4) * 3)
+    for _, _, source, model, size, *line, _, p in tables["xi"].rows:
+        some = chosen(source, model)
+        fit = sm.OLS(some.right, sm.add_constant(some.xi)).fit()
+        np.testing.assert_allclose([size, *line, p], [len(some), *fit.params, fit.pvalues["xi"]])
+    for _, _, source, model, corpus, xi, size, mean, *_ in tables["xi_groups"].rows:
+        some = chosen(source, model)
+        some = some[(some.xi == xi) & ((some.corpus == corpus) | (corpus == "all"))]
+        assert (size, mean) == pytest.approx((len(some), some.right.mean()))
+
+    provided, _ = xi_figure(tables["xi"], tables["xi_groups"]).axes
+    *_, regression, chance = provided.lines
+    some = chosen("provided", "all")
+    expected = np.polyval(np.polyfit(some.xi, some.right, 1), [0, 0.5, 1])
+    np.testing.assert_allclose(regression.get_ydata(), expected)
+    assert ("provided" in provided.get_title("left"), chance.get_ydata()[0]) == (True, 1 / 6)
 
 
 def test_answers_that_are_too_few_or_all_alike_give_no_comparison():

@@ -21,6 +21,10 @@ class Subject:
     run: str
     model: str  # the same for runs that are scored together
     xi: float | None
+    # Older keys lack these, and are the same study without them.
+    family: str = field(default="", compare=False)  # the model, whatever its xi and source
+    source: str = field(default="", compare=False)  # where that tells runs apart
+    corpus: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

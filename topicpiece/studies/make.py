@@ -41,12 +41,16 @@ def make_key(
     count: int,
     seed: int,
     dictionary: Set[str] | None,
+    discovered: str | None = None,
 ) -> Key:
-    """`count` questions for each run and task. Without `tasks`, all that the runs allow."""
+    """`count` questions for each run and task. Without `tasks`, all that the runs allow.
+
+    If `discovered` names one of the runs' knowledge sources, all the others count as provided.
+    """
     if count < 1 or seed < 0:
         raise InputError("--questions must be at least 1, and --seed at least 0.")
     runs = [Run.load(folder) for folder in folders]
-    subjects = _subjects(folders, [run.model.record for run in runs])
+    subjects = _subjects(folders, [run.model.record for run in runs], discovered)
     possible = {
         "word": True,
         "topic": all(run.excerpts is not None for run in runs),
@@ -86,31 +90,43 @@ def write_study(
     log.info("Keep %s to yourself", out / FILE)
 
 
-def _subjects(folders: Sequence[Path], records: Sequence[Record]) -> list[Subject]:
+def _subjects(
+    folders: Sequence[Path], records: Sequence[Record], discovered: str | None
+) -> list[Subject]:
     """Runs that differ only in seed, data or cleaning are one model, as in IntTM's Table 2.
 
     Each corpus may have its own knowledge source. Two for one corpus make two models.
     """
-    settings = [record.settings for record in records]
+    sources = [Path(record.settings.knowledge.source or "").name for record in records]
+    if discovered:
+        kinds = {"": "", Path(discovered).name: "discovered"}
+        sources = [kinds.get(source, "provided") for source in sources]
     keys = [
-        s.to_keys()
-        | {"tokenizer.name": Path(s.tokenizer.name).name}
-        | {"knowledge.source": Path(s.knowledge.source or "").name}
-        for s in settings
+        s.to_keys() | {"tokenizer.name": Path(s.tokenizer.name).name, "knowledge.source": source}
+        for s, source in zip((record.settings for record in records), sources, strict=True)
     ]
     apart = ["data.", "cleaning.", "seed", "trainer.device", "trainer.score_epochs", "model.name"]
     shaped = {(r.data.fingerprint, r.data.knowledge) for r in records if r.data.knowledge}
-    if len(shaped) == len(dict(shaped)):
+    if len(shaped) == len(dict(shaped)) and not discovered:
         apart.append("knowledge.")
     subjects = []
     for folder, record, values in zip(folders, records, keys, strict=True):
         name = record.settings.model.name
         peers = [other for other in keys if other["model.name"] == name]
-        differing = [
-            f"{key.removesuffix('.name').rpartition('.')[2]}={value}"
+        differing = {
+            key: f"{key.removesuffix('.name').rpartition('.')[2]}={value}"
             for key, value in values.items()
             if not key.startswith(tuple(apart)) and any(other.get(key) != value for other in peers)
-        ]
-        xi = record.traits.labelled_share(record.settings.model.options)
-        subjects.append(Subject(str(folder), " ".join([name, *differing]), xi))
+            if value != ""
+        }
+        rest = (differing[key] for key in differing if key not in ("model.xi", "knowledge.source"))
+        subject = Subject(
+            str(folder),
+            model=" ".join([name, *differing.values()]),
+            xi=record.traits.labelled_share(record.settings.model.options),
+            family=" ".join([name, *rest]),
+            source="" if "knowledge." in apart else values["knowledge.source"],
+            corpus=", ".join(record.settings.data.paths) or record.data.fingerprint[:8],
+        )
+        subjects.append(subject)
     return subjects

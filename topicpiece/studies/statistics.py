@@ -1,10 +1,10 @@
-"""IntTM's Table 2, its comparison of models and its regression on xi; and the pairs' tallies."""
+"""IntTM's Table 2, its comparison of models and its Figure 2's values; and the pairs' tallies."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,11 +13,17 @@ from scipy import stats
 
 from topicpiece.analyses.tables import Column, Table
 from topicpiece.studies.answers import SAME, Answer
-from topicpiece.studies.key import Key
+from topicpiece.studies.key import Key, Subject
 
 CHANCE = {"word": 1 / 6, "topic": 1 / 4}
+ALL = "all"  # sources, models or corpora
 _DUMMY = "dummy"
 _LEAD = [Column("task"), Column("answers")]
+_ACCURACY = (
+    {"N": ","} | dict.fromkeys(("mean", "mean ±", "MD", "MD ±"), ".3f") | {"t": ".2f", "p": ".2g"}
+)
+
+Scored = list[tuple[Subject, float]]  # answers: the run that each is about, and 1 if it is right
 
 
 class Accuracy(NamedTuple):
@@ -62,7 +68,7 @@ def tukey_kramer(samples: Mapping[str, Sequence[float]]) -> list[list[Any]]:
 
 def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
     """Those that have rows. People's answers are never pooled with a model's."""
-    sets: dict[tuple[str, str], list[tuple[Any, float]]] = defaultdict(list)
+    sets: dict[tuple[str, str], Scored] = defaultdict(list)
     for answer in answers:
         if (question := answer.question).intruder is not None:
             who = f"model-labelled ({answer.participant})" if answer.model_labelled else "people"
@@ -70,19 +76,15 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
             sets[question.task, who].append(
                 (subject, float(answer.choice - 1 == question.intruder))
             )
-    means, differences, slopes = [], [], []
+    means, differences, slopes, groups = [], [], [], []
     for lead, scored in sorted(sets.items()):
         models = sorted({subject.model for subject, _ in scored})
         samples = {m: [right for s, right in scored if s.model == m] for m in models}
         means += [[*lead, m, *accuracy(sample, CHANCE[lead[0]])] for m, sample in samples.items()]
         differences += [[*lead, *row] for row in tukey_kramer(samples)]
-        points = [(subject.xi, right) for subject, right in scored if subject.xi is not None]
-        if len(points) > 2 and np.ptp(points, axis=0).all():
-            line = stats.linregress(*zip(*points, strict=True))
-            margin = stats.t.ppf(0.975, len(points) - 2) * line.stderr
-            slopes.append(
-                [*lead, len(points), *map(float, (line.intercept, line.slope, margin, line.pvalue))]
-            )
+        on_xi = [(subject, right) for subject, right in scored if subject.xi is not None]
+        slopes += [[*lead, *row] for row in _lines(on_xi)]
+        groups += [[*lead, *row] for row in _groups(on_xi, CHANCE[lead[0]])]
 
     def table(name: str, title: str, styles: dict[str, str], rows: list[list[Any]]) -> Table:
         return Table(name, title, [*_LEAD, *(Column(*item) for item in styles.items())], rows)
@@ -91,9 +93,7 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
         table(
             "intrusion",
             "Intruders found, and the difference from chance (MD), with 95% intervals",
-            {"model": "", "N": ","}
-            | dict.fromkeys(("mean", "mean ±", "MD", "MD ±"), ".3f")
-            | {"t": ".2f", "p": ".2g"},
+            {"model": ""} | _ACCURACY,
             means,
         ),
         table(
@@ -105,12 +105,52 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
         table(
             "xi",
             "Regression of each answer's being right on xi",
-            {"N": ","} | dict.fromkeys(("intercept", "slope", "slope ±"), ".3f") | {"p": ".2g"},
+            {"source": "", "model": "", "N": ","}
+            | dict.fromkeys(("intercept", "slope", "slope ±"), ".3f")
+            | {"p": ".2g"},
             slopes,
+        ),
+        table(
+            "xi_groups",
+            "Intruders found by xi, and the difference from chance (MD), with 95% intervals",
+            {"source": "", "model": "", "corpus": "", "xi": "g"} | _ACCURACY,
+            groups if slopes else [],
         ),
         *_tallies(key, [answer for answer in answers if answer.question.task == "pairs"]),
     ]
     return {item.name: item for item in found if item.rows}
+
+
+def _by_source(scored: Scored) -> dict[str, Scored]:
+    """A run without a source is the baseline of each."""
+    sources = sorted({subject.source for subject, _ in scored} - {""})
+    found = {name: [item for item in scored if item[0].source in (name, "")] for name in sources}
+    return found or {ALL: scored}
+
+
+def _lines(scored: Scored) -> Iterator[list[Any]]:
+    """Over all the answers, and then each source's and each model's."""
+    sources = _by_source(scored)
+    for source, some in ({ALL: scored} | sources if len(sources) > 1 else sources).items():
+        families = sorted({subject.family for subject, _ in some})
+        for family in [ALL, *families] if len(families) > 1 else [ALL]:
+            points = [(s.xi, right) for s, right in some if family in (ALL, s.family)]
+            if len(points) > 2 and np.ptp(np.array(points), axis=0).all():
+                line = stats.linregress(*zip(*points, strict=True))
+                margin = stats.t.ppf(0.975, len(points) - 2) * line.stderr
+                values = map(float, (line.intercept, line.slope, margin, line.pvalue))
+                yield [source, family, len(points), *values]
+
+
+def _groups(scored: Scored, chance: float) -> Iterator[list[Any]]:
+    """For each source: all the answers at each xi, and then those of each model and corpus."""
+    for source, some in _by_source(scored).items():
+        groups: dict[tuple[Any, ...], list[float]] = defaultdict(list)
+        for subject, right in some:
+            groups[ALL, ALL, subject.xi].append(right)
+            groups[subject.family or subject.model, subject.corpus, subject.xi].append(right)
+        for group in sorted(groups, key=lambda group: (group[1] != ALL, group)):
+            yield [source, *group, *accuracy(groups[group], chance)]
 
 
 def _tallies(key: Key, answers: Sequence[Answer]) -> list[Table]:

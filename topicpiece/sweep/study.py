@@ -14,8 +14,8 @@ from topicpiece.run import layout
 
 
 class Study(Callback):
-    def __init__(self, tasks: Sequence[str], questions: int) -> None:
-        self._tasks, self._questions = list(tasks), questions
+    def __init__(self, tasks: Sequence[str], questions: int, discovered: str | None = None) -> None:
+        self._tasks, self._questions, self._discovered = list(tasks), questions, discovered
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         from topicpiece.studies.make import make_key, write_study  # slow to import
@@ -24,4 +24,5 @@ class Study(Callback):
         runs = sorted(path.parent for path in sweep.glob(f"*/{layout.RECORD}"))
         if runs and not any(sweep.glob(f"*/{layout.ERROR}")):  # the sweep is then repeated
             with console.command("hydra"):
-                write_study(make_key(runs, self._tasks, self._questions, 0, None), sweep / "study")
+                made = make_key(runs, self._tasks, self._questions, 0, None, self._discovered)
+                write_study(made, sweep / "study")

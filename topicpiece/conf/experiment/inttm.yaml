@@ -1,5 +1,6 @@
 # @package _global_
 # The IntTM paper's Table 2: its eight models on each corpus in data.path, and their intrusion study.
+# IntTM comes three times: as the paper has it, with our prior, and with our ranking of words too.
 defaults:
   - override /tokenizer: word
 
@@ -15,7 +16,7 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      model: hlda,hdp,inttm,ntm,ntsntm,sawetm,vrtm,vrtm_w2v
+      model: hlda,hdp,inttm_paper,inttm,inttm_attribution,ntm,ntsntm,sawetm,vrtm,vrtm_w2v
   callbacks:
     study:
       _target_: topicpiece.sweep.study.Study
