@@ -52,7 +52,7 @@ BENCHMARKS = {
         *(calibration.calibration, calibration.rerankers),
         *(probabilities.missing_articles, probabilities.quotable),
         *(updates.new_themes, updates.by_year),
-        *(baselines.baselines, baselines.sawetm, table_two.table_two),
+        *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
         *(keywords.keyword_classes, keywords.keyword_trends),
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
     )

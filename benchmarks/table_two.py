@@ -1,4 +1,4 @@
-"""The experiment for the IntTM paper's Table 2, on samples, with a model in place of people."""
+"""The IntTM paper's Table 2 and Figure 2, on samples, with a model in place of people."""
 
 from __future__ import annotations
 
@@ -16,11 +16,13 @@ import pyarrow.parquet as pq
 import torch
 
 from benchmarks.corpora import Corpora
+from benchmarks.judged import LEADS
 from benchmarks.table import Table
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import ModelSettings
-from topicpiece.studies.answers import read_answers
+from topicpiece.studies import statistics
+from topicpiece.studies.answers import Answer, read_answers
 from topicpiece.studies.key import Key
 from topicpiece.studies.model_answers import write_model_answers
 
@@ -32,11 +34,35 @@ _TRAIN = Path(__file__).parents[1] / "train.py"
 def table_two(corpora: Corpora, device: torch.device) -> None:
     with TemporaryDirectory() as name:
         paths = [_sample(corpora, corpus, Path(name)) for corpus in _DOCUMENTS]
-        own = f"data.path={','.join(map(str, paths))}", f"hydra.sweep.dir={name}/sweep"
-        articles = f"paper.articles={corpora.folder / 'wikipedia_leads.parquet'}"
-        command = sys.executable, _TRAIN, "experiment=inttm", articles, f"trainer={device.type}"
-        subprocess.run([*command, *own], stdout=sys.stderr, check=True)
-        scores(Path(name, "sweep"), device)
+        own = f"data.path={','.join(map(str, paths))}", f"paper.articles={corpora.folder / LEADS}"
+        _table(*_studied(Path(name), device, "experiment=inttm", *own))
+
+
+def figure_two(corpora: Corpora, device: torch.device) -> None:
+    with TemporaryDirectory() as name:
+        key, answers = _studied(
+            *(Path(name), device, "experiment=inttm_xi"),
+            f"data.path={_sample(corpora, 'reuters', Path(name))}",
+            f"paper.provided={corpora.folder / 'source_lda/reuters_ks.dat'}",
+            f"paper.discovered={corpora.folder / LEADS}",
+        )
+        table = Table("The runs", "model", "topics", "labelled in the chain's last half", "NPMI")
+        for subject in key.subjects:
+            results = Results.load(Path(subject.run))
+            trace = [row.get("labelled_share", 0) for row in results.metrics["training"]["history"]]
+            values = fmean(trace[len(trace) // 2 :]), results.metrics["npmi"]
+            table.row(subject.model, len(results.topics), *(f"{value:.2f}" for value in values))
+    tables = statistics.tables(key, answers)
+    print(f"\n{tables['xi'].as_text()}\n\n{tables['xi_groups'].as_text()}")
+
+
+def _studied(folder: Path, device: torch.device, *overrides: str) -> tuple[Key, list[Answer]]:
+    """Run an experiment, and let a model answer its study."""
+    command = sys.executable, _TRAIN, f"trainer={device.type}", f"hydra.sweep.dir={folder}/sweep"
+    subprocess.run([*command, *overrides], stdout=sys.stderr, check=True)
+    key, answers = Key.load(folder / "sweep/study"), folder / "answers.json"
+    write_model_answers(key, ModelSettings.embedding_model, str(device), answers)
+    return key, read_answers([answers], key)
 
 
 def _sample(corpora: Corpora, corpus: str, folder: Path) -> Path:
@@ -47,11 +73,9 @@ def _sample(corpora: Corpora, corpus: str, folder: Path) -> Path:
     return path
 
 
-def scores(sweep: Path, device: torch.device) -> None:
-    key, answers = Key.load(sweep / "study"), sweep / "answers.json"
-    write_model_answers(key, ModelSettings.embedding_model, str(device), answers)
+def _table(key: Key, answers: list[Answer]) -> None:
     right, runs = defaultdict(list), defaultdict(dict)
-    for answer in read_answers([answers], key):
+    for answer in answers:
         asked = answer.question
         model = key.subjects[asked.subjects[0]].model
         right[model, asked.task].append(answer.choice - 1 == asked.intruder)
