@@ -30,8 +30,6 @@ from topicpiece.settings import DataSettings, Settings
 def fitted(documents: Documents, source: Any, model: str, seed: int = 0, **keys: Any) -> Run:
     warnings.simplefilter("ignore", TopicWarning)
     keys = {key.replace("__", "."): value for key, value in keys.items()}
-    if model == "lda":  # as the BPE paper runs it, and on the same tokens as IntTM
-        keys = {"tokenizer.name": "bpe", "model.term_weight": "idf"} | keys
     keys |= {"model.name": model, "knowledge.source": str(source), "seed": seed}
     return fit(documents, Request.of(Settings.from_keys(keys)))
 
