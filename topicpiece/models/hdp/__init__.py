@@ -92,6 +92,7 @@ class Baseline(HDP):
 
 class SourceLDA(Family):
     reads_knowledge = True
+    published: ClassVar = {"model.source_prior": "paper"}
 
     def __init__(
         self, sizes: Sizes, xi: Xi = 1.0, source_prior: SourcePrior = "smoothed", **others: Any
