@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from tests.networks import QUICK_FLAGS
 from tests.planted import HOSTILE, planted_articles, planted_corpus
 from topicpiece import mapped
 from topicpiece.cli import main
@@ -91,10 +92,10 @@ def run_folder(planted_csv, private_cache, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def neural_run(planted_csv, private_cache, tmp_path_factory):
-    """The same with ProdLDA on pieces."""
+    """The same with ProdLDA on pieces, from clusters."""
     folder = tmp_path_factory.mktemp("runs") / "neural"
     options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", "4", "--epochs", "15"
-    main(["fit", str(planted_csv), "--out", str(folder), *options])
+    main(["fit", str(planted_csv), "--out", str(folder), *options, *QUICK_FLAGS])
     return folder
 
 

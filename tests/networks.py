@@ -5,6 +5,9 @@ from topicpiece.training.network import Sizes
 
 NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
 NEURAL_BASELINES = ("sawetm", "ntsntm", "vrtm")
+# With these, a few epochs find the planted topics word for word.
+QUICK = {"start": "clusters", "recovery": "attribution"}
+QUICK_FLAGS = ("--start", "clusters", "--recovery", "attribution")
 
 
 def build(name, tokens, topics, embedding=0, values=0, **options):

@@ -10,6 +10,7 @@ import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 
+from tests.networks import QUICK
 from tests.planted import THEMES, planted_corpus
 from tests.run.test_folder import SAMPLES, contents
 from topicpiece import TopicModel, TopicWarning
@@ -38,7 +39,7 @@ def interrupt_at(patch, step):
 @pytest.mark.parametrize("name", ["admixture", "prodlda"])
 def test_shares_are_the_planted_ones_and_show_a_whole_difference(name, seed):
     planted = planted_corpus(seed=seed)
-    model = TopicModel(4, model=name, seed=seed, refits=0, epochs=10)
+    model = TopicModel(4, model=name, seed=seed, refits=0, epochs=10, **QUICK)
     shares = in_planted_order(model, model.fit_transform(planted.texts))
     assert np.abs(shares - planted.shares).sum(1).mean() / 2 < 0.12
     inside = planted.main_topics == 0

@@ -19,7 +19,8 @@ def fitted(request, planted, articles_csv):
         beside["metadata"] = np.arange(len(planted.texts)) % 3
     # So few pieces that most words are cut into several.
     model = TopicModel(model=name, tokenizer=tokenizer, pieces=110, knowledge=str(articles_csv))
-    model.set_params(device="cpu")
+    # Which keeps the words that all themes share out of the first ten.
+    model.set_params(device="cpu", recovery="attribution")
     if not network.finds_topics:
         model.set_params(n_topics=4, epochs=40)
     if name in ("sawetm", "ntsntm"):  # whose steps cost more

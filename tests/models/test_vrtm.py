@@ -9,6 +9,7 @@ from scipy import sparse
 from torch.distributions import Bernoulli, Dirichlet, kl_divergence
 
 import topicpiece
+from tests.networks import QUICK
 from topicpiece import InputError, TopicModel
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.models import registry
@@ -82,7 +83,7 @@ def ordered(planted):
 
 
 def test_it_learns_from_the_order_and_shows_no_stop_word(ordered, planted):
-    model = TopicModel(4, model="vrtm", epochs=6, batch_size=12, learning_rate=0.02)
+    model = TopicModel(4, model="vrtm", epochs=6, batch_size=12, learning_rate=0.02, **QUICK)
     model.set_params(options={"width": 16, "window": 16})
     last = model.fit(ordered).metrics_["training"]["history"][-1]
     assert planted.matches(model.topics_) == [10] * 4

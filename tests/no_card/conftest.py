@@ -3,6 +3,7 @@ import shutil
 import pytest
 import torch
 
+from tests.networks import QUICK_FLAGS
 from topicpiece.settings import ModelSettings
 
 
@@ -16,7 +17,7 @@ def no_real_card():
 def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypatch):
     """For a stage, the command in which it is the first to use a device."""
     fit = "fit", planted_csv, "--topics", 4, "--epochs", 15, "--out", tmp_path / "run"
-    neural = *fit, "--model", "prodlda", "--tokenizer", "bpe"
+    neural = *fit, "--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS
 
     def unfinished(run):
         shutil.copytree(run, tmp_path / "run")

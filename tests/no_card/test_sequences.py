@@ -20,6 +20,7 @@ def test_no_step_waits_and_the_shares_are_the_cpus(resident, planted, tmp_path, 
     (path := tmp_path / "glove.txt").write_text("harbour 1 0\nviolin 0 1\nthe 1 1\n")
     options = {"word_vectors": path, "window": 3}
     model = TopicModel(4, model="vrtm", epochs=1, batch_size=200, device="cuda", options=options)
+    model.set_params(start="clusters")
     monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
     # On a card torch takes cuDNN's LSTM by itself, and never the CPU's library's.
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)

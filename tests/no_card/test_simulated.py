@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
-from tests.networks import NEURAL_BASELINES
+from tests.networks import NEURAL_BASELINES, QUICK_FLAGS
 from tests.no_card.cards import CUDA, simulated_card
 from tests.planted import planted_corpus
 from tests.training.test_loop import at_step
@@ -75,7 +75,7 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 def test_a_full_card_is_explained_for_a_baseline(model, function, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
     card.full_in = function
-    assert fit("run", "--model", model, "--epochs", 1, "--batch-size", 200) == 2
+    assert fit("run", "--model", model, "--epochs", 1, "--batch-size", 200, *QUICK_FLAGS) == 2
 
 
 @pytest.mark.parametrize("resident", [True, False])
@@ -103,8 +103,8 @@ def test_no_thread_adds_up_all_of_a_common_token(card, monkeypatch):
 def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         at_step(patch, 9, lambda _: signal.raise_signal(signal.SIGINT))
-        assert fit("cut") == 130
-    assert (fit("cut", "--resume"), fit("whole")) == (0, 0)
+        assert fit("cut", *QUICK_FLAGS) == 130
+    assert (fit("cut", "--resume", *QUICK_FLAGS), fit("whole", *QUICK_FLAGS)) == (0, 0)
     cut, whole = (tmp_path / name / "weights.safetensors" for name in ("cut", "whole"))
     assert cut.read_bytes() == whole.read_bytes()
     topics = json.loads((tmp_path / "cut/topics.json").read_text())

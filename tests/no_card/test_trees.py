@@ -11,7 +11,7 @@ from tests.no_card.cards import simulated_card
 def test_no_step_waits_and_the_cpu_gives_the_same_shares(
     model, planted_csv, cli, tmp_path, monkeypatch
 ):
-    options = "--model", model, "--epochs", 1, "--batch-size", 200
+    options = "--model", model, "--epochs", 1, "--batch-size", 200, "--start", "clusters"
     with simulated_card(monkeypatch) as card:
         assert cli("fit", planted_csv, "--out", tmp_path / "run", *options)[0] == 0
     assert all(card.work[name] for name in ("of_clusters", "training_step", "document_topic"))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from tests.networks import QUICK
 from topicpiece import TopicModel
 from topicpiece.datamodules import order
 
@@ -34,7 +35,7 @@ def in_windows(on_disk, monkeypatch):
 @pytest.mark.parametrize("model", ["admixture", "prodlda"])
 def test_a_corpus_that_is_sorted_by_subject_gives_its_topics(model, planted, in_windows):
     rows = np.argsort(planted.main_topics, kind="stable")
-    fitted = TopicModel(4, model=model, epochs=15, refits=1)
+    fitted = TopicModel(4, model=model, epochs=15, refits=1, **QUICK)
     shares = fitted.fit_transform([planted.texts[row] for row in rows])
     assert min(planted.matches(fitted.topics_)) >= 9
     agreement = np.corrcoef(planted.shares[rows].T, shares.T)[:4, 4:]

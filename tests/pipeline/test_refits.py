@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.networks import QUICK
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.evaluation.similarity import matched_overlap
@@ -58,7 +59,7 @@ def test_topics_made_of_noise_are_marked_and_real_ones_are_not(seed, cli, tmp_pa
 @pytest.mark.parametrize("name", ["prodlda", "lda", "hdp"])
 def test_other_models_give_it_on_request(name, planted):
     own = {} if name == "hdp" else {"n_topics": 4, "epochs": 20}  # hdp needs its sweeps to merge
-    model = TopicModel(model=name, **own)
+    model = TopicModel(model=name, **QUICK, **own)
     assert "stability" not in model.fit(planted.texts).topic_table()
     before = model.components_
     assert model.set_params(refits=1).fit(planted.texts).topic_table()["stability"].median() > 0.6

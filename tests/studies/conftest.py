@@ -1,5 +1,6 @@
 import pytest
 
+from tests.networks import QUICK
 from topicpiece import TopicModel
 from topicpiece.cli import main
 
@@ -11,7 +12,8 @@ def runs(planted, run_folder, tmp_path_factory):
     TopicModel(4, model="lda", epochs=50).fit(texts).save(folder / "lda")
     for word in (word for theme in planted.topics for word in theme[:6]):
         texts = [text.replace(word, f"{word}land") for text in texts]
-    TopicModel(4, epochs=15, hidden_units=32).fit(texts).save(folder / "half")
+    half = TopicModel(4, model="prodlda", epochs=15, hidden_units=32, **QUICK)
+    half.fit(texts).save(folder / "half")
     return run_folder, folder / "lda", folder / "half"
 
 

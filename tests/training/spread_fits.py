@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.networks import NEURAL_BASELINES
+from tests.networks import NEURAL_BASELINES, QUICK
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, mapped
 from topicpiece.cli.imports import bare_torchmetrics
@@ -52,9 +52,9 @@ def fits(devices):
     except InputError as error:
         found["broken"] = str(error)
     found["encoder"] = fitted(embedding_model=letters, refits=0, score_epochs=True)
-    found["neural"] = fitted(embeddings, model="combined_tm", epochs=12, tokenizer="word", refits=1)
+    found["neural"] = fitted(embeddings, model="combined_tm", epochs=12, refits=1, **QUICK)
     for name in NEURAL_BASELINES:
-        found[name] = fitted(model=name, epochs=4, refits=0)
+        found[name] = fitted(model=name, epochs=4, refits=0, **QUICK)
     for fit in found.values():
         if isinstance(fit, dict):
             model = fit.pop("model")

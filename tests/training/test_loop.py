@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from tests.networks import QUICK, QUICK_FLAGS
 from topicpiece import TopicModel
 from topicpiece.settings import TrainerSettings
 from topicpiece.training import checkpoints, saving
@@ -18,7 +19,7 @@ from topicpiece.training.plan import Plan
 
 @pytest.fixture
 def fit(cli, planted_csv):
-    options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", 4
+    options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", 4, *QUICK_FLAGS
     return lambda out, *more: cli("fit", planted_csv, "--out", out, *options, *more)
 
 
@@ -40,7 +41,7 @@ def read(folder, name="metrics.json"):
 def test_early_stopping_keeps_the_best_epoch(fit, tmp_path):
     assert fit(tmp_path, "--epochs", 200, "--patience", 2)[0] == 0
     log = pd.read_csv(tmp_path / "logs/metrics.csv")
-    best = log["val_loss"].idxmin() + 1
+    best = log["val_loss"][read(tmp_path, "run.json")["plan"]["warm_up"] :].idxmin() + 1
     assert len(log) == best + 2 < 200
     assert read(tmp_path)["training"]["best_epoch"] == best
     weights = load_file(tmp_path / "weights.safetensors")
@@ -109,13 +110,14 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_other_settings_find_the_planted_topics_too(parameters, seed, planted):
-    model = TopicModel(4, model="prodlda", seed=seed, **parameters).fit(planted.texts)
+    model = TopicModel(4, model="prodlda", seed=seed, **QUICK | parameters).fit(planted.texts)
     assert min(planted.matches(model.topics_)) >= 9
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_an_encoder_narrower_than_the_topics_still_separates_them(seed, planted):
-    model = TopicModel(4, hidden_units=3, epochs=60, seed=seed).fit(planted.texts)
+    model = TopicModel(4, model="prodlda", hidden_units=3, epochs=60, seed=seed, **QUICK)
+    model.fit(planted.texts)
     assert min(planted.matches(model.topics_)) >= 9
 
 
@@ -127,3 +129,19 @@ def test_the_plan_fits_any_corpus(documents):
     assert 2 <= plan.batch_size <= 1024
     assert 1 <= plan.epochs <= 200
     assert (plan.rate(0), plan.rate(1)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("documents", "topics", "batch_size", "learning_rate", "epochs"),
+    [
+        (2_200, 20, 64, 0.002, 50),  # the reference implementation's batch and rate
+        (4_000, 100, 256, 0.008, 108),  # a batch has documents of each topic
+        (320_000, 100, 1024, 0.01, 20),
+    ],
+)
+def test_prodlda_from_a_random_start_is_planned_by_its_topics(
+    documents, topics, batch_size, learning_rate, epochs
+):
+    trainer = TrainerSettings(start="random")
+    plan = Plan.of_autoencoder(trainer, documents, topics, torch.device("cpu"))
+    assert (plan.batch_size, plan.learning_rate, plan.epochs) == (batch_size, learning_rate, epochs)

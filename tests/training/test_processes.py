@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
+from tests.networks import QUICK_FLAGS
 from tests.training.test_loop import at_step
 
-OPTIONS = ["--model", "prodlda", "--tokenizer", "bpe"]
+OPTIONS = ["--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS]
 OPTIONS += ["--topics", "4", "--epochs", "8", "--device", "cpu"]
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from torch import distributions
 
 from tests.models.trees.planted import planted_tree
-from tests.networks import build
+from tests.networks import QUICK, build
 from tests.oracles import random_counts
 from topicpiece import TopicModel
 from topicpiece.datamodules.batches import Batch
@@ -101,7 +101,7 @@ def test_any_tree_keeps_95_percent_of_its_leaves_mass_in_distinct_topics(seed):
 
 def test_it_finds_the_planted_tree():
     tree = planted_tree(inner_words=True)
-    model = TopicModel(model="ntsntm", hidden_units=32, pretokenized=True)
+    model = TopicModel(model="ntsntm", hidden_units=32, pretokenized=True, **QUICK)
     model.set_params(epochs=20, learning_rate=0.01)
     shares = model.fit_transform(tree.texts)
     found = list(map(tree.node_of, model.topics_))

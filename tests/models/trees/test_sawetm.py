@@ -8,7 +8,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from torch.distributions import Poisson
 
 from tests.models.trees.planted import planted_tree
-from tests.networks import build, loss_of
+from tests.networks import QUICK, build, loss_of
 from tests.oracles import random_counts
 from topicpiece import TopicModel
 from topicpiece.datamodules.batches import Batch
@@ -77,7 +77,7 @@ def test_it_finds_the_planted_subjects_and_their_families(monkeypatch):
 
     monkeypatch.setattr(Level, "grouping", one_misplaced)
     tree = planted_tree(inner_words=False)
-    model = TopicModel(9, model="sawetm", levels=2, hidden_units=32, pretokenized=True)
+    model = TopicModel(9, model="sawetm", levels=2, hidden_units=32, pretokenized=True, **QUICK)
     model.set_params(epochs=20, learning_rate=0.02)
     shares = model.fit_transform(tree.texts)
     found = list(map(tree.node_of, model.topics_))
