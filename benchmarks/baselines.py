@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +17,7 @@ from benchmarks import contenders, labelled, sides
 from benchmarks.corpora import Corpora
 from benchmarks.measure import timed
 from benchmarks.sides import Problem, Trained
-from benchmarks.table import Table, spread
+from benchmarks.table import Table
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.models.nesting import widths
 from topicpiece.recovery.recoverer import Recoverer
@@ -32,22 +31,18 @@ _BATCH, _LEARNING_RATE = 200, 0.002  # TopMost's own
 
 
 def baselines(corpora: Corpora, device: torch.device) -> None:
-    """Default settings with three seeds, and the neural ones from clusters with one."""
+    """On default settings, and the neural ones from clusters too. One seed."""
     bbc = labelled.bbc(corpora)
     vectors = {"options": {"word_vectors": ModelSettings.embedding_model}}
     cases = [(name, name, {}) for name in BASELINES] + [("vrtm from word vectors", "vrtm", vectors)]
     table = Table("BBC", "model", "start", "topics", "NMI", "contrast", "NPMI", "TU")
-    for start, seeds in (("auto", (0, 1, 2)), ("clusters", (0,))):
+    for start in ("auto", "clusters"):
         for label, name, options in cases[start == "clusters" :]:
-            side = contenders.ours(name, corpora, device, start=start, **options)
-            answers = [side(bbc, seed) for seed in seeds]
-            scores = [_scores(answer.topics, contenders.frequent(bbc)) for answer in answers]
-            table.row(
-                *(label, start, spread([len(answer.topics) for answer in answers], 0)),
-                spread([answer.nmi(bbc) for answer in answers], 2),
-                f"{fmean(labelled.contrast(answer.shares, bbc.classes) for answer in answers):.2f}",
-                *(f"{mean:.3f}" for mean in np.mean(scores, 0)),
-            )
+            answer = contenders.ours(name, corpora, device, start=start, **options)(bbc, 0)
+            npmi, uniqueness = _scores(answer.topics, contenders.frequent(bbc))
+            truth = answer.nmi(bbc), labelled.contrast(answer.shares, bbc.classes)
+            cells = (f"{value:.2f}" for value in truth)
+            table.row(label, start, len(answer.topics), *cells, f"{npmi:.3f}", f"{uniqueness:.2f}")
 
 
 def sawetm(corpora: Corpora, device: torch.device) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from statistics import fmean
 
 import torch
 
@@ -25,7 +24,7 @@ SEEDS = (0, 1, 2)
 
 
 def to_quality(corpora: Corpora, device: torch.device) -> None:
-    """The corpora are small, so that the peers can finish. The sides take turns."""
+    """The corpora are small, so that the peers can finish. Times are of the first seed."""
     table = Table(
         "Default settings, all topics, words ranked by probability, 3 seeds",
         *("corpus", "model", "side", "seconds", "ratio", "NPMI", "TU"),
@@ -37,12 +36,14 @@ def to_quality(corpora: Corpora, device: torch.device) -> None:
             found: dict[str, list[tuple[float, ...]]] = {side: [] for side in both}
             for seed in SEEDS:
                 for side, train in both.items():
+                    if seed and side == label and problem.topics == sides.TOPICS:
+                        continue  # there a peer takes many minutes
                     work = partial(to_the_end, train, replace(problem, seed=seed), reference)
                     found[side].append(isolated(work)[0])
-            theirs = fmean(seconds for seconds, *_ in found[label])
+            theirs = found[label][0][0]
             for side, runs in found.items():
                 seconds, npmi, uniqueness = zip(*runs, strict=True)
-                times = spread(seconds, 0), f"{theirs / fmean(seconds):.1f}x"
+                times = f"{seconds[0]:.0f}", f"{theirs / seconds[0]:.1f}x"
                 table.row(corpus, name, side, *times, spread(npmi), spread(uniqueness, 2))
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from torch.distributions import Bernoulli, Dirichlet, kl_divergence
 
 import topicpiece
-from tests.networks import QUICK
+from tests.networks import QUICK, QUICK_FLAGS
 from topicpiece import InputError, TopicModel
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.models import registry
@@ -99,6 +99,7 @@ def test_a_run_from_word_vectors_opens_without_them(planted, planted_csv, cli, t
     lines = (f"{w} {' '.join(map(str, rng.normal(v, 0.05)))}\n" for w, v in vectors.items())
     path.write_text("".join(lines))
     options = "--option", f"word_vectors={path}", "--option", "width=6", "--epochs", 2
+    options += QUICK_FLAGS
     assert cli("fit", planted_csv, "--out", run, "--model", "vrtm", "--topics", 4, *options)[0] == 0
     path.unlink()
 

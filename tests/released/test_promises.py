@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.planted import planted_corpus
 from tests.released import surface
 from topicpiece import TopicModel
 
@@ -40,9 +41,8 @@ def test_nothing_is_lost_or_changed(release, kind):
     assert changed == {name: CHANGED.get(name) for name in changed}
 
 
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.pickle")), ids=lambda path: path.stem)
-def test_a_released_pickle_gives_the_same_shares(path):
-    unfitted, *fitted = pickle.loads(path.read_bytes())
+def test_a_pickle_of_live_objects_gives_the_same_shares():
+    unfitted, *fitted = pickle.loads((SAMPLES / "first-release.pickle").read_bytes())
     then = {"model": "prodlda", "tokenizer": "bpe", "start": "clusters", "recovery": "attribution"}
     assert unfitted.get_params() == TopicModel(7, **then).get_params()
     for model, texts, given, shares, labels in fitted:
@@ -60,3 +60,28 @@ def test_a_released_fit_resumes(cli, tmp_path):
     ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished.npy")
     assert len(ours.metrics_["training"]["history"]) == 6
     np.testing.assert_allclose(ours.components_, theirs, rtol=1e-3)
+
+
+def test_a_pickle_of_version_1_gives_the_same_shares():
+    for model, texts, shares, labels in pickle.loads((SAMPLES / "format-1.pickle").read_bytes())[
+        "fitted"
+    ]:
+        np.testing.assert_allclose(model.transform(texts), shares, atol=1e-5)
+        assert model.labels_ == labels
+
+
+def test_an_unfinished_fit_keeps_the_defaults_that_it_began_with(cli, tmp_path):
+    run = shutil.copytree(SAMPLES / "format-1-unfinished-2a02a84", tmp_path / "run")
+    pd.DataFrame({"text": planted_corpus(60).texts}).to_csv(tmp_path / "t.csv", index=False)
+    options = "--model", "prodlda", "--topics", 4, "--epochs", 6, "--hidden-units", 4
+    options += "--precision", "float32", "--batch-size", 20
+    status, _, errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume")
+    assert (status, "Resuming" in errors) == (0, True), errors
+    ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished-2a02a84.npy")
+    assert (ours.start, ours.recovery) == ("clusters", "attribution")
+    np.testing.assert_allclose(ours.components_, theirs, rtol=1e-3)
+
+
+def test_saved_edits_of_version_1_apply():
+    model = TopicModel.load(SAMPLES / "format-1-clashing-columns")
+    assert model.apply_edits(SAMPLES / "format-1.edits").labels_ == ["Mine", None, None]
