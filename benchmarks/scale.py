@@ -56,8 +56,8 @@ def ten_million(corpora: Corpora, device: torch.device) -> None:
 def _growth(corpora: Corpora, device: torch.device, options: list[str]) -> None:
     table = Table("topicpiece fit", *COLUMNS)
     with _copies(corpora, UN) as one, _copies(corpora, 10 * UN) as ten:
-        for model in ("admixture", "prodlda"):
-            chosen = ["--model", model, *options]
+        for model in (["admixture"], ["prodlda", "--start=clusters", "--recovery=attribution"]):
+            chosen = ["--model", *model, *options]
             _fit(table, ten, chosen, device, beside=_fit(table, one, chosen, device))
 
 
