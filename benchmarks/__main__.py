@@ -35,8 +35,8 @@ from benchmarks import (
     updates,
 )
 from benchmarks.corpora import Corpora
-from topicpiece.devices import choose_device, device_name
 from topicpiece.settings import DEVICES
+from topicpiece.support.devices import choose_device, device_name
 
 BENCHMARKS = {
     benchmark.__name__: benchmark

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from benchmarks.corpora import Corpora
 from benchmarks.judged import CALIBRATION, HELD_OUT, Judged, judged
 from benchmarks.table import Table
-from topicpiece.knowledge.chances import Evidence, pool
+from topicpiece.knowledge.probabilities import Evidence, pool
 
 _SIZES = (None, 1000, 30, 6)  # of the source, beside some right articles; None is all of it
 # A topic counts once as it is, and half without its right articles. Half then have none.
@@ -71,7 +71,7 @@ def fitted_weights(some: list[Case]) -> np.ndarray:
 
 
 def calibration(corpora: Corpora, device: torch.device) -> None:
-    """For `knowledge/chances.py`. Wiki-25, UN and BBC have no part in it."""
+    """For `knowledge/probabilities.py`. Wiki-25, UN and BBC have no part in it."""
     every = [case for name in CALIBRATION for case in cases(judged(corpora, name))]
     untitled = [replace(case, features=case.features * (1, 1, 1, 0)) for case in every]
     title = f"Weights, from {len(every) // 2 // len(_SIZES)} topics"

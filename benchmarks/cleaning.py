@@ -13,11 +13,11 @@ import torch
 from benchmarks.corpora import Corpora
 from benchmarks.measure import isolated, timed
 from benchmarks.table import Table
-from topicpiece import mapped
 from topicpiece.inputs.documents import Documents
 from topicpiece.models.registry import model_spec
 from topicpiece.pipeline import prepare
 from topicpiece.settings import Settings, TokenizerSettings
+from topicpiece.support import mapped
 
 
 def cleaning(corpora: Corpora, device: torch.device) -> None:

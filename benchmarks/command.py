@@ -18,8 +18,8 @@ from benchmarks import sides
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.measure import isolated, timed
 from benchmarks.table import Table
-from topicpiece.devices import has_fast_bfloat16
 from topicpiece.settings import TokenizerSettings
+from topicpiece.support.devices import has_fast_bfloat16
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
 

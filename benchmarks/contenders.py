@@ -19,11 +19,11 @@ from benchmarks.corpora import Corpora, word_lists
 from benchmarks.labelled import Labelled
 from benchmarks.names import LEADS
 from topicpiece import TopicModel
-from topicpiece.analyses.checks import own_shares
 from topicpiece.models.registry import model_spec
 from topicpiece.settings import CleaningSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import min_word_count
+from topicpiece.topics.checks import own_shares
 
 
 @dataclass

@@ -11,8 +11,8 @@ from huggingface_hub import hf_hub_download
 from benchmarks.corpora import Corpora
 from benchmarks.measure import best_seconds
 from benchmarks.table import Table
-from topicpiece.devices import has_fast_bfloat16
 from topicpiece.settings import ModelSettings
+from topicpiece.support.devices import has_fast_bfloat16
 from topicpiece.text.chunks import Embedder, batches_of, chunks_of
 
 _EXPORTS = "Xenova/all-MiniLM-L6-v2"

@@ -18,9 +18,9 @@ from benchmarks.corpora import Corpora
 from benchmarks.measure import isolated, timed
 from benchmarks.table import Table
 from topicpiece.cli import main
-from topicpiece.export import write_tables
 from topicpiece.run import layout
 from topicpiece.run.texts import Held
+from topicpiece.support.export import write_tables
 from topicpiece.text.corpus import Corpus
 
 COPIES = 10

@@ -12,7 +12,7 @@ import statsmodels.api as sm
 from benchmarks.table import Table
 from topicpiece import TopicModel
 from topicpiece.analyses.effects.fitting import Effects
-from topicpiece.analyses.refitting import in_place_of
+from topicpiece.topics.refitting import in_place_of
 
 TOPICS, FORMULA = 12, "group + year"
 # The first four topics have effects, and the rest none. Each row adds up to 0, as shares must.

@@ -10,11 +10,11 @@ import torch
 from benchmarks.corpora import Corpora, as_documents
 from benchmarks.table import Table, spread
 from topicpiece import TopicWarning
-from topicpiece.analyses.checks import Checks
 from topicpiece.pipeline.evaluate import evaluate_model
 from topicpiece.pipeline.fit import fit
 from topicpiece.pipeline.request import Request
 from topicpiece.settings import RecoverySettings, Settings
+from topicpiece.topics.checks import Checks
 
 SEEDS = (0, 1, 2)
 

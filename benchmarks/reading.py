@@ -17,9 +17,9 @@ import torch
 from benchmarks.corpora import Corpora
 from benchmarks.measure import isolated
 from benchmarks.table import Table
-from topicpiece.files import cache_folder
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.files import cache_folder
 
 FORMS = ("one.parquet", "one.csv", "one.jsonl", "one.txt", "shards")
 

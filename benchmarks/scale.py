@@ -22,7 +22,7 @@ import torch
 
 from benchmarks.corpora import Corpora
 from benchmarks.table import Table
-from topicpiece.files import cache_folder
+from topicpiece.support.files import cache_folder
 
 UN = 320_060
 CAP = 4_000_000_000

@@ -20,7 +20,6 @@ from scipy import sparse
 from torch.utils.data import DataLoader
 
 from benchmarks.measure import now, timed
-from topicpiece.analyses.shares import document_topic
 from topicpiece.pipeline.request import Request
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -29,6 +28,7 @@ from topicpiece.settings import Settings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.topics.shares import document_topic
 from topicpiece.training.hooks import Hooks
 from topicpiece.training.job import Job
 

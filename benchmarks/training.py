@@ -13,8 +13,8 @@ from benchmarks.corpora import Corpora, select
 from benchmarks.measure import isolated, peak_gflops
 from benchmarks.sides import TOPICS, Problem, Side
 from benchmarks.table import Table
-from topicpiece.devices import has_fast_bfloat16
 from topicpiece.settings import TokenizerSettings
+from topicpiece.support.devices import has_fast_bfloat16
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
 

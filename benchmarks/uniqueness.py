@@ -18,12 +18,12 @@ from benchmarks.corpora import Corpora
 from benchmarks.sides import TOPICS
 from benchmarks.table import Table
 from topicpiece.datamodules.batches import Batch, DocumentStore
-from topicpiece.devices import CPU
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.models.prodlda import ProdLDA
 from topicpiece.models.start import start
+from topicpiece.support.devices import CPU
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.network import Sizes
 

@@ -9,8 +9,8 @@ import pytest
 
 from tests.networks import QUICK_FLAGS
 from tests.planted import HOSTILE, planted_articles, planted_corpus
-from topicpiece import mapped
 from topicpiece.cli import main
+from topicpiece.support import mapped
 
 
 def pytest_configure():

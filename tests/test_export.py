@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from topicpiece.errors import InputError
-from topicpiece.export import check_table_path, write_table
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import check_table_path, write_table
 
 
 def through_csv(table, folder):

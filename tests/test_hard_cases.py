@@ -11,7 +11,8 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from topicpiece import InputError, TopicModel, TopicWarning, limits, npmi
+from topicpiece import InputError, TopicModel, TopicWarning, npmi
+from topicpiece.support import limits
 from topicpiece.training.module import TopicModule
 
 

@@ -2,8 +2,9 @@ import psutil
 import pytest
 from torch import nn
 
-from topicpiece import InputError, Network, TopicModel, limits, register_model
+from topicpiece import InputError, Network, TopicModel, register_model
 from topicpiece.models import registry
+from topicpiece.support import limits
 
 
 @pytest.mark.parametrize(

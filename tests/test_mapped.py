@@ -8,9 +8,10 @@ import pytest
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from topicpiece import InputError, mapped
-from topicpiece.files import reading
+from topicpiece import InputError
 from topicpiece.inputs.opening import explained
+from topicpiece.support import mapped
+from topicpiece.support.files import reading
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -116,7 +117,7 @@ def test_arrays_are_joined_where_the_cache_cannot_be_written(on_disk, tmp_path, 
 def test_going_through_an_array_holds_only_a_block_of_it():
     code = """
 import numpy as np
-from topicpiece import mapped
+from topicpiece.support import mapped
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) << 10
 before = peak()

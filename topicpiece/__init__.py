@@ -8,7 +8,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from topicpiece.errors import InputError, TopicWarning
+from topicpiece.support.errors import InputError, TopicWarning
 
 if TYPE_CHECKING:
     from topicpiece.estimator import TopicModel

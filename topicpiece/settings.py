@@ -13,9 +13,9 @@ from functools import reduce
 from os import PathLike
 from typing import Any
 
-from topicpiece.errors import InputError
-from topicpiece.options import About, Option
-from topicpiece.spelling import spelled, switch
+from topicpiece.support.errors import InputError
+from topicpiece.support.options import About, Option
+from topicpiece.support.spelling import spelled, switch
 
 # Options of built-in models that also have a flag, a parameter and a key of their own.
 SHORTCUTS = (

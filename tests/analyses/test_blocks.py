@@ -5,12 +5,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from topicpiece import TopicModel, mapped
+from topicpiece import TopicModel
 from topicpiece.analyses.groups import groups_of
 from topicpiece.analyses.prevalence import mean_shares
-from topicpiece.export import write_table
 from topicpiece.report.content import content
 from topicpiece.run.documents import load_columns, load_shares
+from topicpiece.support import mapped
+from topicpiece.support.export import write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 

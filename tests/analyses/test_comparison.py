@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from topicpiece import TopicModel
-from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare.groups import read_groups
 from topicpiece.analyses.compare.likeness import Likeness
 from topicpiece.analyses.compare.scoring import score_member
 from topicpiece.cli import main
 from topicpiece.evaluation import protocol
+from topicpiece.topics.checks import Checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from topicpiece.analyses.tables import Column, Spread, Table
+from topicpiece.output.tables import Column, Spread, Table
 
 TEXTS = ["<script>a</script>", "=cmd()", "[50%] a_b & _c_ | $x^2$ #{~}", "*\\input{x}\nnext"]
 TABLE = Table(

@@ -6,7 +6,7 @@ from matplotlib import font_manager
 from scipy import sparse
 
 from topicpiece import TopicModel, TopicWarning
-from topicpiece.analyses.marking import marked
+from topicpiece.analyses.distinctive_words import marked
 
 
 def test_planted_wording_is_found_in_its_own_topic(planted, tmp_path):

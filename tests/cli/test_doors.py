@@ -11,14 +11,15 @@ from typing import Annotated
 import pytest
 
 from tests.released.surface import flags
-from topicpiece import TopicModel, console, progress
+from topicpiece import TopicModel
 from topicpiece.analyses import ANALYSES
 from topicpiece.analyses.finding import Finding
-from topicpiece.analyses.tables import Column, Table
-from topicpiece.options import About
+from topicpiece.output.tables import Column, Table
 from topicpiece.pipeline import publish
 from topicpiece.settings import Settings
-from topicpiece.spelling import spelled, through
+from topicpiece.support import console, progress
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled, through
 
 
 def test_help_fits_a_screen_and_help_all_has_every_flag(cli, monkeypatch):

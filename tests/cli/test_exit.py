@@ -6,7 +6,7 @@ import pytest
 
 SCRIPT = """
 import sys, types
-from topicpiece import console
+from topicpiece.support import console
 
 class Cycle:
     def __del__(self):

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from tests.oracles import random_counts
-from topicpiece import mapped
 from topicpiece.datamodules import order
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.datamodules.datamodule import TopicDataModule
+from topicpiece.support import mapped
 
 CPU = torch.device("cpu")
 

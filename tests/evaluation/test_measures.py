@@ -13,12 +13,12 @@ import torch
 from tests.oracles import random_documents
 from tests.planted import planted_corpus
 from topicpiece import TopicModel
-from topicpiece.analyses.checks import _openings, perplexity
 from topicpiece.evaluation.diversity import inverted_rbo
 from topicpiece.evaluation.labels import label_agreement
 from topicpiece.evaluation.other_coherence import c_v, umass
 from topicpiece.inputs.documents import Documents
 from topicpiece.text.corpus import Corpus
+from topicpiece.topics.checks import _openings, perplexity
 
 CPU = torch.device("cpu")
 WORDS = [f"w{number}" for number in range(150)]

@@ -16,7 +16,6 @@ from tests.kernels.test_triton_mixing import is_the_dense_formula
 from tests.networks import NEURAL_BASELINES, NEURAL_MODELS, build, loss_of
 from tests.oracles import brute_force_npmi, random_counts, random_documents
 from topicpiece import TopicModel, npmi
-from topicpiece.analyses import shares
 from topicpiece.datamodules import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels.decoder import Kernel
@@ -28,6 +27,7 @@ from topicpiece.recovery.attribution import attribute
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, Settings
 from topicpiece.text import embeddings
+from topicpiece.topics import shares
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 

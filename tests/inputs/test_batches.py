@@ -11,8 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs import tables
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.covariates import Covariates
@@ -20,6 +18,8 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.python import as_documents
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
 
 TEXTS = ["We saw the ship go.", "It left, at\nlast, for a well-\nknown port", "", "One\n\n東京 two"]
 VALUES = [

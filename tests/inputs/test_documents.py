@@ -3,8 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.documents import Documents
+from topicpiece.support.errors import InputError
 
 TEXTS = ["one", None, "NA"]
 

@@ -9,11 +9,11 @@ from random import Random
 import pyarrow as pa
 import pytest
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError
 
-pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.support.errors.TopicWarning")
 
 WORDS = [
     "the",

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.objects import DEPTH
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 TEXTS = ["The café is open late.", "Schools need more teachers."]
 RECORDS = [{"text": text, "n": n} for n, text in enumerate(TEXTS)]

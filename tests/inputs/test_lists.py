@@ -2,11 +2,11 @@
 
 import pytest
 
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.reading import read_list
+from topicpiece.support.errors import TopicWarning
 from topicpiece.text import keywords
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 
 @pytest.mark.parametrize(

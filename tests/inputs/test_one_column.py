@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import TopicWarning
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 PLAIN = ["The café is open late.", "Schools need more teachers.", "Our bus is never on time."]
 QUOTED = [*PLAIN, 'Yes, it is "fine" for now.', "One line here\nand another there."]

@@ -4,11 +4,11 @@ from datetime import datetime
 import pyarrow as pa
 import pytest
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 A, B, C = "Taxes fall, and trade grows.", "The café is open late.", "Schools need more teachers."
 CLEAN = f'id,body,year\n007,"{A}",1990\nNA,{B},1991\nnull,{C},1992\n'

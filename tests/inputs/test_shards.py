@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 PACKERS = {
     "gz": gzip.compress,

@@ -10,11 +10,11 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 
-pytestmark = pytest.mark.filterwarnings("error::topicpiece.errors.TopicWarning")
+pytestmark = pytest.mark.filterwarnings("error::topicpiece.support.errors.TopicWarning")
 
 PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>/ID[<01><01>]"
@@ -186,7 +186,7 @@ def test_a_folder_with_nothing_readable(save):
         paragraphs(save("a.pdf", "").parent)
 
 
-@pytest.mark.filterwarnings("ignore::topicpiece.errors.TopicWarning")
+@pytest.mark.filterwarnings("ignore::topicpiece.support.errors.TopicWarning")
 def test_a_cut_or_altered_file_is_read_or_refused(save):
     random = Random(0)
     document = docx.Document()

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from topicpiece import InputError, TopicModel, cache_space
+from topicpiece import InputError, TopicModel
 from topicpiece.knowledge import articles, source
 from topicpiece.knowledge.discovery import discover
 from topicpiece.knowledge.opening import open_source
 from topicpiece.knowledge.source import Source
 from topicpiece.settings import CleaningSettings
+from topicpiece.support import cache_space
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 

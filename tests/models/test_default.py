@@ -8,8 +8,8 @@ import pytest
 from sklearn.base import clone
 
 from topicpiece import TopicModel, TopicWarning
+from topicpiece.estimator.parameters import request_of
 from topicpiece.inputs.documents import Documents
-from topicpiece.parameters import request_of
 
 
 def settled(model):

@@ -9,10 +9,10 @@ from tests.networks import NEURAL_BASELINES
 from tests.no_card.cards import A40, GTX_1080, H100, NeedsDriver, answer_as
 from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
-from topicpiece.devices import choose_device, matmul_precision
 from topicpiece.models import autoencoder
 from topicpiece.models.admixture import Admixture
-from topicpiece.training import containment
+from topicpiece.support.devices import choose_device, matmul_precision
+from topicpiece.training import isolation
 
 
 def enter_training(patch):
@@ -69,7 +69,7 @@ def test_a_planted_clash_of_precision_switches_is_found(stages, cli, monkeypatch
     command = stages("training")
     answer_as(monkeypatch, A40)
     enter_training(monkeypatch)
-    monkeypatch.setattr(containment, "matmul_precision", newer_switch_alone)
+    monkeypatch.setattr(isolation, "matmul_precision", newer_switch_alone)
     with pytest.raises(RuntimeError, match="legacy and new APIs"):
         cli(*command)
 

@@ -12,11 +12,12 @@ import torch
 
 from tests.no_card.cards import CUDA, simulated_card
 from tests.planted import planted_corpus
-from topicpiece import TopicModel, devices
-from topicpiece.analyses import shares
+from topicpiece import TopicModel
 from topicpiece.kernels.copies import fetched
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.recovery import novelty
+from topicpiece.support import devices
+from topicpiece.topics import shares
 
 
 @pytest.fixture(params=["run_folder", "neural_run"])

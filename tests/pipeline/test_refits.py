@@ -11,7 +11,7 @@ from tests.networks import QUICK
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.evaluation.similarity import matched_overlap
-from topicpiece.pipeline.topic_count import peaks
+from topicpiece.topics.number import peaks
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from tests.report.pages import topics_of
 from topicpiece import TopicModel
 from topicpiece.report import groupings, texts
-from topicpiece.report.atlas import atlas
 from topicpiece.report.content import content
+from topicpiece.report.document_map import document_map
 from topicpiece.run.run import Run
 
 SAMPLES = sorted(path.parent for path in Path(__file__).parents[1].glob("**/run.json"))
@@ -58,7 +58,7 @@ def test_the_tree_finds_planted_families():
 def test_the_map_keeps_topics_together_and_dots_apart(topics):
     random = np.random.default_rng(topics)
     theta, family = random.dirichlet([2 / topics] * topics, 1500), np.arange(topics) // 4
-    found = atlas(theta, 0.5 * (family == family[:, None]) + 0.5 * np.eye(topics))
+    found = document_map(theta, 0.5 * (family == family[:, None]) + 0.5 * np.eye(topics))
     dots, centres = np.array(found["dots"]), np.array(found["centres"])
     assert (cdist(dots, centres).argmin(1) == theta.argmax(1)).mean() > 0.8
     assert np.quantile(np.sort(cdist(dots, dots))[:, 1], 0.02) > 0.5

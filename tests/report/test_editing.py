@@ -6,7 +6,7 @@ import pytest
 
 from tests.report.pages import choose, saved, topics_of
 from topicpiece import TopicModel
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 
 def rename(page, number, label):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from topicpiece import TopicModel
-from topicpiece.files import atomic, write_text
+from topicpiece.support.files import atomic, write_text
 
 QUICK = "--model", "lda", "--topics", "4", "--epochs", "5"
 

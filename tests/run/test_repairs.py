@@ -11,7 +11,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from topicpiece import InputError, TopicModel, TopicWarning
-from topicpiece.pipeline.editing import Editing
+from topicpiece.pipeline.edit import Editing
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.documents import Documents, origins_of
 from topicpiece.run import texts
 from topicpiece.run.sources import Sources
+from topicpiece.support.errors import InputError
 
 LENGTHS = np.random.default_rng(0).choice([0, 9, 200, 999, 1000, 1001, 9000], 120)
 TEXTS = [(f"{row}é" * length)[:length] for row, length in enumerate(LENGTHS)]

@@ -3,8 +3,9 @@ import os
 import pytest
 from filelock import FileLock
 
-from topicpiece import InputError, cache_space
+from topicpiece import InputError
 from topicpiece.cli import main
+from topicpiece.support import cache_space
 from topicpiece.text import cache
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from tests.oracles import random_documents
 from topicpiece import InputError
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline import prepare
 from topicpiece.settings import CleaningSettings
+from topicpiece.support.errors import TopicWarning
 from topicpiece.text import cache, sections, vocabulary
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 from tests.text.test_corpus import spelled
-from topicpiece import mapped
 from topicpiece.settings import CleaningSettings
+from topicpiece.support import mapped
 from topicpiece.text import reader, sections, tally, workers
 from topicpiece.text.cleaning import Cleaner
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from topicpiece.errors import InputError
 from topicpiece.settings import ModelSettings
+from topicpiece.support.errors import InputError
 from topicpiece.text import word_vectors
 from topicpiece.text.word_vectors import vectors_of
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from tests.networks import NEURAL_BASELINES, QUICK
 from tests.planted import planted_corpus
-from topicpiece import InputError, TopicModel, mapped
+from topicpiece import InputError, TopicModel
 from topicpiece.cli.imports import bare_torchmetrics
+from topicpiece.support import mapped
 from topicpiece.text import sections
 
 _LETTERS = "aeioulnrst"

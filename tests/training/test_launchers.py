@@ -5,7 +5,7 @@ import os
 import pytest
 
 from topicpiece import InputError
-from topicpiece.launchers import Place, as_launched, place_of
+from topicpiece.distributed.places import Place, as_launched, place_of
 from topicpiece.settings import Settings, TrainerSettings
 
 BY_HAND = {"NODE_RANK": 1, "MASTER_ADDR": "first", "MASTER_PORT": 29500}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 
 
 def with_shares(shares: np.ndarray) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece import mapped
 from topicpiece.analyses.cells import with_shares
-from topicpiece.analyses.tables import Column, Table
 from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.output.tables import Column, Table
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
 if TYPE_CHECKING:

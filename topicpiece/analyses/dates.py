@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from topicpiece.errors import InputError
 from topicpiece.settings import PERIODS
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 # The day is taken as written, in whatever time zone follows it. Without their times, 300,000
 # values are a few thousand to parse. The group is a year that a colon follows, as in server logs.

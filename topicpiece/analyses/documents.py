@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from topicpiece import mapped
-from topicpiece.analyses.tables import Column, Table
 from topicpiece.analyses.typical import typical_rows
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import free_name
-from topicpiece.options import About, Option
+from topicpiece.output.tables import Column, Table
 from topicpiece.run.sources import EXCERPT_CHARACTERS
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import TopicWarning
+from topicpiece.support.options import About, Option
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -10,15 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicpiece.analyses.tables import Table
-from topicpiece.console import is_weak, title_of
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.columns import key
-from topicpiece.options import About
-from topicpiece.spelling import spelled
+from topicpiece.output.tables import Table
+from topicpiece.output.topics import is_weak, title_of
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
 Topics = Annotated[list[int | str] | None, About("only these numbers or labels", metavar="TOPIC")]
@@ -65,7 +65,7 @@ def warn_of_weak(shown: Chosen) -> None:
 
 def panels(topics: Chosen, width: float, height: float, columns: int) -> tuple[Figure, list[Any]]:
     """A figure with titled axes for each topic."""
-    from topicpiece.analyses.figures import Figure  # slow to import
+    from topicpiece.output.figures import Figure  # slow to import
 
     if len(topics) > _MOST_PANELS:
         raise InputError(

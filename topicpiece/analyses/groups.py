@@ -15,13 +15,13 @@ import pyarrow.compute as pc
 
 from topicpiece.analyses import dates, strings, timestamps
 from topicpiece.analyses.cells import paired, renumbered
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.inputs.values import without_missing
-from topicpiece.options import About
 from topicpiece.settings import PERIODS
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
 
 Period = Annotated[
     Literal["day", "week", "month", "quarter", "year", "decade", "none"] | None,

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from scipy import sparse, special
 
-from topicpiece import mapped
 from topicpiece.analyses.cells import Cells, counted, paired, rows_where, with_shares
 from topicpiece.analyses.finding import (
     Chosen,
@@ -34,12 +33,13 @@ from topicpiece.analyses.groups import (
 )
 from topicpiece.analyses.prevalence_figure import draw
 from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
-from topicpiece.analyses.tables import Column, Table
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
-from topicpiece.options import About
+from topicpiece.output.tables import Column, Table
 from topicpiece.settings import CONFIDENCE
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topicpiece.analyses import plots
 from topicpiece.analyses.finding import Chosen, panels
 from topicpiece.analyses.groups import Groups
+from topicpiece.output import plots
 
 if TYPE_CHECKING:
-    from topicpiece.analyses.figures import Figure
     from topicpiece.analyses.prevalence import Prevalence
+    from topicpiece.output.figures import Figure
 
 _MOST_POINTS = 40
 

@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from topicpiece import mapped
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import with_shares
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
-from topicpiece.options import About
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.values import numbers_in
+from topicpiece.support import mapped
 
 Change = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 

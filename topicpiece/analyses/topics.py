@@ -7,13 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
-from topicpiece.analyses.plots import fitted
-from topicpiece.analyses.tables import Column, Table
-from topicpiece.console import first_words, has_probability
 from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.output.plots import fitted
+from topicpiece.output.tables import Column, Table
+from topicpiece.output.topics import first_words, has_probability
 
 if TYPE_CHECKING:
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
 _CAPTION = "Topics, with their mean share of the documents"

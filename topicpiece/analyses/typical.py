@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
 if TYPE_CHECKING:

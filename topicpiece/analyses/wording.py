@@ -10,22 +10,22 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from topicpiece import mapped
-from topicpiece.analyses import plots
 from topicpiece.analyses.cells import with_shares
+from topicpiece.analyses.distinctive_words import marked
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, title_of
 from topicpiece.analyses.groups import DateFormat, Period, crossed, groupings_of
-from topicpiece.analyses.marking import marked
 from topicpiece.analyses.sample import sample_of
-from topicpiece.analyses.tables import Column, Table
-from topicpiece.errors import InputError
 from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.options import About
-from topicpiece.spelling import spelled
+from topicpiece.output import plots
+from topicpiece.output.tables import Column, Table
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
 _MOST_GROUPS, _MOST_PANELS, _ACROSS = 1000, 60, 4
@@ -110,7 +110,7 @@ def _table(found: list[Marked], shown: Chosen, title: str) -> Table:
 def _figure(found: list[Marked], shown: Chosen, title: str) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
 
     if not 0 < len(found) <= _MOST_PANELS:
         cure = f"Choose some {spelled('topics')} or a longer {spelled('period')}, or write a table."

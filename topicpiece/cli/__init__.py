@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib import import_module
 
-from topicpiece import console
 from topicpiece.cli.parser import build_parser
+from topicpiece.support import console
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from datetime import date
 
-from topicpiece import cache_space
-from topicpiece.cache_space import KINDS, LIMIT, size_text
-from topicpiece.errors import InputError
-from topicpiece.files import cache_root
+from topicpiece.support import cache_space
+from topicpiece.support.cache_space import KINDS, LIMIT, size_text
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import cache_root
 
 
 def cache_list(options: Namespace) -> None:

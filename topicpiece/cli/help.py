@@ -6,10 +6,10 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from topicpiece.errors import InputError
 from topicpiece.models.registry import model_names, model_spec
-from topicpiece.options import REQUIRED
 from topicpiece.settings import SHORTCUTS
+from topicpiece.support.errors import InputError
+from topicpiece.support.options import REQUIRED
 
 
 class Command(argparse.ArgumentParser):

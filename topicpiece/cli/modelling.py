@@ -13,27 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from topicpiece import console
 from topicpiece.analyses import changes
-from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare import mapping
 from topicpiece.analyses.compare.comparison import Comparison
 from topicpiece.analyses.compare.groups import read_groups
 from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.cli.options import given_settings
-from topicpiece.devices import choose_device
-from topicpiece.errors import InputError
+from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.evaluation.references import Reference, counted, matrix
-from topicpiece.files import cache_folder, expanded
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents, read_lines
 from topicpiece.knowledge.articles import read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
-from topicpiece.launchers import as_launched, is_first
 from topicpiece.models.registry import model_spec
-from topicpiece.options import Option
+from topicpiece.output.topics import print_results, print_scores
 from topicpiece.pipeline.evaluate import evaluate_model, score_topics
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.request import Request
@@ -47,7 +42,12 @@ from topicpiece.run.model import Model
 from topicpiece.run.results import Results
 from topicpiece.run.run import load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
+from topicpiece.support.devices import choose_device
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import cache_folder, expanded
+from topicpiece.support.options import Option
 from topicpiece.text.cleaning import Cleaner
+from topicpiece.topics.checks import Checks
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def fit(options: Namespace) -> None:
         results = fit_files(request, options.out, options.resume, options.overwrite)
     if not is_first(request.settings):
         return
-    console.print_results(results.topics, results.metrics, results.metrics["model"])
+    print_results(results.topics, results.metrics, results.metrics["model"])
     if options.out and (report := options.out / layout.REPORT).exists():
         print(f"Open the report in a browser: {report}")
 
@@ -83,7 +83,7 @@ def update(options: Namespace) -> None:
     settings = given_settings(options, _inherited(load_model(options.run)))
     run = update_files(options.run, settings, options.out, options.overwrite)
     topics, metrics = run.results.topics, run.results.metrics
-    console.print_results(topics, metrics, metrics["model"])
+    print_results(topics, metrics, metrics["model"])
     print(f"\n{changes.table(metrics['updates'][-1]).as_text()}")
 
 
@@ -107,7 +107,7 @@ def evaluate(options: Namespace) -> None:
     if options.json:
         print(json.dumps({**results.metrics, "topics": results.topics}))
     else:
-        console.print_results(results.topics, results.metrics, model.record.settings.model.name)
+        print_results(results.topics, results.metrics, model.record.settings.model.name)
 
 
 def compare(options: Namespace) -> None:
@@ -166,7 +166,7 @@ def coherence(options: Namespace) -> None:
     for value, words in zip(scores["npmi"], scores["words"], strict=True):
         print(f"{value:6.3f}  {' '.join(words)}")
     means = {name: scores[f"{name}_mean"] for name in ("npmi", *checks.measures)}
-    console.print_scores(scores | means, len(topics))
+    print_scores(scores | means, len(topics))
 
 
 def reference(options: Namespace) -> None:

@@ -26,7 +26,7 @@ from topicpiece.settings import (
     Settings,
     option_key,
 )
-from topicpiece.spelling import flag
+from topicpiece.support.spelling import flag
 
 Options = argparse._ActionsContainer
 

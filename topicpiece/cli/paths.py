@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from topicpiece.export import for_excel
-from topicpiece.files import expanded, guarded
 from topicpiece.run.origin import check_not_input, inputs_among, runs_at
+from topicpiece.support.export import for_excel
+from topicpiece.support.files import expanded, guarded
 
 
 @contextmanager

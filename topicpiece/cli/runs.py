@@ -7,17 +7,14 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from topicpiece import console
-from topicpiece.analyses import analysis, tables
+from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
 from topicpiece.analyses.finding import Finding
 from topicpiece.cli.options import given_settings
-from topicpiece.devices import choose_device
-from topicpiece.errors import InputError
-from topicpiece.export import write_table
-from topicpiece.options import options_of
+from topicpiece.output import tables
+from topicpiece.output.topics import print_results
 from topicpiece.pipeline.curate import with_report
-from topicpiece.pipeline.editing import Editing
+from topicpiece.pipeline.edit import Editing
 from topicpiece.pipeline.name import renamed
 from topicpiece.pipeline.publish import redraw, report_page, revise
 from topicpiece.report.notebook import Report
@@ -25,6 +22,10 @@ from topicpiece.run import layout
 from topicpiece.run.edits import read_edits
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run, load_model
+from topicpiece.support.devices import choose_device
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import write_table
+from topicpiece.support.options import options_of
 
 log = logging.getLogger(__name__)
 
@@ -112,12 +113,12 @@ def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
     device = choose_device(given_settings(options).trainer.device)
     run = revise(options.run, change, device)
     name = run.model.record.settings.model.name
-    console.print_results(run.results.topics, run.results.metrics, name)
+    print_results(run.results.topics, run.results.metrics, name)
 
 
 def _show(finding: Finding, options: Namespace) -> None:
     """Print the table, or write it and the figure to the files of `--out`."""
-    from topicpiece.analyses import figures  # matplotlib is slow to import
+    from topicpiece.output import figures  # matplotlib is slow to import
 
     _check_suffixes(options.out, (*tables.SUFFIXES, *figures.SUFFIXES))
     layout.check_not_stored(options.out, options.run)

@@ -19,9 +19,9 @@ from topicpiece.cli.options import (
     add_knowledge,
     setting,
 )
-from topicpiece.options import REQUIRED, Option, options_of
 from topicpiece.settings import TASKS
-from topicpiece.spelling import flag
+from topicpiece.support.options import REQUIRED, Option, options_of
+from topicpiece.support.spelling import flag
 
 
 def add_to(commands: argparse._SubParsersAction) -> None:

@@ -7,13 +7,13 @@ import re
 from argparse import Namespace
 
 from topicpiece.cli.options import given_settings
-from topicpiece.devices import choose_device
-from topicpiece.errors import InputError
 from topicpiece.inputs.reading import read_lines
 from topicpiece.studies import key, statistics
 from topicpiece.studies.answers import read_answers
 from topicpiece.studies.make import make_key, write_study
 from topicpiece.studies.model_answers import write_model_answers
+from topicpiece.support.devices import choose_device
+from topicpiece.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def study_score(options: Namespace) -> None:
     print("\n\n".join(table.as_text() for table in tables.values()))
     if not out:
         return
-    from topicpiece.analyses import figures  # matplotlib is slow to import
+    from topicpiece.output import figures  # matplotlib is slow to import
     from topicpiece.studies.xi_figure import xi_figure
 
     out.mkdir(parents=True, exist_ok=True)

@@ -12,10 +12,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from topicpiece import mapped
 from topicpiece.datamodules.sequences import Sequences
 from topicpiece.kernels import csr
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
 _BLOCK_COUNTS = {"cpu": 1 << 17, "cuda": 1 << 22}  # on the CPU, a block's shares stay in the cache

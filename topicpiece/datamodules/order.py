@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 
 WINDOW = 1 << 19  # documents
 MOST_SAMPLED = 100_000  # for a start or a refit

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topicpiece.devices import gpu_memory
-from topicpiece.errors import InputError
 from topicpiece.evaluation.windows import count_windows
 from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
+from topicpiece.support.devices import gpu_memory
+from topicpiece.support.errors import InputError
 from topicpiece.text.corpus import Corpus
 
 WINDOW = 10

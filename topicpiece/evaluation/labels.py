@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 
 def label_agreement(document_topic: np.ndarray, labels: pa.ChunkedArray) -> dict[str, float]:

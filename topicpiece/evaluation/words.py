@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 SCORED_WORDS = 10  # the paper's |r|
 

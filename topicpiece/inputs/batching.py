@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 
 T = TypeVar("T")
 

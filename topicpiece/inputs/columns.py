@@ -14,10 +14,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
-from topicpiece.inputs.documents import as_texts, is_string, repeated
-from topicpiece.spelling import spelled
+from topicpiece.inputs.documents import as_texts, repeated
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import is_string
+from topicpiece.support.spelling import spelled
 
 PROSE_WORDS = 4
 # In scripts written without spaces (Thai to Khmer, kana, Han), two characters count as a word.

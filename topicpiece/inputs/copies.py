@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from topicpiece import mapped
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.documents import Documents, repeated
+from topicpiece.support import mapped
 
 log = logging.getLogger(__name__)
 

@@ -14,14 +14,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import metadata
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.columns import key
 from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories
 from topicpiece.inputs.values import numbers_in, share_of_numbers
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 _FARTHEST = 4.0  # standard deviations. An outlier's prior would otherwise drown its words
 _LONGEST_LIST = 100

@@ -15,13 +15,13 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.opening import suffix
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 Records = Iterator[dict[str, Any]]
 

@@ -11,12 +11,12 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.grids import SplitColumn, from_rows
 from topicpiece.inputs.headers import Row
 from topicpiece.inputs.opening import open_text, suffix
 from topicpiece.inputs.tables import Records
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs.batching import batches
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import is_string
 
 # The class matches what Arrow trims as white space, so no paragraph comes out empty.
 SPACE = r"[\s\p{Z}\x0b\x1c-\x1f\x85]"
@@ -143,13 +144,6 @@ def _checked(values: Any) -> pa.ChunkedArray:
     if (strings := as_texts(column)) is None:
         raise InputError(f"Every text must be a string, not {column.type}. {cure}")
     return strings
-
-
-def is_string(kind: pa.DataType) -> bool:
-    """Whether `kind` is any of Arrow's layouts for strings."""
-    if pa.types.is_dictionary(kind):
-        return is_string(kind.value_type)
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def as_texts(column: pa.ChunkedArray) -> pa.ChunkedArray | None:

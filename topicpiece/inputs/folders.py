@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicpiece import mapped, progress
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.columns import strings
 from topicpiece.inputs.documents import Documents, origins_of
 from topicpiece.inputs.formats import NOT_TEXT, TABLES, WHOLE_FILES, warn_of_no_text
 from topicpiece.inputs.opening import explained, is_binary, open_text, suffix
+from topicpiece.support import mapped, progress
+from topicpiece.support.errors import InputError, TopicWarning
 
 _PAGES = (".html", ".htm", ".xhtml")
 _NAMED = 50  # files that a warning names, of those that the user will want to repair

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns, delimited, markup, objects, pdf, plain, tables, workbooks
 from topicpiece.inputs.batching import collect
 from topicpiece.inputs.documents import Documents, as_texts, origins_of
 from topicpiece.inputs.opening import is_binary, is_compressed, suffix
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 TABLES = {
     ".csv": delimited.read_delimited,

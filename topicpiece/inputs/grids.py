@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.headers import (
@@ -24,7 +23,8 @@ from topicpiece.inputs.headers import (
 )
 from topicpiece.inputs.tables import Records
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 _CELL = 16  # what an empty one costs, counted in characters
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import mode
 from typing import Any
 
-from topicpiece.errors import InputError
 from topicpiece.inputs import columns
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 # The row as a spreadsheet numbers it, the line as an editor does, and the cells.
 Row = tuple[int, int, list[Any]]

@@ -8,11 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents, free_name, origins_of, repeated
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 # No tidy name begins with a space. Which names are free is known only after the last file.
 _TEXT, _FILE, _ROW, _RECORD, _PARAGRAPH = " text", " file", " row", " record", " paragraph"

@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.columns import key, typed
 from topicpiece.inputs.documents import free_name
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 MAX_VALUES = 1000  # DMR fits one coefficient for each value and topic
 _COUNTED = 100_000  # distinct values. Ids would fill the memory

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.opening import open_text
 from topicpiece.inputs.tables import Records
 from topicpiece.inputs.wrappers import unwrapped
 from topicpiece.settings import DataSettings
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
 
 DEPTH = 32  # a run stores its columns as Parquet, whose readers stop not far beyond
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is a missing value

@@ -19,8 +19,8 @@ import pyarrow as pa
 import webencodings
 from python_calamine import CalamineError
 
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 
 class Damaged(Exception):

@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.opening import Damaged, open_bytes
+from topicpiece.support.errors import TopicWarning
 
 # pdfium joins a word's halves around one of these, in place of the hyphen and the line break.
 _HYPHENS = "\ufffe\x02"

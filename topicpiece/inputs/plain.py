@@ -16,8 +16,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import headers
 from topicpiece.inputs.batching import batches, collect
 from topicpiece.inputs.columns import PROSE_WORDS, count_words, key
@@ -27,7 +25,9 @@ from topicpiece.inputs.headers import Row
 from topicpiece.inputs.opening import open_text, suffix
 from topicpiece.inputs.tables import Records
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 _SAMPLE = 2**21  # characters
 _TITLES = 8  # more rows than these above a table make it part of a text

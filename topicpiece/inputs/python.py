@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.documents import SPACE, Documents
 from topicpiece.inputs.metadata import from_python
 from topicpiece.kernels import ragged
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
 
 _BLOCK_COUNTS = 1 << 20
 _TOKEN = 16  # what one costs, counted in characters

@@ -7,9 +7,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from topicpiece import progress
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import expanded
 from topicpiece.inputs import columns, datasets
 from topicpiece.inputs.delimited import SEPARATORS, read_delimited
 from topicpiece.inputs.documents import Documents
@@ -20,7 +17,10 @@ from topicpiece.inputs.opening import explained, open_text, suffix
 from topicpiece.inputs.plain import table_separator
 from topicpiece.inputs.shards import shards_in, with_partitions
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 
 _WORDS = re.compile(r"(stop ?)?words?|terms?|phrases?")
 

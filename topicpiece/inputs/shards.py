@@ -10,12 +10,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.columns import as_string, key
 from topicpiece.inputs.documents import Documents, repeated
 from topicpiece.inputs.folders import is_document, some_of, walk
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.opening import suffix
+from topicpiece.support.errors import TopicWarning
 
 _NOTE = re.compile(r"(?i)(read_?me|licen[cs]e|citation|notice|change(log|s))\b.*|.*\.(md5|sha\d+)")
 _MARKER = re.compile(r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+)|\..*\.crc")

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from topicpiece import mapped
 from topicpiece.inputs import columns
-from topicpiece.inputs.documents import is_string
 from topicpiece.settings import DataSettings
+from topicpiece.support import mapped
+from topicpiece.support.export import is_string
 
 _BUFFER = 1 << 20  # without one, Arrow reads a whole row group's bytes first
 _MOST_ROWS = 1 << 15  # of a batch. Repeated cells are far larger than the file says

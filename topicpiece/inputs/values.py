@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
 from topicpiece.inputs.batching import cells_of
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
 
 # Among dates and numbers only: as a group, NA may be Namibia, and "none" an answer.
 _MISSING = (

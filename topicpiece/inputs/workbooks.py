@@ -13,11 +13,11 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.grids import from_rows
 from topicpiece.inputs.headers import HEAD, Row, is_filled, named_row
 from topicpiece.inputs.tables import Records
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')  # with content
 _AREA = 1_000_000  # cells that are cheap to hold, however few are filled

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 
 _HEADERS, _BODIES = ("columns", "header", "headers", "fields"), ("data", "rows", "values")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from topicpiece.devices import runs_triton
 from topicpiece.kernels import threads
 from topicpiece.kernels.decoder import BOUNDED_BATCH, Kernel
 from topicpiece.kernels.mixing import Mixer
+from topicpiece.support.devices import runs_triton
 
 _LEAST_LOGITS = 1 << 16  # a smaller step would never win back the time to load numba
 _MOST_LOGITS = 1 << 26  # the fused kernel keeps a batch's exponentials

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 
 
 def row_bytes(matrix: sparse.csr_array) -> float:

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.documents import Documents
@@ -21,6 +20,7 @@ from topicpiece.inputs.reading import is_table, read_documents, read_lines
 from topicpiece.knowledge import wikipedia
 from topicpiece.knowledge.source import Part
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.text.cleaning import Cleaner
 
 _TITLE_COLUMNS = ("title", "label", "name")

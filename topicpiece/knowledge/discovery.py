@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.documents import Documents
 from topicpiece.knowledge.source import Part, Source
+from topicpiece.support.errors import InputError
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.phrases import JOINER

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from topicpiece.knowledge.chances import likeliest
 from topicpiece.knowledge.matching import Matcher, Matches
+from topicpiece.knowledge.probabilities import likeliest
 from topicpiece.knowledge.titles import spelled_words, with_titles
 from topicpiece.settings import KnowledgeSettings
 

@@ -7,11 +7,11 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from topicpiece.errors import InputError
-from topicpiece.files import expanded
 from topicpiece.knowledge import articles, wikipedia
 from topicpiece.knowledge.source import Part, Source, is_built, write_source
 from topicpiece.settings import DataSettings
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
 from topicpiece.text import cache
 from topicpiece.text.cleaning import Cleaner
 

@@ -18,10 +18,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from topicpiece import mapped
-from topicpiece.errors import InputError, check_version
-from topicpiece.files import atomic
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, check_version
+from topicpiece.support.files import atomic
+from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 
 FORMAT_VERSION = 1

@@ -14,11 +14,11 @@ from xml.etree.ElementTree import ParseError
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from topicpiece import progress
-from topicpiece.errors import InputError
 from topicpiece.inputs.columns import key
 from topicpiece.inputs.opening import open_text
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 NAME = "wikipedia"
 REPOSITORY = "wikimedia/wikipedia"

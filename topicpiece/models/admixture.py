@@ -16,7 +16,7 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import updating
 from topicpiece.models.clusters import Clusters
 from topicpiece.models.keywords import Keywords
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
 from topicpiece.training.growth import Growth
 from topicpiece.training.job import Job

@@ -15,14 +15,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from topicpiece import limits
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
 from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits
 from topicpiece.models.start import start
-from topicpiece.options import About
+from topicpiece.support import limits
+from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Autoencoding

@@ -11,10 +11,10 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from topicpiece import mapped
 from topicpiece.kernels import csr, space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.support import mapped
 from topicpiece.training.plan import sample_size
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000

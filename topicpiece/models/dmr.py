@@ -12,7 +12,7 @@ from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.models.lda import LDA
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.gibbs import Tomotopy
 from topicpiece.training.network import Sizes
 from topicpiece.training.plan import SamplingPlan

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
-from topicpiece import mapped
 from topicpiece.kernels import csr
 from topicpiece.kernels.consensus import consensus, one_hot
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import Clusters, Space
+from topicpiece.support import mapped
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 

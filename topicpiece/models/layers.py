@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.options import About
+from topicpiece.support.options import About
 
 HiddenUnits = Annotated[int, About("in a layer of the encoder", least=1)]
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from topicpiece.models.mixture import Mixture
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.gibbs import Tomotopy
 from topicpiece.training.network import Sizes
 from topicpiece.training.plan import SamplingPlan

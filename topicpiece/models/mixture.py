@@ -13,7 +13,7 @@ from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.network import Network, Sizes
 
 Alpha = Annotated[float, About("where the prior on a document's topics starts", above=0)]

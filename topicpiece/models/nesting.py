@@ -13,7 +13,7 @@ from torch.nn.functional import normalize, pad
 from topicpiece.kernels import csr
 from topicpiece.kernels.consensus import one_hot, ward
 from topicpiece.models.clusters import Clusters
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 

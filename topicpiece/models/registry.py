@@ -11,13 +11,13 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any
 
-from topicpiece.errors import InputError
 from topicpiece.models import BUILT_IN
 from topicpiece.settings import AUTO, SHORTCUTS
+from topicpiece.support.errors import InputError
 
 if TYPE_CHECKING:
     from topicpiece.models.spec import ModelSpec
-    from topicpiece.options import Option
+    from topicpiece.support.options import Option
 
 GROUP = "topicpiece.models"
 DEFAULT, NEURAL_DEFAULT = "admixture", "prodlda"  # between which AUTO chooses

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.options import REQUIRED, Option, options_of
 from topicpiece.settings import AUTO, MEANS, ModelSettings, Settings, option_key
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import REQUIRED, Option, options_of
+from topicpiece.support.spelling import spelled
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
 

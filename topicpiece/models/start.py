@@ -13,9 +13,9 @@ import torch
 from scipy import sparse
 from torch.nn.functional import normalize
 
-from topicpiece import mapped
 from topicpiece.kernels.space import unit_rows
 from topicpiece.models.clusters import Clusters
+from topicpiece.support import mapped
 from topicpiece.training.plan import sample_size
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from topicpiece import mapped
 from topicpiece.datamodules import order
 from topicpiece.datamodules.batches import Blocks, DocumentStore
 from topicpiece.kernels import csr
 from topicpiece.kernels.space import unit_rows
 from topicpiece.models.clusters import Space
 from topicpiece.models.new_themes import new_centres
+from topicpiece.support import mapped
 from topicpiece.training.em import expected_counts
 from topicpiece.training.growth import Growth
 from topicpiece.training.plan import sample_size

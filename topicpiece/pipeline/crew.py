@@ -16,17 +16,17 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from topicpiece.devices import CPU
-from topicpiece.errors import InputError
+from topicpiece.distributed.group import Group
+from topicpiece.distributed.places import Place, place_of
 from topicpiece.inputs.documents import Documents
-from topicpiece.launchers import Place, place_of
 from topicpiece.pipeline.part import Given, Part
 from topicpiece.pipeline.request import Request
 from topicpiece.processes.meeting import met
-from topicpiece.processes.team import Team
 from topicpiece.run.documents import Shares
 from topicpiece.run.model import Model
 from topicpiece.settings import ModelSettings, TrainerSettings
+from topicpiece.support.devices import CPU
+from topicpiece.support.errors import InputError
 from topicpiece.text import cache, embeddings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -40,11 +40,11 @@ class Crew:
     """The first process calls its stages in place of the usual ones, and the others `follow`."""
 
     def __init__(
-        self, team: Team, place: Place, trainer: TrainerSettings, device: torch.device
+        self, group: Group, place: Place, trainer: TrainerSettings, device: torch.device
     ) -> None:
         size = trainer.devices if place.starts_others else 1
-        head = team.rank - team.rank % size
-        self.team, self._part = team, Part(team, range(head, head + size), device)
+        head = group.rank - group.rank % size
+        self.group, self._part = group, Part(group, range(head, head + size), device)
         self._unsent: list[tuple[int, int]] = []  # as `Part.take_texts` has them
 
     def give(self, documents: Documents, own_embeddings: Any, request: Request) -> None:
@@ -52,20 +52,20 @@ class Crew:
 
     def follow(self) -> Any:
         """Until the first process gives its result."""
-        while (order := self.team.of_first(("", ())))[0]:
+        while (order := self.group.of_first(("", ())))[0]:
             self._do(order[0], *order[1])
         return order[1]
 
     def dismiss(self, result: Callable[[], Any]) -> None:
         """Only other commands have a use for the result."""
-        self.team.of_first(("", result() if len(self._part.family) < self.team.size else None))
+        self.group.of_first(("", result() if len(self._part.family) < self.group.size else None))
 
     def cleaned(self, texts: pa.ChunkedArray, fingerprint: str, cleaner: Cleaner) -> Corpus:
-        if len(texts) < self.team.size:
+        if len(texts) < self.group.size:
             raise InputError("There are more devices than documents. Use fewer devices.")
         # Parts that begin where the encoder's blocks do find those in the cache, as one would.
         sections = Sections(texts)
-        spans = sections.divided(self.team.size, embeddings.BLOCK_DOCUMENTS)
+        spans = sections.divided(self.group.size, embeddings.BLOCK_DOCUMENTS)
         self._order("begin", spans, fingerprint)
         self._unsent = [sections.holding(span.start) for span in spans]
 
@@ -110,7 +110,7 @@ class Crew:
         self._unsent = []
 
     def _order(self, stage: str, *for_all: Any, **own: Any) -> Any:
-        self.team.of_first((stage, for_all))
+        self.group.of_first((stage, for_all))
         return self._do(stage, *for_all, **own)
 
     def _do(self, stage: str, *for_all: Any, **own: Any) -> Any:
@@ -135,11 +135,11 @@ def crew_for(request: Request, device: torch.device) -> Iterator[Crew | None]:
     if on_cards:
         torch.cuda.set_device(device)
     place = place_of(trainer)
-    with met(place, trainer, on_cards, partial(_help, trainer, on_cards)) as team:
-        yield Crew(team, place, trainer, device)
+    with met(place, trainer, on_cards, partial(_help, trainer, on_cards)) as group:
+        yield Crew(group, place, trainer, device)
 
 
-def _help(trainer: TrainerSettings, on_cards: bool, team: Team, place: Place) -> None:
+def _help(trainer: TrainerSettings, on_cards: bool, group: Group, place: Place) -> None:
     if on_cards:
         torch.cuda.set_device(place.local)
-    Crew(team, place, trainer, torch.device("cuda", place.local) if on_cards else CPU).follow()
+    Crew(group, place, trainer, torch.device("cuda", place.local) if on_cards else CPU).follow()

@@ -7,22 +7,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from topicpiece.analyses.checks import Checks
-from topicpiece.analyses.summary import analyse
-from topicpiece.errors import InputError
 from topicpiece.knowledge.discovery import discover
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.knowledge.naming import Name, name_topics
 from topicpiece.knowledge.opening import open_source
 from topicpiece.run.curation import Curation
-from topicpiece.run.halves import Halves
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
+from topicpiece.run.splits import Splitter
 from topicpiece.settings import KnowledgeSettings
-from topicpiece.spelling import spelled
-from topicpiece.stopwatch import Stopwatch
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
+from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
+from topicpiece.topics.checks import Checks
+from topicpiece.topics.summary import analyse
 
 log = logging.getLogger(__name__)
 
@@ -78,10 +78,10 @@ def with_report(run: Run, options: dict[str, Any], reset: bool = False) -> Run:
     return curated(run, replace(run.model.curation, report=report))
 
 
-def curated(run: Run, curation: Curation, halves: dict[int, Halves] | None = None) -> Run:
+def curated(run: Run, curation: Curation, splitters: dict[int, Splitter] | None = None) -> Run:
     """The topics are found again if `curation` arranges them otherwise."""
-    halves = run.model.halves if halves is None else halves
-    model, results = replace(run.model, curation=curation, halves=halves), run.results
+    splitters = run.model.splitters if splitters is None else splitters
+    model, results = replace(run.model, curation=curation, splitters=splitters), run.results
     if curation.changes == run.model.curation.changes:
         return replace(
             run, model=model, results=replace(results, topics=curation.applied(results.topics))

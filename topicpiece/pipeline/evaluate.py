@@ -8,9 +8,6 @@ from typing import Any
 
 import torch
 
-from topicpiece.analyses.checks import Checks, cleaned, means
-from topicpiece.analyses.summary import analyse, missing_words_warning
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WINDOW, WordPairs
 from topicpiece.evaluation.references import TextReference, reference_of
@@ -23,10 +20,13 @@ from topicpiece.run.model import Model
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.settings import CleaningSettings, RecoverySettings
-from topicpiece.spelling import spelled
-from topicpiece.stopwatch import Stopwatch
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
+from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER
+from topicpiece.topics.checks import Checks, cleaned, means
+from topicpiece.topics.summary import analyse, missing_words_warning
 
 
 def evaluate_model(

@@ -12,12 +12,6 @@ from typing import Any
 
 import torch
 
-from topicpiece import limits
-from topicpiece.analyses.checks import Checks
-from topicpiece.analyses.shares import document_topic, fitted_and_shares
-from topicpiece.analyses.summary import analyse
-from topicpiece.devices import CPU, device_name
-from topicpiece.errors import TopicWarning
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.demo import demo_documents
 from topicpiece.inputs.documents import Documents
@@ -26,9 +20,7 @@ from topicpiece.pipeline import prepare
 from topicpiece.pipeline.crew import Crew, crew_for
 from topicpiece.pipeline.curate import matcher_for, named, with_keywords, with_names, with_stability
 from topicpiece.pipeline.publish import draw_report, renewed
-from topicpiece.pipeline.refits import Refits
 from topicpiece.pipeline.request import Request
-from topicpiece.pipeline.topic_count import choose_topics
 from topicpiece.run import layout, packing
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -39,7 +31,15 @@ from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, begun, claim
 from topicpiece.settings import AUTO
-from topicpiece.stopwatch import Stopwatch
+from topicpiece.support import limits
+from topicpiece.support.devices import CPU, device_name
+from topicpiece.support.errors import TopicWarning
+from topicpiece.support.stopwatch import Stopwatch
+from topicpiece.topics.checks import Checks
+from topicpiece.topics.number import choose_topics
+from topicpiece.topics.shares import document_topic, fitted_and_shares
+from topicpiece.topics.stability import Refits
+from topicpiece.topics.summary import analyse
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network
 
@@ -55,7 +55,7 @@ def fit_files(
         request = request.going_on_from(earlier)
     data, device = request.settings.data, request.device()
     with crew_for(request, device) as crew:
-        if crew and not crew.team.is_first:
+        if crew and not crew.group.is_first:
             crew.give(_read(request), None, asked)
             return crew.follow()
         if out:
@@ -77,7 +77,7 @@ def fit(documents: Documents, request: Request, embeddings: Any = None) -> Run:
     with crew_for(request, device := request.device()) as crew:
         if crew:
             crew.give(documents, embeddings, request)
-            if not crew.team.is_first:
+            if not crew.group.is_first:
                 return packing.unpacked(crew.follow())
         run = _fit(documents, request, embeddings, None, device, crew)
         if crew:

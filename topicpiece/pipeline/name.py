@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import torch
 
 from topicpiece.analyses.typical import typical_rows
-from topicpiece.errors import InputError
 from topicpiece.knowledge.llm import prompt
 from topicpiece.knowledge.llm.asking import Llm, ask, open_llm
 from topicpiece.knowledge.naming import with_reply
@@ -16,7 +15,8 @@ from topicpiece.knowledge.titles import spelled_words
 from topicpiece.pipeline.curate import named, with_names
 from topicpiece.run.run import Run
 from topicpiece.settings import KnowledgeSettings
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 log = logging.getLogger(__name__)
 

@@ -17,19 +17,19 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from topicpiece import mapped, progress
-from topicpiece.analyses.shares import fitted_and_shares
-from topicpiece.errors import InputError
+from topicpiece.distributed.group import Group
 from topicpiece.inputs.documents import Documents
-from topicpiece.processes.team import Team
 from topicpiece.run.documents import Shares
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.settings import DATA, ModelSettings, Settings, differences
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped, progress
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 from topicpiece.text import cache, embeddings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
+from topicpiece.topics.shares import fitted_and_shares
 from topicpiece.training.hooks import Hooks
 from topicpiece.training.job import Job, Trained
 
@@ -48,7 +48,7 @@ class Given:
 
 @dataclass
 class Part:
-    team: Team
+    group: Group
     family: range  # of the processes that one command runs
     device: torch.device
     given: Given | None = None
@@ -60,15 +60,15 @@ class Part:
 
     @property
     def _span(self) -> range:
-        return self._spans[self.team.rank]
+        return self._spans[self.group.rank]
 
     def begin(self, spans: list[range], fingerprint: str) -> None:
         self._spans, work = spans, None
         if self.given:  # whose input may have another path on each machine
             keys, texts = self.given.settings.acting(), self.given.documents.texts
             work = {key: value for key, value in keys.items() if not key.startswith("data.")}
-            work[DATA] = fingerprint if self.team.is_first else cache.fingerprint(texts)
-        first, *others = filter(None, self.team.gathered(work))
+            work[DATA] = fingerprint if self.group.is_first else cache.fingerprint(texts)
+        first, *others = filter(None, self.group.gathered(work))
         if differing := sorted({name for other in others for name in differences(first, other)}):
             raise InputError(
                 f"The processes differ in {', '.join(differing)}. Give all one command. If tasks "
@@ -81,26 +81,26 @@ class Part:
 
         `sections` has the number and the first row of the one in which each part begins.
         """
-        self._section = sections[self.team.rank][0]
+        self._section = sections[self.group.rank][0]
         parts = [slice(sections[rank][1], self._spans[rank].stop) for rank in self.family]
         if not self.given:
-            self._texts = mapped.column(self.team.dealt((), self.family), pa.large_string())
+            self._texts = mapped.column(self.group.dealt((), self.family), pa.large_string())
             return
         self._texts, *others = (self.given.documents.texts[part] for part in parts)
         # Copies, since a slice would be pickled with all that it was cut from.
         blocks = ((pa.concat_arrays(b.chunks) for b in mapped.parts_of(part)) for part in others)
-        list(self.team.dealt(zip_longest((), *blocks), self.family))
+        list(self.group.dealt(zip_longest((), *blocks), self.family))
 
     def clean(self, cleaner: Cleaner) -> Corpus:
         """For the first process, the whole corpus."""
         rows = range(len(self._texts) - len(self._span), len(self._texts))
         with self._shown("cleans"):
             part = cleaner.part(self._texts, rows, self._section)
-        tallies = self.team.at_first(part.tally)
+        tallies = self.group.at_first(part.tally)
         own = cleaner.joined(part, *tallies) if tallies else part.corpus
-        words = self.team.of_first(own.words)
+        words = self.group.of_first(own.words)
         self._inputs = Inputs(own if tallies else own.restrict(words))
-        whole = Corpus.join(words, self.team.collected(_flat(self._inputs.corpus)))
+        whole = Corpus.join(words, self.group.collected(_flat(self._inputs.corpus)))
         return replace(whole, shown=own.shown, listed=own.listed)
 
     def take_corpus(self, whole: Corpus | None = None) -> None:
@@ -115,13 +115,13 @@ class Part:
             vectors, probe = embeddings.for_model(own, encoder, settings, True, self.device, words)
         assert vectors is not None
         self._inputs = replace(self._inputs, embeddings=vectors)
-        return self.team.whole(vectors), probe
+        return self.group.whole(vectors), probe
 
     def take_embeddings(self, width: int, whole: np.ndarray | None = None) -> None:
         parts = (
             mapped.blocks_of(whole[s.start : s.stop]) for s in self._spans if whole is not None
         )
-        blocks = self.team.dealt(zip_longest(*parts), range(self.team.size))
+        blocks = self.group.dealt(zip_longest(*parts), range(self.group.size))
         self._inputs = replace(self._inputs, embeddings=mapped.joined(blocks, np.float32, (width,)))
 
     def train(
@@ -143,7 +143,7 @@ class Part:
             key=record.key,
             hooks=self.given.hooks if self.given else hooks or Hooks(),
             scorer=whole.scorer if whole else None,
-            team=self.team,
+            group=self.group,
             whole=whole,
             span=self._span,
         )
@@ -152,24 +152,24 @@ class Part:
     def infer(self, weights: dict[str, torch.Tensor]) -> tuple[Model, Shares]:
         """For the first process, all the documents' shares."""
         self._model.network.load_state_dict(weights)  # batch norm's means differ between processes
-        model, own = fitted_and_shares(self._model, self._inputs, self.device, self.team)
+        model, own = fitted_and_shares(self._model, self._inputs, self.device, self.group)
         del self._inputs
-        return model, Shares(self.team.whole(own.topics))
+        return model, Shares(self.group.whole(own.topics))
 
     def _own(self, whole: Corpus | None) -> Corpus:
         """Of a corpus that only the first process has."""
-        words = self.team.of_first(whole.words if whole else [])
+        words = self.group.of_first(whole.words if whole else [])
         parts = (_flat(whole.between(span.start, span.stop)) for span in self._spans if whole)
-        return Corpus.join(words, self.team.dealt(zip_longest(*parts), range(self.team.size)))
+        return Corpus.join(words, self.group.dealt(zip_longest(*parts), range(self.group.size)))
 
     def _shown(self, does: str) -> AbstractContextManager[None]:
         """Each says what it does, and the first one's progress stands for all."""
         name, documents = (
-            f"Process {self.team.rank} on {socket.gethostname()}",
+            f"Process {self.group.rank} on {socket.gethostname()}",
             self._spans[-1].stop,
         )
         log.info(f"{name} {does} {len(self._span):,} of {documents:,} documents")
-        return nullcontext() if self.team.is_first else progress.hushed()
+        return nullcontext() if self.group.is_first else progress.hushed()
 
 
 def _flat(corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:

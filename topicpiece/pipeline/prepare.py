@@ -13,8 +13,6 @@ import numpy as np
 import pyarrow.compute as pc
 import torch
 
-from topicpiece import limits, mapped
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.covariates import Covariates
 from topicpiece.inputs.documents import Documents
 from topicpiece.models.spec import ModelSpec
@@ -22,7 +20,9 @@ from topicpiece.pipeline.crew import Crew
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import DataRecord
 from topicpiece.settings import AUTO, Settings
-from topicpiece.spelling import spelled, the_texts
+from topicpiece.support import limits, mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled, the_texts
 from topicpiece.text import cache, keywords, lists, sequences, spacy_lemmas, vocabulary
 from topicpiece.text import embeddings as embedding
 from topicpiece.text.cleaning import Cleaner

@@ -13,9 +13,6 @@ from typing import Any
 
 import torch
 
-from topicpiece import mapped
-from topicpiece.errors import TopicWarning
-from topicpiece.files import write_text
 from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline.curate import with_report
 from topicpiece.report.content import content
@@ -25,6 +22,9 @@ from topicpiece.run.documents import stored_names
 from topicpiece.run.run import Run, load_model
 from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, claim, write_run
+from topicpiece.support import mapped
+from topicpiece.support.errors import TopicWarning
+from topicpiece.support.files import write_text
 
 log = logging.getLogger(__name__)
 

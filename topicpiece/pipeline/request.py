@@ -10,15 +10,15 @@ from typing import Any
 
 import torch
 
-from topicpiece.devices import training_device
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.knowledge.opening import check_exists
 from topicpiece.models.registry import DEFAULT, NEURAL_DEFAULT, model_spec, shortcut_defaults
 from topicpiece.models.spec import ModelSpec
-from topicpiece.options import Option
 from topicpiece.run.record import Record
 from topicpiece.settings import AUTO, Settings, TrainerSettings, option_key
-from topicpiece.spelling import spelled
+from topicpiece.support.devices import training_device
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import Option
+from topicpiece.support.spelling import spelled
 from topicpiece.text import keywords
 from topicpiece.training.hooks import Hooks
 

@@ -12,10 +12,6 @@ from typing import Any
 import pyarrow as pa
 import torch
 
-from topicpiece.analyses.shares import inputs_of, shares_of, warn_of_drift
-from topicpiece.devices import choose_device
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.export import check_table_path, columns_with_formulas, write_tables
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.opening import suffix
@@ -26,7 +22,11 @@ from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import DataSettings, Settings
-from topicpiece.spelling import spelled
+from topicpiece.support.devices import choose_device
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.export import check_table_path, columns_with_formulas, write_tables
+from topicpiece.support.spelling import spelled
+from topicpiece.topics.shares import inputs_of, shares_of, warn_of_drift
 
 log = logging.getLogger(__name__)
 

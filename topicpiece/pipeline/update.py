@@ -13,17 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from topicpiece import limits, mapped
 from topicpiece.analyses import changes
-from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.groups import split_columns
-from topicpiece.analyses.shares import inputs_of, shares_of
-from topicpiece.analyses.summary import analyse
-from topicpiece.devices import choose_device, device_name
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.documents import Documents
-from topicpiece.pipeline.growing import Grower
 from topicpiece.pipeline.publish import draw_report
 from topicpiece.pipeline.transform import read_as_fitted
 from topicpiece.run import joining
@@ -34,9 +27,16 @@ from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.run.writer import claim
 from topicpiece.settings import Settings
-from topicpiece.spelling import spelled
-from topicpiece.stopwatch import Stopwatch
+from topicpiece.support import limits, mapped
+from topicpiece.support.devices import choose_device, device_name
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
+from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text import cache, keywords
+from topicpiece.topics.checks import Checks
+from topicpiece.topics.growing import Grower
+from topicpiece.topics.shares import inputs_of, shares_of
+from topicpiece.topics.summary import analyse
 from topicpiece.training.growth import Growing
 from topicpiece.training.network import Network
 
@@ -98,7 +98,7 @@ def update(
     model = replace(
         model,
         curation=curation.with_topics(old.topics, grower.shares(model), grower.stability(model)),
-        halves={number: halves.widened(tokens) for number, halves in old.halves.items()},
+        splitters={number: each.widened(tokens) for number, each in old.splitters.items()},
     )
     watch.lap("refit")
 

@@ -20,7 +20,7 @@ from multiprocessing.connection import wait
 from typing import Any, Self
 from weakref import WeakSet
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 # A silent host is given up after 25 seconds. A system may lack some of these options.
 _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4, "TCP_USER_TIMEOUT": 25_000}

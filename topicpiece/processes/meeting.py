@@ -24,12 +24,12 @@ import torch.distributed as dist
 import torch.multiprocessing
 from tqdm import tqdm
 
-from topicpiece import console, progress, spelling
-from topicpiece.errors import TopicWarning
-from topicpiece.launchers import Place
+from topicpiece.distributed.group import Group
+from topicpiece.distributed.places import Place
 from topicpiece.processes.lifelines import Lifelines, ProcessError, heard, say
-from topicpiece.processes.team import Team
 from topicpiece.settings import TrainerSettings
+from topicpiece.support import console, progress, spelling
+from topicpiece.support.errors import TopicWarning
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ _served: dict[int, dist.Store] = {}
 
 @contextmanager
 def met(
-    place: Place, trainer: TrainerSettings, on_cards: bool, helper: Callable[[Team, Place], Any]
-) -> Iterator[Team]:
+    place: Place, trainer: TrainerSettings, on_cards: bool, helper: Callable[[Group, Place], Any]
+) -> Iterator[Group]:
     """Each process that this one starts calls `helper`, and knows nothing else of the command."""
     with ExitStack() as stack:
         helpers, file = [], ""
@@ -60,8 +60,8 @@ def met(
             )
             helpers = started.processes
         try:
-            with _joined(place, trainer, on_cards, file, helpers) as team:
-                yield team
+            with _joined(place, trainer, on_cards, file, helpers) as group:
+                yield group
         finally:
             for process in helpers:  # which hold nothing that is not in the first or the cache
                 process.kill()
@@ -75,7 +75,7 @@ def _help(
     on_cards: bool,
     file: str,
     manner: tuple[spelling.Door, bool],
-    helper: Callable[[Team, Place], Any],
+    helper: Callable[[Group, Place], Any],
 ) -> None:
     place, parent = replace(place, local=number + 1), multiprocessing.parent_process()
     warnings.simplefilter("ignore", TopicWarning)  # the first process gives them
@@ -84,9 +84,9 @@ def _help(
         with (
             spelling.through(manner[0]),
             console.progress(manner[1]),
-            _joined(place, trainer, on_cards, file, []) as team,
+            _joined(place, trainer, on_cards, file, []) as group,
         ):
-            helper(team, place)
+            helper(group, place)
     except BaseException:  # the command has been told, and tells the user if it lives
         assert parent is not None
         parent.join(1)
@@ -98,35 +98,35 @@ def _help(
 @contextmanager
 def _joined(
     place: Place, trainer: TrainerSettings, on_cards: bool, file: str, helpers: list[Any]
-) -> Iterator[Team]:
-    team = Team(place.node * trainer.devices + place.local, trainer.processes)
+) -> Iterator[Group]:
+    group = Group(place.node * trainer.devices + place.local, trainer.processes)
     is_helper = place.starts_others and place.local > 0
-    with ExitStack() as later, Lifelines(_name(team.rank), speaks=not is_helper) as lines:
-        for number, process in enumerate(helpers, team.rank + 1):
+    with ExitStack() as later, Lifelines(_name(group.rank), speaks=not is_helper) as lines:
+        for number, process in enumerate(helpers, group.rank + 1):
             lines.watch(process.sentinel, _name(number))
         if is_helper and (parent := multiprocessing.parent_process()):
-            lines.watch(parent.sentinel, _name(team.rank - place.local))
+            lines.watch(parent.sentinel, _name(group.rank - place.local))
         elif trainer.nodes > 1:
-            log.info("Waiting for all %d processes at %s:%d", team.size, place.address, place.port)
+            log.info("Waiting for all %d processes at %s:%d", group.size, place.address, place.port)
         try:
-            store = _store(place, team, file)
+            store = _store(place, group, file)
             host = place.address if trainer.nodes > 1 else _LOOPBACK
-            (_await_lines if team.is_first else _tie_line)(lines, store, team, host)
+            (_await_lines if group.is_first else _tie_line)(lines, store, group, host)
             backend = "cpu:gloo,cuda:nccl" if on_cards else "gloo"
-            dist.init_process_group(backend, None, _TO_WORK, team.size, team.rank, store)
+            dist.init_process_group(backend, None, _TO_WORK, group.size, group.rank, store)
         except (RuntimeError, OSError) as error:
             _served.pop(place.port, None)
             raise _unmet(place, error) from error
         later.callback(dist.destroy_process_group)  # only once the others know of any failure
         lines.forget_sentinels()
-        yield team
-        team.gathered(None)
+        yield group
+        group.gathered(None)
 
 
-def _store(place: Place, team: Team, file: str) -> dist.Store:
+def _store(place: Place, group: Group, file: str) -> dist.Store:
     if file:
-        return dist.FileStore(file, team.size)
-    serves = team.is_first and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
+        return dist.FileStore(file, group.size)
+    serves = group.is_first and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
     store: dist.Store = dist.TCPStore(
         *(place.address, place.port, None, serves, _TO_COME),
         wait_for_workers=False,
@@ -135,15 +135,17 @@ def _store(place: Place, team: Team, file: str) -> dist.Store:
     if serves:
         _served[place.port] = store
     store = dist.PrefixStore(f"topicpiece{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
-    return dist.PrefixStore(f"fit{store.add(f'fits{team.rank}', 1)}", store)
+    return dist.PrefixStore(f"fit{store.add(f'fits{group.rank}', 1)}", store)
 
 
-def _await_lines(lines: Lifelines, store: dist.Store, team: Team, host: str) -> None:
+def _await_lines(lines: Lifelines, store: dist.Store, group: Group, host: str) -> None:
     both = host != _LOOPBACK and socket.has_dualstack_ipv6()
     own = _LOOPBACK if host == _LOOPBACK else "", 0
     family, word = socket.AF_INET6 if both else socket.AF_INET, secrets.token_hex()
-    missing, end = set(range(1, team.size)), time.monotonic() + _TO_COME.total_seconds()
-    with socket.create_server(own, family=family, backlog=team.size, dualstack_ipv6=both) as server:
+    missing, end = set(range(1, group.size)), time.monotonic() + _TO_COME.total_seconds()
+    with socket.create_server(
+        own, family=family, backlog=group.size, dualstack_ipv6=both
+    ) as server:
         server.settimeout(0.5)
         store.set("line", f"{server.getsockname()[1]} {word}")
         while missing:
@@ -159,11 +161,11 @@ def _await_lines(lines: Lifelines, store: dist.Store, team: Team, host: str) -> 
     store.set("all", lines.name)
 
 
-def _tie_line(lines: Lifelines, store: dist.Store, team: Team, host: str) -> None:
+def _tie_line(lines: Lifelines, store: dist.Store, group: Group, host: str) -> None:
     store.wait(["line"], _TO_COME)
     port, word = store.get("line").decode().split()
     line = socket.create_connection((host, int(port)), _TO_CONNECT.total_seconds())
-    say(line, [word, team.rank, lines.name])
+    say(line, [word, group.rank, lines.name])
     lines.watch(line, "Process 0")
     store.wait(["all"], _TO_COME)
     lines.watch(line, store.get("all").decode())

@@ -11,13 +11,13 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from topicpiece import mapped
 from topicpiece.kernels import csr, ragged
 from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.copies import sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.kernels.tally import Tally
 from topicpiece.recovery.means import word_scores
+from topicpiece.support import mapped
 
 ROUNDS = 4
 RARITY_WEIGHT = 0.4

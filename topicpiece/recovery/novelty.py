@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from topicpiece import mapped
-from topicpiece.devices import gpu_memory
 from topicpiece.kernels import ragged
 from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.copies import fetched, sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.support import mapped
+from topicpiece.support.devices import gpu_memory
 
 _BLOCK_WORDS, _CARD_WORDS = 1 << 19, 1 << 21
 _WORDS_A_DOCUMENT = 16  # beside its own, since its shares take room too

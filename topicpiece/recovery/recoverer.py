@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from topicpiece import mapped
-from topicpiece.devices import gpu_memory
 from topicpiece.recovery.attribution import Attribution, attribute, relevance
 from topicpiece.recovery.ranking import top_words
 from topicpiece.recovery.words import recover_by_mean
 from topicpiece.settings import RecoverySettings
+from topicpiece.support import mapped
+from topicpiece.support.devices import gpu_memory
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import WordTokenizer
 from topicpiece.text.vocabulary import Vocabulary

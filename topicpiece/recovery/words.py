@@ -11,10 +11,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from topicpiece.errors import InputError
 from topicpiece.recovery.means import word_scores
 from topicpiece.recovery.ranking import top_words
 from topicpiece.settings import MEANS, RecoverySettings
+from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import load_tokenizer, word_token_matrix
 
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
-from topicpiece import mapped
 from topicpiece.analyses.cells import with_shares
-from topicpiece.report.atlas import atlas, sample_rows
+from topicpiece.report.document_map import document_map, sample_rows
 from topicpiece.report.effects import effects_of
 from topicpiece.report.folders import settings_of, without_folders
 from topicpiece.report.groupings import groupings
@@ -19,6 +18,7 @@ from topicpiece.report.tree import Kinship
 from topicpiece.report.words import words
 from topicpiece.run import edits
 from topicpiece.settings import WEAK
+from topicpiece.support import mapped
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -61,7 +61,7 @@ def content(
         "appliedEdits": run.model.curation.edit_ids,
         "topics": topics(run, kinship),
         "tree": kinship.tree(),
-        "map": atlas(mapped.take(run.recoverer.document_topic, sample), kinship.likeness),
+        "map": document_map(mapped.take(run.recoverer.document_topic, sample), kinship.likeness),
         "texts": held,
         "words": words(run, [document["text"] for document in held["documents"]] if held else []),
         "prevalence": shares,

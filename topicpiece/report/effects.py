@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from topicpiece.errors import TopicWarning
+from topicpiece.support.errors import TopicWarning
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

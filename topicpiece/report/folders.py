@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
 from topicpiece.analyses import strings
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.documents import is_string
+from topicpiece.support import mapped
+from topicpiece.support.export import is_string
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

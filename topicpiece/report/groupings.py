@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow.compute as pc
 
-from topicpiece import mapped
 from topicpiece.analyses.dates import period_of
 from topicpiece.analyses.groups import (
     Groups,
@@ -21,11 +20,12 @@ from topicpiece.analyses.groups import (
     split_columns,
 )
 from topicpiece.analyses.prevalence import mean_shares
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.report.values import rounded
 from topicpiece.settings import PERIODS
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

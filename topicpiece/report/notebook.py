@@ -6,8 +6,8 @@ import html
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from topicpiece.errors import InputError
-from topicpiece.files import expanded, write_text
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded, write_text
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from topicpiece.files import write_text
+from topicpiece.support.files import write_text
 
 _IMPORT = re.compile(r'^(?:import \{[\w\s,]*\} from|@?import) "(\.[^"]+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:const|class|function|async function) (\w+))", re.MULTILINE)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece import mapped
 from topicpiece.analyses.groups import split_columns
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.report.folders import FILE_COLUMN
 from topicpiece.report.values import rounded
+from topicpiece.support import mapped
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece.analyses.splitting import can_split
 from topicpiece.report.tree import Kinship
 from topicpiece.report.values import rounded, shown
 from topicpiece.settings import RECOVERIES
+from topicpiece.topics.splitting import can_split
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece import mapped
 from topicpiece.report.values import shown
+from topicpiece.support import mapped
 
 if TYPE_CHECKING:
     from scipy.cluster.hierarchy import ClusterNode

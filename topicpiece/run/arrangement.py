@@ -13,7 +13,7 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import sparse
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 
 class Split(TypedDict):

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from topicpiece.errors import InputError
-from topicpiece.files import read_json, reading, write_json
 from topicpiece.knowledge.naming import Name, laid_over
 from topicpiece.run import layout
 from topicpiece.run.arrangement import Arrangement
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import read_json, reading, write_json
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topicpiece import mapped
-from topicpiece.files import reading
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run.results import Results, topic_columns
+from topicpiece.support import mapped
+from topicpiece.support.files import reading
 
 _SHARE = re.compile(r"topic_\d+")
 _RESERVED = re.compile(r"row|topic_\d+|main_label")

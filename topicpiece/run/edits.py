@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from topicpiece.errors import InputError, check_version
 from topicpiece.run.model import Model
+from topicpiece.support.errors import InputError, check_version
 
 FORMAT_VERSION = 1
 

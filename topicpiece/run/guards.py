@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from topicpiece.errors import InputError
-from topicpiece.files import read_json, reading
 from topicpiece.run import layout
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import read_json, reading
+from topicpiece.support.spelling import spelled
 from topicpiece.text import embeddings
 
 _LOCK = ".topicpiece.lock"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from topicpiece import mapped
-from topicpiece.files import reading
 from topicpiece.run import layout
 from topicpiece.run.record import Record
+from topicpiece.support import mapped
+from topicpiece.support.files import reading
 from topicpiece.text import embeddings as embedding
 from topicpiece.text.corpus import Corpus
 

@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import limits, mapped
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.documents import Documents, is_string, origins_of, repeated
+from topicpiece.inputs.documents import Documents, origins_of, repeated
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run import texts
 from topicpiece.run.documents import stored_names
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
+from topicpiece.support import limits, mapped
+from topicpiece.support.export import is_string
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import WordTokenizer, load_tokenizer, word_token_matrix
 from topicpiece.text.vocabulary import Vocabulary

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import KINDS
 from topicpiece.training import checkpoints, history
 

@@ -11,17 +11,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from topicpiece import limits
-from topicpiece.errors import InputError
-from topicpiece.files import atomic, read_json, reading, write_json
 from topicpiece.recovery.novelty import novelty
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.run import halves, layout
-from topicpiece.run.absent import Absent
+from topicpiece.run import layout, splits
 from topicpiece.run.curation import Curation
 from topicpiece.run.documents import Shares
-from topicpiece.run.halves import Halves
 from topicpiece.run.record import Record
+from topicpiece.run.splits import Splitter
+from topicpiece.run.uninstalled import Uninstalled
+from topicpiece.support import limits
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import atomic, read_json, reading, write_json
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import KINDS, WordTokenizer
@@ -42,7 +42,7 @@ class Model:
     network: Network
     curation: Curation = field(default_factory=Curation)
     fitted: FittedTopics | None = None  # which then gives the shares, from the network's own
-    halves: dict[int, Halves] = field(default_factory=dict)  # of each split, by its new number
+    splitters: dict[int, Splitter] = field(default_factory=dict)  # of each split, by its new number
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
@@ -59,7 +59,7 @@ class Model:
             torch.default_generator.manual_seed(record.settings.seed)
             network = record.spec.build(sizes, model.options)
         if data.keywords:
-            network.seek(torch.from_numpy(vocabulary.marking(data.keywords.values())))
+            network.seek(torch.from_numpy(vocabulary.indicator(data.keywords.values())))
         return cls(record, cleaner, vocabulary, network.eval())
 
     @property
@@ -93,7 +93,7 @@ class Model:
         if not any(curation.changes):
             return topic_token
         weighted = topic_token.numpy().T * (np.array(curation.shares, np.float32) + 1e-9)
-        fractions = [self.halves[s["new"]].of_tokens(s["fraction"]) for s in curation.splits]
+        fractions = [self.splitters[s["new"]].of_tokens(s["fraction"]) for s in curation.splits]
         found = torch.from_numpy(curation.arranged(weighted, fractions).T.copy())
         return found / found.sum(1, keepdim=True)
 
@@ -122,8 +122,8 @@ class Model:
         _save(self.network.state_dict(), folder / layout.WEIGHTS)
         if self.fitted:
             _save(self.fitted.state_dict(), folder / layout.FITTED_TOPICS)
-        if self.halves:
-            _save(halves.stored(self.halves), folder / layout.SPLITS)
+        if self.splitters:
+            _save(splits.stored(self.splitters), folder / layout.SPLITS)
         if self.record.package:
             _save({"topic_token": self._topic_token()}, folder / layout.TOPIC_TOKEN)
 
@@ -141,8 +141,8 @@ class Model:
                 if checkpoint or not record.package:
                     raise
                 with reading(folder / layout.TOPIC_TOKEN) as path:
-                    absent = Absent(weights, load_file(path)["topic_token"], str(error))
-                model = cls(record, cleaner, vocabulary, absent)
+                    stand_in = Uninstalled(weights, load_file(path)["topic_token"], str(error))
+                model = cls(record, cleaner, vocabulary, stand_in)
         if checkpoint:  # whose topics are not those that were fitted, named or merged
             return replace(model, curation=Curation(stability=_stability(folder, weights)))
         if record.fits_shares:
@@ -153,7 +153,9 @@ class Model:
         model = replace(model, curation=Curation.load(folder))
         if numbers := [split["new"] for split in model.curation.splits]:
             with reading(folder / layout.SPLITS) as path:
-                return replace(model, halves=halves.load(path, numbers, len(vocabulary.piece_ids)))
+                return replace(
+                    model, splitters=splits.load(path, numbers, len(vocabulary.piece_ids))
+                )
         return model
 
     @classmethod

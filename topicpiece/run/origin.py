@@ -13,10 +13,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from topicpiece.errors import InputError
-from topicpiece.files import expanded, read_json
 from topicpiece.run import layout
 from topicpiece.settings import Settings
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded, read_json
 
 # These may name a folder. Any other value is an input where it names a file.
 _FOLDERS = (

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from topicpiece import __version__
-from topicpiece.errors import InputError, check_version
-from topicpiece.files import read_json, reading, write_json
 from topicpiece.inputs.covariates import Covariates
 from topicpiece.models.registry import model_names, model_spec, shortcut_defaults
 from topicpiece.models.spec import ModelSpec
 from topicpiece.run import layout, unstated
 from topicpiece.settings import DATA, SHORTCUTS, Settings, differences
+from topicpiece.support.errors import InputError, check_version
+from topicpiece.support.files import read_json, reading, write_json
 from topicpiece.training.network import Network
 
 _PACKAGES = (

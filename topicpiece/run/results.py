@@ -9,11 +9,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicpiece.export import write_table
-from topicpiece.files import read_json, reading, write_json
 from topicpiece.knowledge.titles import with_titles
 from topicpiece.run import layout
 from topicpiece.run.arrangement import no_topic
+from topicpiece.support.export import write_table
+from topicpiece.support.files import read_json, reading, write_json
 
 _LAST = ("shown", "title")  # in topics.csv, so that no released column moves
 

@@ -11,9 +11,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from topicpiece.errors import InputError
-from topicpiece.export import write_tables
-from topicpiece.files import reading
 from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout
@@ -24,7 +21,10 @@ from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.run.sources import Sources
 from topicpiece.run.texts import Texts
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import write_tables
+from topicpiece.support.files import reading
+from topicpiece.support.spelling import spelled
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topicpiece import mapped
-from topicpiece.export import write_table
-from topicpiece.files import reading
 from topicpiece.inputs.documents import Documents, origins_of
 from topicpiece.inputs.tables import parquet_parts
 from topicpiece.run import layout
 from topicpiece.run.texts import Held, Rows, Stored, Texts
+from topicpiece.support import mapped
+from topicpiece.support.export import write_table
+from topicpiece.support.files import reading
 
 EXCERPT_CHARACTERS = 1000
 _ORIGIN_BYTES = 256  # of a row, with its file's path spelled out

@@ -14,11 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from topicpiece import mapped
-from topicpiece.errors import InputError
-from topicpiece.export import write_tables
-from topicpiece.files import atomic, reading
 from topicpiece.inputs.tables import parquet_parts
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import write_tables
+from topicpiece.support.files import atomic, reading
 
 GROUP_BYTES = 1 << 18  # of a row group, all of which is unpacked for one of its texts
 _OFFSET = 8  # bytes that even an empty text takes

@@ -12,16 +12,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from topicpiece.errors import InputError
-from topicpiece.export import for_excel, is_for_excel
-from topicpiece.files import atomic
 from topicpiece.run import layout
 from topicpiece.run.guards import locked, require_ours, require_same_inputs
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.export import for_excel, is_for_excel
+from topicpiece.support.files import atomic
+from topicpiece.support.spelling import spelled
 
 _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)

@@ -12,9 +12,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from topicpiece.errors import InputError, TopicWarning, check_version
 from topicpiece.inputs.reading import read_records
 from topicpiece.studies.key import FORMAT_VERSION, Key, Question
+from topicpiece.support.errors import InputError, TopicWarning, check_version
 
 SAME = 3  # a pair's third choice
 _MTURK = ("WorkerId", "Input.study", "Input.question", "Answer.choice")

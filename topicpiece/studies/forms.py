@@ -9,10 +9,10 @@ from string import Template
 import pyarrow as pa
 import regex
 
-from topicpiece.export import write_table
-from topicpiece.files import write_text
 from topicpiece.report.page import asset, joined, write_page
 from topicpiece.studies.key import FORMAT_VERSION, Key, Question
+from topicpiece.support.export import write_table
+from topicpiece.support.files import write_text
 
 FOLDER = "participants"
 _MOST_OPTIONS = 6

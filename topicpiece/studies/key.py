@@ -7,8 +7,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from topicpiece.errors import InputError, check_version
-from topicpiece.files import read_json, write_json
+from topicpiece.support.errors import InputError, check_version
+from topicpiece.support.files import read_json, write_json
 
 FORMAT_VERSION = 1  # of the key, and of the answers that the questionnaire saves
 FILE = "key.json"

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.settings import TASKS
@@ -19,6 +18,7 @@ from topicpiece.studies.pairs import pair_questions
 from topicpiece.studies.shown import Shown
 from topicpiece.studies.topic_intrusion import topic_questions
 from topicpiece.studies.word_intrusion import word_questions
+from topicpiece.support.errors import InputError, TopicWarning
 
 log = logging.getLogger(__name__)
 

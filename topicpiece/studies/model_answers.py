@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from topicpiece.errors import InputError
-from topicpiece.files import write_json
 from topicpiece.inputs.documents import Documents
 from topicpiece.studies.key import FORMAT_VERSION, Key
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import write_json
 from topicpiece.text.embeddings import embed
 from topicpiece.text.phrases import JOINER
 

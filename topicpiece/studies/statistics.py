@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from topicpiece.analyses.tables import Column, Table
+from topicpiece.output.tables import Column, Table
 from topicpiece.studies.answers import SAME, Answer
 from topicpiece.studies.key import Key, Subject
 

@@ -7,13 +7,13 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from topicpiece import mapped
 from topicpiece.analyses.cells import rows_where, with_shares
-from topicpiece.analyses.checks import own_shares
-from topicpiece.errors import InputError
 from topicpiece.run.sources import EXCERPT_CHARACTERS
 from topicpiece.studies.key import Question
 from topicpiece.studies.shown import Shown
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.topics.checks import own_shares
 
 _KEY_TOPICS, _TOPIC_WORDS = 3, 8
 _NEGLIGIBLE = 0.1  # of the share of the last main topic

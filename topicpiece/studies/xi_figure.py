@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from topicpiece.analyses.figures import Figure
-from topicpiece.analyses.tables import Table
+from topicpiece.output.figures import Figure
+from topicpiece.output.tables import Table
 from topicpiece.studies.statistics import ALL, CHANCE
 
 _MARKERS = "os^Dv<>p"

@@ -8,7 +8,7 @@ import hydra
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
-from topicpiece import console
+from topicpiece.support import console
 from topicpiece.sweep import resources, schema
 
 

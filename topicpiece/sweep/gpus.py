@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 import torch
 from filelock import FileLock, Timeout
 
-from topicpiece.devices import survey_cards
-from topicpiece.files import cache_folder
 from topicpiece.pipeline.fit import Request
+from topicpiece.support.devices import survey_cards
+from topicpiece.support.files import cache_folder
 
 log = logging.getLogger(__name__)
 

@@ -14,17 +14,17 @@ from typing import Any, cast
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from topicpiece import console
-from topicpiece.errors import InputError
+from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.protocol import quality
-from topicpiece.launchers import as_launched, is_first
 from topicpiece.models.registry import NEURAL_DEFAULT, model_spec, shortcut_defaults
+from topicpiece.output.topics import print_results
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import AUTO, Settings, TrainerSettings
+from topicpiece.support.errors import InputError
 from topicpiece.sweep.gpus import own_gpu
 from topicpiece.sweep.objects import dotted, made, objects
 from topicpiece.training.hooks import hooked
@@ -45,7 +45,7 @@ def run_job(config: DictConfig) -> float:
     request = job_request(config, typed)
     results = _fit(config, request, folder, config.resume)
     if is_first(request.settings):
-        console.print_results(results.topics, results.metrics, request.spec.name)
+        print_results(results.topics, results.metrics, request.spec.name)
         print(f"The run is in {folder}")
     return _objective(config, results)
 

@@ -10,7 +10,7 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from omegaconf import DictConfig, ListConfig
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 
 def objects(node: Any, key: str, folder: Path) -> list[Any]:

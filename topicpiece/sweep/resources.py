@@ -8,9 +8,9 @@ from itertools import product
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
-from topicpiece.errors import InputError
 from topicpiece.models.registry import model_spec
 from topicpiece.settings import DEVICES
+from topicpiece.support.errors import InputError
 
 
 def parallel_jobs(*, _root_: DictConfig) -> int:

@@ -8,9 +8,9 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 
-from topicpiece.errors import InputError
 from topicpiece.models.registry import model_names, model_spec, shortcuts
 from topicpiece.settings import AUTO, ModelSettings, Settings, TokenizerSettings
+from topicpiece.support.errors import InputError
 
 ModelKeys: Any = make_dataclass(
     "ModelKeys",

@@ -9,8 +9,8 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from topicpiece import console
 from topicpiece.run import layout
+from topicpiece.support import console
 
 
 class Study(Callback):

@@ -8,17 +8,17 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from topicpiece import console
 from topicpiece.run import layout
+from topicpiece.support import console
 
 
 class Tables(Callback):
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         # These are slow to import.
-        from topicpiece.analyses.checks import Checks
         from topicpiece.analyses.compare.comparison import Comparison
         from topicpiece.analyses.compare.groups import read_groups
-        from topicpiece.devices import choose_device
+        from topicpiece.support.devices import choose_device
+        from topicpiece.topics.checks import Checks
 
         sweep = Path(config.hydra.sweep.dir)
         if not any(sweep.glob(f"*/{layout.ERROR}")):  # the sweep is then repeated

@@ -18,8 +18,8 @@ import pyarrow as pa
 from filelock import FileLock
 from safetensors import SafetensorError
 
-from topicpiece import cache_space, mapped
-from topicpiece.files import cache_folder
+from topicpiece.support import cache_space, mapped
+from topicpiece.support.files import cache_folder
 from topicpiece.text import spacy_lemmas
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import torch
 
-from topicpiece.errors import InputError
 from topicpiece.kernels import ragged
 from topicpiece.kernels.copies import sent
+from topicpiece.support.errors import InputError
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

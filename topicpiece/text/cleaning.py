@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import limits, progress
-from topicpiece.errors import InputError
 from topicpiece.settings import CleaningSettings, differences
+from topicpiece.support import limits, progress
+from topicpiece.support.errors import InputError
 from topicpiece.text import (
     debris,
     first_rules,

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicpiece import mapped
 from topicpiece.kernels import ragged
+from topicpiece.support import mapped
 
 _MOST_INT32 = np.iinfo(np.int32).max
 

@@ -15,7 +15,7 @@ Read = Callable[[str, bool], Found]  # of a string, and whether its case says no
 _AROUND = regex.compile(r"^\W+|\W+$")
 
 
-def marking(read: Read, rules: Rules, lexicon: Lexicon | None) -> Read:
+def keeping_dropped(read: Read, rules: Rules, lexicon: Lexicon | None) -> Read:
     """The first rules have no `lexicon`, and drop a string only as a whole."""
     stops = frozenset(rules.stop_words)
 

@@ -18,13 +18,13 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from topicpiece import cache_space, mapped, progress
-from topicpiece.devices import gpu_memory, is_out_of_memory
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import expanded
 from topicpiece.inputs.documents import Documents
 from topicpiece.settings import ModelSettings
-from topicpiece.spelling import spelled
+from topicpiece.support import cache_space, mapped, progress
+from topicpiece.support.devices import gpu_memory, is_out_of_memory
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 from topicpiece.text import cache
 from topicpiece.text.chunks import Embedder, prompt_of
 

@@ -14,13 +14,13 @@ from typing import Any
 
 import pandas as pd
 
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import expanded
 from topicpiece.inputs.columns import is_filler
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.opening import explained, suffix
 from topicpiece.settings import DataSettings
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 from topicpiece.text import lists
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import regex
 import stopwordsiso
 
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
 from topicpiece.text import segmenters, strings
 from topicpiece.text.lemmas import LANGUAGES
 from topicpiece.text.stop_words import stop_words

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 import regex
 
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import expanded
 from topicpiece.inputs.reading import read_list
 from topicpiece.settings import CleaningSettings
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 from topicpiece.text.lemmas import lemma_of
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK, MAX_WORD_LENGTH, Rules

@@ -49,7 +49,7 @@ class _Reading:
         self._parts = self._lexicon.parts if self._lexicon else cache(first_rules.parts)
         read = self._lexicon.found if self._lexicon else _by_first_rules(rules)
         if rules.marks_dropped:
-            read = dropped.marking(read, rules, self._lexicon)
+            read = dropped.keeping_dropped(read, rules, self._lexicon)
         self._telling, self._blind = Memo(read, blind=False), Memo(read, blind=True)
 
     @property

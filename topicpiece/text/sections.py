@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
 from topicpiece.kernels import ragged
+from topicpiece.support import mapped
 
 # A section's words are numbered in order of appearance, and then its phrases. That breaks ties in
 # the vocabulary, so a run that began with another size could not be resumed.

@@ -7,7 +7,7 @@ from functools import cache
 
 import regex
 
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 
 Segmenter = Callable[[str], list[str]]
 FIRST_SEGMENTED = ("zh", "ja")  # by the first rules too

@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from topicpiece.errors import InputError
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import ragged
+from topicpiece.support.errors import InputError
 from topicpiece.text import cache
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus

@@ -12,10 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicpiece import progress
-from topicpiece.errors import InputError
-from topicpiece.files import expanded
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 from topicpiece.text.lexicon import Lexicon
 
 _CHUNK_CHARACTERS = 100_000  # spaCy's memory grows with a text's length

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
 WRITTEN, LISTED, PAIRED, TWIN = 0, 1, 2, 255  # how a string came about. Each round pairs anew

@@ -14,10 +14,10 @@ import sentencepiece
 import tokenizers
 from scipy import sparse
 
-from topicpiece.errors import InputError
-from topicpiece.files import expanded
 from topicpiece.kernels import ragged
 from topicpiece.settings import TokenizerSettings
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
 
 LLAMA = "hf-internal-testing/llama-tokenizer"
 # tokenizer.json comes first because it numbers the pieces as the repository's own model does.

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from topicpiece import limits
-from topicpiece.errors import InputError
 from topicpiece.settings import CleaningSettings, TokenizerSettings
-from topicpiece.spelling import spelled, the_texts
+from topicpiece.support import limits
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled, the_texts
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import Tokenizer, WordTokenizer, build_tokenizer, word_token_matrix
 
@@ -65,7 +65,7 @@ class Vocabulary:
         """Word-by-token counts of any words. Pieces that are not the model's tokens are dropped."""
         return word_token_matrix(self.tokenizer, words)[:, self.piece_ids]
 
-    def marking(self, groups: Iterable[list[str]]) -> np.ndarray:
+    def indicator(self, groups: Iterable[list[str]]) -> np.ndarray:
         """Shape (tokens, groups): 1 for the tokens of each group's words."""
         counts = [self.tokenize(words).sum(axis=0) for words in groups]
         return (np.column_stack(counts) > 0).astype(np.float32)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from topicpiece.errors import InputError
-from topicpiece.files import expanded
 from topicpiece.inputs.opening import Damaged, explained, open_bytes, suffix
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
 from topicpiece.text.embeddings import loading_bars
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK

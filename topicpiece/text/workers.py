@@ -22,8 +22,8 @@ from typing import TypeVar
 import psutil
 import pyarrow as pa
 
-from topicpiece import limits
-from topicpiece.errors import InputError
+from topicpiece.support import limits
+from topicpiece.support.errors import InputError
 from topicpiece.text import sections
 from topicpiece.text.reader import Cleaned, Reader
 from topicpiece.text.rules import Rules

@@ -10,9 +10,9 @@ import pytorch_lightning as pl
 from pytorch_lightning.callbacks import Callback, Checkpoint
 from torch import Tensor
 
-from topicpiece import progress
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
 from topicpiece.training.module import LoggedModule

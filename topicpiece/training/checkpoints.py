@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from topicpiece.errors import InputError, check_version
-from topicpiece.files import atomic, reading
+from topicpiece.support.errors import InputError, check_version
+from topicpiece.support.files import atomic, reading
 
 FORMAT_VERSION = 1
 BEST, LAST = "checkpoints/best.ckpt", "checkpoints/last.ckpt"  # within a run folder

@@ -9,9 +9,9 @@ import numpy as np
 from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
-from topicpiece.devices import gpu_memory, matmul_precision
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.tally import Tally
+from topicpiece.support.devices import gpu_memory, matmul_precision
 from topicpiece.training.fitted_topics import FittedTopics
 
 if TYPE_CHECKING:

@@ -13,12 +13,12 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from topicpiece.distributed.group import ALONE, Group
 from topicpiece.kernels import csr
 from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.kernels.tally import Tally
-from topicpiece.processes.team import ALONE, Team
 
 BACKGROUND = 0.5
 _IDF_POWER = 0.5
@@ -48,7 +48,7 @@ class FittedTopics(nn.Module):
         return self.background.new_full((topics,), _ALPHA / topics)
 
     def weigh(
-        self, counts: sparse.csr_array, background: float = BACKGROUND, team: Team = ALONE
+        self, counts: sparse.csr_array, background: float = BACKGROUND, group: Group = ALONE
     ) -> None:
         """Set the tokens' weights, and the background's mass, from a corpus."""
         tokens, documents = counts.shape[1], 0
@@ -58,8 +58,8 @@ class FittedTopics(nn.Module):
             totals += np.bincount(block.indices, block.data, tokens)
             documents += int(np.count_nonzero(np.diff(block.indptr)))
         for sums in (holders, totals):
-            team.summed(torch.from_numpy(sums))
-        documents = sum(team.gathered(documents))
+            group.summed(torch.from_numpy(sums))
+        documents = sum(group.gathered(documents))
         weights = np.log((documents + 2) / (holders + 1)) ** _IDF_POWER
         self.token_weight.copy_(torch.from_numpy(weights))
         self.background.copy_(torch.from_numpy(totals * weights))
@@ -82,7 +82,7 @@ class FittedTopics(nn.Module):
         return self.mixer().fitted(self.weighted(counts), start, prior, _STEPS)[0]
 
     def explain(
-        self, blocks: Callable[[], Iterable[tuple[SparseRows, Tensor]]], team: Team = ALONE
+        self, blocks: Callable[[], Iterable[tuple[SparseRows, Tensor]]], group: Group = ALONE
     ) -> None:
         """Fit the topics to documents' counts and shares. The first round has uniform topics."""
         for _ in range(1 + _REFINEMENTS):
@@ -91,4 +91,4 @@ class FittedTopics(nn.Module):
             for counts, shares in blocks():
                 ratios = topics.ratios(self.weighted(counts), shares)
                 topics.add(tally.sums_for(len(counts)), counts, ratios, shares)
-            self.renew(team.summed(tally.total() * topics.token_topic))
+            self.renew(group.summed(tally.total() * topics.token_topic))

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from topicpiece import mapped, progress
-from topicpiece.errors import InputError
 from topicpiece.kernels import csr
 from topicpiece.settings import Settings
-from topicpiece.spelling import spelled
+from topicpiece.support import mapped, progress
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 from topicpiece.training.history import write_history
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.memory import announce

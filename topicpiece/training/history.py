@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 from pathlib import Path
 
-from topicpiece.files import atomic
+from topicpiece.support.files import atomic
 
 LOG = "logs/metrics.csv"  # within a run folder
 

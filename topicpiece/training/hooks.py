@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from topicpiece.errors import InputError
-from topicpiece.options import Option
 from topicpiece.settings import Settings
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.options import Option
+from topicpiece.support.spelling import spelled
 
 # The schedule and the processes are planned from these, so they become settings.
 _SETTINGS = {"max_epochs": "epochs", "accelerator": "device", "devices": "devices"}

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from topicpiece.distributed.group import ALONE, Group
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.knowledge.naming import Name
-from topicpiece.processes.team import ALONE, Team
 from topicpiece.settings import Settings
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.hooks import Hooks
@@ -39,7 +39,7 @@ class Job:
     hooks: Hooks = field(default_factory=Hooks)
     scorer: Callable[[Network], dict[str, float]] | None = None  # of each epoch's topics
     is_refit: bool = False  # of which only the network is kept
-    team: Team = ALONE  # with others in it, the documents above are this process's part:
+    group: Group = ALONE  # with others in it, the documents above are this process's part:
     span: range = range(0)  # these rows of the corpus
     whole: Job | None = None  # for the first process, the job of all the documents
 

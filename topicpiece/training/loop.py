@@ -13,14 +13,14 @@ import torch
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from topicpiece import progress
 from topicpiece.datamodules.datamodule import TopicDataModule
-from topicpiece.devices import gpu_memory
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.devices import gpu_memory
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.callbacks import Progress, Supervisor
-from topicpiece.training.containment import contained
+from topicpiece.training.isolation import isolated
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.plan import Plan
 from topicpiece.training.ranks import Ranks, ranked
@@ -55,7 +55,7 @@ def train(job: Job, recipe: Recipe) -> Trained:
 def _fit(recipe: Recipe, job: Job) -> Supervisor:
     last = job.folder and job.folder / checkpoints.LAST
     last = last if last and last.exists() else None
-    if last and job.team.is_first:
+    if last and job.group.is_first:
         checkpoints.read(last, job.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)
 
@@ -66,7 +66,7 @@ def _fit(recipe: Recipe, job: Job) -> Supervisor:
     torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
 
     cure = f"Lower {recipe.to_lower}, or raise {spelled('cleaning.min_word_count')}."
-    with contained(job.device, plan.precision), gpu_memory("training", cure):
+    with isolated(job.device, plan.precision), gpu_memory("training", cure):
         data = _data(recipe, job, starts=not last)
         try:
             with job.network.train().tuned_for(job):
@@ -90,7 +90,7 @@ def _data(recipe: Recipe, job: Job, starts: bool) -> TopicDataModule:
     The first process draws the start and the held-out documents from the whole corpus, so that
     neither depends on the number of processes. DDP hands its weights to the others.
     """
-    plan, team, whole = Plan(**job.plan), job.team, job.whole or job
+    plan, group, whole = Plan(**job.plan), job.group, job.whole or job
     split = job.rows[:0], job.rows[:0]
 
     def batches(of: Job, held_out: Any, size: int, steps: int | None = None) -> TopicDataModule:
@@ -101,14 +101,14 @@ def _data(recipe: Recipe, job: Job, starts: bool) -> TopicDataModule:
             steps=steps,
         )
 
-    if team.is_first:
+    if group.is_first:
         data = batches(whole, plan.held_out, plan.batch_size)
         if starts:
             job.network.initialize_from(whole, data.starting_rows)
-        if team.size == 1:
+        if group.size == 1:
             return data
         split = data.validation_rows, data.training_rows
-    return batches(*recipe.portion(job, *split), plan.batch_size // team.size, plan.steps)
+    return batches(*recipe.portion(job, *split), plan.batch_size // group.size, plan.steps)
 
 
 def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
@@ -119,7 +119,7 @@ def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
         stopper.wait_count = stopper.stopped_epoch = 0
         stopper.best_score = torch.tensor(torch.inf if stopper.mode == "min" else -torch.inf)
     arguments: dict[str, Any] = {
-        "strategy": "ddp" if job.team.size > 1 else "auto",
+        "strategy": "ddp" if job.group.size > 1 else "auto",
         "use_distributed_sampler": False,
         "limit_val_batches": None if plan.held_out else 0,
         "num_sanity_val_steps": 0,
@@ -131,7 +131,7 @@ def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
     arguments |= settings.arguments | job.hooks.arguments
     arguments.pop("enable_checkpointing", None)  # Lightning adds none of its own beside ours
     callbacks, plugins = [*own, supervisor], arguments.pop("plugins", None) or []
-    if job.team.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
+    if job.group.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
         callbacks.append(Progress(supervisor))
     if wrong := [callback for callback in callbacks if not isinstance(callback, pl.Callback)]:
         raise InputError(f"A callback must be a pytorch_lightning.Callback, not {wrong[0]!r}.")
@@ -139,13 +139,13 @@ def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
         return pl.Trainer(
             accelerator=device.type,
             devices=[device.index] if device.index else 1,
-            num_nodes=job.team.size,
+            num_nodes=job.group.size,
             max_epochs=plan.epochs,
             callbacks=callbacks,
             logger=job.hooks.loggers or False,
             plugins=[
                 supervisor.checkpoints,
-                Ranks(job.team),
+                Ranks(job.group),
                 *(plugins if type(plugins) is list else [plugins]),
             ],
             **arguments,

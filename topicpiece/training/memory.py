@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 
-from topicpiece import limits, mapped
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.support import limits, mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 from topicpiece.training.job import Job
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.errors import InputError
+from topicpiece.support.errors import InputError
 from topicpiece.training.checkpoints import stamp
 from topicpiece.training.job import Job
 from topicpiece.training.plan import Plan
@@ -25,7 +25,7 @@ class LoggedModule(pl.LightningModule):
         self.network = job.network
         self.scores: dict[str, float] = {}  # this epoch's
         self._settings, self._key, self._scorer = job.settings, job.key, job.scorer
-        self._team = job.team
+        self._group = job.group
         self._training, self._validation = Sums(), Sums()
 
     def on_train_start(self) -> None:
@@ -47,7 +47,7 @@ class LoggedModule(pl.LightningModule):
         self.scores = {name: both[name] for name in ("train_loss", "val_loss") if name in both}
         self.scores |= both
         if self._settings.trainer.score_epochs and np.isfinite(list(both.values())).all():
-            found = self._team.of_first(self._scorer(self.network) if self._scorer else {})
+            found = self._group.of_first(self._scorer(self.network) if self._scorer else {})
             self.log_dict(found)
             self.scores |= found
 
@@ -57,7 +57,7 @@ class LoggedModule(pl.LightningModule):
     def _log_means(self, stage: str, sums: Sums) -> dict[str, float]:
         """Of a document, over all the processes."""
         values = torch.stack([*sums.totals.values()]).tolist() if sums.totals else []
-        parts = self._team.gathered((dict(zip(sums.totals, values, strict=True)), sums.documents))
+        parts = self._group.gathered((dict(zip(sums.totals, values, strict=True)), sums.documents))
         count = np.float32(sum(documents for _, documents in parts))
         means = {
             f"{stage}_{name}": float(np.float32(sum(own.get(name, 0) for own, _ in parts)) / count)

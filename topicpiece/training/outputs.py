@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.errors import InputError
 from topicpiece.kernels.copies import fetched
+from topicpiece.support.errors import InputError
 from topicpiece.training.network import Network
 
 T = TypeVar("T")

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import torch
 
 from topicpiece.datamodules.order import MOST_SAMPLED
-from topicpiece.devices import has_fast_bfloat16
-from topicpiece.errors import InputError
 from topicpiece.settings import AUTO, TrainerSettings
-from topicpiece.spelling import spelled
+from topicpiece.support.devices import has_fast_bfloat16
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 # Topics improve with the number of steps, not of epochs. Both figures depend on the start.
 _STEPS = {"clusters": 800, "random": 6000}

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.job import Job
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 def kept(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np.ndarray]:
     """Those that it cleaned. Sums are the same whichever process has a document."""
-    held_out = job.team.of_first(held_out)
+    held_out = job.group.of_first(held_out)
     return job, held_out[(job.span.start <= held_out) & (held_out < job.span.stop)] - job.span.start
 
 
@@ -32,14 +32,14 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
     All must take as many steps. And batch norm sees one process's documents: if the corpus is
     sorted by year or by source, it would take out the very differences that the topics should show.
     """
-    team, whole = job.team, job.whole or job
+    group, whole = job.group, job.whole or job
     vectors, sequences = whole.embeddings, whole.sequences
     size = 64 + sum(c.ids.nbytes / len(c) for c in (whole.corpus, sequences) if c is not None)
     size += 0 if vectors is None else vectors[0].nbytes
 
     def dealt(take: Callable[[np.ndarray], T]) -> Iterator[T]:
-        rounds = _rounds(held_out, training, team.size, size, job.settings.seed)
-        return team.dealt(([*map(take, rows)] for rows in rounds), range(team.size))
+        rounds = _rounds(held_out, training, group.size, size, job.settings.seed)
+        return group.dealt(([*map(take, rows)] for rows in rounds), range(group.size))
 
     def documents_of(corpus: Corpus) -> Corpus:
         def take(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +53,7 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
     corpus, sequences = documents_of(whole.corpus), sequences and documents_of(sequences)
     rows = np.arange(len(corpus))
     own = replace(job, corpus=corpus, embeddings=vectors, sequences=sequences, rows=rows)
-    return own, rows[: len(range(team.rank, job.plan["held_out"], team.size))]
+    return own, rows[: len(range(group.rank, job.plan["held_out"], group.size))]
 
 
 def _rounds(

@@ -14,7 +14,7 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities import rank_zero_only
 
-from topicpiece.processes.team import Team
+from topicpiece.distributed.group import Group
 from topicpiece.training import checkpoints
 from topicpiece.training.job import Job
 
@@ -25,16 +25,16 @@ class Ranks(LightningEnvironment):
     Left to itself, Lightning would take any tasks of Slurm's for one job.
     """
 
-    def __init__(self, team: Team) -> None:
+    def __init__(self, group: Group) -> None:
         super().__init__()
-        self._team = team
+        self._group = group
 
     @property
     def creates_processes_externally(self) -> bool:
         return True
 
     def node_rank(self) -> int:
-        return self._team.rank
+        return self._group.rank
 
     def local_rank(self) -> int:
         return 0
@@ -46,17 +46,17 @@ class Ranks(LightningEnvironment):
 @contextmanager
 def ranked(job: Job) -> Iterator[Job]:
     """The job, with copies of the first process's checkpoints in the others: no disk is shared."""
-    team, names = job.team, (checkpoints.BEST, checkpoints.LAST)
+    group, names = job.group, (checkpoints.BEST, checkpoints.LAST)
     # Lightning takes this from a scheduler's variables on import, and silences loggers by it.
-    with patch.object(rank_zero_only, "rank", team.rank):
-        if team.size == 1:
+    with patch.object(rank_zero_only, "rank", group.rank):
+        if group.size == 1:
             yield job
             return
         found = [name for name in names if job.folder and (job.folder / name).exists()]
-        stored = team.of_first(job.folder and {n: (job.folder / n).read_bytes() for n in found})
+        stored = group.of_first(job.folder and {n: (job.folder / n).read_bytes() for n in found})
         threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}  # or Lightning takes all cores
         with TemporaryDirectory() as folder, patch.dict(os.environ, threads):
-            if isinstance(stored, dict) and not team.is_first:
+            if isinstance(stored, dict) and not group.is_first:
                 job = replace(job, folder=Path(folder))
                 for name, content in stored.items():
                     Path(folder, name).parent.mkdir(exist_ok=True)

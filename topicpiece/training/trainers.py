@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import torch
 
 from topicpiece.settings import AUTO, Settings
-from topicpiece.spelling import spelled
+from topicpiece.support.spelling import spelled
 from topicpiece.training.em import refit
 from topicpiece.training.hooks import check_arguments
 from topicpiece.training.plan import Plan
@@ -58,7 +58,7 @@ class Lightning:
         sizes = f"{spelled('trainer.batch_size')}, {spelled('model.topics')} or the model's width"
         patience = job.settings.trainer.patience
         trained = train(job, Recipe(TopicModule, TopicDataModule, mixed, patience, sizes))
-        if job.team.is_first:
+        if job.group.is_first:
             log.info("Kept epoch %d of %d", trained.best_epoch, len(trained.history))
         return trained
 

@@ -7,9 +7,9 @@ from formulaic import model_matrix
 from scipy.stats import false_discovery_control
 
 from benchmarks.planted_effects import DESIGNS, rates
-from topicpiece import mapped
 from topicpiece.analyses.effects.fitting import Effects
-from topicpiece.analyses.refitting import in_place_of
+from topicpiece.support import mapped
+from topicpiece.topics.refitting import in_place_of
 
 
 def table(seed, size=150):

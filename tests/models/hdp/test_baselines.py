@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from tests.models.hdp.test_models import drawn_texts
 from topicpiece import InputError, TopicModel
-from topicpiece.methods import pickles
+from topicpiece.estimator import pickles
 from topicpiece.run.record import Record
 
 SAMPLES = Path(__file__).parents[2] / "run/samples"

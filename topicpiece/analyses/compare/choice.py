@@ -11,8 +11,8 @@ from topicpiece.analyses.compare import labels
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
 from topicpiece.analyses.compare.scores import apart, spread
-from topicpiece.analyses.tables import Column, Spread, Table
 from topicpiece.evaluation.protocol import quality
+from topicpiece.output.tables import Column, Spread, Table
 from topicpiece.settings import DATA
 
 _FAMILY = (DATA, MODEL, TOKENIZER, "recovery.method", "trainer.start")

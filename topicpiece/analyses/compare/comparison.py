@@ -7,13 +7,13 @@ from pathlib import Path
 
 import torch
 
-from topicpiece import progress
-from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare import choice, scores
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.likeness import Likeness
 from topicpiece.analyses.compare.scoring import score_member
-from topicpiece.analyses.tables import Table
+from topicpiece.output.tables import Table
+from topicpiece.support import progress
+from topicpiece.topics.checks import Checks
 
 _SHOWN_MATRIX = 16  # groups; a larger matrix is only written
 
@@ -44,7 +44,7 @@ class Comparison:
         return [table for table in tables if table.rows]
 
     def save(self, folder: Path) -> None:
-        from topicpiece.analyses import figures  # matplotlib is slow to import
+        from topicpiece.output import figures  # matplotlib is slow to import
 
         folder.mkdir(parents=True, exist_ok=True)
         for table in (

@@ -13,13 +13,13 @@ from typing import Any
 
 from topicpiece.analyses.compare import labels
 from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import read_json, reading
 from topicpiece.run import layout
 from topicpiece.run.curation import Curation
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.settings import DATA
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import read_json, reading
 
 
 @dataclass

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from topicpiece.errors import InputError
 from topicpiece.run.record import Record
 from topicpiece.settings import AUTO, DATA, MEANS, Settings, option_key
+from topicpiece.support.errors import InputError
 
 INPUT, MODEL, TOKENIZER, TOPICS = "input", "model.name", "tokenizer.name", "model.topics"
 _RECOVERY = "recovery.method"

@@ -11,11 +11,11 @@ import numpy as np
 
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.scores import GROUP
-from topicpiece.analyses.tables import Column, Table
 from topicpiece.evaluation import similarity
 from topicpiece.evaluation.protocol import BEST_TOPICS, best_first
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import ragged
+from topicpiece.output.tables import Column, Table
 
 
 class Likeness:

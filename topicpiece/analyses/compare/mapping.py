@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicpiece.analyses.tables import Column, Table
-from topicpiece.console import title_of
+from topicpiece.output.tables import Column, Table
+from topicpiece.output.topics import title_of
 from topicpiece.text.corpus import Corpus
 
 SAME = 0.5  # the similarity from which two topics that are each other's closest count as one

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from topicpiece.analyses.checks import Checks
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import varying_keys
 from topicpiece.analyses.compare.scoring import OF_PIECES, OF_WORDS, ON_REFERENCE, YARDSTICK
-from topicpiece.analyses.tables import Column, Spread, Table
 from topicpiece.evaluation.protocol import BEST_TOPICS
 from topicpiece.inputs.documents import Documents
+from topicpiece.output.tables import Column, Spread, Table
 from topicpiece.settings import MEANS
+from topicpiece.topics.checks import Checks
 
 GROUP = Column("group")
 _LEAST_BASE = 0.05  # of a ratio of NPMI. Two seeds can differ by half of that

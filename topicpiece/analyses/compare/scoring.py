@@ -7,16 +7,16 @@ from collections.abc import Mapping
 
 import torch
 
-from topicpiece.analyses.checks import Checks, means
 from topicpiece.analyses.compare.groups import Member
-from topicpiece.analyses.summary import missing_words_warning
-from topicpiece.errors import TopicWarning
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
+from topicpiece.support.errors import TopicWarning
+from topicpiece.topics.checks import Checks, means
+from topicpiece.topics.summary import missing_words_warning
 
 ON_REFERENCE = "reference_"  # in front of a score's name
 YARDSTICK = "probability"

@@ -18,10 +18,10 @@ from topicpiece.analyses.effects.table import effects_table
 from topicpiece.analyses.finding import Confidence, Finding, Topics, chosen, warn_of_weak
 from topicpiece.analyses.groups import DateFormat, clusters_of, split_columns
 from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.options import About
 from topicpiece.settings import CONFIDENCE
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
     from topicpiece.analyses.effects.design import Design
@@ -133,7 +133,7 @@ def _refits(run: Run, sample: Sample, count: int) -> Iterable[np.ndarray]:
         raise InputError(f"{spelled('refits')} must be 0, or from 2 to {_MOST_REFITS}: try 10.")
     if sample.corpus is None:
         raise InputError(f"{spelled('refits')} needs the run's own documents, whose words it has.")
-    from topicpiece.analyses.refitting import matched_shares
+    from topicpiece.topics.refitting import matched_shares
 
     return matched_shares(run, count)
 

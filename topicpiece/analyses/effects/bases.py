@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from formulaic import transforms
 
-from topicpiece import mapped
+from topicpiece.support import mapped
 
 Function = Callable[[np.ndarray], np.ndarray]
 

@@ -13,13 +13,13 @@ import formulaic
 import numpy as np
 import pandas as pd
 
-from topicpiece import mapped
 from topicpiece.analyses.cells import rows_where
 from topicpiece.analyses.effects.formula import Factor, Formula
 from topicpiece.analyses.effects.transforms import CURVES, Transform, called
 from topicpiece.analyses.effects.variables import Variable, categorical, measured
-from topicpiece.errors import InputError, TopicWarning
 from topicpiece.inputs.metadata import Columns
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
 
 MOST_COLUMNS = 1000
 

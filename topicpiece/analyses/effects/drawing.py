@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topicpiece.analyses import plots
 from topicpiece.analyses.effects.variables import days_at
 from topicpiece.analyses.finding import Chosen, panels, title_of
-from topicpiece.errors import InputError
-from topicpiece.spelling import spelled
+from topicpiece.output import plots
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
     from topicpiece.analyses.effects.estimates import Estimates
     from topicpiece.analyses.effects.fitting import Effects
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
 
 _MOST_CONTRASTS, _ACROSS, _MOST_TOPICS = 24, 4, 200
 
@@ -29,7 +29,7 @@ def contrast_figure(
     of_prior: bool = False,
 ) -> Figure:
     """A panel a contrast, with the topics in order of the first one."""
-    from topicpiece.analyses.figures import Figure
+    from topicpiece.output.figures import Figure
 
     if len(names) > _MOST_CONTRASTS or len(shown) > _MOST_TOPICS:
         raise InputError(

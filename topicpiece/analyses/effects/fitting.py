@@ -13,8 +13,8 @@ from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.analyses.effects.formula import column_named, parse
 from topicpiece.analyses.effects.regression import Regression, Rows
 from topicpiece.analyses.effects.variables import Variable
-from topicpiece.errors import InputError
 from topicpiece.inputs.metadata import Columns
+from topicpiece.support.errors import InputError
 
 _MOST_NUMBERS = 1_000_000_000  # in the design, of which two copies go to the disk
 _POINTS = 60

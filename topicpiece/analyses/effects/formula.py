@@ -12,8 +12,8 @@ import formulaic
 from formulaic.errors import FormulaicError
 
 from topicpiece.analyses.effects.transforms import NAMES, called
-from topicpiece.errors import InputError
 from topicpiece.inputs.columns import key
+from topicpiece.support.errors import InputError
 
 _QUOTED = r"""`(?P<ticks>[^`]+)`|\bQ\(\s*['"](?P<q>.+?)['"]\s*\)|(?P<text>'[^']*'|"[^"]*")"""
 _EXAMPLE = "Write it like region + bs(year, df=5), with + between terms and * for an interaction."

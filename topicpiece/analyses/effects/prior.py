@@ -12,9 +12,9 @@ from topicpiece.analyses.effects.drawing import contrast_figure
 from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.analyses.effects.table import effects_table
 from topicpiece.analyses.finding import Chosen, Finding
-from topicpiece.errors import InputError
 from topicpiece.settings import CONFIDENCE
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from topicpiece import mapped
 from topicpiece.analyses.effects.estimates import Estimates
-from topicpiece.errors import InputError
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
 
 Rows = Callable[[slice], np.ndarray]  # some rows of an array that may not fit in memory
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topicpiece.analyses.finding import Chosen, title_of
-from topicpiece.analyses.tables import Column, Table
+from topicpiece.output.tables import Column, Table
 
 if TYPE_CHECKING:
     from topicpiece.analyses.effects.estimates import Estimates

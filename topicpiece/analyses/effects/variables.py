@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted
 from topicpiece.analyses.groups import BLANK, days_of, groups_of, holds_dates
-from topicpiece.errors import InputError
 from topicpiece.inputs.metadata import MAX_VALUES, categories
 from topicpiece.inputs.values import share_of_numbers
+from topicpiece.support.errors import InputError
 
 Kind = Literal["number", "date", "category"]
 

@@ -20,13 +20,13 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from topicpiece import progress
-from topicpiece.devices import gpu_memory
-from topicpiece.errors import InputError, check_version
 from topicpiece.evaluation.coherence import BLOCK_WORDS, Coherence, WordPairs, check_window
 from topicpiece.evaluation.windows import count_windows
-from topicpiece.files import atomic
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.devices import gpu_memory
+from topicpiece.support.errors import InputError, check_version
+from topicpiece.support.files import atomic
+from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.phrases import JOINER

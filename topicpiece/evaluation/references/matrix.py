@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
-from topicpiece.errors import InputError
 from topicpiece.evaluation.coherence import Coherence, WordPairs
-from topicpiece.files import read_json
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import read_json
 
 SUFFIX = ".npy"
 

@@ -11,13 +11,13 @@ from contextlib import suppress
 
 import torch
 
-from topicpiece import progress
-from topicpiece.errors import InputError, TopicWarning
-from topicpiece.files import read_json, write_json
 from topicpiece.knowledge.llm.local import Local
 from topicpiece.knowledge.llm.prompt import Answer, Messages, answer_in, one_line, shortened
 from topicpiece.knowledge.llm.server import Refused, Server
-from topicpiece.spelling import spelled
+from topicpiece.support import progress
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.files import read_json, write_json
+from topicpiece.support.spelling import spelled
 from topicpiece.text import cache
 
 log = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
-from topicpiece.devices import gpu_memory, is_out_of_memory
-from topicpiece.errors import InputError
-from topicpiece.files import expanded
 from topicpiece.knowledge.llm.prompt import Messages
-from topicpiece.spelling import spelled
+from topicpiece.support.devices import gpu_memory, is_out_of_memory
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
+from topicpiece.support.spelling import spelled
 from topicpiece.text.embeddings import loading_bars
 
 _NEW_TOKENS = 80

@@ -10,9 +10,9 @@ from typing import Any
 import requests
 from urllib3.util import Retry, parse_url
 
-from topicpiece.errors import InputError
 from topicpiece.knowledge.llm.prompt import Messages, one_line, shortened
-from topicpiece.spelling import spelled
+from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 # A variable of our own: OPENAI_API_KEY is set for one server, and would go to any.
 KEY = "TOPICPIECE_LLM_KEY"

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import torch
 
 from topicpiece.models.mixture import ZETA, Mixture, Zeta
-from topicpiece.options import About
 from topicpiece.settings import Settings
+from topicpiece.support.options import About
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Sizes
 from topicpiece.training.plan import SamplingPlan

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from scipy.special import entr
 
-from topicpiece.knowledge.chances import fitting, weighed
 from topicpiece.knowledge.matching import SUPERSET, Matcher
 from topicpiece.knowledge.naming import Name, name
+from topicpiece.knowledge.probabilities import fitting, weighed
 from topicpiece.models.hdp import sources
 from topicpiece.models.hdp.chain import Chain, State
 from topicpiece.models.hdp.merging import merged

@@ -12,12 +12,12 @@ from typing import Any, cast
 import numpy as np
 import torch
 
-from topicpiece import progress
 from topicpiece.models.hdp import Family
 from topicpiece.models.hdp.base import BaseMeasure
 from topicpiece.models.hdp.chain import State, Text
 from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.start import MOST_CLUSTERS
+from topicpiece.support import progress
 from topicpiece.training import checkpoints
 from topicpiece.training.history import write_history
 from topicpiece.training.job import Job, Trained

@@ -25,7 +25,7 @@ from topicpiece.models.layers import CountLayer, HiddenUnits
 from topicpiece.models.ntsntm.pruning import pruned
 from topicpiece.models.ntsntm.start import expected_leaves, first_tree
 from topicpiece.models.ntsntm.sticks import Kumaraswamy, pieces
-from topicpiece.options import About
+from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning

@@ -21,14 +21,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from topicpiece import limits
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import Clusters
 from topicpiece.models.vrtm.context import Context
 from topicpiece.models.vrtm.vectors import starting_vectors
-from topicpiece.options import About
+from topicpiece.support import limits
+from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning

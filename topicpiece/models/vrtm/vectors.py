@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from topicpiece.errors import InputError, TopicWarning
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.text.word_vectors import vectors_of
 from topicpiece.training.job import Job
 

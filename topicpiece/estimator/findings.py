@@ -1,0 +1,94 @@
+"""A fitted model's documents, its report, and a table and a figure for each analysis."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from topicpiece.analyses import ANALYSES, analysis
+from topicpiece.analyses import documents as typical
+from topicpiece.estimator.fitted import Fitted
+from topicpiece.pipeline import publish
+from topicpiece.pipeline.curate import with_report
+from topicpiece.pipeline.transform import tables_of
+from topicpiece.report.notebook import Report
+from topicpiece.support.devices import choose_device
+
+
+class Findings(Fitted):
+    def document_table(
+        self, X: Any = None, *, embeddings: Any = None, metadata: Any = None, vocabulary: Any = None
+    ) -> pd.DataFrame:
+        """The content of `documents.parquet`, or the same for new documents, given as to `fit`.
+
+        It has a row for each document, with its metadata, its shares as `topic_0` and so on, its
+        `main_topic` and its `novelty`.
+        """
+        run, device = self._fitted, self.device
+        if X is None:
+            return _frame(run.document_tables())
+        given = self._documents(X, vocabulary, metadata), self._embeddings(embeddings)
+        return _frame(tables_of(run.model, run.results, *given, choose_device(device)))
+
+    def documents(self, topic: int | None = None, top: int = 20) -> pd.DataFrame:
+        """The `top` most typical distinct texts of the `topic` with this number, or of each."""
+        return typical.documents(self._fitted, topic, top).to_pandas()
+
+    def report(
+        self,
+        by: str | Sequence[str] | None = None,
+        *,
+        period: str | None = None,
+        date_format: str | None = None,
+        cluster: str | None = None,
+        formula: str | None = None,
+    ) -> Report:
+        """The interactive report, which a notebook shows. Its `save` writes it to a file.
+
+        `by` names columns of the metadata, and `period`, `date_format` and `cluster` are as for
+        `prevalence`. With a `formula` the report shows its `effects`.
+        """
+        options = {"by": [by] if isinstance(by, str) else by, "period": period}
+        options |= {"date_format": date_format, "cluster": cluster, "formula": formula}
+        return Report(publish.report_page(with_report(self._fitted, options)))
+
+
+def add_analyses(owner: type) -> None:
+    for name in ANALYSES:
+        # `topics` would be too like `topics_`.
+        _add_method(owner, "topic_table" if name == "topics" else name, analysis(name), _table)
+        _add_method(owner, f"plot_{name}", analysis(name), _figure)
+
+
+def _add_method(
+    owner: type, name: str, function: Callable[..., Any], result: Callable[..., Any]
+) -> None:
+    """An analysis as a method: `self` takes the run's place, and `result`'s docstring leads."""
+
+    def method(self: Fitted, *arguments: Any, **options: Any) -> Any:
+        return result(function(self._fitted, *arguments, **options))
+
+    run, *others = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in (run.replace(name="self"), *others)]
+    vars(method)["__signature__"] = inspect.Signature(bare)
+    method.__name__, method.__qualname__ = name, f"{owner.__name__}.{name}"
+    method.__doc__ = f"{result.__doc__} {inspect.getdoc(function)}"
+    setattr(owner, name, method)
+
+
+def _frame(parts: Iterable[pa.Table]) -> pd.DataFrame:
+    return pa.concat_tables(parts).to_pandas()
+
+
+def _table(finding: Any) -> pd.DataFrame:
+    """As a DataFrame."""
+    return finding.table().as_arrow().to_pandas()
+
+
+def _figure(finding: Any) -> Any:
+    """As a matplotlib figure."""
+    return finding.figure()

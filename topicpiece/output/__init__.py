@@ -1,0 +1,1 @@
+"""A table or a figure, to a file or the terminal."""

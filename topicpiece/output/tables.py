@@ -1,0 +1,126 @@
+"""One small table as terminal text, CSV, Markdown and LaTeX. Its strings stay text in each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+import pyarrow as pa
+
+from topicpiece.inputs.columns import typed
+from topicpiece.output.latex import tabular
+from topicpiece.support.export import write_table
+from topicpiece.support.files import write_text
+
+SUFFIXES = (".csv", ".md", ".tex")
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A mean, with the sample's standard deviation if it has several values."""
+
+    mean: float
+    deviation: float | None
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> Spread:
+        sample = list(values)
+        return cls(fmean(sample), stdev(sample) if len(sample) > 1 else None)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    style: str | Callable[[Any], str] = ""  # for numbers, such as ".3f"; text has none
+    detail: bool = False  # only for programs: in CSV and DataFrames
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files
+    title: str
+    # In LaTeX, this many first columns become headings above their rows.
+    headed: int = field(default=0, kw_only=True)
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]  # text, numbers, spreads, or None for no value
+    data: Table | None = None  # for CSV and DataFrames, where programs need other columns
+
+    def as_text(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        layout = [
+            f"{'>' if c.style else '<'}{w}"
+            for c, w in zip(self._shown_columns, widths, strict=True)
+        ]
+        lines = ("  ".join(map(format, row, layout)).rstrip() for row in cells)
+        return "\n".join([self.title, "", *lines])
+
+    def as_markdown(self) -> str:
+        header, *rows = ([*map(_markdown, row)] for row in self._cells())
+        rule = ["---:" if column.style else "---" for column in self._shown_columns]
+        lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        return "\n".join([_markdown(self.title), "", *lines, ""])
+
+    def as_latex(self) -> str:
+        right = [bool(column.style) for column in self._shown_columns]
+        return tabular(_one_line(self.title), self._cells(), right, self.headed)
+
+    def as_arrow(self) -> pa.Table:
+        """Unrounded, with a column of its own for each deviation."""
+        if self.data:
+            return self.data.as_arrow()
+        names, arrays = [], []
+        for index, column in enumerate(self.columns):
+            cells = [row[index] for row in self.rows]
+            names.append(column.name)
+            arrays.append(typed([c.mean if isinstance(c, Spread) else c for c in cells]))
+            if any(isinstance(cell, Spread) for cell in cells):
+                names.append(f"{column.name} SD")
+                arrays.append(pa.array([getattr(c, "deviation", None) for c in cells], "float64"))
+        return pa.table(arrays, names)
+
+    def save(self, folder: Path) -> None:
+        for suffix in SUFFIXES:
+            self.write(folder / f"{self.name}{suffix}")
+
+    def write(self, path: Path) -> None:
+        """In the format of its suffix."""
+        if path.suffix.lower() == ".csv":
+            write_table(self.as_arrow(), path)
+        else:
+            write_text(
+                self.as_markdown() if path.suffix.lower() == ".md" else self.as_latex(), path
+            )
+
+    @property
+    def _shown_columns(self) -> list[Column]:
+        return [column for column in self.columns if not column.detail]
+
+    def _cells(self) -> list[list[str]]:
+        pairs = (zip(row, self.columns, strict=True) for row in self.rows)
+        rows = ([_shown(cell, c.style) for cell, c in row if not c.detail] for row in pairs)
+        return [[_one_line(column.name) for column in self._shown_columns], *rows]
+
+
+def _shown(cell: Any, style: str | Callable[[Any], str]) -> str:
+    if cell is None:
+        return "-"
+    if callable(style):
+        return style(cell)
+    if not isinstance(cell, Spread):
+        return _one_line(format(cell, style))
+    deviation = "" if cell.deviation is None else f" ± {cell.deviation:{style}}"
+    return f"{cell.mean:{style}}{deviation}"
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
+
+
+def _markdown(text: str) -> str:
+    # An underscore between letters is no emphasis.
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

@@ -1,0 +1,96 @@
+"""Topics as a reader sees them: their names and words, and their table in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from topicpiece.settings import WEAK
+
+_SHOWN_WORDS = 10
+_LABEL_WIDTH = 44
+_ON_REQUEST = {
+    "c_v": "C_V",
+    "umass": "UMass",
+    "purity": "purity",
+    "nmi": "NMI",
+    "perplexity": "perplexity",
+}
+
+
+def print_results(
+    topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any], model: str
+) -> None:
+    labels = ["name", *map(_name, topics)]
+    width = min(max(map(len, labels)), _LABEL_WIDTH)
+    header, *labels = (f"{label:{width}}  " for label in labels)
+    stable = any("stability" in topic for topic in topics)
+    print(f"topic  share    npmi  {'stability  ' * stable}{header}words")
+    for topic, label in zip(topics, labels, strict=True):
+        scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
+        if stable:
+            scores += f"{topic['stability']:4.2f} {'weak' if is_weak(topic) else '':4}  "
+        print(f"{scores}{label}{first_words(topic, _SHOWN_WORDS, ' | ')}")
+    _print_about_names(topics)
+    print_scores(metrics, len(topics))
+    if stable:
+        line = f"Stability {fmean(topic['stability'] for topic in topics):.2f}"
+        line += ": the share of a topic's words that come back in refits on samples"
+        print(line)
+    if weak := [str(topic["topic"]) for topic in topics if is_weak(topic)]:
+        print(f"Weak, with under {WEAK}: topic{'s' * (len(weak) > 1)} {', '.join(weak)}")
+    line = f"Model {model}, {len(topics)} topics"
+    if choice := metrics.get("topic_choice"):
+        line += ", chosen by stability and coherence"
+        line += f". About as good: {', '.join(map(str, choice['finer']))}" * bool(choice["finer"])
+    print(line)
+
+
+def first_words(topic: Mapping[str, Any], count: int, between: str = ", ") -> str:
+    """For a reader: as the corpus writes them. A run of an earlier release has only lower case."""
+    return between.join(topic.get("shown", topic["words"])[:count])
+
+
+def title_of(topic: Mapping[str, Any]) -> str:
+    """What a reader sees: its label, marked if a language model gave it, or else its title."""
+    mark = " (model-labelled)" if topic.get("model_labelled") else ""
+    return f"{topic['label'] or topic['title']}{mark}"
+
+
+def _name(topic: Mapping[str, Any]) -> str:
+    name = str(topic["label"] or topic["title"])
+    if has_probability(topic):
+        return f"{name} ({topic['probability']:.2f})"
+    return f"{name} *" if topic.get("model_labelled") else name
+
+
+def has_probability(topic: Mapping[str, Any]) -> bool:
+    """Not if the user renamed it, nor from an earlier release, whose figure was no probability."""
+    source = topic.get("no_article") is not None and topic["source"]
+    return bool(source) and f"{topic['label']}: ".startswith(f"{source}: ")
+
+
+def _print_about_names(topics: Sequence[Mapping[str, Any]]) -> None:
+    if any(topic.get("no_article") is not None for topic in topics):
+        named = (
+            f"{sum(map(has_probability, topics))} of {len(topics)} topics have an article's name"
+        )
+        print(f"\n{named}. In brackets is the probability that it is right.")
+    if models := sorted({topic.get("llm") or "" for topic in topics} - {""}):
+        print(f"\n* Model-labelled, as are these descriptions, by {' and '.join(models)}:")
+        for topic in (topic for topic in topics if topic["description"]):
+            print(f"{topic['topic']:5}  {topic['description']}")
+
+
+def is_weak(topic: Mapping[str, Any]) -> bool:
+    return bool(topic.get("stability", 1) < WEAK)
+
+
+def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
+    line = "NPMI {npmi:.3f}, topic uniqueness {topic_uniqueness:.2f}"
+    if topics > 50:
+        line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
+    for name, shown in _ON_REQUEST.items():
+        line += f"; {shown} {{{name}:.3f}}" if name in metrics else ""
+    print(f"\n{line.format(**metrics)}")

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, mapped arrays, the cache's space, devices and progress."""

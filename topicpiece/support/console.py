@@ -1,0 +1,74 @@
+"""How a command runs: its progress, warnings and errors go to standard error."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import Door, through
+
+_OBJECTS_A_COLLECTION = 3_000_000
+
+
+@contextmanager
+def progress(shown: bool = True) -> Iterator[None]:
+    """Show the package's progress messages and bars while the block runs."""
+    logger, handler = logging.getLogger("topicpiece"), logging.StreamHandler()
+    level, propagate = logger.level, logger.propagate
+    if shown:
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate
+
+
+def _skip_last_collection() -> None:
+    """This saves a second, but from 3.9 on triton prints its uncollected objects as leaks."""
+    triton = getattr(sys.modules.get("triton"), "__version__", "0.0")
+    if tuple(map(int, triton.split(".")[:2])) < (3, 9):
+        gc.freeze()
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """torch and Lightning make a million lasting objects, which the garbage collector would go
+    through again and again as they are imported, and once more at exit."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(_skip_last_collection)
+    try:
+        yield
+    finally:
+        gc.freeze()  # and back, as old objects: the usual threshold would collect them at once
+        gc.unfreeze()
+        gc.set_threshold(*usual)
+
+
+@contextmanager
+def command(door: Door) -> Iterator[None]:
+    """Run a command: warnings are one line each, and a user's mistake is one line and exit 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with through(door), _seldom_collecting(), progress(), warnings.catch_warnings():
+            warnings.simplefilter("always", TopicWarning)
+            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+            yield
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        raise SystemExit(130) from None

@@ -1,0 +1,176 @@
+"""The measures that a user can ask for beyond those of every fit."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from topicpiece.evaluation import other_coherence
+from topicpiece.evaluation.labels import label_agreement
+from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.references.counted import CountedReference
+from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.metadata import Columns, categories
+from topicpiece.kernels import csr
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.run.curation import Curation
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
+from topicpiece.text import cache, sequences
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.topics import shares
+
+
+@dataclass(frozen=True)
+class Checks:
+    reference: Documents | Reference | None = None  # None for the run's own corpus
+    within_reference: bool = False  # topics may show only words that the reference has
+    measures: Sequence[str] = ()  # of `settings.MEASURES`
+    labels: str | None = None  # a column of the run's documents
+    held_out: Documents | None = None
+
+    def __post_init__(self) -> None:
+        if self.measures and not isinstance(self.reference, Documents | None):
+            raise InputError(
+                f"{spelled('measures')} needs the reference's texts. A stored one has only NPMI."
+            )
+        if self.within_reference and self.reference is None:
+            raise InputError(f"{spelled('within_reference')} needs {spelled('reference')}.")
+
+    def reference_for(self, model: Model) -> Reference | None:
+        """Texts are cleaned by the run's rules, and cut down to its vocabulary."""
+        if isinstance(self.reference, CountedReference) and (
+            flags := self.reference.cleaner.spelling_differences(model.cleaner)
+        ):
+            message = f"The reference was counted with another {flags} than the run."
+            warnings.warn(f"{message} Their words may not match.", TopicWarning, stacklevel=2)
+        if isinstance(self.reference, CountedReference) and model.cleaner.rules > 1:
+            return self.reference.for_words(model.vocabulary.words)
+        if not isinstance(self.reference, Documents):
+            return self.reference
+        corpus = cleaned(self.reference, model.cleaner)
+        return TextReference(corpus.restrict(model.vocabulary.words))
+
+    def allowed_words(self, model: Model, reference: Reference | None) -> np.ndarray | None:
+        if reference is None or not self.within_reference:
+            return None
+        return Corpus.from_words([model.vocabulary.words]).numbers_in(reference.words) >= 0
+
+    def other_coherence(
+        self,
+        topics: list[list[str]],
+        reference: Reference,
+        top_words: int | None,
+        device: torch.device,
+    ) -> dict[str, list[float]]:
+        """One value a topic for each of `measures`."""
+        if not isinstance(reference, TextReference):
+            return {}
+        if reference.window is None and "c_v" in self.measures:
+            raise InputError(
+                f"C_V needs the words' order, which counts lack. Give {spelled('reference')}."
+            )
+        return {
+            name: other_coherence.BY_NAME[name](topics, reference.corpus, top_words, device)
+            for name in self.measures
+        }
+
+    @property
+    def parameters(self) -> dict[str, int]:
+        """Of `measures`. The `window` that is recorded beside them is NPMI's."""
+        return {"c_v_window": other_coherence.C_V_WINDOW} if "c_v" in self.measures else {}
+
+    def of_documents(
+        self, model: Model, data: Inputs, recoverer: Recoverer, columns: Columns
+    ) -> dict[str, Any]:
+        metrics: dict[str, Any] = {}
+        if self.labels is not None:
+            labels = categories(columns, self.labels)
+            metrics |= label_agreement(own_shares(model, data, recoverer), labels)
+        if self.held_out is not None:
+            metrics["perplexity"] = perplexity(model, self.held_out, recoverer.device)
+        return metrics
+
+
+def own_shares(model: Model, data: Inputs, recoverer: Recoverer) -> np.ndarray:
+    """The documents' shares as the model itself gives them, which are what a score is of.
+
+    Fitting them to the words would find topics for an encoder that has learned none.
+    """
+    if not model.record.fits_shares:
+        return recoverer.document_topic
+    return shares.document_topic(replace(model, fitted=None), data, recoverer.device)
+
+
+def cleaned(documents: Documents, cleaner: Cleaner) -> Corpus:
+    return cache.cleaned(documents.texts, cache.fingerprint(documents.texts), cleaner)
+
+
+def means(by_topic: dict[str, list[float]]) -> dict[str, float]:
+    return {name: fmean(values) for name, values in by_topic.items()}
+
+
+@torch.no_grad()
+def perplexity(model: Model, documents: Documents, device: torch.device) -> float:
+    """By document completion: the shares of a text's first half of words predict its second."""
+    if model.record.data.own_embeddings and model.network.reads_embeddings:
+        raise InputError(
+            "Perplexity needs the embedding of each text's first half, which a run on your own "
+            f"embeddings cannot make. Leave out {spelled('held_out')}."
+        )
+    held_out = documents
+    first, second = _halves(model.cleaner.clean(documents.texts))
+    # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
+    model = replace(model, curation=Curation(), fitted=None)
+    if model.record.data.embedding_size and not model.record.data.own_embeddings:
+        documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))
+    inputs = replace(shares.inputs_of(model, documents, None, device), corpus=first)
+    if inputs.sequences is not None:
+        texts = sequences.openings(sequences.in_order(held_out, model.cleaner), first.lengths)
+        texts = sequences.numbered(texts, model.cleaner, model.vocabulary)
+        inputs = replace(inputs, sequences=texts)
+    theta = shares.document_topic(model, inputs, device)
+    counts = second.restrict(model.vocabulary.words).counts(model.vocabulary.word_token)
+    total = tokens = 0.0
+    for rows in mapped.blocks(len(theta), theta[:1].nbytes + csr.row_bytes(counts)):
+        usable = np.flatnonzero(~np.isnan(theta[rows, 0]))
+        if (block := csr.between(counts, rows.start, rows.stop)[usable]).nnz:
+            own = torch.from_numpy(theta[rows][usable])
+            total += float(model.network.log_likelihood(own, SparseRows.from_scipy(block)))
+            tokens += block.data.sum(dtype=np.float64)
+    if not tokens:
+        raise InputError("No held-out text has a word of the run's vocabulary in both halves.")
+    return math.exp(-total / tokens)
+
+
+def _halves(corpus: Corpus) -> tuple[Corpus, Corpus]:
+    middles = corpus.offsets[:-1] + corpus.lengths // 2
+    both = replace(corpus, offsets=np.sort(np.concatenate([corpus.offsets, middles])))
+    return both.take(np.arange(0, len(both), 2)), both.take(np.arange(1, len(both), 2))
+
+
+def _openings(documents: Documents, most_words: np.ndarray, cleaner: Cleaner) -> pa.ChunkedArray:
+    """About the first half of each text, for an encoder, with no word of the second half."""
+    texts = documents.texts.to_pylist()
+    ends = np.array([len(text) // 2 for text in texts])
+    rows = np.arange(len(texts))
+    while len(rows):
+        cut = Documents.from_texts([texts[row][: ends[row]] for row in rows])
+        words = cleaner.clean(cut.texts).lengths
+        over = words > most_words[rows]
+        rows = rows[over]
+        ends[rows] = ends[rows] * most_words[rows] // words[over]
+    return Documents.from_texts([text[:end] for text, end in zip(texts, ends, strict=True)]).texts

@@ -1,0 +1,84 @@
+"""An update's model, and what is measured of its new topics."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.run.curation import Curation
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.run import Run
+from topicpiece.support import mapped, progress
+from topicpiece.support.devices import gpu_memory
+from topicpiece.topics.refitting import SHARE
+from topicpiece.topics.shares import document_topic, shares_of
+from topicpiece.training.growth import Growing, Growth
+from topicpiece.training.plan import sample_size
+
+
+class Grower:
+    """`draft` has the updated run's record and vocabulary, and `data` all its documents."""
+
+    def __init__(self, old: Run, draft: Model, data: Inputs, device: torch.device) -> None:
+        self._old, self._draft, self._data, self._device = old.model, draft, data, device
+        shares = old.recoverer.document_topic
+        if any(old.model.curation.changes):
+            shares = document_topic(replace(old.model, curation=Curation()), old.data, device)
+        known = data.corpus.restrict(draft.vocabulary.words)
+        rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
+        self._growth = Growth(
+            *(known.counts(draft.vocabulary.word_token), data.embeddings, shares),
+            *(rows[rows < len(shares)], rows[rows >= len(shares)]),
+            untrained=lambda topics: self._untrained(topics).network,
+            seed=draft.record.settings.seed,
+            device=device,
+        )
+
+    @gpu_memory("updating")
+    def model(self, growth: Growth | None = None) -> Model:
+        assert isinstance(self._old.network, Growing)
+        network = self._old.network.grown(growth or self._growth)
+        return replace(self._untrained(len(network.topic_token())), network=network.eval())
+
+    def shares(self, model: Model) -> list[float]:
+        """The new topics', on the scale of the old ones': their sum over the old documents."""
+        first = len(self._growth.old_shares)
+        new = self._data.between(first, len(self._data.corpus))
+        blocks = mapped.blocks_of(document_topic(model, new, self._device))
+        sums = np.sum([np.nansum(block[:, self._old.topics :], axis=0) for block in blocks], 0)
+        return (sums / first).tolist()
+
+    def stability(self, model: Model) -> list[float]:
+        """Of the new topics, as a fit measures it, in updates with samples of the new documents."""
+        if not self._old.curation.stability or model.topics == self._old.topics:
+            return []
+        growth, words, overlaps = self._growth, self._new_words(model), []
+        for number in progress.bar(
+            "Refitting", "fit", range(model.record.settings.model.refits or 1)
+        ):
+            generator = np.random.default_rng([growth.seed, number + 1])
+            rows = generator.permutation(growth.new_rows)[: int(SHARE * len(growth.new_rows))]
+            seed = int(generator.integers(2**31))
+            again = self._new_words(self.model(replace(growth, new_rows=np.sort(rows), seed=seed)))
+            overlaps.append(matched_overlap(words, again) if again else np.zeros(len(words)))
+        return np.mean(overlaps, 0).round(4).tolist()
+
+    def _new_words(self, model: Model) -> list[list[str]]:
+        sample = self._data.take(self._growth.new_rows[:: self._step])
+        shares = shares_of(model, sample, self._device)
+        recoverer = model.recoverer(sample.corpus, shares, self._device)
+        return recoverer.words(model.record.settings.recovery)[self._old.topics :]
+
+    @property
+    def _step(self) -> int:
+        return len(self._growth.new_rows) // sample_size(self._old.topics) + 1
+
+    def _untrained(self, topics: int) -> Model:
+        draft, settings = self._draft, self._draft.record.settings
+        settings = replace(settings, model=replace(settings.model, topics=topics))
+        record = replace(draft.record, settings=settings)
+        return Model.untrained(record, draft.cleaner, draft.vocabulary)

@@ -1,0 +1,112 @@
+"""`--topics auto`: the number at which refits agree, and their words occur together.
+
+The default model makes the choice for every model, since it takes some eighty fits.
+"""
+
+from __future__ import annotations
+
+import logging
+import math
+from dataclasses import replace
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.diversity import duplicate_topics
+from topicpiece.evaluation.references import reference_of
+from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.models.registry import DEFAULT, model_spec
+from topicpiece.run.record import Record
+from topicpiece.settings import ModelSettings, Settings
+from topicpiece.support import mapped, progress
+from topicpiece.topics.stability import Refits
+from topicpiece.training.plan import sample_size
+
+log = logging.getLogger(__name__)
+
+LADDER = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 21, 25, 30, 36, 45, 60, 80, 100)
+_FITS = 4
+_DOCUMENTS_A_TOPIC = 10  # at least
+_NEARLY = 0.1  # as good as the best: two fits' scores at one number can differ by as much
+_HOPELESS = 0.2  # this far below the best three times running, the ladder ends
+
+
+def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
+    """The number of `topics`, any `finer` ones that are about as good, and the `curve`."""
+    named, record = (
+        len(record.data.keywords),
+        replace(record, data=replace(record.data, keywords={})),
+    )
+    rows, curve = refits.rows, dict[int, dict[str, float]]()
+    step = math.ceil(len(rows) / sample_size(LADDER[-1]))
+    spread = mapped.take(rows, np.arange(0, len(rows), step))
+    known = refits.inputs.corpus.take(spread).restrict(refits.vocabulary.words)
+    reference = reference_of(known, counted=True)  # by whole documents
+
+    def add(topics: int) -> None:
+        fits = [refits.topics(_probe(record, topics), number) for number in range(_FITS)]
+        pairs = WordPairs([words for fit in fits for words in fit], SCORED_WORDS)
+        npmi, stability = fmean(reference.score(pairs, refits.device).npmi), _agreement(fits)
+        curve[topics] = {"stability": stability, "npmi": npmi, "score": stability + npmi}
+
+    ladder = [k for k in LADDER if k <= max(len(rows) / _DOCUMENTS_A_TOPIC, LADDER[0])]
+    log.info("Choosing among %d to %d topics", ladder[0], ladder[-1])
+    with progress.bar("Choosing", "size", total=len(ladder)) as bar:
+        for topics in ladder:
+            add(topics)
+            bar.update()
+            scores = [point["score"] for point in curve.values()]
+            if topics >= 30 and max(scores[-3:]) < max(scores) - _HOPELESS:
+                break
+        for topics in _near(peaks(_scores(curve))[0], sorted(curve)):
+            add(topics)
+    points = [{"topics": topics, **curve[topics]} for topics in sorted(curve)]
+    chosen, *later = peaks(_scores(curve))
+    chosen, later = chosen + named, [k + named for k in later]  # the curve is of the free topics
+    return {"topics": chosen, "finer": [k for k in later if k >= 2 * chosen][:3], "curve": points}
+
+
+def peaks(scores: dict[int, float]) -> list[int]:
+    """The numbers that score nearly the best, and no less than any up to twice as large.
+
+    Subjects have parts, so there are often several. Two topics are stable almost for free, so they
+    must be the very best.
+    """
+    best = max(scores.values())
+    return [
+        size
+        for size, score in sorted(scores.items())
+        if score >= best - _NEARLY * (size > 2)
+        and score >= max(s for k, s in scores.items() if size <= k < 2 * size)
+    ]
+
+
+def _scores(curve: dict[int, dict[str, float]]) -> dict[int, float]:
+    return {topics: point["score"] for topics, point in curve.items()}
+
+
+def _near(chosen: int, tried: list[int]) -> list[int]:
+    """Up to two more numbers in the gap on each side."""
+    place = tried.index(chosen)
+    gaps = (np.linspace(chosen, end, 4) for end in tried[max(place - 1, 0) : place + 2])
+    return sorted({round(float(number)) for gap in gaps for number in gap} - set(tried))
+
+
+def _agreement(fits: list[list[list[str]]]) -> float:
+    """A topic that repeats another comes back every time, and so counts for nothing."""
+    overlap = fmean(matched_overlap(*pair).mean() for pair in combinations(fits, 2))
+    return overlap * fmean(1 - len(duplicate_topics(fit)) / len(fit) for fit in fits)
+
+
+def _probe(record: Record, topics: int) -> Record:
+    """The default model on the run's tokens, with the user's settings only if it is theirs too."""
+    settings = record.settings
+    if settings.model.name != DEFAULT:
+        usual = Settings(model=ModelSettings(DEFAULT), seed=settings.seed)
+        settings = model_spec(DEFAULT).settled(usual)
+    settings = replace(settings, model=replace(settings.model, topics=topics))
+    return replace(record, settings=settings, package=None)

@@ -1,0 +1,259 @@
+"""Each document's shares of a model's topics."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from topicpiece.datamodules.batches import Batch
+from topicpiece.datamodules.sequences import Sequences
+from topicpiece.distributed.group import ALONE, Group
+from topicpiece.inputs.documents import Documents
+from topicpiece.kernels import csr, ragged
+from topicpiece.kernels.copies import fetched, sent
+from topicpiece.kernels.sparse import SparseRows
+from topicpiece.run.changed_tools import warn_of_changes
+from topicpiece.run.documents import Shares
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.uninstalled import Uninstalled
+from topicpiece.support import mapped
+from topicpiece.support.devices import gpu_memory
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
+from topicpiece.text import embeddings as embedding
+from topicpiece.text import sequences
+from topicpiece.text.corpus import Corpus
+from topicpiece.training.fitted_topics import FittedTopics
+from topicpiece.training.outputs import document_topics_of
+
+_FEWEST_TO_WARN = 20
+_BLOCK_WORDS = 1 << 19
+_BLOCK_DOCUMENTS = 4096  # which bounds a block of short ones, for a model that makes it dense
+_CARD_WORDS = 1 << 22
+_CARD_CELLS = 1 << 26  # in a block's widest tensor
+_LEAST_REST = 0.1  # beside dropped topics. Less is mostly chance, and is not scaled up
+
+_Block = tuple[sparse.csr_array, torch.Tensor]
+_Module = TypeVar("_Module", bound=torch.nn.Module)
+
+
+def transform(
+    model: Model, documents: Documents, embeddings: Any, device: torch.device
+) -> np.ndarray:
+    """Shape (documents, topics). A document with no usable word gets a row of NaN."""
+    inputs = inputs_of(model, documents, embeddings, device)
+    warn_of_drift(model, inputs, theta := document_topic(model, inputs, device))
+    return theta
+
+
+def warn_of_drift(model: Model, inputs: Inputs, theta: np.ndarray) -> None:
+    """A subject that came after the fit, as COVID-19 did after HIV, may pass for a keyword's."""
+    keywords = model.record.data.keywords
+    for number, (label, words) in enumerate(
+        keywords.items() if len(keywords) < model.topics else ()
+    ):
+        if number in model.numbers and not model.curation.merged(number):
+            having, sums = inputs.corpus.restrict(words), np.zeros(3)
+            for rows in mapped.blocks(len(theta), theta[:1].nbytes):
+                shares = np.nan_to_num(theta[rows, model.numbers.index(number)])
+                lacking = shares[having.between(rows.start, rows.stop).lengths == 0]
+                sums += shares.sum(), lacking.sum(), (lacking > 0.1).sum()
+            whole, without, documents = sums
+            if documents >= _FEWEST_TO_WARN and without > 0.7 * whole:
+                warnings.warn(
+                    f"{without / whole:.0%} of the share of {label!r} is in texts "
+                    "with none of its keywords. They may be on a newer subject: read some, or add "
+                    "them with update.",
+                    TopicWarning,
+                    stacklevel=3,
+                )
+
+
+def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
+    """New documents, prepared as the run's were."""
+    data, texts = model.record.data, documents.texts
+    if isinstance(model.network, Uninstalled):
+        raise InputError(model.network.reason)
+    if lacking := data.own_embeddings and embeddings is None:
+        message = (
+            "This model was trained on your own embeddings. Give the new texts' too, with "
+            f"{spelled('data.embeddings')}, or in Python give embedding_model your encoder."
+        )
+        if model.network.reads_embeddings:
+            raise InputError(message)
+        warnings.warn(f"{message} These shares rest on the words alone.", TopicWarning, 2)
+    corpus = model.cleaner.clean(texts)
+    values = data.covariates.encode(documents.columns) if data.metadata else None
+    wanted, settings = bool(data.embedding_size) and not lacking, model.record.settings.model
+    words = model.vocabulary.words
+    embeddings, probe = embedding.for_model(documents, embeddings, settings, wanted, device, words)
+    if embeddings is not None and embeddings.shape[1] != data.embedding_size:
+        raise InputError(
+            f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
+            f"{data.embedding_size}. Use the same embedding model."
+        )
+    warn_of_changes(model, probe)
+    ordered = None
+    if data.stop_words:
+        ordered = sequences.in_order(documents, model.cleaner)
+        ordered = sequences.numbered(ordered, model.cleaner, model.vocabulary)
+    return Inputs(corpus, embeddings, values, ordered)
+
+
+def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.ndarray:
+    return shares_of(model, inputs, device).topics
+
+
+@gpu_memory("finding the documents' shares")
+def shares_of(
+    model: Model, inputs: Inputs, device: torch.device, blocks: Iterable[_Block] | None = None
+) -> Shares:
+    blocks = blocks or _own_shares(model, inputs, device)
+    if model.fitted:
+        blocks = _fitted_shares(_copy_on(device, model.fitted, model), blocks, device)
+    theta = mapped.joined((shares.numpy() for _, shares in blocks), np.float32, (model.topics,))
+    return arranged(model, theta, inputs)
+
+
+def arranged(model: Model, theta: np.ndarray, inputs: Inputs) -> Shares:
+    """From the shares of the model's own topics to those after the user's edits."""
+    curation, corpus = model.curation, inputs.corpus
+    if not any(curation.changes):
+        return Shares(theta)
+    splitters = [model.splitters[split["new"]] for split in curation.splits]
+    counts = corpus.counts(model.vocabulary.tokenize(corpus.words)) if splitters else None
+    kept, dropped = mapped.Spool(theta.dtype, (len(model.numbers),)), mapped.Spool(theta.dtype)
+    size = theta[:1].nbytes + (0 if counts is None else csr.row_bytes(counts))
+    for rows in mapped.blocks(len(theta), size):
+        fractions = [h.of_documents(csr.between(counts, rows.start, rows.stop)) for h in splitters]
+        block = curation.arranged(theta[rows], fractions)
+        if curation.dropped:
+            dropped.append(block[:, -1])
+            rest = block[:, :-1].sum(1, keepdims=True)
+            block = block[:, :-1] / np.where(rest < _LEAST_REST, np.nan, rest)
+        kept.append(block)
+    return Shares(kept.array(), dropped.array() if curation.dropped else None)
+
+
+@gpu_memory("finding the documents' shares")
+def fitted_and_shares(
+    model: Model, inputs: Inputs, device: torch.device, group: Group = ALONE
+) -> tuple[Model, Shares]:
+    """The model with its fitted topics, if the run has any and it lacks them. `inputs` are the
+    run's, or this process's part of them, and go through the network once."""
+    if model.fitted or not model.record.fits_shares:
+        return model, shares_of(model, inputs, device)
+    counts = inputs.corpus.counts(_spelling(model, inputs.corpus)[0])
+    found = (shares.numpy() for _, shares in _own_shares(model, inputs, device, counts))
+    own = mapped.joined(found, np.float32, (model.topics,))
+
+    def blocks() -> Iterator[_Block]:
+        for start, stop in _bounds(model, inputs.corpus, device):
+            yield csr.between(counts, start, stop), torch.from_numpy(own[start:stop])
+
+    fitted = FittedTopics(len(model.vocabulary.piece_ids), model.topics)
+    fitted.weigh(counts, group=group)
+    working = _copy_on(device, fitted, model)
+    working.explain(lambda: (_sent(block, device) for block in blocks()), group)
+    fitted.load_state_dict(working.state_dict())
+    model = replace(model, fitted=fitted)
+    return model, shares_of(model, inputs, device, blocks())
+
+
+def _own_shares(
+    model: Model, inputs: Inputs, device: torch.device, counted: sparse.csr_array | None = None
+) -> Iterator[_Block]:
+    """Blocks of documents: their counts, and the network's shares on the CPU."""
+    corpus, dtype = inputs.corpus, model.network.inference_dtype
+    network = _copy_on(device, model.network, model).to(dtype)
+    word_token, legible = _spelling(model, corpus)
+    has_marks = bool(np.diff(word_token.indptr)[~legible].any())
+
+    def batches() -> Iterator[tuple[tuple[sparse.csr_array, np.ndarray], Batch]]:
+        for start, stop in _bounds(model, corpus, device):
+            block = inputs.between(start, stop)
+            if counted is None:
+                counts = block.corpus.counts(word_token)
+            else:
+                counts = csr.between(counted, start, stop)
+            read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
+            if has_marks and network.reads_counts:
+                read = block.corpus.counts() @ legible
+            yield (counts, read), _batch(counts, block, device, dtype)
+
+    for (counts, read), shares in document_topics_of(network, batches(), model.topics):
+        shares.numpy()[read == 0] = np.nan
+        yield counts, shares
+
+
+def _fitted_shares(
+    fitted: FittedTopics, blocks: Iterable[_Block], device: torch.device
+) -> Iterator[_Block]:
+    """A text with none of the model's tokens keeps what its embedding says."""
+    found = ((block, fitted.shares(*_sent(block, device))) for block in blocks)
+    for (counts, own), new in fetched(found):
+        read = torch.from_numpy(np.diff(counts.indptr) > 0)
+        yield counts, torch.where(read.unsqueeze(1) & ~own.isnan(), new, own)
+
+
+def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
+    """With the kernel that the model was trained with."""
+    # A network may keep a tensor of its last step's graph, which cannot be copied.
+    kept = (v for part in module.modules() for v in vars(part).values())
+    detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}
+    module = copy.deepcopy(module, detached).to(device)
+    for part in module.modules():
+        if isinstance(part, FittedTopics):
+            part.kernel = model.record.settings.trainer.kernel
+    return module
+
+
+def _spelling(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
+    """The model's tokens in each of the corpus's words, and which words it can read."""
+    word_token = model.vocabulary.tokenize(corpus.words)
+    legible = ~model.vocabulary.is_unread(word_token) | (
+        corpus.numbers_in(model.vocabulary.words) >= 0
+    )
+    if model.cleaner.rules > 1:  # under the first, such a word counts beside legible ones
+        word_token = sparse.csr_array(word_token * legible[:, None])
+        word_token.eliminate_zeros()
+    return word_token, legible
+
+
+def _bounds(model: Model, corpus: Corpus, device: torch.device) -> Iterator[tuple[int, int]]:
+    words, documents = _BLOCK_WORDS, _BLOCK_DOCUMENTS
+    # No built-in model makes a block dense, so its widest layer decides how many fit on a card.
+    if device.type == "cuda" and not model.record.package:
+        sides = {side for tensor in model.network.state_dict().values() for side in tensor.shape}
+        widest = max({4 * model.topics, *sides - {len(model.vocabulary.piece_ids)}})
+        words, documents = _CARD_WORDS, max(documents, _CARD_CELLS // widest)
+    for bounds in ragged.blocks(corpus.offsets, words, max(1, words // documents)):
+        yield bounds
+        mapped.release()
+
+
+def _sent(block: _Block, device: torch.device) -> tuple[SparseRows, torch.Tensor]:
+    counts, shares = block
+    return SparseRows.from_scipy(counts).to(device), sent(shares, device).nan_to_num()
+
+
+def _batch(
+    counts: sparse.csr_array, inputs: Inputs, device: torch.device, dtype: torch.dtype
+) -> Batch:
+    vectors, values, ordered = inputs.embeddings, inputs.metadata, inputs.sequences
+    send = partial(sent, device=device)
+    return Batch(
+        SparseRows.from_scipy(counts, dtype=dtype).to(device),
+        None if vectors is None else send(torch.tensor(vectors, dtype=dtype)),
+        None if values is None else send(torch.tensor(values)),
+        None if ordered is None else Sequences.of(ordered, send),
+    )

@@ -1,0 +1,163 @@
+"""From a trained model to readable, scored topics."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+
+from topicpiece.evaluation import coherence, protocol
+from topicpiece.evaluation.diversity import duplicate_topics
+from topicpiece.evaluation.references import reference_of
+from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.run.documents import Shares
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.results import Results
+from topicpiece.settings import RecoverySettings
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.stopwatch import Stopwatch
+from topicpiece.text.corpus import Corpus
+from topicpiece.topics import shares
+from topicpiece.topics.checks import Checks, means
+from topicpiece.training.outputs import tree_of
+
+_SHOWN_TOKENS = 25
+
+
+def analyse(
+    model: Model,
+    data: Inputs,
+    recovery: RecoverySettings,
+    device: torch.device,
+    watch: Stopwatch,
+    checks: Checks,
+    found: Shares | None = None,
+) -> tuple[Results, Recoverer]:
+    """`found` are the documents' shares, if they are known."""
+    found = found or shares.fitted_and_shares(model, data, device)[1]
+    vocabulary, document_topic, dropped = model.vocabulary, found.topics, _dropped(model, found)
+    watch.lap("infer")
+
+    recoverer = model.recoverer(data.corpus, found, device)
+    topic_token, details = recoverer.topic_token, tree_of(model.network, model.topics)
+    if "parent" in details:
+        details["parent"] = model.curation.kept_parents(details["parent"])
+    known, other = recoverer.known, checks.reference_for(model)
+    words = recoverer.words(recovery, checks.allowed_words(model, other))
+    watch.lap("recover")
+
+    reference = other or reference_of(known, model.record.data.counted)
+    scores = reference.score(coherence.WordPairs(words, SCORED_WORDS), device)
+    further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    watch.lap("score")
+
+    mean_shares = _mean(document_topic)
+    tokens = np.array(vocabulary.tokens, dtype=object)
+    best_tokens = topic_token.topk(min(_SHOWN_TOKENS, len(tokens))).indices.cpu().numpy()
+    topics = [
+        {
+            "topic": number,
+            "label": None,
+            "share": float(mean_shares[topic]),
+            "npmi": scores.npmi[topic],
+            **{name: values[topic] for name, values in further.items()},
+            **{name: values[model.curation.place(number)] for name, values in details.items()},
+            "words": words[topic],
+            "tokens": tokens[best_tokens[topic]].tolist(),
+            "shown": list(map(vocabulary.show, words[topic])),
+        }
+        for topic, number in enumerate(model.numbers)
+    ]
+    metrics = {
+        "model": model.record.settings.model.name,
+        **protocol.summary(words, scores.npmi),
+        **means(further),
+        "missing_words": scores.missing_words,
+        "warnings": _warn(words, model.numbers, scores.missing_words),
+        "parameters": {
+            "top_words": SCORED_WORDS,
+            "window": reference.window,
+            **checks.parameters,
+            "epsilon": coherence.EPSILON,
+            "best_topics": min(protocol.BEST_TOPICS, len(words)),
+            "reference": "training corpus" if other is None else "other",
+            "within_reference": checks.within_reference,
+            "recovery": asdict(recovery),
+        },
+        "corpus": _statistics(model, data.corpus, known),
+        **dropped,
+        "timings": watch.seconds,
+    }
+    return Results(model.curation.applied(topics), metrics), recoverer
+
+
+def missing_words_warning(missing: list[str]) -> str:
+    return (
+        f"The reference lacks {len(missing)} of the topics' words, and their pairs score -1: "
+        f"{', '.join(missing[:10])}{', ...' if len(missing) > 10 else ''}"
+    )
+
+
+def _mean(shares: np.ndarray) -> np.ndarray:
+    """Over the documents that have shares."""
+    total, documents = np.zeros(shares.shape[1]), 0
+    for block in mapped.blocks_of(shares):
+        usable = block[~np.isnan(block[:, 0])]
+        # Row after row, so that the last bits do not depend on where the blocks end.
+        total, documents = np.vstack([total, usable]).sum(0), documents + len(usable)
+    return total / documents
+
+
+def _dropped(model: Model, found: Shares) -> dict[str, Any]:
+    if found.dropped is None:
+        return {}
+    kept = sum(int((~np.isnan(block[:, 0])).sum()) for block in mapped.blocks_of(found.topics))
+    if not kept:
+        raise InputError("That would leave no document a topic. Drop fewer.")
+    emptied = sum(int((~np.isnan(block)).sum()) for block in mapped.blocks_of(found.dropped)) - kept
+    share = float(_mean(found.dropped[:, None])[0])
+    return {"dropped": {"topics": model.curation.dropped, "share": share, "documents": emptied}}
+
+
+def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
+    """The BPE paper's Table 3."""
+    pieces = model.vocabulary.word_token.sum(axis=1).astype(np.int64)
+    least = model.record.data.min_document_words
+    return {
+        "documents": len(known),
+        "training_documents": sum(int((block.lengths >= least).sum()) for block in known.blocks()),
+        "words": len(known.ids),
+        "tokens": int(known.frequencies() @ pieces),
+        "rare_word_share": 1 - len(known.ids) / len(whole.ids),
+        "distinct_words": len(known.words),
+        "distinct_tokens": len(model.vocabulary.piece_ids),
+        "one_piece_words": int((pieces == 1).sum()),
+    }
+
+
+def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> list[str]:
+    messages = []
+    if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
+        messages.append(
+            f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "
+            f"(numbers {', '.join(duplicates)}). Try fewer topics, more epochs or more "
+            "documents."
+        )
+    if short := [
+        str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS
+    ]:
+        messages.append(
+            f"Under {SCORED_WORDS} words were recovered for {len(short)} of {len(words)} topics "
+            f"(numbers {', '.join(short)}). Their NPMI rests on fewer pairs."
+        )
+    if missing:
+        messages.append(missing_words_warning(missing))
+    for message in messages:
+        warnings.warn(message, TopicWarning, stacklevel=2)
+    return messages
