@@ -21,7 +21,7 @@ from benchmarks.table import Table
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.models.nesting import widths
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
+from topicpiece.settings import ENCODER, RecoverySettings, TokenizerSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
 
@@ -33,7 +33,7 @@ _BATCH, _LEARNING_RATE = 200, 0.002  # TopMost's own
 def baselines(corpora: Corpora, device: torch.device) -> None:
     """On default settings, and the neural ones from clusters too. One seed."""
     bbc = labelled.bbc(corpora)
-    vectors = {"options": {"word_vectors": ModelSettings.embedding_model}}
+    vectors = {"options": {"word_vectors": ENCODER}}
     cases = [(name, name, {}) for name in BASELINES] + [("vrtm from word vectors", "vrtm", vectors)]
     table = Table("BBC", "model", "start", "topics", "NMI", "contrast", "NPMI", "TU")
     for start in ("auto", "clusters"):

@@ -66,7 +66,7 @@ def one_pass(corpora: Corpora, device: torch.device) -> None:
     corpus = corpora.un if device.type == "cuda" else corpora.un_sample(3)
     network = model_spec("admixture").build(Sizes(len(corpus.words), TOPICS), {})
     identity = Corpus.from_words([word] for word in corpus.words).counts()
-    job = Job(network, Settings(), {}, device, corpus, identity, np.arange(len(corpus)))
+    job = Job(Settings(), {}, device, corpus, identity, np.arange(len(corpus)))
     network.initialize_from(job, np.random.default_rng(0).permutation(job.rows))
     blocks = Blocks(DocumentStore(job.counts, None, device), job.rows)
     kernels = ["torch", "triton"] if device.type == "cuda" else ["torch"]

@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download
 from benchmarks.corpora import Corpora
 from benchmarks.measure import best_seconds
 from benchmarks.table import Table
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import ENCODER
 from topicpiece.support.devices import has_fast_bfloat16
 from topicpiece.text.chunks import Embedder, batches_of, chunks_of
 
@@ -23,7 +23,7 @@ _Way = Callable[[list[str]], np.ndarray]
 def embedding(corpora: Corpora, device: torch.device) -> None:
     from sentence_transformers import SentenceTransformer
 
-    encoder = SentenceTransformer(ModelSettings.embedding_model, device=str(device))
+    encoder = SentenceTransformer(ENCODER, device=str(device))
     texts = corpora.read("un_paragraphs").texts
     sample = texts.take(np.linspace(0, len(texts) - 1, _DOCUMENTS).astype(int)).to_pylist()
     chunks = chunks_of(encoder, sample).texts

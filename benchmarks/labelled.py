@@ -17,7 +17,7 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.corpora import Corpora
 from topicpiece.evaluation.similarity import matched_overlap
-from topicpiece.settings import CleaningSettings, ModelSettings
+from topicpiece.settings import ENCODER, CleaningSettings
 from topicpiece.text import embeddings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -53,7 +53,7 @@ class Labelled:
         return self.embed()
 
     def embed(self) -> np.ndarray:
-        return embeddings.embed(self.column, ModelSettings.embedding_model, "cpu")
+        return embeddings.embed(self.column, ENCODER, "cpu")
 
     def sample(self, name: str, documents: int) -> Labelled:
         rows = np.random.default_rng(0).permutation(len(self.texts))[:documents]

@@ -15,7 +15,7 @@ from benchmarks.sides import Problem, Side
 from benchmarks.table import Table, spread
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.settings import ModelSettings, RecoverySettings, TokenizerSettings
+from topicpiece.settings import ENCODER, RecoverySettings, TokenizerSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.embeddings import embed
 from topicpiece.text.vocabulary import Vocabulary
@@ -54,7 +54,7 @@ def problems(corpora: Corpora, device: torch.device) -> Iterator[tuple[str, Prob
     problem = Problem(news, Vocabulary.build(news, 1, words), bbc.embeddings, device, topics=20)
     yield "BBC, K = 20", problem, news
 
-    vectors = embed(as_documents(sample).texts, ModelSettings.embedding_model, str(device))
+    vectors = embed(as_documents(sample).texts, ENCODER, str(device))
     vocabulary = Vocabulary.build(sample, 3, words)
     problem = Problem(sample.restrict(vocabulary.words), vocabulary, vectors, device)
     yield f"UN-4K, K = {problem.topics}", problem, corpora.un.restrict(vocabulary.words)

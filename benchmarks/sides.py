@@ -28,9 +28,9 @@ from topicpiece.settings import Settings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.topics.job import job_of
 from topicpiece.topics.shares import document_topic
 from topicpiece.training.hooks import Hooks
-from topicpiece.training.job import Job
 
 TOPICS = 100
 
@@ -75,20 +75,20 @@ def ours(problem: Problem, keys: dict[str, Any]) -> Trained:
     usual = {"model.name": "prodlda", "model.shares": "encoder", "model.topics": problem.topics}
     usual |= {"seed": problem.seed}
     request = Request.of(Settings.from_keys(usual | keys))
-    settings, trainer = request.settings, request.spec.network.trained_by
+    settings, trainer = request.settings, request.spec.trainer
     size = 0 if embeddings is None else embeddings.shape[1]
-    data = DataRecord("", len(corpus), None, 1, 1, size, bool(size))
+    data = DataRecord("", len(corpus), None, 1, 0, size, bool(size))
     record = Record(settings, data, trainer.plan(settings, len(corpus), device), "")
     model = Model.untrained(record, Cleaner.from_settings(settings.cleaning), problem.vocabulary)
-    rows, clock = np.arange(len(corpus)), _Clock()
-    given = corpus, problem.vocabulary.tokenize(corpus.words), rows, embeddings
-    job = Job(model.network, settings, record.plan, device, *given, hooks=Hooks([clock]))
+    clock, inputs = _Clock(), Inputs(corpus, embeddings)
+    known = corpus.restrict(problem.vocabulary.words)
+    job = job_of(model, inputs, known, device, hooks=Hooks([clock]))
     return Trained(
-        timed(lambda: trainer.train(job))[0],
+        timed(lambda: trainer.train(model.network, job))[0],
         np.diff(clock.marks).tolist(),
         lambda: (
             model.network.topic_token(),
-            document_topic(model, Inputs(corpus, embeddings), device),
+            document_topic(model, inputs, device),
         ),
     )
 

@@ -20,7 +20,7 @@ from benchmarks.judged import LEADS
 from benchmarks.table import Table
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import ENCODER
 from topicpiece.studies import statistics
 from topicpiece.studies.answers import Answer, read_answers
 from topicpiece.studies.key import Key
@@ -61,7 +61,7 @@ def _studied(folder: Path, device: torch.device, *overrides: str) -> tuple[Key, 
     command = sys.executable, _TRAIN, f"trainer={device.type}", f"hydra.sweep.dir={folder}/sweep"
     subprocess.run([*command, *overrides], stdout=sys.stderr, check=True)
     key, answers = Key.load(folder / "sweep/study"), folder / "answers.json"
-    write_model_answers(key, ModelSettings.embedding_model, str(device), answers)
+    write_model_answers(key, ENCODER, str(device), answers)
     return key, read_answers([answers], key)
 
 

@@ -1,4 +1,4 @@
-"""Fast topic models, on whole words or on BPE pieces. Begin with `TopicModel`.
+"""Fast topic models that you can read, name and apply to new texts. Begin with `TopicModel`.
 
 `__all__` is the public API. Everything reached through a submodule is internal.
 """
@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from topicpiece.estimator import TopicModel
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from topicpiece.recovery.words import recover_words
     from topicpiece.training.network import Network
 
-__version__ = "0.2.0"
 __all__ = [
     "NPMI",
     "BestTopics",

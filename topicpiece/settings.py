@@ -1,38 +1,29 @@
-"""The settings that all models share, for the command line, Hydra and Python alike.
+"""The settings that all models share, each declared once: its type, default, help and limits.
 
-The field names are Hydra's config keys and are stored in `run.json`, so they never change.
-`None` means "scale to the corpus" unless a comment says otherwise. This module imports nothing
-heavy, because `--help` reads it.
+The flags, Hydra's keys, `TopicModel`'s parameters and docs/settings.md are made from these lines.
+The field names are Hydra's keys and are stored in `run.json`, so they never change. This module
+imports nothing heavy, because `--help` reads it.
 """
+
+# ruff: noqa: RUF009
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
-from functools import reduce
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cache, reduce
 from os import PathLike
-from typing import Any
+from typing import Any, ClassVar, get_type_hints
 
 from topicpiece.support.errors import InputError
-from topicpiece.support.options import About, Option
-from topicpiece.support.spelling import spelled, switch
+from topicpiece.support.options import About, Option, option_of
+from topicpiece.support.spelling import NAMES, Names, spelled, switch
 
-# Options of built-in models that also have a flag, a parameter and a key of their own.
-SHORTCUTS = (
-    *("hidden_units", "layers", "dropout", "alpha", "eta", "term_weight"),
-    *("zeta", "xi", "source_prior", "levels"),
-)
 AUTO = "auto"  # as a setting's value: chosen for the user
 DATA = "the data"  # beside the settings' keys, where two runs are compared
-DATASETS = ("none", "arxiv", "un", "yahoo", "yelp")
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MEANS = ("hmean", "gmean", "mean", "sum")
 RECOVERIES = ("attribution", *MEANS)
-PRUNINGS = ("rst", "rps", "none")
-SPLITS = ("none", "paragraphs")
-SHARES = (AUTO, "fitted", "encoder")
-STARTS = (AUTO, "random", "clusters")
-PRECISIONS = ("auto", "float32", "bfloat16")
-KERNELS = ("torch", "triton")
 PERIODS = ("day", "week", "month", "quarter", "year", "decade")
 CONFIDENCE = 0.95  # of a prevalence's intervals
 WEAK = 0.5  # a topic of less stability is marked
@@ -41,24 +32,70 @@ TASKS = ("word", "topic", "pairs")  # of a study
 DEVICES = ("auto", "cpu", "cuda")
 MEASURES = ("c_v", "umass")  # coherence measures beside NPMI, counted on request
 
+_SCALED = "scaled to the corpus"
+
+
+def setting(
+    default: Any,
+    text: str,
+    *,
+    name: str | None = None,
+    parameter: str | None = None,
+    python: bool | str = True,
+    **about: Any,
+) -> Any:
+    """A field with its help. The keywords are those of `Names`, and then those of `About`."""
+    metadata = {"about": About(text, **about), "names": Names(name, parameter, python)}
+    if isinstance(default, list | dict):
+        return field(default_factory=type(default), metadata=metadata)
+    return field(default=default, metadata=metadata)
+
 
 @dataclass
-class DataSettings:
-    """Where the documents are and how to read them."""
-
-    path: Any = None  # a file or folder, or a list of them
-    text_column: str | None = None  # a name, or a number from 1; None finds it
-    id_column: str | None = None
-    header: bool = True
-    encoding: str = "utf-8"
-    split: str = "none"
-    embeddings: str | None = None  # a .npy file with one row a document
-    keep_text: bool = True  # store excerpts in the run
-    dataset: str = "none"  # one of the BPE paper's corpora, as its publishers distribute it
+class _Group:
+    prefix: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
-        _choice(self, "split", SPLITS)
-        _choice(self, "dataset", DATASETS)
+        """Check each value against its declaration, and make it a plain one."""
+        for key, option in _declared(type(self)).items():
+            if option.kind in (bool, int, float, str) and not option.many:
+                setattr(self, option.name, option.checked(getattr(self, option.name), spelled(key)))
+
+
+@dataclass
+class DataSettings(_Group):
+    """Where the documents are and how to read them."""
+
+    prefix = "data."
+
+    path: Any = setting(None, "a file or a folder, or several", python=False)
+    text_column: Any = setting(
+        None,
+        "the texts' column, by its name or its number from 1",
+        usual="found",
+        metavar="NAME|NUMBER",
+        python=False,
+    )
+    id_column: Any = setting(
+        None, "a column that comes first in the output", metavar="NAME", python=False
+    )
+    header: bool = setting(True, "take the first row for the columns' names", python=False)
+    encoding: str = setting("utf-8", "the encoding of text files", metavar="NAME", python=False)
+    split: str = setting(
+        "none", "make each paragraph a document", choices=("none", "paragraphs"), python=False
+    )
+    embeddings: str | None = setting(
+        None, "your own, with one row a document", metavar="FILE.npy", python="embeddings"
+    )
+    keep_text: bool = setting(
+        True, "store the texts and the columns that repeat them, and show columns unasked"
+    )
+    dataset: str = setting(
+        "none",
+        "read one of the BPE paper's corpora from its publisher's files",
+        choices=("none", "arxiv", "un", "yahoo", "yelp"),
+        python=False,
+    )
 
     @property
     def paths(self) -> list[str]:
@@ -68,32 +105,50 @@ class DataSettings:
 
 
 @dataclass
-class CleaningSettings:
+class CleaningSettings(_Group):
     """How a text becomes words."""
 
-    language: str = "en"
-    pretokenized: bool = False  # split on white space; change or drop nothing
-    lemmatize: bool = True
-    extra_stop_words: list[str] = field(default_factory=list)
-    phrases: bool = True  # join the frequent ones
-    min_word_length: int | None = None  # None for the language's usual
-    min_word_count: int | None = None
-    min_document_words: int | None = None
-    split_compounds: bool = False
-    spacy_model: str | None = None  # lemmatise with this spaCy pipeline; None for simplemma
-    # Each is a file, a list of entries, or None for none.
-    stop_words: Any = None  # beside the language's
-    keep_words: Any = None
-    phrase_list: Any = None
-    rules: int = 2  # their version. The first is the BPE paper's
+    prefix = "cleaning."
+
+    language: str = setting("en", "for the stop words and the lemmas", metavar="CODE")
+    pretokenized: bool = setting(False, "split texts at white space, and change or drop nothing")
+    lemmatize: bool = setting(True, "bring each word to its dictionary form")
+    extra_stop_words: list[str] = setting([], "drop these words too", metavar="WORD")
+    phrases: bool = setting(True, "join frequent phrases, such as united_nations")
+    min_word_length: int | None = setting(
+        None, "drop shorter words", usual="3, or 2 in some languages", least=1
+    )
+    min_word_count: int | None = setting(
+        None, "drop words that the corpus has fewer times", usual=_SCALED, least=1
+    )
+    min_document_words: int | None = setting(
+        None, "train only on documents of this many words", usual=_SCALED, least=1
+    )
+    split_compounds: bool = setting(False, "make two words of a compound that the dictionary lacks")
+    spacy_model: str | None = setting(
+        None, "lemmatise with this spaCy pipeline in place of simplemma", metavar="NAME"
+    )
+    stop_words: Any = setting(
+        None, "a file or a list of more words and phrases to drop", metavar="FILE"
+    )
+    keep_words: Any = setting(None, "a file or a list of words to keep as they are", metavar="FILE")
+    phrase_list: Any = setting(
+        None, "a file or a list of phrases that are each one word", metavar="FILE"
+    )
+    rules: int = setting(
+        2,
+        "the version of the rules; 1 is the BPE paper's, which keeps no terms",
+        least=1,
+        most=2,
+        metavar="VERSION",
+        name="cleaning_rules",
+    )
 
     def __post_init__(self) -> None:
-        for name in ("min_word_length", "min_word_count", "min_document_words"):
-            _whole(self, name, least=1)
+        super().__post_init__()
         if isinstance(self.extra_stop_words, str | None):
             raise InputError("extra_stop_words must be a list of words, not one string or None.")
         self.extra_stop_words = sorted(map(str, self.extra_stop_words))
-        _whole(self, "rules", least=1, most=2)
         for name in ("stop_words", "keep_words", "phrase_list"):
             setattr(self, name, _file_or_list(getattr(self, name), f"cleaning.{name}"))
             if getattr(self, name) and self.rules == 1:
@@ -102,76 +157,128 @@ class CleaningSettings:
 
 
 @dataclass
-class TokenizerSettings:
+class TokenizerSettings(_Group):
     """How a word becomes pieces."""
 
-    name: str = AUTO  # the model's usual; or bpe, word, llama, a file or a hub id
-    pieces: int | None = None  # the most pieces that `bpe` learns
+    prefix = "tokenizer."
 
-    def __post_init__(self) -> None:
-        _whole(self, "pieces", least=1, most=1_000_000)
+    name: str = setting(
+        AUTO,
+        "word, bpe (learned from your texts), llama, a file or a hub id",
+        usual="the model's usual, or bpe with a number of pieces or a mean as the recovery",
+        metavar="NAME",
+        name="tokenizer",
+    )
+    pieces: int | None = setting(
+        None, "the most pieces that bpe learns", usual=_SCALED, least=1, most=1_000_000
+    )
 
 
 @dataclass
-class ModelSettings:
+class ModelSettings(_Group):
     """Which model. Each declares its own options, beside its code."""
 
-    name: str = AUTO
-    topics: Any = 20  # or AUTO, which a run replaces with the number that was chosen
-    shares: str = AUTO  # a neural model's
-    refits: int | None = None  # behind each topic's stability; None for the model's usual
-    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    embed: bool = False  # for a model that can do without; naming an embedding model sets it
-    metadata: list[str] = field(default_factory=list)  # the columns that the model reads
-    keywords: Any = None  # a table of labels and words, or a dict of them; None for none
-    options: dict[str, Any] = field(default_factory=dict)
+    prefix = "model."
+
+    name: str = setting(
+        AUTO, "{models}, or a model of your own", usual="admixture", metavar="NAME", name="model"
+    )
+    topics: Any = setting(
+        20,
+        "how many topics, or auto to choose",
+        least=2,
+        most=MAX_TOPICS,
+        metavar="K",
+        parameter="n_topics",
+    )
+    shares: str = setting(
+        AUTO,
+        "a neural model's shares: fitted to each text's words, or its encoder's own",
+        usual="fitted for the built-in models",
+        choices=(AUTO, "fitted", "encoder"),
+    )
+    refits: int | None = setting(
+        None,
+        "fits on samples, which give each topic its stability",
+        usual="3 for admixture, else 0",
+        least=0,
+        most=1000,
+    )
+    embedding_model: str | None = setting(
+        None,
+        "the encoder's hub id or folder; naming one gives admixture embeddings too",
+        usual=ENCODER,
+        metavar="NAME",
+    )
+    embed: bool = setting(False, "give admixture embeddings too")
+    metadata: list[str] = setting(
+        [], "the columns that dmr reads", metavar="COLUMN", python="metadata"
+    )
+    keywords: Any = setting(
+        None, "labels and words, for topics on the subjects that you name", metavar="TABLE"
+    )
+    options: dict[str, Any] = setting({}, "the model's own options, by name")
 
     def __post_init__(self) -> None:
-        if isinstance(self.topics, str) and self.topics != AUTO:
-            wanted = f"{spelled('model.topics')} must be a whole number or {AUTO}"
-            raise InputError(f"{wanted}, not {self.topics!r}.")
+        super().__post_init__()
+        label = spelled("model.topics")
         if not isinstance(self.topics, str):
-            _whole(self, "topics", least=2, most=MAX_TOPICS)
-        _choice(self, "shares", SHARES)
-        _whole(self, "refits", least=0, most=1000)
+            whole = replace(_declared(ModelSettings)["model.topics"], kind=int)
+            self.topics = whole.checked(self.topics, label)
+        elif self.topics != AUTO:  # which a run replaces with the number that was chosen
+            raise InputError(f"{label} must be a whole number or {AUTO}, not {self.topics!r}.")
         self.metadata = list(dict.fromkeys(map(str, self.metadata)))
+
+    @property
+    def encoder(self) -> str:
+        return self.embedding_model or ENCODER
 
 
 @dataclass
-class TrainerSettings:
+class TrainerSettings(_Group):
     """The optimiser, when to stop, and where to run."""
 
-    start: str = AUTO  # where a neural model's weights begin; AUTO is its paper's, at random
-    epochs: int | None = None  # for a Gibbs model, sweeps
-    patience: int = 8
-    batch_size: int | None = None
-    learning_rate: float | None = None
-    validation_share: float = 0.05
-    precision: str = "auto"  # of the decoder's large products; all else is float32
-    kernel: str = "torch"  # of the decoder's loss
-    compile: bool = False  # with torch.compile, and on a GPU with CUDA graphs
-    device: str = "auto"
-    devices: int = 1  # on each node
-    nodes: int = 1
-    workers: int | None = None  # the Gibbs sampler's threads; None for as many as torch uses
-    prior_interval: int | None = None  # sweeps between estimates of alpha; 0 keeps it fixed
-    score_epochs: bool = False  # log NPMI and Topic Uniqueness after each
-    arguments: dict[str, Any] = field(default_factory=dict)  # more, for Lightning's Trainer
+    prefix = "trainer."
 
-    def __post_init__(self) -> None:
-        _whole(self, "epochs", least=1)
-        _whole(self, "patience", least=1)
-        _whole(self, "batch_size", least=2)
-        _real(self, "learning_rate", above=0)
-        _real(self, "validation_share", least=0, below=1)
-        _choice(self, "start", STARTS)
-        _choice(self, "precision", PRECISIONS)
-        _choice(self, "kernel", KERNELS)
-        _choice(self, "device", DEVICES)
-        _whole(self, "devices", least=1)
-        _whole(self, "nodes", least=1)
-        _whole(self, "workers", least=1, most=512)
-        _whole(self, "prior_interval", least=0)
+    start: str = setting(
+        AUTO,
+        "where a neural model's weights begin",
+        usual="random",
+        choices=(AUTO, "random", "clusters"),
+    )
+    epochs: int | None = setting(
+        None, "at most this many passes; for a Gibbs model, sweeps", usual=_SCALED, least=1
+    )
+    patience: int = setting(8, "stop after this many epochs without a lower loss", least=1)
+    batch_size: int | None = setting(None, "documents in one step", usual=_SCALED, least=2)
+    learning_rate: float | None = setting(
+        None, "Adam's peak rate", usual=_SCALED, above=0, metavar="RATE"
+    )
+    validation_share: float = setting(
+        0.05, "the share of documents that is held out", least=0, below=1, metavar="P"
+    )
+    precision: str = setting(
+        AUTO, "of a neural decoder's large products", choices=(AUTO, "float32", "bfloat16")
+    )
+    kernel: str = setting(
+        "torch", "what computes a step on a GPU", choices=("torch", "triton"), python=False
+    )
+    compile: bool = setting(False, "use torch.compile, and on a GPU CUDA graphs", python=False)
+    device: str = setting(AUTO, "auto takes a GPU if there is one", choices=DEVICES)
+    devices: int = setting(1, "to train on, on each node", least=1, python="trainer['devices']")
+    nodes: int = setting(
+        1, "machines, each of which runs this command", least=1, python="trainer['num_nodes']"
+    )
+    workers: int | None = setting(
+        None, "a Gibbs sampler's threads", usual="up to one a core", least=1, most=512
+    )
+    prior_interval: int | None = setting(
+        None, "sweeps between estimates of alpha; 0 fixes it", usual="10, or 100 for dmr", least=0
+    )
+    score_epochs: bool = setting(False, "log NPMI and Topic Uniqueness after each epoch")
+    arguments: dict[str, Any] = setting(
+        {}, "further arguments of Lightning's Trainer, by name", parameter="trainer"
+    )
 
     @property
     def processes(self) -> int:
@@ -179,36 +286,47 @@ class TrainerSettings:
 
 
 @dataclass
-class RecoverySettings:
+class RecoverySettings(_Group):
     """How topics over pieces become topics over words."""
 
-    method: str = AUTO  # attribution for the admixture, and hmean for the others
-    shortlist: int = 100  # the means only: a word's pieces must all rank this high; 0 for no limit
-    prune: str = "rst"  # the means only
+    prefix = "recovery."
 
-    def __post_init__(self) -> None:
-        _choice(self, "method", (AUTO, *RECOVERIES))
-        _whole(self, "shortlist", least=0)
-        _choice(self, "prune", PRUNINGS)
+    method: str = setting(
+        AUTO,
+        "how a topic's words are ranked; on words, a mean ranks by probability",
+        usual="attribution for admixture, else hmean",
+        choices=(AUTO, *RECOVERIES),
+        name="recovery",
+    )
+    shortlist: int = setting(
+        100, "for the means: a word's pieces must all rank this high; 0 for any", least=0
+    )
+    prune: str = setting(
+        "rst", "for the means: drop words that are parts of others", choices=("rst", "rps", "none")
+    )
 
 
 @dataclass
-class KnowledgeSettings:
+class KnowledgeSettings(_Group):
     """The articles that name the topics."""
 
-    source: str | None = None  # a built source, articles, or "wikipedia"; None for no names
-    articles: int = 100_000  # keep this many: those most like the corpus
-    candidates: int = 10  # the shortlist of each topic
-    min_confidence: float = 0.2  # for a name given after training
+    prefix = "knowledge."
 
-    def __post_init__(self) -> None:
-        _whole(self, "articles", least=1)
-        _whole(self, "candidates", least=1)
-        _real(self, "min_confidence", least=0, most=1)
+    source: str | None = setting(
+        None,
+        "articles to name the topics after: a table, a built source or wikipedia",
+        metavar="SOURCE",
+        name="knowledge",
+    )
+    articles: int = setting(100_000, "keep this many articles: those most like the corpus", least=1)
+    candidates: int = setting(10, "the articles that each topic chooses from", least=1)
+    min_confidence: float = setting(
+        0.2, "leave a topic unnamed below this cosine", least=0, most=1, metavar="C"
+    )
 
 
 @dataclass
-class Settings:
+class Settings(_Group):
     """All that decides a run's result, beside the data."""
 
     data: DataSettings = field(default_factory=DataSettings)
@@ -218,68 +336,74 @@ class Settings:
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     recovery: RecoverySettings = field(default_factory=RecoverySettings)
     knowledge: KnowledgeSettings = field(default_factory=KnowledgeSettings)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        _whole(self, "seed", least=0, most=2**63 - 1)
-        for group in filter(is_dataclass, vars(self).values()):
-            for item in (item for item in fields(group) if type(item.default) in (bool, str)):
-                _check(group, Option(item.name, kind=type(item.default)))
+    seed: int = setting(0, "the same seed and device give the same result", least=0, most=2**63 - 1)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Settings:
         """The inverse of `dataclasses.asdict`. A key that is left out takes its default."""
-        known, model = asdict(cls()), dict(values.get("model", {}))
-        if not isinstance(options := model.get("options", {}), Mapping):
-            raise InputError(f"options must be a dict of names and values, not {options!r}.")
-        short = {name: model.pop(name) for name in SHORTCUTS if name in model}
-        if short.get("xi", 0) is None:  # the model's usual
-            del short["xi"]
-        for name in (name for name in short if options.get(name, short[name]) != short[name]):
-            raise InputError(
-                f"{spelled(f'model.{name}', short[name])} disagrees with "
-                f"{spelled(f'model.options.{name}', options[name])}. Give only one of them."
-            )
-        model["options"] = short | dict(options)
-        values = {**values, "model": model}
-        unknown = [name for name in values if name not in known]
-        for name in known.keys() & values.keys() - {"seed"}:
-            unknown += [f"{name}.{key}" for key in values[name] if key not in known[name]]
-        if unknown:
+        unknown = [name for name in values if name not in GROUPS and name not in SETTINGS]
+        keys = (f"{group}.{name}" for group in GROUPS for name in values.get(group, ()))
+        if unknown := unknown + [key for key in keys if key not in SETTINGS]:
             raise InputError(f"There is no setting {unknown[0]}.")
-        groups: dict[str, Any] = {
-            group.name: group.default_factory(**values.get(group.name, {}))
-            for group in fields(cls)
-            if callable(group.default_factory)
-        }
-        return cls(**groups, seed=values.get("seed", cls.seed))
+        groups = {name: kind(**values.get(name, {})) for name, kind in GROUPS.items()}
+        return cls(**{**values, **groups})
 
     @classmethod
     def from_keys(cls, values: Mapping[str, Any]) -> Settings:
-        """Build from dotted keys such as `model.topics`."""
-        nested: dict[str, Any] = {}
-        for key, value in values.items():
+        """Build from dotted keys, such as `model.topics` and `model.options.width`.
+
+        Any other `model.NAME` is a model's option too, and None leaves that at the model's default.
+        """
+        nested: dict[str, Any] = {"model": {}}
+        short = {k: v for k, v in values.items() if k.startswith("model.") and k.count(".") == 1}
+        short = {key: value for key, value in short.items() if key not in SETTINGS}
+        for key in (key for key in values if key not in short):
             *groups, name = key.split(".", 2)
-            reduce(lambda inner, group: inner.setdefault(group, {}), groups, nested)[name] = value
+            inner = reduce(lambda outer, group: outer.setdefault(group, {}), groups, nested)
+            inner[name] = values[key]
+        if not isinstance(options := nested["model"].get("options", {}), Mapping):
+            raise InputError(f"options must be a dict of names and values, not {options!r}.")
+        nested["model"]["options"] = options = dict(options)
+        for key, value in short.items():
+            name = key.removeprefix("model.")
+            if value is not None and options.setdefault(name, value) != value:
+                raise InputError(
+                    f"{spelled(key, value)} disagrees with "
+                    f"{spelled(f'model.options.{name}', options[name])}. Give only one of them."
+                )
         return cls.from_dict(nested)
 
     def to_keys(self) -> dict[str, Any]:
-        """The inverse of `from_keys`."""
-        groups = asdict(self)
-        seed, model, trainer = {"seed": groups.pop("seed")}, groups["model"], groups["trainer"]
-        for name, value in model.pop("options").items():
-            model[option_key(name).removeprefix("model.")] = value
-        trainer |= {f"arguments.{name}": value for name, value in trainer.pop("arguments").items()}
-        return {f"{g}.{k}": v for g, group in groups.items() for k, v in group.items()} | seed
+        """The inverse of `from_keys`. Each entry of a dict of options has a key of its own."""
+        values, keys = asdict(self), dict[str, Any]()
+        for key, option in SETTINGS.items():
+            value = reduce(lambda group, name: group[name], key.split("."), values)
+            if isinstance(option.default, dict):
+                keys |= {f"{key}.{name}": entry for name, entry in value.items()}
+            else:
+                keys[key] = value
+        return keys
 
-    def acting(self) -> dict[str, Any]:
-        """The keys, less those that only say where a fit runs and what it logs."""
-        idle = ("trainer.device", "trainer.score_epochs")
-        return {key: value for key, value in self.to_keys().items() if key not in idle}
+    def changed(self) -> list[str]:
+        """The keys that are not at their defaults."""
+        usual = Settings().to_keys().items()
+        return [key for key, value in self.to_keys().items() if (key, value) not in usual]
 
 
-def option_key(name: str) -> str:
-    return f"model.{name}" if name in SHORTCUTS else f"model.options.{name}"
+@cache
+def _declared(group: type[_Group]) -> dict[str, Option]:
+    """A group's settings by their keys. It also tells `spelled` their names."""
+    kinds, found = get_type_hints(group), {}
+    for item in (item for item in fields(group) if item.metadata):
+        default = item.default_factory() if callable(item.default_factory) else item.default
+        key = group.prefix + item.name
+        found[key] = option_of(item.name, kinds[item.name], default, item.metadata["about"])
+        NAMES[key] = item.metadata["names"]
+    return found
+
+
+GROUPS: dict[str, Any] = {f.name: f.default_factory for f in fields(Settings) if not f.metadata}
+SETTINGS = {k: v for group in (*GROUPS.values(), Settings) for k, v in _declared(group).items()}
 
 
 def differences(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:
@@ -287,7 +411,7 @@ def differences(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]
     keys = [key for key in {**ours, **theirs} if ours.get(key) != theirs.get(key)]
     if "model.name" in keys:  # and so, of course, do its options
         keys = [key for key in keys if key in ours and key in theirs]
-    negated = [key for key, value in Settings().to_keys().items() if value is True]
+    negated = [key for key, option in SETTINGS.items() if option.default is True]
     return [key if key == DATA else switch(key) if key in negated else spelled(key) for key in keys]
 
 
@@ -297,23 +421,3 @@ def _file_or_list(value: Any, key: str) -> str | list[str] | None:
     if not isinstance(value, Iterable):
         raise InputError(f"{spelled(key)} must be a file or a list, not {value!r}.")
     return sorted(map(str, value))
-
-
-def _check(owner: object, option: Option) -> None:
-    """A default of None allows None."""
-    option = replace(option, optional=getattr(type(owner), option.name) is None)
-    group = type(owner).__name__.removesuffix("Settings").lower()
-    label = spelled(f"{group}.{option.name}".lstrip("."))
-    setattr(owner, option.name, option.checked(getattr(owner, option.name), label))
-
-
-def _choice(owner: object, name: str, choices: tuple[str, ...]) -> None:
-    _check(owner, Option(name, choices=choices))
-
-
-def _whole(owner: object, name: str, **limits: Any) -> None:
-    _check(owner, Option(name, kind=int, about=About(**limits)))
-
-
-def _real(owner: object, name: str, **limits: Any) -> None:
-    _check(owner, Option(name, kind=float, about=About(**limits)))

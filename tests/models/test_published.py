@@ -17,7 +17,7 @@ from topicpiece.training.trainers import Lightning
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 
-NEURAL = [name for name in BUILT_IN if isinstance(model_spec(name).network.trained_by, Lightning)]
+NEURAL = [name for name in BUILT_IN if isinstance(model_spec(name).trainer, Lightning)]
 
 
 @pytest.fixture(scope="module")

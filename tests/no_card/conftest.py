@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from tests.networks import QUICK_FLAGS
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import ENCODER
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +49,7 @@ def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypa
                 (tmp_path / "topics.txt").write_text("\n".join(map(" ".join, planted.topics)))
                 return "coherence", tmp_path / "topics.txt", "--reference", planted_csv
             case "embeddings":
-                hub(ModelSettings.embedding_model, "config.json")
+                hub(ENCODER, "config.json")
                 monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
                 (tmp_path / "few.txt").write_text("\n".join(planted.texts[:40]))
                 return "fit", tmp_path / "few.txt", *fit[2:], "--model", "combined_tm"

@@ -7,11 +7,11 @@ import pytest
 
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import ENCODER
 from topicpiece.text import embeddings
 from topicpiece.text.chunks import Embedder, batches_of, chunks_of
 
-NAME = ModelSettings.embedding_model
+NAME = ENCODER
 
 
 @pytest.fixture(scope="module")
@@ -189,8 +189,8 @@ def test_an_interrupted_embedding_goes_on_after_its_finished_blocks(encoder, mon
 def test_a_file_of_embeddings_is_read_in_blocks(order, tmp_path, on_disk):
     given = np.random.default_rng(0).random((500, 7)).copy(order)
     np.save(path := tmp_path / "own.npy", given)
-    np.testing.assert_array_equal(embeddings._checked(path, 500), given.astype(np.float32))
+    np.testing.assert_array_equal(embeddings.checked(path, 500), given.astype(np.float32))
     given[432, 1] = np.inf
     np.save(path, given)
     with pytest.raises(InputError, match="Row 432"):
-        embeddings._checked(path, 500)
+        embeddings.checked(path, 500)

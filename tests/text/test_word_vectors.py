@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from topicpiece.settings import ModelSettings
+from topicpiece.settings import ENCODER
 from topicpiece.support.errors import InputError
 from topicpiece.text import word_vectors
 from topicpiece.text.word_vectors import vectors_of
@@ -56,7 +56,7 @@ def test_a_bad_file_is_explained(name, content, message, tmp_path):
 def test_a_model_gives_the_mean_of_a_words_pieces(hub):
     from safetensors.numpy import load_file
 
-    name = ModelSettings.embedding_model
+    name = ENCODER
     table = load_file(hub(name, "model.safetensors"))["embeddings.word_embeddings.weight"]
     pieces = Path(hub(name, "vocab.txt")).read_text(encoding="utf-8").split("\n")
     found = vectors_of(name, ["ship", "climate_change", "🚢"])

@@ -34,14 +34,12 @@ def _table(shown: Chosen) -> Table:
     styles = {"topic": "d", "label": "", "share": ".1%", "npmi": ".3f"}
     rows = [[*map(t.get, styles), " ".join(t["words"][:SCORED_WORDS])] for t in shown.values()]
     columns = [Column(*item) for item in (styles | {"words": ""}).items()]
-    if all("stability" in topic for topic in shown.values()):  # last, so no other column moves
+    if all("stability" in topic for topic in shown.values()):
         columns.append(Column("stability", ".2f"))
         rows = [[*row, topic["stability"]] for row, topic in zip(rows, shown.values(), strict=True)]
     # A reader sees one name. A program gets the label as it is, and the rest in further columns.
     pairs = list(zip(rows, shown.values(), strict=True))
     added = [name for name in _ABOUT_NAMES if name in pairs[0][1]]
-    if "probability" in added and "no_article" not in pairs[0][1]:  # not yet a probability then
-        added.remove("probability")
     whole = [[*row, *_about_name(t, added), first_words(t, SCORED_WORDS)] for row, t in pairs]
     data = Table("topics", _CAPTION, [*columns, *map(Column, [*added, "shown"])], whole)
     read = [

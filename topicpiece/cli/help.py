@@ -6,14 +6,11 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from topicpiece.models.registry import model_names, model_spec
-from topicpiece.settings import SHORTCUTS
-from topicpiece.support.errors import InputError
-from topicpiece.support.options import REQUIRED
-
 
 class Command(argparse.ArgumentParser):
     grammar: Callable[[Command], None] | None = None
+    # It imports the models, and so waits until an option is unknown or all are to be shown.
+    slow_grammar: Callable[[Command], None] | None = None
     main_options: Sequence[str] = ()  # all that `--help` shows, if there is a `--help-all`
     takes_the_rest: str | None = None  # the option that `--by region year` gives its second word
 
@@ -21,14 +18,20 @@ class Command(argparse.ArgumentParser):
         super().__init__(*arguments, **options)
         self.register("action", None, _Store)
 
-    def complete(self) -> None:
+    def complete(self, wholly: bool = True) -> None:
         if grammar := self.grammar:
             self.grammar = None
             grammar(self)
+        if wholly and (grammar := self.slow_grammar):
+            self.slow_grammar = None
+            grammar(self)
 
     def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
-        self.complete()
+        self.complete(wholly=False)
         given, rest = super().parse_known_args(*arguments, **options)
+        if rest and self.slow_grammar:
+            self.complete()
+            given, rest = super().parse_known_args(*arguments, **options)
         if rest and self.takes_the_rest and not any(word.startswith("-") for word in rest):
             vars(given)[self.takes_the_rest] += rest
             rest = []
@@ -64,28 +67,7 @@ class _Store(argparse._StoreAction):
 
 class _HelpAll(argparse.Action):
     def __call__(self, parser: Any, *_: Any, **__: Any) -> None:
-        """The models declare their own options, and are slow to import."""
-        lines: dict[tuple[str, str], list[str]] = {}
-        for name in model_names():
-            try:
-                options = model_spec(name).options.values()
-            except InputError as error:
-                lines[name, f"{error}"] = [name]
-                continue
-            for option in options:
-                choices = " or ".join(map(str, option.choices))
-                usual = "required" if option.default is REQUIRED else f"default: {option.default}"
-                text = f"{': '.join(filter(None, (option.about.text, choices)))} ({usual})"
-                lines.setdefault((option.name, text.strip()), []).append(name)
-        group = parser.add_argument_group("the models' own options")
-        for (name, text), models in lines.items():
-            flag = (
-                f"--{name.replace('_', '-')} VALUE"
-                if name in SHORTCUTS
-                else f"--option {name}=VALUE"
-            )
-            text = f"{text}. For {', '.join(models)}".replace("%", "%%")
-            group._group_actions.append(argparse.Action([flag], name, nargs=0, help=text))
+        parser.complete()
         parser.main_options = ()
         parser.print_help()
         parser.exit()

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from typing import Any
-from unittest.mock import patch
 
 from lightning_utilities.core.imports import RequirementCache
+
+from topicpiece.support import patching
 
 
 def bare_torchmetrics() -> AbstractContextManager[Any]:
@@ -20,4 +21,4 @@ def bare_torchmetrics() -> AbstractContextManager[Any]:
         spared = str(cache.requirement).startswith(("transformers", "matplotlib"))
         return not spared and is_met(cache)
 
-    return patch.object(RequirementCache, "__bool__", is_met_and_needed)
+    return patching.attribute(RequirementCache, "__bool__", is_met_and_needed)

@@ -57,7 +57,7 @@ def fit(options: Namespace) -> None:
     declared = model_spec(settings.model.name).options
     typed = settings.model.options
     settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
-    request = Request.of(as_launched(settings), given=vars(options).keys())
+    request = Request.of(as_launched(settings))
     with nullcontext() if request.spec.package else bare_torchmetrics():
         results = fit_files(request, options.out, options.resume, options.overwrite)
     if not is_first(request.settings):

@@ -9,26 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from topicpiece.cli.help import Command
-from topicpiece.models.registry import model_names
-from topicpiece.settings import (
-    AUTO,
-    DATASETS,
-    DEVICES,
-    KERNELS,
-    MEASURES,
-    PRECISIONS,
-    PRUNINGS,
-    RECOVERIES,
-    SHARES,
-    SHORTCUTS,
-    SPLITS,
-    STARTS,
-    Settings,
-    option_key,
-)
+from topicpiece.models.registry import model_names, option_uses, shortcuts
+from topicpiece.settings import MEASURES, SETTINGS, Settings
+from topicpiece.support.options import Option
 from topicpiece.support.spelling import flag
 
 Options = argparse._ActionsContainer
+
+DECODING = ("data.text_column", "data.header", "data.encoding")
+_OF_TRAINING = ("cleaning.min_word_count", "cleaning.min_document_words")
 
 
 def add_commands(
@@ -90,110 +79,96 @@ def add_measures(command: Options, of_runs: bool) -> None:
 
 def add_reading(command: Options, split: str | None = None) -> Options:
     group = command.add_argument_group("reading")
-    add_decoding(group)
-    setting(group, "--split", "data", "make each paragraph a document", split, choices=SPLITS)
-    setting(group, "--dataset", "data", "read its publisher's files", choices=DATASETS)
+    add_settings(group, *DECODING)
+    add_setting(group, "data.split", split)
+    add_setting(group, "data.dataset")
     return group
-
-
-def add_decoding(group: Options) -> None:
-    setting(group, "--text-column", "data", "numbers count from 1", metavar="NAME|NUMBER")
-    setting(group, "--no-header", "data.header", "the first row is data", action="store_false")
-    setting(group, "--encoding", "data", "of text files", metavar="NAME")
 
 
 def add_documents(group: Options) -> None:
     """For the commands that give each document its shares."""
-    setting(group, "--id-column", "data", "comes first in the output", metavar="NAME")
-    setting(group, "--embeddings", "data", "your own, one row a document", metavar="FILE.npy")
+    add_settings(group, "data.id_column", "data.embeddings")
 
 
-def add_cleaning(command: Options) -> Options:
-    group = command.add_argument_group("cleaning")
-    setting(group, "--language", "cleaning", "for stop words and lemmas", metavar="CODE")
-    text = "split on white space; change or drop nothing"
-    setting(group, "--pretokenized", "cleaning", text, action="store_true")
-    setting(group, "--no-lemmatize", "cleaning.lemmatize", "keep inflections", action="store_false")
-    text = "do not join frequent phrases such as united_nations"
-    setting(group, "--no-phrases", "cleaning.phrases", text, action="store_false")
-    setting(group, "--extra-stop-words", "cleaning", "drop these too", nargs="+", metavar="WORD")
-    for name, text in (
-        ("--stop-words", "drop this file's words and phrases too"),
-        ("--keep-words", "keep this file's words as they are"),
-        ("--phrase-list", "make each of this file's phrases one word"),
-    ):
-        setting(group, name, "cleaning", text, "none", metavar="FILE")
-    text = "1 is the BPE paper's cleaning, which keeps no terms"
-    setting(group, "--cleaning-rules", "cleaning.rules", text, type=int, metavar="VERSION")
-    setting(
-        group,
-        "--min-word-length",
-        "cleaning",
-        "drop shorter words",
-        "3, or 2 in some languages",
-        type=int,
-        metavar="N",
-    )
-    text = "make two words of a compound that the dictionary lacks"
-    setting(group, "--split-compounds", "cleaning", text, action="store_true")
-    setting(group, "--spacy-model", "cleaning", "lemmatise with it", "none", metavar="NAME")
+def add_cleaning(command: Options) -> None:
+    """For the commands that train nothing."""
+    keys = (key for key in SETTINGS if key.startswith("cleaning.") and key not in _OF_TRAINING)
+    add_settings(command.add_argument_group("cleaning"), *keys)
+
+
+def add_groups(command: Options, *names: str) -> Options:
+    """The flags of these groups of settings, each under its heading. Gives the last group."""
+    for name in names:
+        group = command.add_argument_group(name)
+        add_settings(group, *(key for key in SETTINGS if key.startswith(f"{name}.")))
     return group
 
 
-def add_modelling(command: Options) -> None:
-    group = command.add_argument_group("model")
-    usual = "auto, which is admixture unless you set a neural model's option"
-    setting(group, "--model", "model.name", ", ".join(model_names()), usual, metavar="NAME")
-    setting(group, "--topics", "model", "how many, or auto", type=_count, metavar="K")
-    text = "labels and words, for topics on the subjects that you name"
-    setting(group, "--keywords", "model", text, "none", metavar="TABLE")
-    text, usual = "fits on samples, for each topic's stability", "3 for admixture, else 0"
-    setting(group, "--refits", "model", text, usual, type=int, metavar="N")
-    text, usual = "a neural model's: fitted to the words, or its own", "the model's usual"
-    setting(group, "--shares", "model", text, usual, choices=SHARES)
-    text = "one of the model's own; it can be repeated"
-    given = {"type": _assignment, "action": "append", "metavar": "NAME=VALUE"}
-    group.add_argument("--option", default=[], help=text, **given)  # type: ignore[arg-type]
-    for key in map(option_key, SHORTCUTS):  # `--help-all` asks the models what these are
-        group.add_argument(flag(key), dest=key, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
-    text, kinds = "bpe is trained on your texts", "bpe|word|llama|FILE|HUB_ID"
-    setting(group, "--tokenizer", "tokenizer.name", text, "the model's usual", metavar=kinds)
-    setting(group, "--pieces", "tokenizer", "the most that bpe learns", type=int, metavar="N")
-    setting(group, "--embedding-model", "model", "hub id or folder", metavar="NAME")
-    text = "give admixture embeddings too; --embedding-model implies it"
-    setting(group, "--embed", "model", text, action="store_true")
-    setting(group, "--metadata", "model", "the columns that it reads", nargs="+", metavar="COLUMN")
-    add_recovery(command, (AUTO, *RECOVERIES), "attribution for admixture, else hmean")
-    add_knowledge(command)
+def add_modelling(command: Command) -> None:
+    add_setting(command, "seed")
+    add_groups(command, "model", "tokenizer", "recovery", "knowledge", "trainer")
+    text = "one of the model's own options; it can be repeated"
+    given: dict[str, Any] = {"type": _assignment, "action": "append", "metavar": "NAME=VALUE"}
+    command.add_argument("--option", default=[], help=text, **given)
+    command.slow_grammar = _add_model_options
 
-    group = command.add_argument_group("training")
-    setting(group, "--seed", "", "same seed and device, same result", type=int, metavar="N")
-    text = "where a neural model's weights begin"
-    setting(group, "--start", "trainer", text, "random", choices=STARTS)
-    setting(
-        group,
-        "--epochs",
-        "trainer",
-        "at most this many passes; for a Gibbs model, sweeps",
-        type=int,
-        metavar="N",
-    )
-    setting(group, "--patience", "trainer", "epochs without gain to stop", type=int, metavar="N")
-    setting(group, "--batch-size", "trainer", "documents a step", type=int, metavar="N")
-    setting(group, "--learning-rate", "trainer", "Adam's peak rate", type=float, metavar="RATE")
-    setting(group, "--validation-share", "trainer", "held out", type=float, metavar="P")
-    setting(group, "--score-epochs", "trainer", "log NPMI and TU after each", action="store_true")
-    text, shown = "sweeps between estimates of alpha; 0 fixes it", "10, or 100 for dmr"
-    setting(group, "--prior-interval", "trainer", text, shown, type=int, metavar="N")
-    setting(group, "--workers", "trainer", "threads", "up to one a core", type=int, metavar="N")
 
-    group = command.add_argument_group("hardware")
-    setting(group, "--precision", "trainer", "of the decoder's products", choices=PRECISIONS)
-    setting(group, "--kernel", "trainer", "of a training step on a GPU", choices=KERNELS)
-    setting(group, "--compile", "trainer", "use torch.compile", action="store_true")
-    add_device(group)
-    setting(group, "--devices", "trainer", "to train on, a node", type=int, metavar="N")
-    setting(group, "--nodes", "trainer", "each runs this command", type=int, metavar="N")
+def add_recovery(command: Options, methods: tuple[str, ...], usual: str) -> None:
+    group = command.add_argument_group("recovery")
+    add_setting(group, "recovery.method", usual, choices=methods)
+    add_settings(group, "recovery.shortlist", "recovery.prune")
+
+
+def add_device(group: Options) -> None:
+    add_setting(group, "trainer.device")
+
+
+def add_settings(group: Options, *keys: str) -> None:
+    for key in keys:
+        if key != "data.path" and not isinstance(SETTINGS[key].default, dict):
+            add_setting(group, key)
+
+
+def add_setting(group: Options, key: str, usual: str | None = None, **changes: Any) -> None:
+    """Add a setting's flag. Its key is in the result only if the flag was given."""
+    option = SETTINGS[key]
+    name, text = flag(key), option.about.text.format(models=", ".join(model_names()))
+    given: dict[str, Any] = {"dest": key, "default": argparse.SUPPRESS}
+    if option.default is True:
+        name, text, given["action"] = flag(key, False), f"do not {text}", "store_false"
+    elif option.default is False:
+        given["action"] = "store_true"
+    else:
+        given |= _values(option)
+        if (usual := usual or option.about.usual or option.default) not in (None, []):
+            text += f" (default: {usual})"
+    group.add_argument(name, **given | {"help": text} | changes)
+
+
+def _values(option: Option) -> dict[str, Any]:
+    """What argparse must know of a setting's values."""
+    kind = option.kind if option.kind in (int, float) else str
+    if option.kind is Any and isinstance(option.default, int):
+        kind = _count
+    return {
+        "type": kind,
+        "nargs": "+" if option.many else None,
+        "choices": option.choices or None,
+        "metavar": option.about.metavar or ("N" if kind is int else None),
+    }
+
+
+def _add_model_options(command: Command) -> None:
+    """The flags of the models' shortcuts, and a line of help for each of their other options."""
+    group = command.add_argument_group("the models' own options")
+    for name, uses in option_uses().items():
+        text = "; ".join(uses).replace("%", "%%")
+        if name in shortcuts():
+            given: dict[str, Any] = {"default": argparse.SUPPRESS, "metavar": "VALUE"}
+            group.add_argument(flag(name), dest=f"model.{name}", help=text, **given)
+        else:
+            line = argparse.Action([f"--option {name}=VALUE"], name, nargs=0, help=text)
+            group._group_actions.append(line)
 
 
 def _count(text: str) -> int | str:
@@ -208,47 +183,3 @@ def _assignment(text: str) -> tuple[str, str]:
     if not (name and equals):
         raise argparse.ArgumentTypeError(f"write NAME=VALUE, such as width=32, and not {text!r}")
     return name.replace("-", "_"), value
-
-
-def add_recovery(command: Options, methods: tuple[str, ...], default: str) -> None:
-    group = command.add_argument_group("recovery")
-    setting(
-        group, "--recovery", "recovery.method", "how words are ranked", default, choices=methods
-    )
-    text = "for the means: a word's pieces must be among the topic's top N; 0 for all"
-    setting(group, "--shortlist", "recovery", text, type=int, metavar="N")
-    setting(group, "--prune", "recovery", "for the means: drop parts of words", choices=PRUNINGS)
-
-
-def add_knowledge(command: Options) -> Options:
-    group = command.add_argument_group("names")
-    text = "a built source, articles with titles, or wikipedia"
-    setting(group, "--knowledge", "knowledge.source", text, "none", metavar="SOURCE")
-    setting(
-        group, "--articles", "knowledge", "keep the N most like the corpus", type=int, metavar="N"
-    )
-    setting(group, "--candidates", "knowledge", "articles a topic", type=int, metavar="N")
-    text = "leave a topic unnamed below this cosine"
-    setting(group, "--min-confidence", "knowledge", text, type=float, metavar="C")
-    return group
-
-
-def add_device(group: Options) -> None:
-    setting(group, "--device", "trainer", "auto takes a GPU if there is one", choices=DEVICES)
-
-
-def setting(
-    group: Options, name: str, key: str, text: str, shown: str | None = None, **kwargs: Any
-) -> None:
-    """Add the option for a setting. `key` may stop at the group if its name spells the rest.
-
-    The option is absent from the result unless given, so that the default stands in one place.
-    """
-    if "." not in key:
-        key = f"{key}.{name.lstrip('-').replace('-', '_')}".lstrip(".")
-    default: Any = shown or Settings().to_keys()[key]
-    if default is None and not key.startswith(("data.", "knowledge.")):
-        default = "scaled to the corpus"
-    if default not in (None, []) and "action" not in kwargs:
-        text = f"{text} (default: {default})"
-    group.add_argument(name, dest=key, default=argparse.SUPPRESS, help=text, **kwargs)

@@ -5,25 +5,26 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from topicpiece import __version__
 from topicpiece.cli import runs_parser
 from topicpiece.cli.help import Command
 from topicpiece.cli.options import (
+    DECODING,
     Options,
     add_cleaning,
     add_commands,
-    add_decoding,
     add_device,
     add_documents,
     add_excel,
+    add_groups,
     add_measures,
     add_modelling,
     add_reading,
     add_recovery,
     add_run_folder,
-    setting,
+    add_settings,
 )
 from topicpiece.settings import MEANS, RECOVERIES
+from topicpiece.support.version import __version__
 
 _INPUT = (
     "a table (CSV, TSV, xlsx, JSON, Parquet), one document a line, or a folder of text, PDF, Word "
@@ -61,20 +62,7 @@ def _fit(command: Command) -> None:
     """Find topics in your texts."""
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     add_run_folder(command, required=True)
-    setting(
-        command,
-        "--no-text",
-        "data.keep_text",
-        "store no texts, and show no column unasked",
-        action="store_false",
-    )
-    add_documents(add_reading(command))
-    cleaning = add_cleaning(command)
-    for flag, text in (
-        ("--min-word-count", "drop words that are rarer than this"),
-        ("--min-document-words", "train only on documents of this many words"),
-    ):
-        setting(cleaning, flag, "cleaning", text, type=int, metavar="N")
+    add_groups(command, "data", "cleaning")
     add_modelling(command)
     command.shorten_help("INPUT [INPUT ...] --out RUN [OPTION ...]", _MAIN_OPTIONS)
 
@@ -142,7 +130,7 @@ def _knowledge_build(command: Options) -> None:
     command.add_argument("--page-views", type=Path, nargs="+", metavar="FILE", help=text)
     text = "in those files together (default: %(default)s)"
     command.add_argument("--min-views", type=int, default=1, metavar="N", help=text)
-    add_decoding(command.add_argument_group("reading"))
+    add_settings(command.add_argument_group("reading"), *DECODING)
     add_cleaning(command)
 
 

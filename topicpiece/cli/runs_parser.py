@@ -16,8 +16,8 @@ from topicpiece.cli.options import (
     add_commands,
     add_device,
     add_excel,
-    add_knowledge,
-    setting,
+    add_groups,
+    add_setting,
 )
 from topicpiece.settings import TASKS
 from topicpiece.support.options import REQUIRED, Option, options_of
@@ -37,7 +37,7 @@ def _name(command: Options) -> None:
     """Name the topics of a run from a knowledge source, or with a language model."""
     _add_run(command)
     add_excel(command)
-    add = add_knowledge(command).add_argument
+    add = add_groups(command, "knowledge").add_argument
     text = "name and describe the topics with this model: a hub id, a folder, or a server's"
     add("--llm", metavar="MODEL", help=text)
     text = "send words and typical texts to this OpenAI-compatible server; key: $TOPICPIECE_LLM_KEY"
@@ -125,7 +125,9 @@ def _study_answer(command: Options) -> None:
     """Let an embedding model take the intrusion tasks. Its answers are marked model-labelled."""
     command.add_argument("study", type=Path, metavar="STUDY")
     command.add_argument("--out", type=Path, required=True, metavar="FILE.json")
-    setting(command, "--embedding-model", "model", "hub id or folder", metavar="NAME")
+    add_setting(
+        command, "model.embedding_model", help="the hub id or folder of the one that answers"
+    )
     add_device(command)
 
 

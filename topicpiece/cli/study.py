@@ -35,7 +35,7 @@ def study_answer(options: Namespace) -> None:
         raise InputError(f"Name a new file that ends in .json with --out, not {out}.")
     made, device = key.Key.load(options.study), choose_device(settings.trainer.device)
     out.parent.mkdir(parents=True, exist_ok=True)
-    count = write_model_answers(made, settings.model.embedding_model, str(device), out)
+    count = write_model_answers(made, settings.model.encoder, str(device), out)
     log.info("Wrote %d model-labelled answers to %s", count, out)
 
 

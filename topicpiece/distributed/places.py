@@ -1,11 +1,14 @@
-"""Which of a fit's processes this one is, by what its launcher has put in the environment."""
+"""Which of a fit's processes this one is, by its launcher's variables, and so which device."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass, replace
 
-from topicpiece.settings import Settings, TrainerSettings
+import torch
+
+from topicpiece.settings import AUTO, Settings, TrainerSettings
+from topicpiece.support.devices import CPU, card_fault, choose_device, runs_triton
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 
@@ -89,3 +92,26 @@ def _slurm_meeting() -> tuple[str, int]:
 def _number(name: str) -> int:
     value = os.environ.get(name, "")
     return int(value) if value.isdecimal() else -1
+
+
+def training_device(settings: Settings, wants_gpu: bool) -> torch.device:
+    """This process's device, once the hardware is known to suit the settings."""
+    trainer = settings.trainer
+    device = choose_device(trainer.device) if wants_gpu else CPU
+    place = place_of(trainer)
+    if device.type == "cuda" and trainer.processes > 1:
+        found = torch.cuda.device_count()
+        # A scheduler may show each task only its own card.
+        cards = 1 if found == 1 and not place.starts_others else trainer.devices
+        if cards > found:
+            raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")
+        if fault := next(filter(None, map(card_fault, range(cards))), ""):
+            raise InputError(f"{fault} Name the other cards in CUDA_VISIBLE_DEVICES.")
+        device = torch.device("cuda", place.local % cards)
+    topics = 0 if settings.model.topics == AUTO else settings.model.topics
+    if trainer.kernel == "triton" and not runs_triton(device, topics):
+        raise InputError(
+            "The Triton kernel needs a GPU, the triton package and at most 512 topics. "
+            f"Use {spelled('trainer.kernel', 'torch')}."
+        )
+    return device

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pandas as pd
 
@@ -21,12 +21,9 @@ from topicpiece.support import console
 from topicpiece.support.devices import choose_device
 from topicpiece.support.files import expanded
 
-if TYPE_CHECKING:
-    from topicpiece.estimator import TopicModel
-
 
 class Edits(Fitted):
-    def compare(self, other: TopicModel) -> pd.DataFrame:
+    def compare(self, other: Fitted) -> pd.DataFrame:
         """Each topic's closest in the fitted model `other`, and whether the two are the same.
 
         Their `similarity` is a cosine of their words. Two topics are the `same` if each is the
@@ -88,6 +85,6 @@ class Edits(Fitted):
         edits = read_edits(expanded(path), self._fitted.model)
         return self._hold(Editing(self._fitted).apply(*edits).run)
 
-    def copy_names(self, other: TopicModel) -> Self:
+    def copy_names(self, other: Fitted) -> Self:
         """Take the names of the topics of `other` that `compare` finds the same. Yours stay."""
         return self._hold(Editing(self._fitted).names_from(other._fitted.results).run)

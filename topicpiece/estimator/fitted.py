@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +29,9 @@ FITTED = (
 
 class Fitted:
     # The parameters that these methods read. `TopicModel` sets them.
+    model: str
+    options: Mapping[str, Any] | None
+    keep_text: bool
     articles: int
     candidates: int
     min_confidence: float
@@ -41,7 +45,7 @@ class Fitted:
         return self._run
 
     def _embeddings(self, given: Any) -> Any:
-        named_model = isinstance(self.embedding_model, str | Path)
+        named_model = isinstance(self.embedding_model, str | Path | None)
         return given if given is not None or named_model else Encoder(self.embedding_model)
 
     def _documents(self, X: Any, vocabulary: Any = None, metadata: Any = None) -> Documents:
@@ -53,7 +57,7 @@ class Fitted:
         self._run = run
         self.model_: str = run.model.record.settings.model.name
         self.topics_: list[list[str]] = [list(topic["words"]) for topic in run.results.topics]
-        self.shown_topics_ = [list(t.get("shown", t["words"])) for t in run.results.topics]
+        self.shown_topics_ = [list(t["shown"]) for t in run.results.topics]
         self.labels_: list[str | None] = [topic["label"] for topic in run.results.topics]
         self.titles_: list[str] = [topic["title"] for topic in run.results.topics]
         self.components_: np.ndarray = run.recoverer.topic_token.numpy().copy()

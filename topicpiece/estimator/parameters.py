@@ -1,9 +1,11 @@
-"""`TopicModel`'s parameters to settings, and back. `spelling.parameter` pairs their names."""
+"""`TopicModel`'s parameters, which are made from the settings, and the way to settings and back."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Set
+import textwrap
+from collections.abc import Mapping
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
@@ -12,57 +14,93 @@ import pyarrow as pa
 
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import from_python
-from topicpiece.models.registry import model_spec, shortcut_defaults
+from topicpiece.models import BUILT_IN
+from topicpiece.models.registry import model_spec, shortcuts
 from topicpiece.models.spec import ModelSpec
 from topicpiece.pipeline.request import Request
 from topicpiece.run.record import Record
-from topicpiece.settings import SHORTCUTS, Settings, option_key
+from topicpiece.settings import ENCODER, SETTINGS, Settings
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_table
 from topicpiece.support.files import cache_folder
-from topicpiece.support.spelling import parameter
+from topicpiece.support.options import About, Option
+from topicpiece.support.spelling import NAMES, parameter
 from topicpiece.text import keywords
 from topicpiece.training.hooks import hooked
 
-USUAL = shortcut_defaults()
+_FIRST = "n_topics"  # the only one that may be positional
+_KEYS = {parameter(key): key for key in SETTINGS if NAMES[key].python is True}
+_KEYS |= {name: f"model.{name}" for name in shortcuts()}
+_OF_PYTHON_ALONE = (
+    Option("callbacks", None, about=About("Lightning callbacks")),
+    Option("logger", None, about=About("a Lightning logger, or a list of them")),
+    Option("verbose", False, about=About("show progress on standard error")),
+)
+PARAMETERS = {name: SETTINGS.get(key) or shortcuts()[name] for name, key in _KEYS.items()}
+PARAMETERS |= {option.name: option for option in _OF_PYTHON_ALONE}
 
 
-def chosen(params: Mapping[str, Any]) -> frozenset[str]:
-    """All the parameters at once are a copy of another model's, and no choice."""
-    return frozenset() if params.keys() >= set(SHORTCUTS) else frozenset(params)
+def default_of(name: str) -> Any:
+    """scikit-learn wants defaults that cannot be changed in place."""
+    default = PARAMETERS[name].default
+    return None if isinstance(default, dict) else () if isinstance(default, list) else default
 
 
-def request_of(
-    params: Mapping[str, Any], given: Set[str], documents: Documents, numbered: bool
-) -> Request:
-    """`given` names the parameters that were set. `numbered` words are a matrix's columns."""
-    params = {name: str(v) if isinstance(v, Path) else v for name, v in params.items()}
+def signature() -> Signature:
+    """That of `TopicModel.__init__`."""
+    either, named = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+    first = Parameter("self", either), Parameter(_FIRST, either, default=default_of(_FIRST))
+    others = (Parameter(n, named, default=default_of(n)) for n in PARAMETERS if n != _FIRST)
+    return Signature([*first, *others])
+
+
+def described() -> str:
+    """A docstring's lines for them all."""
+    lines = []
+    for name in list(signature().parameters)[1:]:
+        option = PARAMETERS[name]
+        text = option.help.format(models=", ".join(BUILT_IN))
+        text += f". By default {option.about.usual}." if option.about.usual else "."
+        lines += textwrap.wrap(f"{name}: {text}", 92, subsequent_indent="    ")
+    return "\n".join(lines)
+
+
+def request_of(params: Mapping[str, Any], documents: Documents, numbered: bool) -> Request:
+    """`numbered` says that the words are a matrix's columns, which have no names."""
+    keys = {key: params[name] for name, key in _KEYS.items()}
+    keys = {key: str(value) if isinstance(value, Path) else value for key, value in keys.items()}
+    arguments = keys.pop("trainer.arguments")
+    if params["options"] is None:
+        del keys["model.options"]
     if params["knowledge"] is not None:
-        params["knowledge"] = source_of(params["knowledge"])
-    spec = model_spec(params["model"])
-    keys = {key: params[name] for key in Settings().to_keys() if (name := parameter(key)) in params}
-    if params["keywords"] is not None:  # a DataFrame cannot be compared, as settings are
-        keys["model.keywords"] = (
-            params["keywords"]
-            if isinstance(params["keywords"], str)
-            else keywords.read(params["keywords"])
-        )
-    keys["model.options"] = {} if params["options"] is None else params["options"]
-    for name in SHORTCUTS:
-        if params[name] != USUAL[name] or (name in given and name in spec.options):
-            keys[f"model.{name}"] = params[name]
-    keys["model.metadata"] = list(documents.columns) if spec.network.reads_metadata else []
-    if not isinstance(params["embedding_model"], str):  # an object, which no setting can hold
+        keys["knowledge.source"] = source_of(params["knowledge"])
+    if not isinstance(keys["model.keywords"], str | None):  # settings cannot compare a DataFrame
+        keys["model.keywords"] = keywords.read(params["keywords"])
+    if model_spec(params["model"]).network.reads_metadata:
+        keys["model.metadata"] = list(documents.columns)
+    if not isinstance(keys["model.embedding_model"], str):  # no setting can hold an object
         del keys["model.embedding_model"]
     if numbered:  # a number has no pieces
         keys["tokenizer.name"] = "word"
     if documents.tokenized:
         keys["cleaning.pretokenized"] = True
-    set_keys = {key for key in (*keys, *map(option_key, SHORTCUTS)) if parameter(key) in given}
-    settings, hooks = hooked(
-        Settings.from_keys(keys), params["callbacks"], params["logger"], params["trainer"]
-    )
-    return Request.of(settings, hooks, set_keys)
+    settings = Settings.from_keys(keys)
+    return Request.of(*hooked(settings, params["callbacks"], params["logger"], arguments))
+
+
+def parameters_of(record: Record) -> dict[str, Any]:
+    """Those that would fit the run again. What is the model's usual is left at its default."""
+    settings = record.settings
+    spec = ModelSpec.of(settings.model.name, record.traits, record.package)
+    keys = {k: v for k, v in settings.to_keys().items() if (k, v) not in spec.usual.items()}
+    if settings.model.embedding_model == ENCODER:
+        del keys["model.embedding_model"]
+    values = {name: keys[key] for name, key in _KEYS.items() if key in keys}
+    usual = {name: option.default for name, option in spec.options.items()}
+    options = {n: v for n, v in settings.model.options.items() if (n, v) not in usual.items()}
+    values |= {name: options.pop(name) for name in shortcuts() if options.get(name) is not None}
+    values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
+    return values | {"extra_stop_words": tuple(values["extra_stop_words"])}
 
 
 def source_of(knowledge: Any) -> str:
@@ -79,24 +117,3 @@ def source_of(knowledge: Any) -> str:
     path = cache_folder("knowledge") / f"DataFrame-{digest[:16]}.parquet"
     write_table(pa.table(from_python(table, len(table))), path)
     return str(path)
-
-
-def parameters_of(record: Record) -> dict[str, Any]:
-    """Those that would fit the run again. A setting that is no parameter is among them too."""
-    settings, own = record.settings, bool(record.package)
-    values = {parameter(key): value for key, value in settings.to_keys().items()}
-    values = {name: value for name, value in record.unread.items() if name in SHORTCUTS} | values
-    options = {n: v for n, v in settings.model.options.items() if own or n not in SHORTCUTS}
-    if not own:  # as they were before the model filled them in
-        options = {n: v for n, v in options.items() if v != record.spec.options[n].default}
-    values = {n: v for n, v in values.items() if not (n in SHORTCUTS and n in options)}
-    values |= {"options": options or None, "trainer": settings.trainer.arguments or None}
-    values["extra_stop_words"] = tuple(values["extra_stop_words"])
-    spec = ModelSpec.of(settings.model.name, record.traits, record.package)
-    if "xi" in spec.options and values.get("xi") == spec.options["xi"].default:
-        del values["xi"]
-    defaults = Settings().to_keys()
-    for key, usual in spec.usual.items():
-        if values[parameter(key)] == usual:
-            values[parameter(key)] = defaults[key]
-    return values

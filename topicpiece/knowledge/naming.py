@@ -9,7 +9,7 @@ import numpy as np
 
 from topicpiece.knowledge.matching import Matcher, Matches
 from topicpiece.knowledge.probabilities import likeliest
-from topicpiece.knowledge.titles import spelled_words, with_titles
+from topicpiece.knowledge.titles import with_titles
 from topicpiece.settings import KnowledgeSettings
 
 _FROM_ARTICLES = ("label", "source", "confidence", "probability", "runners_up", "no_article")
@@ -84,9 +84,9 @@ def _told_apart(topics: Sequence[Mapping[str, Any]]) -> list[str | None]:
     for topic in sorted(named, key=lambda topic: -(topic.get("confidence") or 0)):
         label = common = topic["label"]
         if (first := closest.setdefault(common.lower(), topic)) is not topic:
-            shared = {*map(str.lower, spelled_words(first)[:10]), common.lower()}
+            shared = {*map(str.lower, first["shown"][:10]), common.lower()}
             shared.update(common.lower().split())
-            own = [word for word in spelled_words(topic) if word.lower() not in shared][:2]
+            own = [word for word in topic["shown"] if word.lower() not in shared][:2]
             label = f"{common}: {', '.join(own)}"
             if not own or label in labels.values():
                 label = f"{common}: topic {topic['topic']}"

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
-from topicpiece.text.phrases import JOINER
-
 _TERMS, _CHARACTERS = 3, 42
 _LOOKAHEAD = 2  # a word gives way to a phrase that holds it and follows within this many places
 _STEM = 4
@@ -19,12 +17,8 @@ def with_titles(topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return [{**topic, "title": _title(topic, taken)} for topic in topics]
 
 
-def spelled_words(topic: Mapping[str, Any]) -> list[str]:
-    return list(topic.get("shown") or (word.replace(JOINER, " ") for word in topic["words"]))
-
-
 def _title(topic: Mapping[str, Any], taken: set[frozenset[str]]) -> str:
-    terms = list(_key_terms(spelled_words(topic)))
+    terms = list(_key_terms(topic["shown"]))
     count = _TERMS - (len(", ".join(terms[:_TERMS])) > _CHARACTERS)
     first, others = terms[: count - 1], terms[count - 1 :]
     # The same terms in another order would not tell two topics apart.

@@ -27,6 +27,9 @@ from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Autoencoding
 
+Layers = Annotated[int, About("the depth of the encoder", least=1, most=100, shortcut=True)]
+Dropout = Annotated[float, About("on the encoder and the shares", least=0, below=1, shortcut=True)]
+
 _MOMENTUM = 0.1  # torch's own for batch norm
 _DOCUMENTS = 4096  # that may be encoded at once
 
@@ -53,8 +56,8 @@ class TopicAutoencoder(Network):
         self,
         sizes: Sizes,
         hidden_units: HiddenUnits = 256,
-        layers: Annotated[int, About("in the encoder", least=1, most=100)] = 1,
-        dropout: Annotated[float, About("on the encoder and the shares", least=0, below=1)] = 0.1,
+        layers: Layers = 1,
+        dropout: Dropout = 0.1,
     ) -> None:
         super().__init__()
         tokens, topics = sizes.tokens, sizes.topics

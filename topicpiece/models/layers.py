@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support.options import About
 
-HiddenUnits = Annotated[int, About("in a layer of the encoder", least=1)]
+HiddenUnits = Annotated[int, About("the width of the encoder", least=1, shortcut=True)]
 
 
 def _uniform(*shape: int, inputs: int) -> nn.Parameter:

@@ -13,7 +13,9 @@ from topicpiece.training.gibbs import Tomotopy
 from topicpiece.training.network import Sizes
 from topicpiece.training.plan import SamplingPlan
 
-TermWeight = Annotated[Literal["idf", "uniform"], About("how much each token counts")]
+TermWeight = Annotated[
+    Literal["idf", "uniform"], About("how much each token counts", shortcut=True)
+]
 
 
 class LDA(Mixture):

@@ -16,9 +16,11 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support.options import About
 from topicpiece.training.network import Network, Sizes
 
-Alpha = Annotated[float, About("where the prior on a document's topics starts", above=0)]
-Eta = Annotated[float | None, About("the prior on a topic's tokens; None for the usual", above=0)]
-Zeta = Annotated[float, About("how readily a topic is added", above=0)]
+Alpha = Annotated[
+    float, About("where the prior on a document's topics starts", above=0, shortcut=True)
+]
+Eta = Annotated[float | None, About("the prior on a topic's tokens", above=0, shortcut=True)]
+Zeta = Annotated[float, About("how readily a topic is added", above=0, shortcut=True)]
 ALPHA = ZETA = 1.0
 
 _ROUNDS = 30  # the same for all documents, so that none depends on the others

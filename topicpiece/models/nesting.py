@@ -17,7 +17,7 @@ from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
-Levels = Annotated[int, About("of the tree", least=2, most=10)]
+Levels = Annotated[int, About("the depth of the tree", least=2, most=10, shortcut=True)]
 Dimensions = Annotated[int, About("of the embeddings of tokens and topics", least=2)]
 
 _DEVIATION = 0.02

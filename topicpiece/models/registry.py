@@ -6,21 +6,22 @@ Listing them imports none of them.
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.models import BUILT_IN
-from topicpiece.settings import AUTO, SHORTCUTS
+from topicpiece.settings import AUTO, Settings
 from topicpiece.support.errors import InputError
+from topicpiece.support.options import REQUIRED, Option
 
 if TYPE_CHECKING:
     from topicpiece.models.spec import ModelSpec
-    from topicpiece.support.options import Option
 
 GROUP = "topicpiece.models"
-DEFAULT, NEURAL_DEFAULT = "admixture", "prodlda"  # between which AUTO chooses
+DEFAULT = "admixture"  # which AUTO stands for
 _RESERVED = (*BUILT_IN, AUTO)
 _registered: dict[str, ModelSpec] = {}
 
@@ -65,18 +66,46 @@ def model_spec(name: str) -> ModelSpec:
     return _loaded(name, entry.value, entry.dist.name if entry.dist else entry.module)
 
 
+@cache
 def shortcuts() -> dict[str, Option]:
-    """Each as the first built-in model that has it declares it.
+    """The built-in models' options that have a flag, a key and a parameter of their own.
 
-    The models differ in their usual xi, so the shortcut's default is None, which stands for that.
+    The default of each is None, which stands for the model's.
     """
-    declared = [model_spec(name).options for name in BUILT_IN]
-    found = {name: next(o[name] for o in declared if name in o) for name in SHORTCUTS}
-    return found | {"xi": replace(found["xi"], default=None, optional=True)}
+    declared = (option for name in BUILT_IN for option in model_spec(name).options.values())
+    found: dict[str, Option] = {}
+    for option in (option for option in declared if option.about.shortcut):
+        about = replace(option.about, usual="the model's own")
+        found.setdefault(option.name, replace(option, default=None, optional=True, about=about))
+    return found
 
 
-def shortcut_defaults() -> dict[str, Any]:
-    return {name: option.default for name, option in shortcuts().items()}
+def option_key(name: str) -> str:
+    """The shortest key of a model's option."""
+    return f"model.{name}" if name in shortcuts() else f"model.options.{name}"
+
+
+def keys_of(settings: Settings) -> dict[str, Any]:
+    """The settings by their shortest keys, as a user writes and reads them."""
+    short = {f"model.options.{name}": option_key(name) for name in settings.model.options}
+    return {short.get(key, key): value for key, value in settings.to_keys().items()}
+
+
+def option_uses() -> dict[str, list[str]]:
+    """For each option of any model, lines of help that name its models and their defaults."""
+    uses: dict[str, dict[str, dict[str, list[str]]]] = {}
+    for name in model_names():
+        with suppress(InputError):  # a broken plug-in says so when it is asked for
+            for option in model_spec(name).options.values():
+                usual = "required" if option.default is REQUIRED else str(option.default)
+                by_text = uses.setdefault(option.name, {}).setdefault(option.help, {})
+                by_text.setdefault(usual, []).append(name)
+
+    def line(text: str, models: dict[str, list[str]]) -> str:
+        defaults = "; ".join(f"{usual} for {', '.join(names)}" for usual, names in models.items())
+        return f"{text} (default: {defaults})".strip()
+
+    return {name: [line(*use) for use in texts.items()] for name, texts in uses.items()}
 
 
 def _installed() -> dict[str, EntryPoint]:

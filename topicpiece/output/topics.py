@@ -48,8 +48,8 @@ def print_results(
 
 
 def first_words(topic: Mapping[str, Any], count: int, between: str = ", ") -> str:
-    """For a reader: as the corpus writes them. A run of an earlier release has only lower case."""
-    return between.join(topic.get("shown", topic["words"])[:count])
+    """For a reader: as the corpus writes them."""
+    return between.join(topic["shown"][:count])
 
 
 def title_of(topic: Mapping[str, Any]) -> str:
@@ -66,8 +66,8 @@ def _name(topic: Mapping[str, Any]) -> str:
 
 
 def has_probability(topic: Mapping[str, Any]) -> bool:
-    """Not if the user renamed it, nor from an earlier release, whose figure was no probability."""
-    source = topic.get("no_article") is not None and topic["source"]
+    """Whether its label is an article's, with a probability. Not if the user renamed it."""
+    source = topic.get("probability") is not None and topic["source"]
     return bool(source) and f"{topic['label']}: ".startswith(f"{source}: ")
 
 

@@ -1,88 +1,181 @@
-"""From documents to a run."""
+"""From documents to a run.
+
+Every process of a fit goes through these functions, and one process is a group of one. Only the
+first has the run folder, and holds the whole corpus: see `distributed.parts`.
+"""
 
 from __future__ import annotations
 
 import logging
 import warnings
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
+from torch import nn
 
+from topicpiece.distributed.group import Group
+from topicpiece.distributed.launch import in_processes
+from topicpiece.distributed.places import training_device
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.demo import demo_documents
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents
-from topicpiece.pipeline import prepare
-from topicpiece.pipeline.crew import Crew, crew_for
+from topicpiece.knowledge.matching import Matcher
+from topicpiece.models.registry import keys_of, register_model
 from topicpiece.pipeline.curate import matcher_for, named, with_keywords, with_names, with_stability
+from topicpiece.pipeline.prepare import Prepared, prepare
 from topicpiece.pipeline.publish import draw_report, renewed
 from topicpiece.pipeline.request import Request
-from topicpiece.run import layout, packing
+from topicpiece.run import layout
+from topicpiece.run.documents import Shares
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
+from topicpiece.run.packing import Portable
 from topicpiece.run.record import Record, installed_versions
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, begun, claim
-from topicpiece.settings import AUTO
+from topicpiece.settings import AUTO, differences
 from topicpiece.support import limits
 from topicpiece.support.devices import CPU, device_name
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.topics.checks import Checks
+from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
 from topicpiece.topics.shares import document_topic, fitted_and_shares
 from topicpiece.topics.stability import Refits
 from topicpiece.topics.summary import analyse
-from topicpiece.training.job import Job
-from topicpiece.training.network import Network
+from topicpiece.training.job import Trained
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+_MANY = 1 << 30  # documents
+
+
+def fit(documents: Documents, request: Request, embeddings: Any = None) -> Run:
+    """Prepare, train, recover and score. `embeddings` is the user's own array, path or encoder."""
+
+    def work(group: Group, device: torch.device) -> Portable | None:
+        run = _fit(documents, request, embeddings, None, group, device)
+        return Portable(run) if run else None
+
+    return _in_processes(request, work).run
 
 
 def fit_files(
     request: Request, out: Path | None, resume: bool = False, overwrite: bool = False
 ) -> Results:
     """Fit the files that the settings name, or the demo corpus if they name none."""
-    asked = request
-    if out and resume and (earlier := begun(out)):
-        request = request.going_on_from(earlier)
-    data, device = request.settings.data, request.device()
-    with crew_for(request, device) as crew:
-        if crew and not crew.group.is_first:
-            crew.give(_read(request), None, asked)
-            return crew.follow()
-        if out:
-            check_run_folder(out, request.settings)
-        with claim(out, resume, overwrite) if out else nullcontext() as writer:
-            documents = _read(request)
-            if crew:
-                crew.give(documents, None, asked)
-            run = _fit(documents, request, data.embeddings, writer, device, crew)
-            if out and not (out / layout.REPORT).exists():
+
+    def work(group: Group, device: torch.device) -> Results | None:
+        earlier = group.from_first(lambda: begun(out) if out and resume else None)
+        meant = _going_on(request, earlier) if earlier else request
+        with ExitStack() as stack:
+
+            def claimed() -> RunWriter | None:
+                if not out:
+                    return None
+                check_run_folder(out, meant.settings)
+                return stack.enter_context(claim(out, resume, overwrite))
+
+            writer = group.on_first(claimed)
+            run = _fit(_read(meant), meant, meant.settings.data.embeddings, writer, group, device)
+            if run and out and not (out / layout.REPORT).exists():
                 draw_report(run, out)
-        if crew:
-            crew.dismiss(lambda: run.results)
-    return run.results
+        return run.results if run else None
+
+    return _in_processes(request, work)
 
 
-def fit(documents: Documents, request: Request, embeddings: Any = None) -> Run:
-    """Prepare, train, recover and score. `embeddings` is the user's own array, path or encoder."""
-    with crew_for(request, device := request.device()) as crew:
-        if crew:
-            crew.give(documents, embeddings, request)
-            if not crew.group.is_first:
-                return packing.unpacked(crew.follow())
-        run = _fit(documents, request, embeddings, None, device, crew)
-        if crew:
-            crew.dismiss(lambda: packing.packed(run))
-    return run
+def _fit(
+    documents: Documents,
+    request: Request,
+    embeddings: Any,
+    writer: RunWriter | None,
+    group: Group,
+    device: torch.device,
+) -> Run | None:
+    """The run, in the first process."""
+    watch, trainer = Stopwatch(), request.spec.trainer
+    data = prepare(documents, request, embeddings, group, device)
+    matcher = group.on_first(partial(_matcher, request, data))
+    shaping = matcher if request.spec.is_shaped_by_knowledge(request.settings) else None
+    refits = Refits(data.cleaner, data.vocabulary, data.inputs, data.rows, device, shaping)
+    record = group.from_first(partial(_record, request, data, refits, writer, watch))
+    if group.from_first(lambda: writer and writer.finished):
+        log.info("This run is already finished")
+        return writer and renewed(writer, documents)
+
+    model = Model.untrained(record, data.cleaner, data.vocabulary)
+    inputs, parts = data.inputs, data.parts
+    if record.package:  # a fault in someone's two matrices should show before training, not after
+        document_topic(model, inputs.between(0, 2), CPU)
+    group.on_first(lambda: writer and writer.begin(model, inputs))
+    watch.lap("prepare")
+
+    job = job_of(
+        model,
+        inputs,
+        data.known,
+        device,
+        matcher=shaping,
+        folder=writer and writer.folder,
+        hooks=request.hooks,
+        scorer=partial(_scores, model, inputs, device),
+        group=group,
+        span=parts.own,
+    )
+    trained = trainer.train(model.network, job)
+    if not trainer.uses_lightning:
+        request.hooks.log(job.hyperparameters, trained.history)
+    del data, job  # a large corpus's arrays should not outlive their use
+    watch.lap("train")
+
+    model, own = fitted_and_shares(model, inputs.between(0, len(parts.own)), device, group)
+    shares = Shares(parts.joined(own.topics))
+
+    def finished() -> Run:
+        run = _scored(model, inputs, shares, documents, trained, device, watch)
+        run = _curated(run, trained, refits, None if shaping else matcher, watch)
+        if writer:
+            writer.finish(run)
+        return run
+
+    return group.on_first(finished)
+
+
+def _in_processes(request: Request, work: Callable[[Group, torch.device], T | None]) -> T:
+    spec, settings = request.spec, request.settings
+    device = training_device(settings, request.wants_gpu)
+    spec.trainer.plan(settings, _MANY, device)  # a mistake in the settings shows before any work
+
+    def in_one(group: Group) -> T | None:
+        if group.size == 1:
+            return work(group, device)
+        if spec.package:  # a process that has just been started knows no model of the user's
+            register_model(spec.name, spec.network)
+        own = training_device(settings, device.type == "cuda")
+        if own.type == "cuda":
+            torch.cuda.set_device(own)
+        return work(group, own)
+
+    return in_processes(settings.trainer, device.type == "cuda", in_one)
+
+
+def _going_on(request: Request, earlier: Record) -> Request:
+    meant = request.with_defaults_of(earlier)
+    if kept := differences(keys_of(meant.settings), keys_of(request.settings)):
+        log.info(f"This run began with other defaults, and keeps them: {', '.join(kept)}")
+    return meant
 
 
 def _read(request: Request) -> Documents:
@@ -91,87 +184,36 @@ def _read(request: Request) -> Documents:
     return documents if data.keep_text else without_copies(documents, kept)
 
 
-def _fit(
-    documents: Documents,
-    request: Request,
-    embeddings: Any,
-    writer: RunWriter | None,
-    device: torch.device,
-    crew: Crew | None,
-) -> Run:
-    settings, spec, watch = request.settings, request.spec, Stopwatch()
-    trainer = spec.network.trained_by
-    words = prepare.clean(documents, settings, spec, crew)
-    plan = trainer.plan(settings, len(words.rows), device)
-    inputs, data = prepare.model_inputs(words, embeddings, settings, spec, device, crew)
-    matcher = shaping = None
-    if settings.knowledge.source is not None:
-        matcher = matcher_for(settings.knowledge, words.known, words.cleaner)
-        if spec.network.reads_knowledge or spec.network.labelled_share(settings.model.options):
-            shaping, data = matcher, replace(data, knowledge=matcher.library.fingerprint)
-    record = Record(settings, data, plan, device_name(device), installed_versions(spec.package))
-    record = replace(record, package=spec.package, unread=request.unread, objects=request.objects)
-    record = replace(record, origin=origin_of(request.asked, writer.out if writer else None))
-    refits = Refits(words.cleaner, words.vocabulary, inputs, words.rows, device, shaping)
+def _matcher(request: Request, data: Prepared) -> Matcher | None:
+    knowledge = request.settings.knowledge
+    return None if knowledge.source is None else matcher_for(knowledge, data.known, data.cleaner)
+
+
+def _record(
+    request: Request, data: Prepared, refits: Refits, writer: RunWriter | None, watch: Stopwatch
+) -> Record:
+    """With the number of topics chosen. It is the stored one, if there is work to go on with."""
+    settings, spec, device = request.settings, request.spec, refits.device
+    knowledge = refits.matcher.library.fingerprint if refits.matcher else ""
+    record = Record(
+        settings,
+        replace(data.record, knowledge=knowledge),
+        spec.trainer.plan(settings, len(data.rows), device),
+        device_name(device),
+        installed_versions(spec.package),
+        package=spec.package,
+        asked=request.asked.changed(),
+        objects=request.objects,
+        origin=origin_of(request.asked, writer.out if writer else None),
+    )
     if settings.model.topics == AUTO:
         watch.lap("prepare")
-        record = record.with_topics(
-            _earlier_choice(record, writer) or choose_topics(refits, record)
-        )
-        settings = record.settings
-        record = replace(record, plan=trainer.plan(settings, len(words.rows), device))
-        limits.check_topics(settings.model.topics, len(words.vocabulary.words), len(documents))
+        choice = _earlier_choice(record, writer) or choose_topics(refits, record)
+        record = record.with_topics(choice)
+        record = replace(record, plan=spec.trainer.plan(record.settings, len(data.rows), device))
+        limits.check_topics(choice["topics"], len(data.vocabulary.words), record.data.documents)
         watch.lap("choose")
-    if writer:
-        record = writer.resumed(record)
-        if writer.finished:
-            log.info("This run is already finished")
-            writer.remove_drafts()
-            return renewed(writer, documents)
-    model = Model.untrained(record, words.cleaner, words.vocabulary)
-    if spec.package:  # a fault in someone's two matrices should show before training, not after
-        document_topic(model, inputs.between(0, 2), CPU)
-    if writer:
-        writer.begin(model, inputs)
-    watch.lap("prepare")
-
-    job = Job(
-        *(model.network, settings, record.plan, device),
-        *(words.known, words.vocabulary.word_token, words.rows),
-        embeddings=inputs.embeddings,
-        metadata=inputs.metadata,
-        sequences=inputs.sequences,
-        matcher=refits.matcher,
-        folder=writer.folder if writer else None,
-        key=record.key,
-        hooks=request.hooks,
-        scorer=partial(_scores, model, inputs, device) if settings.trainer.score_epochs else None,
-    )
-    trained = crew.trained(model, job) if crew else trainer.train(job)
-    if not trainer.uses_lightning:
-        request.hooks.log(settings, trained.history)
-    del words, job  # a large corpus's arrays should not outlive their use
-    watch.lap("train")
-
-    model, shares = crew.inferred(model) if crew else fitted_and_shares(model, inputs, device)
-    results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks(), shares)
-    results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
-    sources = Sources.of(documents, settings.data.keep_text)
-    run = Run(model, inputs, results, recoverer, documents.columns, sources)
-    if record.topic_choice:
-        results.metrics["topic_choice"] = record.topic_choice
-    if settings.model.refits and refits.can_differ(record):
-        run = with_stability(run, refits.stability(record, [t["words"] for t in results.topics]))
-        watch.lap("refit")
-    if data.keywords:
-        run = with_keywords(run, settings.model.keywords)
-    if trained.names:
-        run = with_names(run, trained.names, sampled=True)
-    elif matcher and not shaping:
-        run = named(run, settings.knowledge, matcher)
-    if writer:
-        writer.finish(run)
-    return run
+    return writer.resumed(record) if writer else record
 
 
 def _earlier_choice(record: Record, writer: RunWriter | None) -> dict[str, Any] | None:
@@ -183,7 +225,7 @@ def _earlier_choice(record: Record, writer: RunWriter | None) -> dict[str, Any] 
 
 
 def _scores(
-    model: Model, inputs: Inputs, device: torch.device, network: Network
+    model: Model, inputs: Inputs, device: torch.device, network: nn.Module
 ) -> dict[str, float]:
     """What the run would score if training ended here."""
     model = Model.restored(model.record, model.cleaner, model.vocabulary, network.state_dict())
@@ -191,3 +233,38 @@ def _scores(
     with warnings.catch_warnings(action="ignore", category=TopicWarning):
         results, _ = analyse(model, inputs, recovery, device, Stopwatch(), Checks())
     return {name: results.metrics[name] for name in ("npmi", "topic_uniqueness")}
+
+
+def _scored(
+    model: Model,
+    inputs: Inputs,
+    shares: Shares,
+    documents: Documents,
+    trained: Trained,
+    device: torch.device,
+    watch: Stopwatch,
+) -> Run:
+    """The run, with its topics' words and their scores."""
+    record, settings = model.record, model.record.settings
+    results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks(), shares)
+    results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
+    if record.topic_choice:
+        results.metrics["topic_choice"] = record.topic_choice
+    sources = Sources.of(documents, settings.data.keep_text)
+    return Run(model, inputs, results, recoverer, documents.columns, sources)
+
+
+def _curated(
+    run: Run, trained: Trained, refits: Refits, naming: Matcher | None, watch: Stopwatch
+) -> Run:
+    """With its topics' stability and names."""
+    record, settings = run.model.record, run.model.record.settings
+    if settings.model.refits and refits.can_differ(record):
+        words = [topic["words"] for topic in run.results.topics]
+        run = with_stability(run, refits.stability(record, words))
+        watch.lap("refit")
+    if record.data.keywords:
+        run = with_keywords(run, settings.model.keywords)
+    if trained.names:
+        return with_names(run, trained.names, sampled=True)
+    return named(run, settings.knowledge, naming) if naming else run

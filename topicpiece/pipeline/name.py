@@ -11,7 +11,6 @@ from topicpiece.analyses.typical import typical_rows
 from topicpiece.knowledge.llm import prompt
 from topicpiece.knowledge.llm.asking import Llm, ask, open_llm
 from topicpiece.knowledge.naming import with_reply
-from topicpiece.knowledge.titles import spelled_words
 from topicpiece.pipeline.curate import named, with_names
 from topicpiece.run.run import Run
 from topicpiece.settings import KnowledgeSettings
@@ -51,7 +50,7 @@ def _described(run: Run, llm: Llm, articles_stay: bool) -> Run:
         f"to {llm.destination}"
     )
     questions = {
-        topic["topic"]: prompt.messages(spelled_words(topic), texts)
+        topic["topic"]: prompt.messages(topic["shown"], texts)
         for topic, texts in zip(topics, _typical_texts(run), strict=True)
     }
     answers, names = ask(llm, questions), []

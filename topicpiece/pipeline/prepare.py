@@ -1,4 +1,4 @@
-"""The two stages before training: documents become words, and then what a model reads."""
+"""Before training: documents become words, and then what a model reads."""
 
 from __future__ import annotations
 
@@ -13,134 +13,153 @@ import numpy as np
 import pyarrow.compute as pc
 import torch
 
+from topicpiece.distributed.group import Group
+from topicpiece.distributed.parts import Parts
 from topicpiece.inputs.covariates import Covariates
 from topicpiece.inputs.documents import Documents
-from topicpiece.models.spec import ModelSpec
-from topicpiece.pipeline.crew import Crew
+from topicpiece.pipeline.request import Request
 from topicpiece.run.inputs import Inputs
-from topicpiece.run.record import DataRecord
-from topicpiece.settings import AUTO, Settings
+from topicpiece.run.record import DataRecord, acting
+from topicpiece.settings import AUTO, DATA, Settings, differences
 from topicpiece.support import limits, mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled, the_texts
-from topicpiece.text import cache, keywords, lists, sequences, spacy_lemmas, vocabulary
-from topicpiece.text import embeddings as embedding
+from topicpiece.text import cache, keywords, lists, sequences, spacy_lemmas
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
-from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.text.vocabulary import Vocabulary, min_document_words, min_word_count
+from topicpiece.topics.inputs import Reading
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Words:
-    """A corpus that is cleaned, and the rules and thresholds that it was cleaned by."""
+class Prepared:
+    """The documents that a process holds, and the rules that they were prepared by."""
 
-    documents: Documents
-    fingerprint: str
     cleaner: Cleaner
     vocabulary: Vocabulary
-    corpus: Corpus
-    known: Corpus  # the same, over the vocabulary's words
+    inputs: Inputs
+    known: Corpus  # the inputs' corpus over the vocabulary's words
     rows: np.ndarray  # the documents that are long enough to train on
-    min_word_count: int
-    min_document_words: int
+    record: DataRecord
+    parts: Parts
 
 
-def clean(
-    documents: Documents, settings: Settings, spec: ModelSpec, crew: Crew | None = None
-) -> Words:
-    if spec.network.reads_metadata:  # fail before the work, not after it
-        with warnings.catch_warnings(action="ignore", category=TopicWarning):  # they come later
-            _covariates(documents, settings)
+def prepare(
+    documents: Documents, request: Request, embeddings: Any, group: Group, device: torch.device
+) -> Prepared:
+    """`embeddings` is the user's own array, path or encoder, or None."""
+    settings, network = request.settings, request.spec.network
+    covariates = _covariates(documents, settings) if network.reads_metadata else Covariates({})
     limits.check_texts(documents.texts)
-    log.info("Cleaning %s documents", f"{len(documents):,}")
-    sought = keywords.phrases_of(settings.model.keywords)
-    cleaner = Cleaner.from_settings(settings.cleaning, documents.texts, sought)
     fingerprint = cache.fingerprint(documents.texts)
-    corpus = (crew or cache).cleaned(documents.texts, fingerprint, cleaner)
-    warned_later = (lists.word_of(phrase, cleaner.language) for phrase in sought)
-    lists.warn_of_unmatched(cleaner, {*corpus.listed, *warned_later})
+    _require_same_work(group, settings, fingerprint)
+    parts = Parts.of(documents.texts, group)
+
+    cleaner = group.from_first(lambda: _rules(documents, settings))
+    corpus = parts.cleaned(documents.texts, fingerprint, cleaner)
+    sought = keywords.phrases_of(settings.model.keywords)  # which get their own warning
+    listed = {*corpus.listed, *(lists.word_of(phrase, cleaner.language) for phrase in sought)}
+    lists.warn_of_unmatched(cleaner, listed)
     if documents.vocabulary is not None:  # so that the run keeps the matrix's columns in order
         corpus = corpus.restrict(documents.vocabulary)
-    min_word_count = vocabulary.min_word_count(corpus, settings.cleaning)
-    words = Vocabulary.build(corpus, min_word_count, settings.tokenizer)
-    open_ended = spec.network.finds_topics or settings.model.topics == AUTO
-    topics = 2 if open_ended else settings.model.topics
-    limits.check_topics(topics, len(words.words), len(corpus))
-    known = corpus.restrict(words.words)
-    min_words = vocabulary.min_document_words(known, settings.cleaning)
-    rows = known.rows_with_at_least(min_words)
-    if len(rows) < topics:
-        raise InputError(
-            f"{topics} topics need at least as many documents, and cleaning left {len(rows)} with "
-            f"{min_words} or more words. Lower {spelled('model.topics')} or "
-            f"{spelled('cleaning.min_document_words')}, or use "
-            f"{spelled('data.split', 'paragraphs')} on long texts."
-        )
-    _warn_of_copies(documents, topics)
-    pieces = f", in {len(words.piece_ids):,} pieces" * (settings.tokenizer.name != "word")
-    log.info(
-        f"Training on {len(rows):,} documents of {min_words}+ words: {len(words.words):,} words "
-        f"seen {min_word_count}+ times{pieces}"
-    )
-    return Words(
-        documents, fingerprint, cleaner, words, corpus, known, rows, min_word_count, min_words
-    )
 
+    least_count = group.from_first(lambda: min_word_count(corpus, settings.cleaning))
+    vocabulary = group.from_first(lambda: Vocabulary.build(corpus, least_count, settings.tokenizer))
+    known = corpus.restrict(vocabulary.words)
+    least_words = group.from_first(lambda: min_document_words(known, settings.cleaning))
+    rows = known.rows_with_at_least(least_words)
+    sizes = len(rows), vocabulary, least_words, least_count
+    group.on_first(lambda: _check_sizes(documents, request, *sizes))
 
-def model_inputs(
-    words: Words,
-    own_embeddings: Any,
-    settings: Settings,
-    spec: ModelSpec,
-    device: torch.device,
-    crew: Crew | None = None,
-) -> tuple[Inputs, DataRecord]:
-    documents, fingerprint, network = words.documents, words.fingerprint, spec.network
-    offered = own_embeddings is not None or settings.model.embed
-    wanted = network.reads_embeddings or (network.takes_embeddings and offered)
-    vectors, probe = (crew or embedding).for_model(
-        documents, own_embeddings, settings.model, wanted, device, words.vocabulary.words
-    )
-    if own := vectors is not None and own_embeddings is not None:
-        fingerprint = _extended(fingerprint, np.asarray(vectors))
-    covariates, numbers = Covariates({}), None
-    if spec.network.reads_metadata:
-        covariates = _covariates(documents, settings)
-        numbers = covariates.encode(documents.columns)
-        fingerprint = _extended(fingerprint + json.dumps(covariates.values), numbers)
-    ordered, stops = None, 0
-    if network.reads_sequences:
-        texts = sequences.in_order(documents, words.cleaner, words.fingerprint)
-        ordered = sequences.numbered(texts, words.cleaner, words.vocabulary)
-        stops = len(sequences.stop_words_of(words.cleaner))
-    return Inputs(words.corpus, vectors, numbers, ordered), DataRecord(
+    offered = embeddings is not None or settings.model.embed
+    embeds = network.reads_embeddings or (network.takes_embeddings and offered)
+    in_order = network.reads_sequences
+    reading = Reading(settings.model, cleaner, vocabulary, covariates, embeds, in_order)
+    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts, fingerprint)
+
+    own_embeddings = inputs.embeddings is not None and embeddings is not None
+    if own_embeddings:
+        fingerprint = _extended(fingerprint, np.asarray(inputs.embeddings))
+    if inputs.metadata is not None:
+        fingerprint = _extended(fingerprint + json.dumps(covariates.values), inputs.metadata)
+    record = DataRecord(
         fingerprint=fingerprint,
         documents=len(documents),
         text_column=documents.text_column,
-        min_word_count=words.min_word_count,
-        min_document_words=words.min_document_words,
-        embedding_size=0 if vectors is None else vectors.shape[1],
-        own_embeddings=own,
+        min_word_count=least_count,
+        min_document_words=least_words,
+        embedding_size=0 if inputs.embeddings is None else inputs.embeddings.shape[1],
+        own_embeddings=own_embeddings,
         metadata=covariates.values,
         metadata_numbers=covariates.numbers,
         metadata_lists=covariates.lists,
         counted=documents.vocabulary is not None,
-        spacy_pipeline=spacy_lemmas.digest(words.cleaner.spacy_model),
+        spacy_pipeline=spacy_lemmas.digest(cleaner.spacy_model),
         encoder_probe=probe,
-        keywords=_keywords(words, settings),
-        stop_words=stops,
+        keywords=group.from_first(lambda: _keywords(settings, cleaner, known, rows)),
+        stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
+    )
+    return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts)
+
+
+def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> None:
+    """The input may have another path on each machine."""
+    work = {key: value for key, value in acting(settings).items() if not key.startswith("data.")}
+    first, *others = group.gathered(work | {DATA: fingerprint})
+    if differing := sorted({name for other in others for name in differences(first, other)}):
+        raise InputError(
+            f"The processes differ in {', '.join(differing)}. Give all one command. If tasks "
+            f"of srun are separate fits, each with {spelled('trainer.devices')}, unset "
+            "SLURM_STEP_NUM_TASKS in them."
+        )
+
+
+def _rules(documents: Documents, settings: Settings) -> Cleaner:
+    log.info(f"Cleaning {len(documents):,} documents")
+    sought = keywords.phrases_of(settings.model.keywords)
+    return Cleaner.from_settings(settings.cleaning, documents.texts, sought)
+
+
+def _check_sizes(
+    documents: Documents,
+    request: Request,
+    rows: int,
+    vocabulary: Vocabulary,
+    least_words: int,
+    least_count: int,
+) -> None:
+    """Refuse a corpus that is too small or too large for its topics, and say what is left of it."""
+    settings = request.settings
+    open_ended = request.spec.network.finds_topics or settings.model.topics == AUTO
+    topics = 2 if open_ended else settings.model.topics
+    limits.check_topics(topics, len(vocabulary.words), len(documents))
+    if rows < topics:
+        raise InputError(
+            f"{topics} topics need at least as many documents, and cleaning left {rows} with "
+            f"{least_words} or more words. Lower {spelled('model.topics')} or "
+            f"{spelled('cleaning.min_document_words')}, or use "
+            f"{spelled('data.split', 'paragraphs')} on long texts."
+        )
+    _warn_of_copies(documents, topics)
+    on_words = settings.tokenizer.name == "word"
+    pieces = "" if on_words else f", in {len(vocabulary.piece_ids):,} pieces"
+    log.info(
+        f"Training on {rows:,} documents of {least_words}+ words: {len(vocabulary.words):,} words "
+        f"seen {least_count}+ times{pieces}"
     )
 
 
-def _keywords(words: Words, settings: Settings) -> keywords.Keywords:
+def _keywords(
+    settings: Settings, cleaner: Cleaner, known: Corpus, rows: np.ndarray
+) -> keywords.Keywords:
     if not settings.model.keywords:
         return {}
-    found = keywords.found_in(settings.model.keywords, words.vocabulary.words, words.cleaner)
+    found = keywords.found_in(settings.model.keywords, known.words, cleaner)
     if settings.model.topics == len(found):
-        having = words.known.restrict([word for some in found.values() for word in some]).lengths
-        if (share := (having[words.rows] > 0).mean()) < 0.5:
+        having = known.restrict([word for some in found.values() for word in some]).lengths
+        if (share := (having[rows] > 0).mean()) < 0.5:
             warnings.warn(
                 f"Only {share:.0%} of the documents have a keyword, and no topic is free, so the "
                 f"keyword topics must take in all the others. Raise {spelled('model.topics')}.",

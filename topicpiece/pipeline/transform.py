@@ -26,7 +26,8 @@ from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.export import check_table_path, columns_with_formulas, write_tables
 from topicpiece.support.spelling import spelled
-from topicpiece.topics.shares import inputs_of, shares_of, warn_of_drift
+from topicpiece.topics.inputs import inputs_of
+from topicpiece.topics.shares import shares_of, warn_of_drift
 
 log = logging.getLogger(__name__)
 

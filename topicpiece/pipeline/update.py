@@ -35,7 +35,8 @@ from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text import cache, keywords
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
-from topicpiece.topics.shares import inputs_of, shares_of
+from topicpiece.topics.inputs import inputs_of
+from topicpiece.topics.shares import shares_of
 from topicpiece.topics.summary import analyse
 from topicpiece.training.growth import Growing
 from topicpiece.training.network import Network
@@ -54,7 +55,7 @@ def update_files(folder: Path, settings: Settings, out: Path, overwrite: bool) -
         run = update(old, documents, settings.data.embeddings, device, settings.data.paths)
         origin = origin_of(settings, out)
         origin["inputs"] = [*old.model.record.origin.get("inputs", ()), *origin["inputs"]]
-        record = replace(run.model.record, origin=origin if old.model.record.origin else {})
+        record = replace(run.model.record, origin=origin)
         run = replace(run, model=replace(run.model, record=record))
         writer.begin(run.model, run.data)
         writer.finish(run)

@@ -107,7 +107,7 @@ def _cell(value: Any, whole: bool) -> str | None:
 
 
 def _places(run: Run, rows: list[int]) -> list[str]:
-    """Where the user will find each. Earlier releases, and lists in Python, have only a count."""
+    """Where the user will find each. A run without origins has only a count."""
     origins, paths = run.sources.origins, run.model.record.settings.data.paths
     found = [{}] * len(rows) if origins is None else mapped.rows_of(origins, rows).to_pylist()
     split = [_values(run, name, rows) for name in split_columns(run.columns)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topicpiece.report.tree import Kinship
-from topicpiece.report.values import rounded, shown
+from topicpiece.report.values import rounded
 from topicpiece.settings import RECOVERIES
 from topicpiece.topics.splitting import can_split
 
@@ -34,13 +34,13 @@ def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
     for k, topic in enumerate(run.results.topics):
         counts = recoverer.topic_word[k]
         bars = {
-            method: [[shown(run, w), round(float(counts[numbers[w]]), 1)] for w in words[k][:_BARS]]
+            method: [[show(w), round(float(counts[numbers[w]]), 1)] for w in words[k][:_BARS]]
             for method, words in recovered.items()
         }
         pieces = zip(topic["tokens"], rounded(chances[k].numpy(), 6), strict=False)
         nearest = [int(other) for other in np.argsort(-kinship.likeness[k]) if other != k]
         extra = {
-            "shown": [shown(run, word) for word in topic["words"]],
+            "shown": topic["shown"],
             "ownLabel": topic["topic"] in run.model.curation.labels,
             "canSplit": divisible[k],
             "colour": colours[k],

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from topicpiece.report.values import shown
 from topicpiece.text.lemmas import DEFAULT_DICTIONARY_FACTORY, LANGUAGES
 
 if TYPE_CHECKING:
@@ -68,7 +67,9 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
         "pattern": pattern,
         "unspaced": cleaner.is_segmented,
         "index": index,
-        "shown": {w: s for w in (*index, *sorted(listed)) if (s := shown(run, w)) != w},
+        "shown": {
+            w: s for w in (*index, *sorted(listed)) if (s := run.model.vocabulary.show(w)) != w
+        },
         "forms": forms,
     }
 

@@ -14,8 +14,9 @@ import numpy as np
 from topicpiece.knowledge.naming import Name, laid_over
 from topicpiece.run import layout
 from topicpiece.run.arrangement import Arrangement
+from topicpiece.run.migrate import files as migrate
 from topicpiece.support.errors import InputError
-from topicpiece.support.files import read_json, reading, write_json
+from topicpiece.support.files import reading, write_json
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ class Curation(Arrangement):
     @classmethod
     def load(cls, folder: Path) -> Curation:
         with reading(folder / layout.CURATION) as path:
-            values = read_json(path)
+            values = migrate.read(path)
             values.pop("state", None)
             for name in (n for n in values if isinstance(values[n], dict) and n != "report"):
                 values[name] = {int(topic): value for topic, value in values[name].items()}

@@ -13,12 +13,13 @@ import pyarrow.parquet as pq
 
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
+from topicpiece.run.migrate import files as migrate
 from topicpiece.run.results import Results, topic_columns
 from topicpiece.support import mapped
 from topicpiece.support.files import reading
 
 _SHARE = re.compile(r"topic_\d+")
-_RESERVED = re.compile(r"row|topic_\d+|main_label")
+_RESERVED = re.compile(r"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share")
 _SINGLES = ("novelty", "dropped_share")
 
 
@@ -29,7 +30,7 @@ class Shares:
 
 
 def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
-    """An input column named `row` or like a topic's is kept with `input_` in front."""
+    """The columns by their stored names. One that is named like one of ours gets `input_`."""
     return {
         free_name(f"input_{name}", columns) if _RESERVED.fullmatch(name) else name: values
         for name, values in columns.items()
@@ -60,13 +61,12 @@ def _block(
     main = pa.array(shares.topics.argmax(1), mask=unusable)
     if any(labels := [topic["label"] for topic in results.topics]):
         table["main_label"] = pa.array(labels, pa.large_string()).take(main)
-    # Programs already read the user's columns by these names, so it is ours that give way.
-    table[free_name("main_topic", table)] = pa.array(results.numbers).take(main)
+    table["main_topic"] = pa.array(results.numbers).take(main)
     for name, values in (("novelty", novelty), ("dropped_share", shares.dropped)):
         if values is not None:
-            table[free_name(name, table)] = pa.array(values, from_pandas=True)
+            table[name] = pa.array(values, from_pandas=True)
     if any(marks := [topic.get("model_labelled") for topic in results.topics]):
-        table[free_name("main_model_labelled", table)] = pa.array(marks).take(main)
+        table["main_model_labelled"] = pa.array(marks).take(main)
     return pa.table(table)
 
 
@@ -81,15 +81,17 @@ def load_columns(path: Path) -> dict[str, pa.ChunkedArray]:
         wanted = [place for place, leaf in enumerate(leaves) if leaf[0] in own]
         batches = file.reader.iter_batches(_batch_rows(file), range(file.num_row_groups), wanted)
         table = mapped.table(pa.table(batch) for batch in batches)
-        return {name: table[name] for name in own}
+        today = migrate.document_columns(own, [])
+        return {today[name]: table[name] for name in own}
 
 
 def load_shares(path: Path) -> tuple[Shares, np.ndarray | None]:
-    """With the novelty, if the run's release gave it."""
+    """The shares, and the novelty if the table has it."""
     with reading(path), _opened(path) as file:
         names = file.schema_arrow.names
         topics = [names[place] for place in _places(names)]
-        later = {re.sub(r"_\d+$", "", name): name for name in names[_places(names)[-1] + 1 :]}
+        today = migrate.document_columns([], names[_places(names)[-1] + 1 :])
+        later = {name: stored for stored, name in today.items()}
         singles = {later[n]: mapped.Spool(np.float32) for n in _SINGLES if n in later}
         shares = mapped.Spool(np.float32, (len(topics),))
         for batch in file.iter_batches(_batch_rows(file), columns=[*topics, *singles]):
@@ -105,7 +107,7 @@ def _places(names: list[str]) -> list[int]:
 
 
 def _opened(path: Path) -> pq.ParquetFile:
-    """Without a buffer a whole row group is read, and earlier releases' have a million rows."""
+    """Without a buffer a whole row group is read, which may have a million rows."""
     return pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16)
 
 

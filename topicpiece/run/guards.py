@@ -21,13 +21,17 @@ from topicpiece.text import embeddings
 _LOCK = ".topicpiece.lock"
 
 
+class BusyError(InputError):
+    """Another process is writing to the run folder."""
+
+
 @contextmanager
 def locked(out: Path) -> Iterator[None]:
     lock = FileLock(out / _LOCK, blocking=False)
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"Another process is writing to {out}. Wait for it to end.") from None
+        raise BusyError(f"Another process is writing to {out}. Wait for it to end.") from None
     try:
         yield
     finally:

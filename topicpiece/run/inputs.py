@@ -25,6 +25,8 @@ class Inputs:
     sequences: Corpus | None = None  # see `text.sequences.numbered`
 
     def between(self, start: int, stop: int) -> Inputs:
+        if (start, stop) == (0, len(self.corpus)):
+            return self
         vectors, values = (
             None if a is None else a[start:stop] for a in (self.embeddings, self.metadata)
         )

@@ -52,7 +52,7 @@ def widened(vocabulary: Vocabulary, corpus: Corpus, min_word_count: int) -> Voca
     if isinstance(tokenizer, WordTokenizer):
         tokenizer = load_tokenizer("word", words)
     pieces = np.setdiff1d(word_token_matrix(tokenizer, words).indices, vocabulary.piece_ids)
-    shown = (vocabulary.shown or {}) | {w: corpus.shown[w] for w in added if w in corpus.shown}
+    shown = vocabulary.shown | {w: corpus.shown[w] for w in added if w in corpus.shown}
     return Vocabulary(words, tokenizer, [*vocabulary.piece_ids, *pieces.tolist()], shown)
 
 

@@ -9,7 +9,7 @@ from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import KINDS
 from topicpiece.training import checkpoints, history
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 RECORD = "run.json"  # written last: a folder without it is no finished run
 UNFINISHED_RECORD = "unfinished.json"

@@ -16,6 +16,7 @@ from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout, splits
 from topicpiece.run.curation import Curation
 from topicpiece.run.documents import Shares
+from topicpiece.run.migrate import files as migrate
 from topicpiece.run.record import Record
 from topicpiece.run.splits import Splitter
 from topicpiece.run.uninstalled import Uninstalled
@@ -24,7 +25,7 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.files import atomic, read_json, reading, write_json
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
-from topicpiece.text.tokenizers import KINDS, WordTokenizer
+from topicpiece.text.tokenizers import KINDS
 from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.training.checkpoints import read_weights
 from topicpiece.training.fitted_topics import FittedTopics
@@ -104,10 +105,8 @@ class Model:
     def save_vocabulary(self, folder: Path) -> None:
         vocabulary, tokenizer = self.vocabulary, self.vocabulary.tokenizer
         write_json(asdict(self.cleaner), folder / layout.CLEANING)
-        twin = [tokenizer.as_sentencepiece()] if isinstance(tokenizer, WordTokenizer) else []
-        for stored in (tokenizer, *twin):
-            with atomic(folder / stored.file_name) as draft:
-                draft.write_bytes(stored.to_bytes())
+        with atomic(folder / tokenizer.file_name) as draft:
+            draft.write_bytes(tokenizer.to_bytes())
         entries = {
             "tokenizer": tokenizer.file_name,
             "words": vocabulary.words,
@@ -194,10 +193,10 @@ def _save(tensors: dict[str, Tensor], path: Path) -> None:
 
 def _vocabulary(folder: Path) -> Vocabulary:
     with reading(folder / layout.VOCABULARY) as path:
-        entries = read_json(path)
+        entries = migrate.read(path)
         kind, words, piece_ids = KINDS[entries["tokenizer"]], entries["words"], entries["piece_ids"]
     with reading(folder / kind.file_name) as path:
-        vocabulary = Vocabulary(words, kind(path.read_bytes()), piece_ids, entries.get("shown"))
+        vocabulary = Vocabulary(words, kind(path.read_bytes()), piece_ids, entries["shown"])
         if vocabulary.tokens != entries["tokens"]:
             raise ValueError("the tokenizer does not match the vocabulary")
     return vocabulary

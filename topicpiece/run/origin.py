@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from topicpiece.run import layout
+from topicpiece.run.migrate import record as migrate
 from topicpiece.settings import Settings
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import expanded, read_json
@@ -87,20 +88,15 @@ def _inputs_of(run: Path, out: Path) -> Iterator[Path]:
     """Every place where one may be now. Damage is left for the command to report."""
     run = run.resolve()
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        record = read_json(_record(run))
-        origin = record.get("origin") or {}
-        for name in origin.get("inputs", ()):
-            moved = run / os.path.relpath(name, origin["folder"] or run)
-            places = filter(os.path.exists, (Path(name), Path(os.path.normpath(moved))))
-            yield from list(places) or _guessed(Path(name), run, out)
-        if not origin:  # an earlier release's, which has the paths only as they were typed
-            groups = {g: keys for g, keys in record["settings"].items() if isinstance(keys, dict)}
-            keys = {f"{g}.{key}": value for g in groups for key, value in groups[g].items()}
-            typed = (path for key, path in _named(keys) if key in (*_FOLDERS, "data.embeddings"))
-            yield from (place for path in typed for place in _guessed(path, run, out))
+        record = migrate.upgraded(read_json(_record(run)))
+        origin = record["origin"]
+        for path in map(expanded, origin.get("inputs", ())):
+            moved = run / os.path.relpath(path, origin["folder"] or run)
+            places = list(filter(os.path.exists, (path, Path(os.path.normpath(moved)))))
+            yield from places if places and path.is_absolute() else _guessed(path, run, out)
         # `name` may have been given another source than the fit.
         source = read_json(run / layout.METRICS)["knowledge"]["source"]
-        if not origin or source != record["settings"]["knowledge"]["source"]:
+        if source != record["settings"]["knowledge"]["source"]:
             yield from _guessed(expanded(source), run, out)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile, ZipInfo
@@ -25,3 +27,17 @@ def unpacked(content: bytes) -> Run:
         with ZipFile(io.BytesIO(content)) as archive:
             archive.extractall(folder)
         return Run.load(Path(folder))
+
+
+@dataclass(frozen=True)
+class Portable:
+    """A run that goes through its stored format if it is pickled, as for another process."""
+
+    run: Run
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Portable], tuple[bytes]]:
+        return _arrived, (packed(self.run),)
+
+
+def _arrived(content: bytes) -> Portable:
+    return Portable(unpacked(content))

@@ -5,19 +5,20 @@ from __future__ import annotations
 import platform
 import uuid
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-from topicpiece import __version__
 from topicpiece.inputs.covariates import Covariates
-from topicpiece.models.registry import model_names, model_spec, shortcut_defaults
+from topicpiece.models.registry import keys_of, model_names, model_spec
 from topicpiece.models.spec import ModelSpec
-from topicpiece.run import layout, unstated
-from topicpiece.settings import DATA, SHORTCUTS, Settings, differences
+from topicpiece.run import layout
+from topicpiece.run.migrate import record as migrate
+from topicpiece.settings import DATA, Settings, differences
 from topicpiece.support.errors import InputError, check_version
 from topicpiece.support.files import read_json, reading, write_json
+from topicpiece.support.version import __version__
 from topicpiece.training.network import Network
 
 _PACKAGES = (
@@ -50,7 +51,7 @@ class DataRecord:
     keywords: dict[str, list[str]] = field(default_factory=dict)  # by label, as the corpus's words
     counted: bool = False  # given as a matrix of counts, whose columns are the corpus's words
     spacy_pipeline: str = ""  # a digest of its files
-    encoder_probe: list[float] = field(default_factory=list)  # see `text.embeddings.for_model`
+    encoder_probe: list[float] = field(default_factory=list)  # see `text.embeddings.with_probe`
     metadata_numbers: dict[str, list[float]] = field(default_factory=dict)  # as in `Covariates`
     metadata_lists: dict[str, str] = field(default_factory=dict)
     stop_words: int = 0  # as in `Sizes`
@@ -69,11 +70,10 @@ class Record:
     versions: dict[str, str] = field(default_factory=installed_versions)
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # ties checkpoints to their run
     package: str | None = None  # of a model that is not built in
-    unread: dict[str, Any] = field(default_factory=dict)  # options given that the model lacks
+    asked: list[str] = field(default_factory=list)  # the keys that were not left to defaults
     # Hydra's keys for callbacks and the like. They tell runs apart, and are never made again.
     objects: dict[str, Any] = field(default_factory=dict)
     topic_choice: dict[str, Any] | None = None  # if the settings' number stands for `auto`
-    first_release: bool = False  # made by it, whose defaults were others
     origin: dict[str, Any] = field(default_factory=dict)  # see `run.origin`
 
     @property
@@ -97,28 +97,13 @@ class Record:
         return Network
 
     @property
-    def is_older(self) -> bool:
-        """Whether another version made it, whose `auto` may have chosen otherwise."""
-        return self.versions.get("topicpiece") != __version__
-
-    @property
-    def before_terms(self) -> bool:
-        """Whether its release had only the first cleaning rules. Those recorded no origin."""
-        return self.settings.cleaning.rules == 1 and not self.origin
-
-    @property
     def fits_shares(self) -> bool:
         """Whether the run has fitted topics beside its network."""
         return self.settings.model.shares == "fitted" and not self.traits.has_fitted_shares
 
     def save(self, path: Path) -> None:
         values = {"format_version": layout.FORMAT_VERSION, "seed": self.settings.seed}
-        values |= asdict(self)
-        settings: Any = values["settings"]
-        # Programs read the shortcuts here too.
-        given = self.unread | self.settings.model.options
-        settings["model"] |= {n: given.get(n, usual) for n, usual in shortcut_defaults().items()}
-        write_json(values, path)
+        write_json(values | asdict(self), path)
 
     @classmethod
     def load(cls, path: Path) -> Record:
@@ -133,25 +118,10 @@ class Record:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Record:
-        groups, stated = unstated.completed(values["settings"]), values["settings"]["model"]
-        model = {name: value for name, value in groups["model"].items() if name not in SHORTCUTS}
-        package, unread = values.get("package"), values.get("unread", {})
-        added = ("objects", "topic_choice", "first_release", "origin")
-        later = {name: values[name] for name in added if name in values}
-        if not package:
-            spec, then = model_spec(model["name"]), unstated.OPTIONS
-            beside = {name: stated.get(name, then[name]) for name in SHORTCUTS}
-            known = then | beside | unstated.GAINED.get(spec.name, {})
-            model["options"] = {n: known[n] for n in spec.options if n in known} | model["options"]
-            if spec.network.has_fitted_shares:
-                model["shares"] = "fitted"
-            if "options" not in stated:  # the first release stored the shortcuts alone, and all
-                later["first_release"] = True
-                unread = {n: v for n, v in beside.items() if n not in spec.options and v != then[n]}
-        settings = Settings.from_dict(groups | {"model": model})
-        plan, device, versions, key = (values[n] for n in ("plan", "device", "versions", "key"))
-        data = DataRecord(**values["data"])
-        return cls(settings, data, plan, device, versions, key, package, unread, **later)
+        values = migrate.upgraded(values)
+        own = {item.name: values[item.name] for item in fields(cls)}
+        parts = {"settings": Settings.from_dict(own["settings"]), "data": DataRecord(**own["data"])}
+        return cls(**own | parts)
 
     def with_topics(self, choice: dict[str, Any]) -> Record:
         model = replace(self.settings.model, topics=choice["topics"])
@@ -164,6 +134,12 @@ class Record:
 
     def work(self) -> dict[str, Any]:
         """The data's fingerprint and the settings that act on it."""
-        keys = self.settings.acting()
-        acting = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {DATA: self.data.fingerprint + self.data.knowledge, **acting, **self.objects}
+        keys = acting(self.settings)
+        own = {key: value for key, value in keys.items() if not key.startswith("data.")}
+        return {DATA: self.data.fingerprint + self.data.knowledge, **own, **self.objects}
+
+
+def acting(settings: Settings) -> dict[str, Any]:
+    """The settings by key, less those that only say where a fit runs and what it logs."""
+    idle = ("trainer.device", "trainer.score_epochs")
+    return {key: value for key, value in keys_of(settings).items() if key not in idle}

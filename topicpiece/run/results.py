@@ -9,23 +9,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicpiece.knowledge.titles import with_titles
 from topicpiece.run import layout
 from topicpiece.run.arrangement import no_topic
+from topicpiece.run.migrate import files as migrate
 from topicpiece.support.export import write_table
 from topicpiece.support.files import read_json, reading, write_json
-
-_LAST = ("shown", "title")  # in topics.csv, so that no released column moves
 
 
 @dataclass(frozen=True)
 class Results:
     topics: list[dict[str, Any]]  # as in topics.json
     metrics: dict[str, Any]  # as in metrics.json
-
-    def __post_init__(self) -> None:
-        if any("title" not in topic for topic in self.topics):  # an earlier release's
-            object.__setattr__(self, "topics", with_titles(self.topics))
 
     @property
     def numbers(self) -> list[int]:
@@ -44,14 +38,12 @@ class Results:
         rows = [
             {name: _cell(name, value) for name, value in topic.items()} for topic in self.topics
         ]
-        for row in rows:
-            row |= {name: row.pop(name) for name in _LAST if name in row}
         write_table(pa.Table.from_pylist(rows), folder / layout.TOPICS_TABLE)
 
     @classmethod
     def load(cls, folder: Path) -> Results:
         with reading(folder / layout.TOPICS) as path:
-            topics = read_json(path)
+            topics = migrate.read(path)
         with reading(folder / layout.METRICS) as path:
             return cls(topics, read_json(path))
 

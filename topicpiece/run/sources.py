@@ -23,10 +23,10 @@ _ORIGIN_BYTES = 256  # of a row, with its file's path spelled out
 
 @dataclass(frozen=True)
 class Sources:
-    """A text is its excerpt and then its remainder. Earlier releases stored only the excerpts."""
+    """A text is its excerpt and then its remainder."""
 
     excerpts: Texts | None = None
-    remainders: Texts | None = None  # null for a document that came from such a release
+    remainders: Texts | None = None  # None, or null for a document, where only excerpts were stored
     origins: pa.Table | None = None  # see `inputs.documents.origins_of`
 
     @classmethod

@@ -91,7 +91,7 @@ class Stored:
 
     @cached_property
     def _unpacked(self) -> Held:
-        """For earlier releases' files, whose row groups have a million texts."""
+        """For a file whose row groups are too large to unpack for each text."""
         return Held(mapped.column(self.parts(), pa.large_string()))
 
     @contextmanager

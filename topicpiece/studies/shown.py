@@ -28,9 +28,7 @@ class Shown:
     dictionary: Set[str] | None
 
     def spelling(self, word: str) -> str:
-        """The corpus's own. Older runs hold none, but their phrases can still have spaces."""
-        vocabulary = self.run.model.vocabulary
-        return word.replace(JOINER, " ") if vocabulary.shown is None else vocabulary.show(word)
+        return self.run.model.vocabulary.show(word)
 
     def words(self, k: int, count: int) -> list[str]:
         return [*map(self.spelling, self.run.results.topics[k]["words"][:count])]

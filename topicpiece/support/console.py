@@ -34,6 +34,28 @@ def progress(shown: bool = True) -> Iterator[None]:
         logger.propagate = propagate
 
 
+@contextmanager
+def silenced(*names: str, level: int = logging.CRITICAL) -> Iterator[None]:
+    """These libraries log nothing below the level while the block runs."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    try:
+        for logger in levels:
+            logger.setLevel(level)
+        yield
+    finally:
+        for logger, before in levels.items():
+            logger.setLevel(before)
+
+
+@contextmanager
+def short_warnings() -> Iterator[None]:
+    """Each warning in the block is one line."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", TopicWarning)
+        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        yield
+
+
 def _skip_last_collection() -> None:
     """This saves a second, but from 3.9 on triton prints its uncollected objects as leaks."""
     triton = getattr(sys.modules.get("triton"), "__version__", "0.0")
@@ -62,9 +84,7 @@ def command(door: Door) -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with through(door), _seldom_collecting(), progress(), warnings.catch_warnings():
-            warnings.simplefilter("always", TopicWarning)
-            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        with through(door), _seldom_collecting(), progress(), short_warnings():
             yield
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

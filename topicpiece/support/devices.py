@@ -11,8 +11,6 @@ from typing import Any
 
 import torch
 
-from topicpiece.distributed.places import place_of
-from topicpiece.settings import AUTO, Settings, TrainerSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 
@@ -27,7 +25,10 @@ class GpuMemoryError(InputError, torch.OutOfMemoryError):
 
 def choose_device(name: str) -> torch.device:
     """The current card or, if this torch cannot use it, the first that it can."""
-    TrainerSettings(device=name)  # checks the name
+    if name not in ("auto", "cpu", "cuda"):
+        raise InputError(
+            f"Unknown {spelled('trainer.device')} {name!r}. Choose from auto, cpu, cuda."
+        )
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError(
             f"CUDA was asked for, but torch finds no GPU. Use {spelled('trainer.device', 'cpu')}, "
@@ -52,15 +53,18 @@ def choose_device(name: str) -> torch.device:
 def survey_cards() -> tuple[list[int], str]:
     """The cards that this torch can use, and what is wrong with the others. No memory is taken."""
     try:
-        faults = [_fault(index) for index in range(torch.cuda.device_count())]
+        faults = [card_fault(index) for index in range(torch.cuda.device_count())]
     except RuntimeError as error:  # such as a driver that is too old
         return [], f"torch cannot start CUDA: {str(error).partition('. ')[0].rstrip('.')}."
     usable = [index for index, fault in enumerate(faults) if not fault]
     return usable, " ".join(filter(None, faults))
 
 
-def _fault(index: int) -> str:
-    """Machine code runs on later cards of its own generation, and PTX on all later cards."""
+def card_fault(index: int) -> str:
+    """Why this torch cannot use a card, or an empty string.
+
+    Machine code runs on later cards of its own generation, and PTX on all later cards.
+    """
     major, minor = torch.cuda.get_device_capability(index)
     built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
     if not built or any(
@@ -72,29 +76,6 @@ def _fault(index: int) -> str:
         f"torch {torch.__version__} has no kernels for GPU {index} "
         f"({torch.cuda.get_device_name(index)}, compute capability {major}.{minor})."
     )
-
-
-def training_device(settings: Settings, wants_gpu: bool) -> torch.device:
-    """This process's device, once the hardware is known to suit the settings."""
-    trainer = settings.trainer
-    device = choose_device(trainer.device) if wants_gpu else CPU
-    place = place_of(trainer)
-    if device.type == "cuda" and trainer.processes > 1:
-        found = torch.cuda.device_count()
-        # A scheduler may show each task only its own card.
-        cards = 1 if found == 1 and not place.starts_others else trainer.devices
-        if cards > found:
-            raise InputError(f"{trainer.devices} GPUs were asked for, but torch finds {found}.")
-        if fault := next(filter(None, map(_fault, range(cards))), ""):
-            raise InputError(f"{fault} Name the other cards in CUDA_VISIBLE_DEVICES.")
-        device = torch.device("cuda", place.local % cards)
-    topics = 0 if settings.model.topics == AUTO else settings.model.topics
-    if trainer.kernel == "triton" and not runs_triton(device, topics):
-        raise InputError(
-            "The Triton kernel needs a GPU, the triton package and at most 512 topics. "
-            f"Use {spelled('trainer.kernel', 'torch')}."
-        )
-    return device
 
 
 def runs_triton(device: torch.device, topics: int) -> bool:
@@ -121,10 +102,10 @@ def gpu_memory(work: str, cure: str = "") -> Iterator[None]:
     except RuntimeError as error:
         if isinstance(error, GpuMemoryError) or not is_out_of_memory(error):
             raise
+        cause = f"The GPU ran out of memory while {work}. {cure}".strip()
         raise GpuMemoryError(
-            f"The GPU ran out of memory while {work}. {cure}{' ' * bool(cure)}If nvidia-smi shows "
-            f"another program on the card, stop it. {spelled('trainer.device', 'cpu')} needs no "
-            "GPU memory."
+            f"{cause} If nvidia-smi shows another program on the card, stop it. "
+            f"{spelled('trainer.device', 'cpu')} needs no GPU memory."
         ) from error
 
 
@@ -152,3 +133,17 @@ def matmul_precision(level: str) -> Iterator[None]:
         torch.set_float32_matmul_precision(older)
         for switch, value in zip(switches, newer, strict=True):
             switch.fp32_precision = value
+
+
+@contextmanager
+def threads(number: int | None) -> Iterator[None]:
+    """torch uses this many threads in the block. None leaves it as it is."""
+    if number is None:
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(number)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,4 +1,6 @@
-"""Options as a function's keywords declare them: a model's, and an analysis's.
+"""One value that a user can give: a setting, or a model's or an analysis's option.
+
+A model or an analysis declares its options as its keywords:
 
 def __init__(self, sizes, width: Annotated[int, About("units a layer", least=1)] = 64): ...
 """
@@ -30,7 +32,10 @@ class About:
     above: float = -math.inf
     most: float = math.inf
     below: float = math.inf
+    choices: tuple[str, ...] = ()
+    usual: str | None = None  # what a default of None or auto comes to
     metavar: str | None = None
+    shortcut: bool = False  # a built-in model's option that has a flag and a parameter of its own
     repeats: bool = False  # its flag takes one value, and gives a list of all that it was given
 
     def allows(self, value: float) -> bool:
@@ -55,10 +60,16 @@ class Option:
     optional: bool = False  # it may be None
     many: bool = False  # it is a list of its kind
 
+    @property
+    def help(self) -> str:
+        """Its line of help, with any choices."""
+        choices = ", ".join(map(str, self.choices))
+        return f"{self.about.text} ({choices})" if choices else self.about.text
+
     def parsed(self, text: str) -> Any:
         """From the command line, where a number, a list, true, false and null are as in JSON."""
         if self.many or self.kind is not str:
-            for parse in (json.loads, *[self.kind] * (self.kind in (int, float))):
+            for parse in (json.loads, self.kind) if self.kind in (int, float) else (json.loads,):
                 with suppress(ValueError):
                     return parse(text.lower() if text in ("True", "False") else text)
         return None if self.optional and text in ("null", "None") else text
@@ -102,7 +113,8 @@ class Option:
         if isinstance(value, Integral) and int(value) > about.most:
             return f"The limit for {label} is {about.most:,}, so {value:,} is too many."
         limits = replace(about, most=math.inf).limits
-        return f"{label} must be a whole number{' of ' * bool(limits)}{limits}, not {value!r}."
+        wanted = f"a whole number of {limits}" if limits else "a whole number"
+        return f"{label} must be {wanted}, not {value!r}."
 
 
 def options_of(function: Callable[..., Any], after: int) -> dict[str, Option]:
@@ -125,11 +137,16 @@ def _option(parameter: inspect.Parameter, names: dict[str, Any]) -> Option:
     if get_origin(kind) is Annotated:
         kind, *notes = get_args(kind)
         about = next((note for note in notes if isinstance(note, About)), about)
+    return option_of(parameter.name, kind, default, about)
+
+
+def option_of(name: str, kind: Any, default: Any, about: About) -> Option:
+    """From its type, such as `int | None`, `list[str]` or a `Literal`."""
     kinds = set(get_args(kind)) if get_origin(kind) in (Union, UnionType) else {kind}
     optional, kinds = NoneType in kinds or default is None, kinds - {NoneType}
     kind = kinds.pop() if len(kinds) == 1 else Any
     if many := get_origin(kind) is list:
         (kind,) = get_args(kind)
-    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    choices = get_args(kind) if get_origin(kind) is Literal else about.choices
     kind = type(choices[0]) if choices else kind
-    return Option(parameter.name, default, kind, about, choices, optional, many)
+    return Option(name, default, kind, about, choices, optional, many)

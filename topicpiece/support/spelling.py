@@ -5,34 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Literal
 
 Door = Literal["command", "hydra", "python"]
 
+
+@dataclass(frozen=True)
+class Names:
+    """What a setting is called, where that is not the last part of its key."""
+
+    name: str | None = None  # of its flag and its parameter
+    parameter: str | None = None  # where that differs from the flag's
+    # True for a parameter of `TopicModel`. Otherwise how Python gives it, or False if it cannot.
+    python: bool | str = True
+
+
+NAMES = {"resume": Names(python=False)}  # `settings` adds each setting's, as it declares them
 _door: ContextVar[Door] = ContextVar("door", default="python")
-# Otherwise a flag or a parameter is named for the last part of its key.
-_NAMES = {
-    "cleaning.rules": "cleaning_rules",
-    "model.name": "model",
-    "tokenizer.name": "tokenizer",
-    "recovery.method": "recovery",
-    "knowledge.source": "knowledge",
-}
-_NOT_IN_PYTHON = {
-    *(
-        "data.text_column",
-        "data.id_column",
-        "data.header",
-        "data.encoding",
-        "data.split",
-        "data.dataset",
-    ),
-    *("trainer.kernel", "trainer.compile", "resume"),
-}
-_IN_PYTHON = {
-    "trainer.devices": "trainer['devices']",
-    "trainer.nodes": "trainer['num_nodes']",
-}
 
 
 @contextmanager
@@ -59,9 +49,9 @@ def spelled(key: str, value: object = None) -> str:
         return key if value is None else f"{key}={shown}"
     if door == "command":
         return flag(key, value)
-    if key in _NOT_IN_PYTHON:
+    if not (python := NAMES.get(key, Names()).python):
         return f"the command line's {flag(key, value)}"
-    name = _IN_PYTHON.get(key, parameter(key))
+    name = python if isinstance(python, str) else parameter(key)
     return name if value is None else f"{name}={value!r}"
 
 
@@ -76,6 +66,7 @@ def the_texts() -> str:
 
 
 def flag(key: str, value: object = None) -> str:
+    """The command line's spelling, with the value if there is one."""
     if key.startswith("model.options."):
         return f"--option {_name(key)}" + ("" if value is None else f"={value}")
     name = _name(key).replace("_", "-")
@@ -85,11 +76,11 @@ def flag(key: str, value: object = None) -> str:
 
 
 def parameter(key: str) -> str:
-    """Of `TopicModel`."""
+    """The name of `TopicModel`'s parameter."""
     if key.startswith("model.options."):
         return f"options[{_name(key)!r}]"
-    return "n_topics" if key == "model.topics" else _name(key)
+    return NAMES.get(key, Names()).parameter or _name(key)
 
 
 def _name(key: str) -> str:
-    return _NAMES.get(key, key.rpartition(".")[2])
+    return NAMES.get(key, Names()).name or key.rpartition(".")[2]

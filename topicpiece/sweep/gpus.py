@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import torch
 from filelock import FileLock, Timeout
 
-from topicpiece.pipeline.fit import Request
+from topicpiece.pipeline.request import Request
 from topicpiece.support.devices import survey_cards
 from topicpiece.support.files import cache_folder
 

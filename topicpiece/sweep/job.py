@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import time
 import traceback
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -16,14 +17,15 @@ from omegaconf import DictConfig, OmegaConf
 
 from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.protocol import quality
-from topicpiece.models.registry import NEURAL_DEFAULT, model_spec, shortcut_defaults
+from topicpiece.models.registry import model_spec, shortcuts
 from topicpiece.output.topics import print_results
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
-from topicpiece.run.record import Record
+from topicpiece.run.guards import BusyError
+from topicpiece.run.record import Record, acting
 from topicpiece.run.results import Results
-from topicpiece.settings import AUTO, Settings, TrainerSettings
+from topicpiece.settings import AUTO, GROUPS, Settings, TrainerSettings
 from topicpiece.support.errors import InputError
 from topicpiece.sweep.gpus import own_gpu
 from topicpiece.sweep.objects import dotted, made, objects
@@ -33,6 +35,7 @@ OBJECTIVES = (
     *("npmi", "npmi_top50", "topic_uniqueness", "topic_uniqueness_top50"),
     *("inverted_rbo", "quality"),
 )
+_SECONDS_TO_WAIT = 5
 _OF_THE_JOB = ("resume", "overwrite", "objective", "paper", "logger", "callbacks")
 
 
@@ -55,10 +58,9 @@ def _in_sweep(config: DictConfig, typed: list[str], numbered: Path) -> float:
     folder = _free_folder(numbered)
     try:
         request = job_request(config, typed)
-        request, earlier = _among_earlier_jobs(numbered.parent, request)
-        folder = earlier or folder
+        folder = _earlier_folder(numbered.parent, request) or folder
         with own_gpu(request):
-            results = _fit(config, request, folder, not config.overwrite)
+            results = _fit_in_turn(config, request, folder)
         value = _objective(config, results)
         if is_first(request.settings):
             print(f"{folder}: {config.objective} {value:.3f}")
@@ -82,15 +84,10 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     described = dotted(values["callbacks"], "callbacks")
     values = {key: value for key, value in values.items() if key not in _OF_THE_JOB}
     model, trainer = values["model"], values["trainer"]
-    read, unread = model_spec(model["name"]).options, {}
-    if model["name"] == AUTO:
-        read = read | model_spec(NEURAL_DEFAULT).options
-    for name, usual in shortcut_defaults().items():
-        if f"model.{name}" not in typed and model[name] == usual:
+    # A config file may serve all the models of a sweep, so what one does not read needs no warning.
+    for name in shortcuts().keys() - model_spec(model["name"]).options.keys():
+        if f"model.{name}" not in typed:
             del model[name]
-        elif f"model.{name}" not in typed and name not in read:
-            # A config file may serve all the models of a sweep, so this needs no warning.
-            unread[name] = model.pop(name)
     ours = [item.name for item in fields(TrainerSettings)]
     theirs = {name: trainer.pop(name) for name in list(trainer) if name not in ours}
     theirs |= trainer.pop("arguments")
@@ -100,9 +97,10 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
         values["tokenizer"]["name"] = AUTO
     if str(model["topics"]).isdecimal():  # as an environment variable gives it
         model["topics"] = int(model["topics"])
-    settings, hooks = hooked(Settings.from_dict(values), None, None, made(theirs, "trainer"))
-    request = Request.of(as_launched(settings), hooks, set(typed))
-    return replace(request, unread=request.unread | unread, objects=described)
+    groups = {name: values.pop(name) for name in GROUPS}
+    values |= {f"{name}.{key}": value for name in groups for key, value in groups[name].items()}
+    settings, hooks = hooked(Settings.from_keys(values), None, None, made(theirs, "trainer"))
+    return replace(Request.of(as_launched(settings), hooks), objects=described)
 
 
 def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Results:
@@ -117,6 +115,14 @@ def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Re
     return fit_files(replace(request, hooks=hooks), folder, resume, config.overwrite)
 
 
+def _fit_in_turn(config: DictConfig, request: Request, folder: Path) -> Results:
+    """Jobs that come to the same settings share a folder, and a launcher may run them at once."""
+    while True:
+        with suppress(BusyError):
+            return _fit(config, request, folder, not config.overwrite)
+        time.sleep(_SECONDS_TO_WAIT)
+
+
 def _objective(config: DictConfig, results: Results) -> float:
     metrics = results.metrics
     if config.objective == "quality":
@@ -124,25 +130,22 @@ def _objective(config: DictConfig, results: Results) -> float:
     return float(metrics[config.objective])
 
 
-def _among_earlier_jobs(sweep: Path, request: Request) -> tuple[Request, Path | None]:
-    """The job with the defaults that its sweep began with, and its folder if it has one.
+def _earlier_folder(sweep: Path, request: Request) -> Path | None:
+    """The folder in which this job was begun before, if it was.
 
     Jobs are matched by their settings, because a sweep that has grown numbers them anew.
     """
-    meant = request
     for name in (layout.RECORD, layout.UNFINISHED_RECORD):
         for path in sorted(sweep.glob(f"*/{name}")):
             with suppress(InputError):  # damaged, or renamed just now by its own job
                 record = Record.load(path)
-                if (again := request.going_on_from(record)) is not request:
-                    meant = again
-                keys = record.settings.acting()
-                keys |= {"model.topics": AUTO} if record.topic_choice else {}
-                for job in (meant, request):
-                    wanted = job.settings.acting(), job.unread, job.objects
-                    if (keys, record.unread, record.objects) == wanted:
-                        return job, path.parent
-    return meant, None
+                keys = acting(record.settings)
+                if record.topic_choice:
+                    keys["model.topics"] = AUTO
+                jobs = request, request.with_defaults_of(record)
+                if record.objects == request.objects and keys in (acting(j.settings) for j in jobs):
+                    return path.parent
+    return None
 
 
 def _free_folder(numbered: Path) -> Path:

@@ -14,7 +14,7 @@ from topicpiece.support.errors import InputError
 
 ModelKeys: Any = make_dataclass(
     "ModelKeys",
-    [(n, o.kind | None if o.optional else o.kind, o.default) for n, o in shortcuts().items()],
+    [(n, o.kind | None, None) for n, o in shortcuts().items()],
     bases=(ModelSettings,),
 )
 ModelKeys.__module__ = __name__  # launchers pickle the config

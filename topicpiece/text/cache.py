@@ -7,7 +7,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -71,17 +71,18 @@ def cleaning_key(cleaner: Cleaner) -> list[Any]:
     return [*key, spacy_lemmas.identity(cleaner.spacy_model)] if cleaner.spacy_model else key
 
 
-def cleaned(
-    texts: pa.ChunkedArray,
-    texts_fingerprint: str,
-    cleaner: Cleaner,
-    clean: Callable[[], Corpus] | None = None,
-) -> Corpus:
-    """`clean` is another way to the same corpus, such as in several processes."""
-    key = [texts_fingerprint, *cleaning_key(cleaner)]
-    with entry("corpus", key, ".safetensors") as path:
-        if (corpus := stored(path, Corpus.load)) is None:
-            (corpus := clean() if clean else cleaner.clean(texts)).save(path)
-        else:
-            log.info("Using the cached corpus")
+def corpus_entry(texts_fingerprint: str, cleaner: Cleaner) -> AbstractContextManager[Path]:
+    return entry("corpus", [texts_fingerprint, *cleaning_key(cleaner)], ".safetensors")
+
+
+def stored_corpus(path: Path) -> Corpus | None:
+    if (corpus := stored(path, Corpus.load)) is not None:
+        log.info("Using the cached corpus")
+    return corpus
+
+
+def cleaned(texts: pa.ChunkedArray, texts_fingerprint: str, cleaner: Cleaner) -> Corpus:
+    with corpus_entry(texts_fingerprint, cleaner) as path:
+        if (corpus := stored_corpus(path)) is None:
+            (corpus := cleaner.clean(texts)).save(path)
     return corpus

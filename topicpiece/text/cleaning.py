@@ -128,8 +128,8 @@ class Cleaner(Rules):
         part = self.part(texts, range(len(texts)))
         return self.joined(part, part.tally)
 
-    def part(self, texts: pa.ChunkedArray, rows: range, section: int = 0) -> Part:
-        """Clean only these of a corpus's texts, which may begin at a later `section`."""
+    def part(self, texts: pa.ChunkedArray, rows: range) -> Part:
+        """Clean only these of a corpus's texts."""
         limits.check_texts(texts)
         numbers, tallies = dict[str, int](), tally.Sum()
 
@@ -142,7 +142,7 @@ class Cleaner(Rules):
 
         with (
             nullcontext() if self.spacy_model else _uncollected(),
-            closing(workers.cleaned(self, Sections(texts, section), rows)) as pieces,
+            closing(workers.cleaned(self, Sections(texts), rows)) as pieces,
             progress.bar("Cleaning", "doc", total=len(rows), delay=5) as bar,
         ):
             corpus = Corpus.join([], map(numbered, pieces))
@@ -157,8 +157,11 @@ class Cleaner(Rules):
         counted, corpus = whole.words.sort_by("key"), part.corpus
         if not counted["word"].equals(pa.chunked_array([corpus.words], pa.string())):
             corpus = corpus.restrict(counted["word"].to_pylist())
-        if self.rules == 1:
+        if self.pretokenized:
             return corpus
+        if self.rules == 1:
+            joined = (word for word in corpus.words if phrases.JOINER in word)
+            return replace(corpus, shown={w: w.replace(phrases.JOINER, " ") for w in joined})
         lexicon = Lexicon(self)
         forms = shown(corpus.words, counted, whole.forms, lexicon)
         return replace(corpus, shown=forms, listed=sorted(whole.matched | lexicon.lists.matched))

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -47,10 +46,6 @@ class Corpus:
             offsets.append(ids.rows + np.cumsum(lengths, dtype=np.int64))
             ids.append(numbers)
         return cls(words, ids.array(), offsets.array())
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The first release's pickles lack the later fields."""
-        vars(self).update({"shown": {}, "listed": []} | state)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -135,8 +130,10 @@ class Corpus:
 
     def save(self, path: Path) -> None:
         words = np.frombuffer("".join(f"{word}\n" for word in self.words).encode(), np.uint8)
-        seen = np.frombuffer(json.dumps([self.shown, self.listed]).encode(), np.uint8)
-        mapped.save({"words": words, "ids": self.ids, "offsets": self.offsets, "seen": seen}, path)
+        arrays = {"words": words, "ids": self.ids, "offsets": self.offsets}
+        if self.shown or self.listed:
+            arrays["seen"] = np.frombuffer(json.dumps([self.shown, self.listed]).encode(), np.uint8)
+        mapped.save(arrays, path)
 
     @classmethod
     def load(cls, path: Path) -> Corpus:

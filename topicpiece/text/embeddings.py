@@ -6,7 +6,6 @@ import hashlib
 import logging
 import math
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,11 +17,9 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from topicpiece.inputs.documents import Documents
-from topicpiece.settings import ModelSettings
 from topicpiece.support import cache_space, mapped, progress
 from topicpiece.support.devices import gpu_memory, is_out_of_memory
-from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.errors import InputError
 from topicpiece.support.files import expanded
 from topicpiece.support.spelling import spelled
 from topicpiece.text import cache
@@ -57,41 +54,23 @@ class Encoder:
                 f"{spelled('model.embedding_model')} must be a name, a folder, an object with an "
                 f"`encode` method or a function, not {type(self.given).__name__}."
             )
-        return _embed_all(lambda block, _: _checked(encode(block.to_pylist()), len(block)), texts)
+        return _embed_all(lambda block, _: checked(encode(block.to_pylist()), len(block)), texts)
 
 
-def for_model(
-    documents: Documents,
-    own: Any,
-    model: ModelSettings,
-    wanted: bool,
-    device: torch.device,
-    words: list[str],
-) -> tuple[np.ndarray | None, list[float]]:
-    """The embeddings, if the model reads any. `own` is the user's array, path or `Encoder`.
+def with_probe(
+    texts: pa.ChunkedArray, encoder: str | Encoder, device: torch.device, words: list[str]
+) -> tuple[np.ndarray, list[float]]:
+    """The texts' embeddings, and a probe by which a run knows its encoder again.
 
-    With them comes a probe, by which a run knows its encoder again: the start of the embedding of
-    the run's `words`. Only sentence-transformers give one; a user's function gets no extra call.
+    The probe is the start of the embedding of the run's `words`. Only sentence-transformers give
+    one; a user's function gets no extra call.
     """
-    given = own is not None and not isinstance(own, Encoder)
-    if not wanted:
-        if given:
-            message = f"This {model.name} run reads no embeddings, so the ones given are not used."
-            warnings.warn(message, TopicWarning, stacklevel=2)
-        return None, []
-    if given:
-        return _checked(own, len(documents)), []
-    if documents.vocabulary is not None:
-        raise InputError(
-            f"{model.name} reads embeddings, and a matrix of counts has no text to make them from. "
-            f"Give your own {spelled('data.embeddings')}."
-        )
-    if own is None:
-        vectors, encoder = _embed(documents.texts, model.embedding_model, str(device))
-        return vectors, _probe(encoder, words)
+    if isinstance(encoder, str):
+        vectors, loaded = _embed(texts, encoder, str(device))
+        return vectors, _probe(loaded, words)
     with gpu_memory("embedding the texts"):
-        vectors = np.asarray(own.embed(documents.texts))
-    return vectors, _probe(own.given, words) if own.is_transformer else []
+        vectors = np.asarray(encoder.embed(texts))
+    return vectors, _probe(encoder.given, words) if encoder.is_transformer else []
 
 
 def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
@@ -138,7 +117,7 @@ def _probe(encoder: SentenceTransformer, words: list[str]) -> list[float]:
     return [float(f"{value:.5g}") for value in start]
 
 
-def _checked(embeddings: Any, documents: int) -> np.ndarray:
+def checked(embeddings: Any, documents: int) -> np.ndarray:
     """The user's own embeddings, an array or the path of a .npy file, as float32."""
     try:
         if isinstance(embeddings, str | Path):

@@ -31,22 +31,20 @@ class Piece:
 
 
 class Sections:
-    """Of a corpus, or of its texts from the start of the section numbered `first` on."""
-
-    def __init__(self, texts: pa.ChunkedArray, first: int = 0) -> None:
+    def __init__(self, texts: pa.ChunkedArray) -> None:
         ends, size = mapped.Spool(np.int64), 0
         ends.append(np.zeros(1))
         for part in filter(len, mapped.parts_of(texts)):
             ends.append(sums := size + np.cumsum(pc.binary_length(part), dtype=np.int64))
             size = int(sums[-1])
-        self._texts, self._offsets, self._first = texts, ends.array(), first
+        self._texts, self._offsets = texts, ends.array()
 
     def size(self, rows: range) -> int:
         return int(self._offsets[rows.stop] - self._offsets[rows.start])
 
     def pieces(self, rows: range, cuts: int = 1) -> Iterator[Piece]:
         """Of these texts, with each section in up to `cuts` pieces."""
-        for section, (start, stop) in self._numbered():
+        for section, (start, stop) in enumerate(ragged.blocks(self._offsets, SECTION_BYTES)):
             if own := range(max(start, rows.start), min(stop, rows.stop)):
                 bounds = {own.start + len(own) * cut // cuts for cut in range(cuts + 1)}
                 for first, last in pairwise(sorted(bounds)):
@@ -68,10 +66,3 @@ class Sections:
             row = round(row / step) * step
             starts.append(min(max(row, starts[-1] + 1), texts - (parts - part)))
         return list(starmap(range, pairwise([*starts, texts])))
-
-    def holding(self, row: int) -> tuple[int, int]:
-        """The number and the first row of the section that has this one."""
-        return next((number, start) for number, (start, stop) in self._numbered() if row < stop)
-
-    def _numbered(self) -> Iterator[tuple[int, tuple[int, int]]]:
-        return enumerate(ragged.blocks(self._offsets, SECTION_BYTES), self._first)

@@ -24,7 +24,6 @@ LLAMA = "hf-internal-testing/llama-tokenizer"
 _FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 # A phrase is tokenised as its words, so that it shares their pieces.
 _IN_PHRASE = regex.compile(r"(?<=[\p{L}\p{M}])_(?=\p{L})")
-_PLAIN_WORD = regex.compile(r"[^\p{C}\p{Z}▁▅<\ufffd]{1,200}")
 
 
 class Tokenizer(Protocol):
@@ -52,18 +51,6 @@ class WordTokenizer:
     def encode(self, words: list[str]) -> list[list[int]]:
         numbers = {piece: number for number, piece in enumerate(self.pieces)}
         return [[numbers.get(word, self.unknown)] for word in words]
-
-    def as_sentencepiece(self) -> SentencePieceTokenizer:
-        """The same words and numbers, for programs that read a run's tokenizer.model."""
-        count = len(self.pieces)
-        # One that SentencePiece would drop or cut leaves a stand-in, to keep the others' numbers.
-        ranked = {
-            word if _PLAIN_WORD.fullmatch(word) else f"\ufffd{rank}": count - rank
-            for rank, word in enumerate(self.pieces)
-        }
-        return _trained(
-            ranked, model_type="word", use_all_vocab=True, vocab_size=count + 1, unk_id=count
-        )
 
 
 class SentencePieceTokenizer:

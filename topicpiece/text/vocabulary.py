@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -27,7 +27,7 @@ class Vocabulary:
     tokenizer: Tokenizer
     piece_ids: list[int]  # the tokenizer's number for each of the model's tokens
     # The words that a reader would write another way, such as "AIDS" and "climate change".
-    shown: dict[str, str] | None = None
+    shown: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def build(cls, corpus: Corpus, min_word_count: int, settings: TokenizerSettings) -> Vocabulary:
@@ -51,7 +51,7 @@ class Vocabulary:
 
     def show(self, word: str) -> str:
         """As the corpus writes it."""
-        return self.shown.get(word, word) if self.shown else word
+        return self.shown.get(word, word)
 
     @property
     def tokens(self) -> list[str]:

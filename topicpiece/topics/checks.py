@@ -32,6 +32,7 @@ from topicpiece.text import cache, sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
+from topicpiece.topics.inputs import inputs_of
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     model = replace(model, curation=Curation(), fitted=None)
     if model.record.data.embedding_size and not model.record.data.own_embeddings:
         documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))
-    inputs = replace(shares.inputs_of(model, documents, None, device), corpus=first)
+    inputs = replace(inputs_of(model, documents, None, device), corpus=first)
     if inputs.sequences is not None:
         texts = sequences.openings(sequences.in_order(held_out, model.cleaner), first.lengths)
         texts = sequences.numbered(texts, model.cleaner, model.vocabulary)

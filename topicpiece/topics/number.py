@@ -20,6 +20,7 @@ from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.similarity import matched_overlap
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.models.registry import DEFAULT, model_spec
+from topicpiece.models.settling import settled
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.support import mapped, progress
@@ -107,6 +108,6 @@ def _probe(record: Record, topics: int) -> Record:
     settings = record.settings
     if settings.model.name != DEFAULT:
         usual = Settings(model=ModelSettings(DEFAULT), seed=settings.seed)
-        settings = model_spec(DEFAULT).settled(usual)
+        settings = settled(model_spec(DEFAULT), usual)
     settings = replace(settings, model=replace(settings.model, topics=topics))
     return replace(record, settings=settings, package=None)

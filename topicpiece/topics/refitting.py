@@ -22,8 +22,8 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.topics.job import job_of
 from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares
-from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 SHARE = 0.8
@@ -49,22 +49,12 @@ def refitted(
     # The user's arguments may name what only the real fit has, such as its devices.
     trainer = replace(settings.trainer, devices=1, nodes=1, score_epochs=False, arguments={})
     settings = replace(settings, trainer=trainer, seed=int(generator.integers(2**31)))
-    model = Model.untrained(replace(record, settings=settings), cleaner, vocabulary)
-    trained_by = model.network.trained_by
-    job = Job(
-        *(model.network, settings, trained_by.plan(settings, len(known), device)),
-        device=device,
-        corpus=known,
-        word_token=vocabulary.word_token,
-        rows=np.arange(len(known)),
-        embeddings=sample.embeddings,
-        metadata=sample.metadata,
-        sequences=sample.sequences,
-        matcher=matcher,
-        is_refit=True,
-    )
+    trained_by = record.spec.trainer
+    plan = trained_by.plan(settings, len(known), device)
+    model = Model.untrained(replace(record, settings=settings, plan=plan), cleaner, vocabulary)
+    job = job_of(model, sample, known, device, matcher=matcher, is_refit=True)
     with progress.hushed():
-        trained_by.train(job)
+        trained_by.train(model.network, job)
     model, shares = fitted_and_shares(model, sample, device)
     return model, model.recoverer(known, shares, device)
 

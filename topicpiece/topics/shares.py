@@ -20,18 +20,14 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import csr, ragged
 from topicpiece.kernels.copies import fetched, sent
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.run.changed_tools import warn_of_changes
 from topicpiece.run.documents import Shares
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.run.uninstalled import Uninstalled
 from topicpiece.support import mapped
 from topicpiece.support.devices import gpu_memory
-from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.support.spelling import spelled
-from topicpiece.text import embeddings as embedding
-from topicpiece.text import sequences
+from topicpiece.support.errors import TopicWarning
 from topicpiece.text.corpus import Corpus
+from topicpiece.topics.inputs import inputs_of
 from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.outputs import document_topics_of
 
@@ -76,37 +72,6 @@ def warn_of_drift(model: Model, inputs: Inputs, theta: np.ndarray) -> None:
                     TopicWarning,
                     stacklevel=3,
                 )
-
-
-def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
-    """New documents, prepared as the run's were."""
-    data, texts = model.record.data, documents.texts
-    if isinstance(model.network, Uninstalled):
-        raise InputError(model.network.reason)
-    if lacking := data.own_embeddings and embeddings is None:
-        message = (
-            "This model was trained on your own embeddings. Give the new texts' too, with "
-            f"{spelled('data.embeddings')}, or in Python give embedding_model your encoder."
-        )
-        if model.network.reads_embeddings:
-            raise InputError(message)
-        warnings.warn(f"{message} These shares rest on the words alone.", TopicWarning, 2)
-    corpus = model.cleaner.clean(texts)
-    values = data.covariates.encode(documents.columns) if data.metadata else None
-    wanted, settings = bool(data.embedding_size) and not lacking, model.record.settings.model
-    words = model.vocabulary.words
-    embeddings, probe = embedding.for_model(documents, embeddings, settings, wanted, device, words)
-    if embeddings is not None and embeddings.shape[1] != data.embedding_size:
-        raise InputError(
-            f"The embeddings have {embeddings.shape[1]} columns, but the model was trained on "
-            f"{data.embedding_size}. Use the same embedding model."
-        )
-    warn_of_changes(model, probe)
-    ordered = None
-    if data.stop_words:
-        ordered = sequences.in_order(documents, model.cleaner)
-        ordered = sequences.numbered(ordered, model.cleaner, model.vocabulary)
-    return Inputs(corpus, embeddings, values, ordered)
 
 
 def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import Protocol, cast
 
 import numpy as np
 from torch import Tensor
@@ -13,9 +13,8 @@ from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.tally import Tally
 from topicpiece.support.devices import gpu_memory, matmul_precision
 from topicpiece.training.fitted_topics import FittedTopics
-
-if TYPE_CHECKING:
-    from topicpiece.training.job import Job
+from topicpiece.training.job import Job
+from topicpiece.training.network import Network
 
 
 class Expecting(Protocol):
@@ -39,12 +38,12 @@ def expected_counts(
 
 
 @gpu_memory("refitting")
-def refit(job: Job) -> None:
+def refit(network: Network, job: Job) -> None:
     """The passes alone, for a fit that nothing logs, stops or resumes."""
-    network, settings = cast(Expecting, job.network), job.settings
+    model, settings = cast(Expecting, network), job.settings
     with matmul_precision("highest"):
-        job.network.initialize_from(job, np.random.default_rng(settings.seed).permutation(job.rows))
+        network.initialize_from(job, np.random.default_rng(settings.seed).permutation(job.rows))
     blocks = Blocks(DocumentStore(job.counts, job.embeddings, job.device), job.rows)
     for _ in range(job.plan["epochs"]):
-        network.topics.renew(expected_counts(network, blocks, settings.trainer.kernel)[0])
-    job.network.cpu()
+        model.topics.renew(expected_counts(model, blocks, settings.trainer.kernel)[0])
+    network.cpu()

@@ -22,6 +22,7 @@ from topicpiece.support.spelling import spelled
 from topicpiece.training.history import write_history
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.memory import announce
+from topicpiece.training.network import Network
 from topicpiece.training.plan import SamplingPlan
 
 _STEP = 10  # sweeps in one call, which Ctrl-C cannot cut short
@@ -49,14 +50,14 @@ class Tomotopy:
     def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
         return asdict(self.usual.scaled(settings.trainer, documents))
 
-    def train(self, job: Job) -> Trained:
+    def train(self, network: Network, job: Job) -> Trained:
         """Leave the last sweep's state in the network."""
-        network, plan = cast(Sampled, job.network), SamplingPlan(**job.plan)
-        sampler = network.new_sampler(job.settings.seed)
+        model, plan = cast(Sampled, network), SamplingPlan(**job.plan)
+        sampler = model.new_sampler(job.settings.seed)
         announce(job, *_bytes(job, sampler))
         metadata = None if job.metadata is None else job.metadata[job.rows]
         if metadata is not None and metadata.ndim == 3:
-            metadata = network.binned(metadata)
+            metadata = model.binned(metadata)
         for some in mapped.blocks(len(job.rows), csr.row_bytes(job.counts)):
             counts = csr.take(job.counts, job.rows[some])
             add_documents(sampler, counts, None if metadata is None else metadata[some])
@@ -73,7 +74,7 @@ class Tomotopy:
                     if job.folder:
                         write_history(history, job.folder)
                 bar.update(sweep - done)
-        network.copy_state(sampler)
+        model.copy_state(sampler)
         return Trained(plan.sweeps, history)
 
 

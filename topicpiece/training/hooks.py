@@ -26,10 +26,10 @@ class Hooks:
     loggers: list[Any] = field(default_factory=list)
     arguments: dict[str, Any] = field(default_factory=dict)  # such as a strategy or a profiler
 
-    def log(self, settings: Settings, history: Iterable[Mapping[str, float]]) -> None:
+    def log(self, hyperparameters: dict[str, Any], history: Iterable[Mapping[str, float]]) -> None:
         """For a trainer that is not Lightning's, once it has ended."""
         for logger in self.loggers:
-            logger.log_hyperparams(settings.to_keys())
+            logger.log_hyperparams(hyperparameters)
             for row in history:
                 logger.log_metrics(dict(row), step=int(row["epoch"]))
             logger.finalize("success")

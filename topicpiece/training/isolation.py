@@ -7,31 +7,29 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from unittest.mock import patch
 
 import torch
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
+from topicpiece.support import console, patching
 from topicpiece.support.devices import matmul_precision
 
 
 @contextmanager
 def isolated(device: torch.device, precision: str) -> Iterator[None]:
     """Lightning's chatter and signal handling, our seeds and TF32 last as long as the block."""
-    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels = [logger.level for logger in loggers]
     on_interrupt, on_card = signal.getsignal(signal.SIGINT), device.type == "cuda"
     hides_cards = not on_card and torch.cuda.is_available()  # unless another thread hides them
+    hidden = patching.attribute(torch.cuda, "is_available", lambda: False)
     try:
-        for logger in loggers:
-            logger.setLevel(logging.ERROR)
         with (
+            console.silenced("pytorch_lightning", "lightning_fabric", level=logging.ERROR),
             warnings.catch_warnings(),
             torch.random.fork_rng([device.index] if on_card else []),
             matmul_precision("high" if on_card and precision == "bfloat16" else "highest"),
             # Even on the CPU, Lightning starts CUDA on all cards to read their random states.
             # That fails on a card or a driver that this torch cannot use.
-            patch("torch.cuda.is_available", lambda: False) if hides_cards else nullcontext(),
+            hidden if hides_cards else nullcontext(),
         ):
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
@@ -42,6 +40,3 @@ def isolated(device: torch.device, precision: str) -> Iterator[None]:
             raise
         signal.signal(signal.SIGINT, on_interrupt)  # Lightning leaves Ctrl-C switched off
         raise KeyboardInterrupt from None
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from scipy import sparse
+from torch import nn
 
 from topicpiece.distributed.group import ALONE, Group
 from topicpiece.knowledge.matching import Matcher
@@ -18,12 +19,10 @@ from topicpiece.knowledge.naming import Name
 from topicpiece.settings import Settings
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.hooks import Hooks
-from topicpiece.training.network import Network
 
 
 @dataclass(frozen=True)
 class Job:
-    network: Network
     settings: Settings
     plan: dict[str, Any]  # from the trainer's own `plan`
     device: torch.device
@@ -37,11 +36,11 @@ class Job:
     folder: Path | None = None  # for checkpoints and the log; training goes on from a checkpoint
     key: str = ""  # of the run, which its checkpoints repeat
     hooks: Hooks = field(default_factory=Hooks)
-    scorer: Callable[[Network], dict[str, float]] | None = None  # of each epoch's topics
+    scorer: Callable[[nn.Module], dict[str, float]] | None = None  # of each epoch's topics
     is_refit: bool = False  # of which only the network is kept
-    group: Group = ALONE  # with others in it, the documents above are this process's part:
-    span: range = range(0)  # these rows of the corpus
-    whole: Job | None = None  # for the first process, the job of all the documents
+    hyperparameters: dict[str, Any] = field(default_factory=dict)  # for loggers
+    group: Group = ALONE  # with others in it, the documents above are those that this one holds
+    span: range = range(0)  # its own part's rows of the corpus: see `distributed.parts`
 
     @cached_property
     def counts(self) -> sparse.csr_array:

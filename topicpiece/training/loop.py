@@ -22,6 +22,7 @@ from topicpiece.training import checkpoints
 from topicpiece.training.callbacks import Progress, Supervisor
 from topicpiece.training.isolation import isolated
 from topicpiece.training.job import Job, Trained
+from topicpiece.training.network import Network
 from topicpiece.training.plan import Plan
 from topicpiece.training.ranks import Ranks, ranked
 
@@ -34,25 +35,27 @@ _LARGE_BLOCK = 31 << 20  # just under the most that glibc adapts to
 class Recipe:
     """What differs between the trainers."""
 
-    module: Callable[[Job], pl.LightningModule]
+    module: Callable[[Network, Job], pl.LightningModule]
     data: type[TopicDataModule]
-    portion: Callable[[Job, np.ndarray, np.ndarray], tuple[Job, np.ndarray]]  # see `portions`
+    divide: Callable[[Job, np.ndarray, np.ndarray], tuple[Job, np.ndarray]]  # see `division`
     patience: int | None  # None keeps the last epoch
     to_lower: str  # the settings that make it need less memory
 
 
-def train(job: Job, recipe: Recipe) -> Trained:
+def train(network: Network, job: Job, recipe: Recipe) -> Trained:
     """Leave the best epoch's weights in the network."""
     with ranked(job) as own:
-        supervisor = _fit(recipe, own)
+        supervisor = _fit(network, own, recipe)
     if not supervisor.history:
         raise InputError("Training ended before its first epoch. Check the trainer's arguments.")
-    job.network.load_state_dict(supervisor.best_weights)
-    job.network.eval()
+    # The first process's, since batch norm's means differ between them.
+    best = {name: values.cpu() for name, values in supervisor.best_weights.items()}
+    network.load_state_dict(job.group.broadcast(best))
+    network.eval()
     return Trained(supervisor.best_epoch, supervisor.history)
 
 
-def _fit(recipe: Recipe, job: Job) -> Supervisor:
+def _fit(network: Network, job: Job, recipe: Recipe) -> Supervisor:
     last = job.folder and job.folder / checkpoints.LAST
     last = last if last and last.exists() else None
     if last and job.group.is_first:
@@ -67,11 +70,13 @@ def _fit(recipe: Recipe, job: Job) -> Supervisor:
 
     cure = f"Lower {recipe.to_lower}, or raise {spelled('cleaning.min_word_count')}."
     with isolated(job.device, plan.precision), gpu_memory("training", cure):
-        data = _data(recipe, job, starts=not last)
+        data = _data(network, job, recipe, starts=not last)
         try:
-            with job.network.train().tuned_for(job):
+            with network.train().tuned_for(job):
                 trainer = _trainer(job, supervisor)
-                trainer.fit(recipe.module(job), datamodule=data, ckpt_path=last, weights_only=True)
+                trainer.fit(
+                    recipe.module(network, job), datamodule=data, ckpt_path=last, weights_only=True
+                )
         except MisconfigurationException as error:
             raise InputError(f"Lightning refuses its set-up: {error}") from error
         except RuntimeError as error:
@@ -84,13 +89,13 @@ def _fit(recipe: Recipe, job: Job) -> Supervisor:
     return supervisor
 
 
-def _data(recipe: Recipe, job: Job, starts: bool) -> TopicDataModule:
+def _data(network: Network, job: Job, recipe: Recipe, starts: bool) -> TopicDataModule:
     """This process's batches, once the network has its first weights.
 
     The first process draws the start and the held-out documents from the whole corpus, so that
     neither depends on the number of processes. DDP hands its weights to the others.
     """
-    plan, group, whole = Plan(**job.plan), job.group, job.whole or job
+    plan, group = Plan(**job.plan), job.group
     split = job.rows[:0], job.rows[:0]
 
     def batches(of: Job, held_out: Any, size: int, steps: int | None = None) -> TopicDataModule:
@@ -102,13 +107,13 @@ def _data(recipe: Recipe, job: Job, starts: bool) -> TopicDataModule:
         )
 
     if group.is_first:
-        data = batches(whole, plan.held_out, plan.batch_size)
+        data = batches(job, plan.held_out, plan.batch_size)
         if starts:
-            job.network.initialize_from(whole, data.starting_rows)
+            network.initialize_from(job, data.starting_rows)
         if group.size == 1:
             return data
         split = data.validation_rows, data.training_rows
-    return batches(*recipe.portion(job, *split), plan.batch_size // group.size, plan.steps)
+    return batches(*recipe.divide(job, *split), plan.batch_size // group.size, plan.steps)
 
 
 def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:

@@ -14,23 +14,24 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.support.errors import InputError
 from topicpiece.training.checkpoints import stamp
 from topicpiece.training.job import Job
+from topicpiece.training.network import Network
 from topicpiece.training.plan import Plan
 
 
 class LoggedModule(pl.LightningModule):
     """Losses are summed on the device and logged once an epoch, so no step waits for a number."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, network: Network, job: Job) -> None:
         super().__init__()
-        self.network = job.network
+        self.network = network
         self.scores: dict[str, float] = {}  # this epoch's
         self._settings, self._key, self._scorer = job.settings, job.key, job.scorer
-        self._group = job.group
+        self._group, self._hyperparameters = job.group, job.hyperparameters
         self._training, self._validation = Sums(), Sums()
 
     def on_train_start(self) -> None:
         for logger in self.loggers:
-            logger.log_hyperparams(self._settings.to_keys())
+            logger.log_hyperparams(self._hyperparameters)
 
     def on_train_epoch_start(self) -> None:
         self.scores, self._training = {}, Sums()
@@ -46,8 +47,9 @@ class LoggedModule(pl.LightningModule):
         # The log's first columns are the two whole losses.
         self.scores = {name: both[name] for name in ("train_loss", "val_loss") if name in both}
         self.scores |= both
-        if self._settings.trainer.score_epochs and np.isfinite(list(both.values())).all():
-            found = self._group.of_first(self._scorer(self.network) if self._scorer else {})
+        scorer = self._scorer if self._settings.trainer.score_epochs else None
+        if scorer and np.isfinite(list(both.values())).all():
+            found = self._group.from_first(lambda: scorer(self.network))
             self.log_dict(found)
             self.scores |= found
 
@@ -69,13 +71,13 @@ class LoggedModule(pl.LightningModule):
 
 
 class TopicModule(LoggedModule):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def __init__(self, network: Network, job: Job) -> None:
+        super().__init__(network, job)
         self._plan = Plan(**job.plan)
-        self._loss: Callable[[Batch], Any] = job.network.loss
+        self._loss: Callable[[Batch], Any] = network.loss
         if job.settings.trainer.compile:
             # On a GPU this mode replays each pass as one CUDA graph.
-            self._loss = torch.compile(job.network.loss, mode="reduce-overhead", dynamic=False)
+            self._loss = torch.compile(network.loss, mode="reduce-overhead", dynamic=False)
 
     def configure_optimizers(self) -> Any:
         if own := getattr(self.network, "configure_optimizers", None):

@@ -1,11 +1,11 @@
-"""What a model must offer, and what it may say of itself."""
+"""What a model must offer, what it may say of itself, and what its trainer must offer."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -13,10 +13,8 @@ from torch import Tensor, nn
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.training.trainers import Lightning, Trainer
-
-if TYPE_CHECKING:
-    from topicpiece.training.job import Job
+from topicpiece.settings import Settings
+from topicpiece.training.job import Job, Trained
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ class Network(nn.Module):
 
     # The built-in models also use what follows. It is not public yet, and may change.
 
-    trained_by: ClassVar[Trainer] = Lightning()
+    trained_by: ClassVar[Trainer | None] = None  # for Adam on `loss`
     reads_counts: ClassVar[bool] = True
     takes_embeddings: ClassVar[bool] = False  # where the user gives some, or names an encoder
     takes_keywords: ClassVar[bool] = False
@@ -116,3 +114,16 @@ class Network(nn.Module):
     def metadata_effects(self) -> Tensor | None:
         """A log prior, and then what each metadata value adds to it: (1 + values, topics)."""
         return None
+
+
+class Trainer(Protocol):
+    """A model names its own as `trained_by`."""
+
+    # Whether it trains on GPUs, in several processes, and with Lightning's callbacks.
+    uses_lightning: ClassVar[bool]
+
+    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
+        """The schedule in plain values. A run stores it, so that a resumed one keeps it."""
+
+    def train(self, network: Network, job: Job) -> Trained:
+        """Leave the result in the network, on the CPU."""

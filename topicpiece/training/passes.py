@@ -10,14 +10,15 @@ from topicpiece.datamodules.batches import Blocks
 from topicpiece.training.em import Expecting, expected_counts
 from topicpiece.training.job import Job
 from topicpiece.training.module import LoggedModule, Sums
+from topicpiece.training.network import Network
 
 
 class PassModule(LoggedModule):
     """The validation documents are scored by topics that were renewed without them. Their counts
     are added afterwards, so that the result leaves no document out."""
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def __init__(self, network: Network, job: Job) -> None:
+        super().__init__(network, job)
         self.automatic_optimization = False
         self._kernel = job.settings.trainer.kernel
         self._counted: Tensor | float = 0.0  # each token in each topic, in this pass

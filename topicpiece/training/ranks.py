@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities import rank_zero_only
 
 from topicpiece.distributed.group import Group
+from topicpiece.support import patching
 from topicpiece.training import checkpoints
 from topicpiece.training.job import Job
 
@@ -48,14 +47,15 @@ def ranked(job: Job) -> Iterator[Job]:
     """The job, with copies of the first process's checkpoints in the others: no disk is shared."""
     group, names = job.group, (checkpoints.BEST, checkpoints.LAST)
     # Lightning takes this from a scheduler's variables on import, and silences loggers by it.
-    with patch.object(rank_zero_only, "rank", group.rank):
+    with patching.attribute(rank_zero_only, "rank", group.rank):
         if group.size == 1:
             yield job
             return
         found = [name for name in names if job.folder and (job.folder / name).exists()]
-        stored = group.of_first(job.folder and {n: (job.folder / n).read_bytes() for n in found})
-        threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}  # or Lightning takes all cores
-        with TemporaryDirectory() as folder, patch.dict(os.environ, threads):
+        stored = group.broadcast(job.folder and {n: (job.folder / n).read_bytes() for n in found})
+        # Without this, Lightning would take all the cores.
+        threads = patching.variable("OMP_NUM_THREADS", str(torch.get_num_threads()))
+        with TemporaryDirectory() as folder, threads:
             if isinstance(stored, dict) and not group.is_first:
                 job = replace(job, folder=Path(folder))
                 for name, content in stored.items():

@@ -1,36 +1,23 @@
-"""What a trainer must offer, and the default one."""
+"""The trainers that go through Lightning: Adam, and passes of EM."""
 
 from __future__ import annotations
 
 import logging
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import torch
 
 from topicpiece.settings import AUTO, Settings
 from topicpiece.support.spelling import spelled
+from topicpiece.training import division
 from topicpiece.training.em import refit
 from topicpiece.training.hooks import check_arguments
+from topicpiece.training.job import Job, Trained
+from topicpiece.training.network import Network
 from topicpiece.training.plan import Plan
 
-if TYPE_CHECKING:
-    from topicpiece.training.job import Job, Trained
-
 log = logging.getLogger(__name__)
-
-
-class Trainer(Protocol):
-    """A model names its own as `trained_by`."""
-
-    # Whether it trains on GPUs, in several processes, and with Lightning's callbacks.
-    uses_lightning: ClassVar[bool]
-
-    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
-        """The schedule in plain values. A run stores it, so that a resumed one keeps it."""
-
-    def train(self, job: Job) -> Trained:
-        """Leave the result in `job.network`, on the CPU."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +35,16 @@ class Lightning:
             trainer = replace(trainer, start="random")
         return asdict(Plan.scaled(trainer, documents, device))
 
-    def train(self, job: Job) -> Trained:
+    def train(self, network: Network, job: Job) -> Trained:
         # Lightning takes seconds to import.
         from topicpiece.datamodules.datamodule import TopicDataModule
         from topicpiece.training.loop import Recipe, train
         from topicpiece.training.module import TopicModule
-        from topicpiece.training.portions import mixed
 
         sizes = f"{spelled('trainer.batch_size')}, {spelled('model.topics')} or the model's width"
         patience = job.settings.trainer.patience
-        trained = train(job, Recipe(TopicModule, TopicDataModule, mixed, patience, sizes))
+        recipe = Recipe(TopicModule, TopicDataModule, division.mixed, patience, sizes)
+        trained = train(network, job, recipe)
         if job.group.is_first:
             log.info("Kept epoch %d of %d", trained.best_epoch, len(trained.history))
         return trained
@@ -89,15 +76,13 @@ class Passes:
         check_arguments(settings.trainer.arguments)
         return asdict(Plan.of_passes(settings.trainer, documents, self.passes))
 
-    def train(self, job: Job) -> Trained:
-        from topicpiece.training.job import Trained
-
+    def train(self, network: Network, job: Job) -> Trained:
         if job.is_refit:
-            refit(job)
+            refit(network, job)
             return Trained(job.plan["epochs"], [])
         from topicpiece.datamodules.datamodule import PassDataModule
         from topicpiece.training.loop import Recipe, train
         from topicpiece.training.passes import PassModule
-        from topicpiece.training.portions import kept
 
-        return train(job, Recipe(PassModule, PassDataModule, kept, None, spelled("model.topics")))
+        recipe = Recipe(PassModule, PassDataModule, division.kept, None, spelled("model.topics"))
+        return train(network, job, recipe)

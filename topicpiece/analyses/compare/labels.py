@@ -9,8 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from topicpiece.models.registry import option_key
+from topicpiece.models.spec import ModelSpec
 from topicpiece.run.record import Record
-from topicpiece.settings import AUTO, DATA, MEANS, Settings, option_key
+from topicpiece.settings import AUTO, DATA, ENCODER, MEANS, Settings
 from topicpiece.support.errors import InputError
 
 INPUT, MODEL, TOKENIZER, TOPICS = "input", "model.name", "tokenizer.name", "model.topics"
@@ -32,7 +34,7 @@ def read_settings(record: Record) -> dict[str, Any]:
     """The input, and the settings that the run's scores can depend on. The seed is left out."""
     settings, network, data = record.settings, record.traits, record.data
     on_words, by_mean = settings.tokenizer.name == "word", settings.recovery.method in MEANS
-    trainer = network.trained_by
+    trainer = ModelSpec.of(settings.model.name, network, record.package).trainer
     read = {
         "seed": False,
         "model.refits": False,
@@ -70,6 +72,7 @@ def read_settings(record: Record) -> dict[str, Any]:
 def departures(record: Record) -> set[str]:
     """The keys in which a run is not the published model, or for ours, the default one."""
     published = Settings().to_keys() | {MODEL: None, TOKENIZER: "word"}
+    published["model.embedding_model"] = ENCODER
     published |= {"trainer.start": "random", _RECOVERY: record.traits.usual_recovery}
     options = {option_key(name): value for name, value in record.settings.model.options.items()}
     with suppress(InputError):  # the model is not installed, and its defaults are unknown

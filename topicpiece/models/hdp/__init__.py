@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, cast
 
 import torch
 
@@ -15,16 +15,19 @@ from topicpiece.models.mixture import ZETA, Mixture, Zeta
 from topicpiece.settings import Settings
 from topicpiece.support.options import About
 from topicpiece.training.job import Job, Trained
-from topicpiece.training.network import Sizes
+from topicpiece.training.network import Network, Sizes, Trainer
 from topicpiece.training.plan import SamplingPlan
-from topicpiece.training.trainers import Trainer
 
 if TYPE_CHECKING:
     from topicpiece.models.hdp.chain import Chain
     from topicpiece.models.hdp.sampler import Sampler
 
-Xi = Annotated[float, About("the share of topics with an article as prior", least=0, most=1)]
-SourcePrior = Annotated[Literal["smoothed", "paper"], About("how an article becomes a prior")]
+Xi = Annotated[
+    float, About("the share of topics with an article as prior", least=0, most=1, shortcut=True)
+]
+SourcePrior = Annotated[
+    Literal["smoothed", "paper"], About("how an article becomes a prior", shortcut=True)
+]
 EtaSum = Annotated[
     float | None, About("eta times the vocabulary's size, if no eta is given", above=0)
 ]
@@ -39,10 +42,10 @@ class Sampling:
     def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
         return asdict(self.usual.scaled(settings.trainer, documents))
 
-    def train(self, job: Job) -> Trained:
+    def train(self, network: Network, job: Job) -> Trained:
         from topicpiece.models.hdp.trainer import sample  # which imports numba
 
-        return sample(job)
+        return sample(cast(Family, network), job)
 
 
 class Family(Mixture):

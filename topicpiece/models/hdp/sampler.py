@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -34,8 +34,8 @@ class Sampler:
 
     state_type: ClassVar[type[State]] = State
 
-    def start(self, job: Job, rng: np.random.Generator) -> State:
-        topics, alpha = job.settings.model.topics, cast(Mixture, job.network).first_alpha
+    def start(self, network: Mixture, job: Job, rng: np.random.Generator) -> State:
+        topics, alpha = job.settings.model.topics, network.first_alpha
         return first_state(self.chain, topics, alpha, job.plan["sweeps"], rng)
 
     def round(

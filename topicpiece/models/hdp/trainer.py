@@ -7,7 +7,7 @@ import math
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,9 +32,9 @@ _CHECKPOINT_SECONDS = 20
 _TOKEN_BYTES = 45
 
 
-def sample(job: Job) -> Trained:
+def sample(network: Family, job: Job) -> Trained:
     """Leave the last sweep's topics in the network."""
-    network, folder, seed = cast(Family, job.network), job.folder, job.settings.seed
+    folder, seed = job.folder, job.settings.seed
     # The peak is in the start, which compares every passage with every cluster.
     clusters = MOST_CLUSTERS if network.finds_topics else job.settings.model.topics
     announce(job, _TOKEN_BYTES, 4 * clusters)
@@ -44,7 +44,7 @@ def sample(job: Job) -> Trained:
         log.info("Resuming from %s", last)
         state, history = _load(last, sampler, job.key)
     else:
-        state, history = sampler.start(job, np.random.default_rng([seed, 0])), []
+        state, history = sampler.start(network, job, np.random.default_rng([seed, 0])), []
 
     saved = time.monotonic()
     done = int(history[-1]["epoch"]) if history else 0

@@ -13,7 +13,7 @@ from topicpiece.models.hlda.tree import tomotopy_weights
 from topicpiece.models.nesting import Levels
 from topicpiece.training.gibbs import Tomotopy
 from topicpiece.training.job import Job, Trained
-from topicpiece.training.network import Sizes
+from topicpiece.training.network import Network, Sizes
 from topicpiece.training.plan import SamplingPlan
 
 if TYPE_CHECKING:
@@ -24,8 +24,10 @@ if TYPE_CHECKING:
 class TreeSampling(Tomotopy):
     """tomotopy has one eta for all nodes, so a tree with articles is sampled as IntTM is."""
 
-    def train(self, job: Job) -> Trained:
-        return Baseline.trained_by.train(job) if job.matcher else super().train(job)
+    def train(self, network: Network, job: Job) -> Trained:
+        if job.matcher:
+            return Baseline.trained_by.train(network, job)
+        return super().train(network, job)
 
 
 class HLDA(Baseline):

@@ -15,6 +15,7 @@ from topicpiece.models.hdp.sources import point_scores
 from topicpiece.models.hlda import HLDA
 from topicpiece.models.hlda.chain import TreeChain, TreeState
 from topicpiece.models.hlda.tree import nodes_of, pruned, tree_weights
+from topicpiece.models.mixture import Mixture
 from topicpiece.training.job import Job
 
 _PILOT = 30  # sweeps with free priors, since a random topic is like no article
@@ -23,9 +24,9 @@ _PILOT = 30  # sweeps with free priors, since a random topic is like no article
 class TreeSampler(Sampler):
     state_type = TreeState
 
-    def start(self, job: Job, rng: np.random.Generator) -> State:
-        chain, network = cast(TreeChain, self.chain), cast(HLDA, job.network)
-        state = chain.drawn(network.levels, network.first_alpha, rng)
+    def start(self, network: Mixture, job: Job, rng: np.random.Generator) -> State:
+        chain, levels = cast(TreeChain, self.chain), cast(HLDA, network).levels
+        state = chain.drawn(levels, network.first_alpha, rng)
         return chain.run(state, min(_PILOT, job.plan["sweeps"]), 0.0, rng)
 
     def round(

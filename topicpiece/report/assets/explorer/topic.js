@@ -56,8 +56,7 @@ function showAbout() {
 }
 
 function origins(topic) {
-  // An earlier release's figure, which has no `no_article`, was no probability.
-  const measure = Number.isFinite(topic.no_article) ? "probability" : "confidence";
+  const measure = Number.isFinite(topic.probability) ? "probability" : "confidence";
   const articles = topic.runners_up?.map((name) => name.label).join("; ");
   return [
     topic.source &&

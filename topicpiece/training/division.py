@@ -22,8 +22,14 @@ T = TypeVar("T")
 
 def kept(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np.ndarray]:
     """Those that it cleaned. Sums are the same whichever process has a document."""
-    held_out = job.group.of_first(held_out)
-    return job, held_out[(job.span.start <= held_out) & (held_out < job.span.stop)] - job.span.start
+    held_out, span = job.group.broadcast(held_out), job.span
+    own = replace(
+        job,
+        corpus=job.corpus.between(0, len(span)),
+        embeddings=None if job.embeddings is None else job.embeddings[: len(span)],
+        rows=job.rows[job.rows < len(span)],
+    )
+    return own, held_out[(span.start <= held_out) & (held_out < span.stop)] - span.start
 
 
 def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np.ndarray]:
@@ -32,14 +38,13 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
     All must take as many steps. And batch norm sees one process's documents: if the corpus is
     sorted by year or by source, it would take out the very differences that the topics should show.
     """
-    group, whole = job.group, job.whole or job
-    vectors, sequences = whole.embeddings, whole.sequences
-    size = 64 + sum(c.ids.nbytes / len(c) for c in (whole.corpus, sequences) if c is not None)
+    group, vectors, sequences = job.group, job.embeddings, job.sequences
+    size = 64 + sum(c.ids.nbytes / len(c) for c in (job.corpus, sequences) if c is not None)
     size += 0 if vectors is None else vectors[0].nbytes
 
     def dealt(take: Callable[[np.ndarray], T]) -> Iterator[T]:
         rounds = _rounds(held_out, training, group.size, size, job.settings.seed)
-        return group.dealt(([*map(take, rows)] for rows in rounds), range(group.size))
+        return group.dealt([*map(take, rows)] for rows in rounds)
 
     def documents_of(corpus: Corpus) -> Corpus:
         def take(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +55,7 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
     if vectors is not None:
         blocks = dealt(partial(mapped.take, vectors))
         vectors = mapped.joined(blocks, vectors.dtype, vectors.shape[1:])
-    corpus, sequences = documents_of(whole.corpus), sequences and documents_of(sequences)
+    corpus, sequences = documents_of(job.corpus), sequences and documents_of(sequences)
     rows = np.arange(len(corpus))
     own = replace(job, corpus=corpus, embeddings=vectors, sequences=sequences, rows=rows)
     return own, rows[: len(range(group.rank, job.plan["held_out"], group.size))]

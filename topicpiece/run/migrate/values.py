@@ -1,13 +1,12 @@
-"""What a stored run meant by each key that its `run.json` lacks.
+"""What a stored run meant by each setting that its `run.json` does not state.
 
-A run lacks a key because its release had no such setting, and so behaved in one fixed way. These
-are those ways, written out so that no change of a default can reach an old run. Never change a
-value. A new setting, or a new option of a built-in model, needs a line here.
+It lacks a key because its release had no such setting, and so behaved in one fixed way. These are
+those ways, written out so that no change of a default can reach an old run. Never change a value.
+A new setting needs a line here only if the runs from before it did not behave as its default does.
 """
 
 from __future__ import annotations
 
-from copy import deepcopy
 from typing import Any
 
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -71,7 +70,6 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "recovery": {"method": "attribution", "shortlist": 100, "prune": "rst"},
     "knowledge": {"source": None, "articles": 100_000, "candidates": 10, "min_confidence": 0.2},
 }
-SEED = 0
 OPTIONS: dict[str, Any] = {  # of the built-in models
     "hidden_units": 256,
     "layers": 1,
@@ -98,9 +96,8 @@ OPTIONS: dict[str, Any] = {  # of the built-in models
 }
 # Options that a model gained after others had them. Its older runs store values that it never read.
 GAINED = {name: {"xi": 0.0, "source_prior": "smoothed"} for name in ("hlda", "ntm")}
-
-
-def completed(stored: dict[str, Any]) -> dict[str, Any]:
-    """The settings of a `run.json`, with every key."""
-    groups = {name: deepcopy(then) | stored.get(name, {}) for name, then in SETTINGS.items()}
-    return {"seed": SEED} | stored | groups
+# The options that version 1 also stored beside the model's name, whichever model it was.
+SHORTCUTS = (
+    *("hidden_units", "layers", "dropout", "alpha", "eta", "term_weight"),
+    *("zeta", "xi", "source_prior", "levels"),
+)

@@ -1,1 +1,0 @@
-"""How the processes of one fit meet, what they send each other, and how they fail together."""

@@ -1,0 +1,119 @@
+"""Documents as a model reads them, for a fit and for new texts alike."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from topicpiece.distributed.parts import Parts
+from topicpiece.inputs.covariates import Covariates
+from topicpiece.inputs.documents import Documents
+from topicpiece.run.changed_tools import warn_of_changes
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.uninstalled import Uninstalled
+from topicpiece.settings import ModelSettings
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.spelling import spelled
+from topicpiece.text import embeddings as embedding
+from topicpiece.text import sequences
+from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
+from topicpiece.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a model reads of a document beside its words, and the rules by which it does."""
+
+    settings: ModelSettings
+    cleaner: Cleaner
+    vocabulary: Vocabulary
+    covariates: Covariates  # with no columns, for a model that reads no metadata
+    embeds: bool
+    in_order: bool
+
+    def inputs(
+        self,
+        documents: Documents,
+        corpus: Corpus,
+        embeddings: Any,
+        device: torch.device,
+        parts: Parts,
+        fingerprint: str | None = None,
+    ) -> tuple[Inputs, list[float]]:
+        """The inputs of the documents that this process holds, and the encoder's probe.
+
+        `corpus` is those documents' words. `embeddings` is the user's array, path or `Encoder`, or
+        None. With the texts' fingerprint, their words in order are cached.
+        """
+        held = Documents(_rows(documents.texts, parts.held), {}, vocabulary=documents.vocabulary)
+        vectors, probe = self._embedded(documents, embeddings, device, parts)
+        metadata = self.covariates.encode(documents.columns) if self.covariates.values else None
+        ordered = None
+        if self.in_order:
+            key = fingerprint if parts.group.is_first else None
+            texts = sequences.in_order(held, self.cleaner, key)
+            ordered = sequences.numbered(texts, self.cleaner, self.vocabulary)
+        return Inputs(corpus, vectors, metadata, ordered), probe
+
+    def _embedded(
+        self, documents: Documents, own: Any, device: torch.device, parts: Parts
+    ) -> tuple[np.ndarray | None, list[float]]:
+        name, is_array = self.settings.name, not isinstance(own, embedding.Encoder | None)
+        if not self.embeds:
+            if is_array:
+                message = f"This {name} run reads no embeddings, so the ones given are not used."
+                warnings.warn(message, TopicWarning, stacklevel=2)
+            return None, []
+        if is_array:
+            return _rows(embedding.checked(own, len(documents)), parts.held), []
+        if documents.vocabulary is not None:
+            raise InputError(
+                f"{name} reads embeddings, and a matrix of counts has no text to make them from. "
+                f"Give your own {spelled('data.embeddings')}."
+            )
+        texts, encoder = _rows(documents.texts, parts.own), own or self.settings.encoder
+        with parts.announced("embeds"):
+            vectors, probe = embedding.with_probe(texts, encoder, device, self.vocabulary.words)
+        return parts.joined(vectors), probe
+
+
+def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
+    """New documents, prepared as the run's were."""
+    data = model.record.data
+    if isinstance(model.network, Uninstalled):
+        raise InputError(model.network.reason)
+    if lacking := data.own_embeddings and embeddings is None:
+        message = (
+            "This model was trained on your own embeddings. Give the new texts' too, with "
+            f"{spelled('data.embeddings')}, or in Python give embedding_model your encoder."
+        )
+        if model.network.reads_embeddings:
+            raise InputError(message)
+        warnings.warn(f"{message} These shares rest on the words alone.", TopicWarning, 2)
+    reading = Reading(
+        model.record.settings.model,
+        model.cleaner,
+        model.vocabulary,
+        data.covariates,
+        embeds=bool(data.embedding_size) and not lacking,
+        in_order=bool(data.stop_words),
+    )
+    corpus, parts = model.cleaner.clean(documents.texts), Parts.one(len(documents))
+    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts)
+    if inputs.embeddings is not None and inputs.embeddings.shape[1] != data.embedding_size:
+        raise InputError(
+            f"The embeddings have {inputs.embeddings.shape[1]} columns, but the model was trained "
+            f"on {data.embedding_size}. Use the same embedding model."
+        )
+    warn_of_changes(model, probe)
+    return inputs
+
+
+def _rows(values: Any, rows: range) -> Any:
+    return values[rows.start : rows.stop]
