@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from safetensors.torch import load_file
 
 from tests.networks import QUICK, QUICK_FLAGS
 from topicpiece import TopicModel
+from topicpiece.devices import CPU
 from topicpiece.settings import TrainerSettings
 from topicpiece.training import checkpoints, saving
 from topicpiece.training.module import TopicModule
@@ -143,5 +145,8 @@ def test_prodlda_from_a_random_start_is_planned_by_its_topics(
     documents, topics, batch_size, learning_rate, epochs
 ):
     trainer = TrainerSettings(start="random")
-    plan = Plan.of_autoencoder(trainer, documents, topics, torch.device("cpu"))
+    plan = Plan.of_autoencoder(trainer, documents, topics, CPU)
     assert (plan.batch_size, plan.learning_rate, plan.epochs) == (batch_size, learning_rate, epochs)
+    assert plan.warm_up == epochs  # no validation loss cuts it short, unless the user asks
+    patient = Plan.of_autoencoder(replace(trainer, patience=3), documents, topics, CPU)
+    assert patient.warm_up * patient.steps <= 200

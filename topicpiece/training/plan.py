@@ -69,6 +69,8 @@ class Plan:
         """From a random start. Few topics get the reference implementation's batch and rate.
 
         Many topics stay alike unless a batch has documents of each, and the rate grows with it.
+        They go on improving after the validation loss has turned, so as in that implementation the
+        schedule is followed to its end, unless the user sets a rule for stopping.
         """
         training = documents - _held_out(trainer, documents)
         wanted = max(2 * math.sqrt(training), min(4 * topics, training / 8))
@@ -77,7 +79,9 @@ class Plan:
         rate = min(_REFERENCE_RATE * max(plan.batch_size / 64, 1), _LEARNING_RATE["random"])
         epochs = min(plan.epochs, max(_ENOUGH_EPOCHS, math.ceil(_FEWEST_STEPS / plan.steps)))
         rate, epochs = trainer.learning_rate or rate, trainer.epochs or epochs
-        return replace(plan, learning_rate=rate, epochs=epochs)
+        stops_early = trainer.epochs or trainer.patience != TrainerSettings.patience
+        warm_up = plan.warm_up if stops_early else epochs
+        return replace(plan, learning_rate=rate, epochs=epochs, warm_up=warm_up)
 
     @classmethod
     def of_passes(cls, trainer: TrainerSettings, documents: int, passes: int) -> Plan:
