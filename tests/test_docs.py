@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import runpy
 import shlex
 import shutil
 from dataclasses import asdict
@@ -111,3 +112,9 @@ def test_the_site_builds_with_no_broken_link_and_has_the_whole_api(tmp_path):
     names = (*topicpiece.__all__, "fit", "plot_effects", "merge_topics", "topic_token")
     assert [name for name in names if f"<code>{name}</code></h" not in page] == []
     assert "initialize_from" not in page  # what the page lists is promised to stay
+
+
+def test_the_tables_of_settings_are_todays():
+    """`python docs/settings_table.py` writes them."""
+    tables = runpy.run_path(str(ROOT / "docs/settings_table.py"))
+    assert tables["PAGE"].read_text(encoding="utf-8") == tables["page"]()

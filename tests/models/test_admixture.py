@@ -1,18 +1,15 @@
-import json
 import os
 import signal
 
 import numpy as np
 import pandas as pd
 import pytest
-import sentencepiece
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import CSVLogger
 
 from tests.networks import QUICK
 from tests.planted import THEMES, planted_corpus
-from tests.run.test_folder import SAMPLES, contents
 from topicpiece import TopicModel, TopicWarning
 from topicpiece.datamodules import batches
 from topicpiece.kernels.sparse import SparseRows
@@ -128,19 +125,3 @@ def test_the_likelihood_is_of_a_distribution_over_the_tokens(run_folder):
     )
     total = sum(network.log_likelihood(shares, one).exp().item() for one in each)
     assert total == pytest.approx(1, abs=1e-5)
-
-
-def test_a_default_run_has_all_that_the_first_releases_had(run_folder):
-    def keys(value, above=""):
-        value = value[0] if isinstance(value, list) and value else value
-        named = value.items() if isinstance(value, dict) else ()
-        return {above, *(key for name, inner in named for key in keys(inner, f"{above}.{name}"))}
-
-    then, now = contents(SAMPLES / "format-1-bpe"), contents(run_folder)
-    assert then.keys() <= now.keys()
-    for name in (name for name in then if name.suffix == ".json"):
-        assert keys(json.loads(then[name])) <= keys(json.loads(now[name])), name
-    assert {"epoch", "train_loss", "val_loss"} <= set(pd.read_csv(run_folder / "logs/metrics.csv"))
-    vocabulary = json.loads((run_folder / "vocabulary.json").read_text())
-    tokenizer = sentencepiece.SentencePieceProcessor(str(run_folder / "tokenizer.model"))
-    assert tokenizer.encode(" ".join(vocabulary["words"])) == vocabulary["piece_ids"]

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from topicpiece import TopicModel, TopicWarning
+from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.estimator.parameters import request_of
 from topicpiece.inputs.documents import Documents
+from topicpiece.settings import ENCODER
 
 
 def settled(model):
-    return request_of(
-        model.get_params(False), model._given, Documents.from_texts(["a text"]), False
-    ).settings
+    return request_of(model.get_params(False), Documents.from_texts(["a text"]), False).settings
 
 
 @pytest.mark.parametrize(
@@ -25,10 +24,7 @@ def settled(model):
         ("--pieces 100", "admixture", "bpe"),
         ("--recovery hmean", "admixture", "bpe"),
         ("--shares fitted --option background=0", "admixture", "word"),
-        ("--dropout 0.1", "prodlda", "word"),
-        ("--option layers=1", "prodlda", "word"),
-        ("--start clusters", "prodlda", "word"),
-        ("--shares encoder", "prodlda", "word"),
+        ("--model prodlda --dropout 0.1 --option layers=1", "prodlda", "word"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
@@ -43,16 +39,22 @@ def test_the_command_chooses_and_says_so(options, name, tokenizer, cli, planted_
 @pytest.mark.parametrize(
     "chosen",
     [
-        *({"hidden_units": 256}, {"dropout": 0.3}, {"patience": 8}, {"batch_size": 64}),
-        *({"learning_rate": 0.1}, {"validation_share": 0.05}, {"precision": "auto"}),
+        *({"hidden_units": 256}, {"dropout": 0.3}, {"patience": 3}, {"batch_size": 64}),
+        *({"learning_rate": 0.1}, {"start": "random"}, {"precision": "float32"}),
         *({"options": {"layers": 1}}, {"trainer": {"gradient_clip_val": 1.0}}),
+        {"shares": "encoder"},
     ],
     ids=str,
 )
-def test_a_neural_parameter_asks_for_prodlda_even_at_its_default(chosen):
-    for model in (TopicModel(**chosen), TopicModel().set_params(**chosen)):
-        for copy in (model, clone(model), pickle.loads(pickle.dumps(model))):
-            assert settled(copy).model.name == "prodlda"
+def test_a_neural_parameter_without_a_model_is_refused_with_the_model_to_ask_for(chosen):
+    with pytest.raises(InputError, match="Add model='prodlda'"):
+        settled(TopicModel(**chosen))
+    assert settled(TopicModel(model="prodlda", **chosen)).model.name == "prodlda"
+
+
+def test_equal_parameters_fit_the_same_model():
+    plain, typed = TopicModel(4), TopicModel(4, patience=8, precision="auto")
+    assert (typed.get_params(), settled(typed)) == (plain.get_params(), settled(plain))
 
 
 def test_a_copy_of_the_default_is_the_default():
@@ -62,7 +64,7 @@ def test_a_copy_of_the_default_is_the_default():
 
 
 def test_naming_an_encoder_turns_embeddings_on():
-    assert settled(TopicModel(embedding_model=TopicModel().embedding_model)).model.embed
+    assert settled(TopicModel(embedding_model=ENCODER)).model.embed
 
 
 def test_the_default_models_own_start_asks_for_no_other():
@@ -98,8 +100,3 @@ def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):
 def test_the_admixture_says_which_settings_it_does_not_read():
     with pytest.warns(TopicWarning, match="admixture does not read start, batch_size"):
         settled(TopicModel(model="admixture", batch_size=8, start="random"))
-
-
-def test_its_own_option_wins_over_a_setting_that_both_read():
-    model = TopicModel(options={"anchoring": 0.1}, validation_share=0)
-    assert settled(model).model.name == "admixture"

@@ -12,6 +12,8 @@ import pytest
 from tests.planted import planted_corpus
 from tests.released import surface
 from topicpiece import TopicModel
+from topicpiece.estimator.parameters import request_of
+from topicpiece.inputs.documents import Documents
 
 SAMPLES = Path(__file__).parent / "samples"
 RUNS = surface.TESTS / "run/samples"
@@ -85,3 +87,16 @@ def test_an_unfinished_fit_keeps_the_defaults_that_it_began_with(cli, tmp_path):
 def test_saved_edits_of_version_1_apply():
     model = TopicModel.load(SAMPLES / "format-1-clashing-columns")
     assert model.apply_edits(SAMPLES / "format-1.edits").labels_ == ["Mine", None, None]
+
+
+def test_an_unfitted_pickle_of_version_1_fits_the_model_that_it_would_have():
+    models = pickle.loads((SAMPLES / "format-1.pickle").read_bytes())["unfitted"]
+    texts = Documents.from_texts(["a text"])
+    models[4].knowledge = "wikipedia"
+    found = [request_of(model.get_params(), texts, False).settings.model for model in models]
+    assert [(model.name, model.embed) for model in found] == [
+        *(("admixture", False), ("prodlda", False), ("prodlda", False)),
+        *(("ntm", False), ("inttm", False), ("admixture", True)),
+    ]
+    assert found[2].options["hidden_units"] == 8
+    assert (found[3].options["xi"], found[4].options["xi"]) == (0, 0.5)

@@ -11,9 +11,11 @@ from omegaconf import OmegaConf
 
 import topicpiece.sweep
 from tests.no_card.cards import A40, GTX_1080, answer_as
+from topicpiece import InputError
+from topicpiece.models.registry import keys_of
 from topicpiece.pipeline.request import Request
 from topicpiece.settings import Settings
-from topicpiece.sweep.job import _among_earlier_jobs, job_request
+from topicpiece.sweep.job import _earlier_folder, job_request
 
 CONF = Path(topicpiece.sweep.__file__).parents[1] / "conf"
 GROUPS = ("data", "recovery", "tokenizer", "trainer")
@@ -60,7 +62,7 @@ def test_every_choice_reaches_the_settings(path):
 def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
     choices = f"model={model}", f"tokenizer={tokenizer}", f"model.topics={topics}"
     found = settings(f"experiment={corpus}", *choices)
-    assert {key: found.to_keys()[f"model.{key}"] for key in expected} == expected
+    assert {key: keys_of(found)[f"model.{key}"] for key in expected} == expected
     assert (found.data.dataset, found.cleaning.min_word_count) == (corpus, rare)
     assert found.trainer.epochs == (1000 if model in ("lda", "dmr") else 200)
 
@@ -123,17 +125,22 @@ def test_a_launcher_reserves_gpus_only_if_a_job_uses_one(overrides, gpus, monkey
     assert launcher("workstation").hydra.launcher.n_jobs == (2 if gpus else 16)
 
 
-def test_auto_reads_a_config_files_neural_options():
+def test_a_config_files_option_serves_only_the_models_that_read_it():
     config = composed("model=auto")
-    assert job_request(config, ["model"]).settings.model.name == "admixture"
     config.model.dropout = 0.4
-    model = job_request(config, ["model"]).settings.model
-    assert (model.name, model.options["dropout"]) == ("prodlda", 0.4)
+    assert job_request(config, ["model"]).settings.model.name == "admixture"
+    with pytest.raises(InputError, match=r"Add model\.name=prodlda"):
+        job_request(config, ["model", "model.dropout"])
 
 
-def test_a_sweep_of_the_first_release_grows_with_its_defaults():
-    samples = Path(__file__).parents[1] / "run/samples"
-    request = job_request(composed("model=lda", "seed=99"), ["model", "seed"])
-    grown, folder = _among_earlier_jobs(samples, request)
-    assert (request.settings.tokenizer.name, folder) == ("word", None)
-    assert grown.settings.tokenizer.name == "bpe"
+def test_a_job_finds_its_folder_though_the_defaults_have_changed_since():
+    samples = Path(__file__).parents[1] / "released/samples"
+    typed = ["model.topics=4", "model.hidden_units=4", "trainer.epochs=6", "trainer.batch_size=20"]
+    typed += ["trainer.precision=float32", "data.path=[texts.csv]"]
+
+    def folder(*more):
+        found = _earlier_folder(samples, job_request(composed(*typed, *more), []))
+        return found and found.name
+
+    assert folder() == folder("trainer.start=clusters") == "format-1-unfinished-2a02a84"
+    assert folder("trainer.start=random") is folder("seed=1") is folder("model=vrtm") is None

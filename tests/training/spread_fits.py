@@ -50,7 +50,7 @@ def fits(devices):
     found = {"keywords": fitted(embeddings, keywords={"Music": ["violin"]})}
     try:
         found["broken"] = devices > 1 and fitted(embedding_model=broken, refits=0)
-    except InputError as error:
+    except (InputError, ConnectionError) as error:
         found["broken"] = str(error)
     found["encoder"] = fitted(embedding_model=letters, refits=0, score_epochs=True)
     found["neural"] = fitted(embeddings, model="combined_tm", epochs=12, refits=1, **QUICK)

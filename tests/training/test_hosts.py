@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -17,25 +16,20 @@ from topicpiece.run.run import Run
 pytestmark = pytest.mark.slow
 
 OPTIONS = "--topics", "4", "--epochs", "15", "--device", "cpu"
-# The command, but with less patience for a silent host, and a pass that lasts until it is cut off.
-STALLING = """
-import sys, time
+# The command, but the second host's process is killed in its fourth pass.
+DYING = """
+import os, signal, sys
 from topicpiece.cli import main
-from topicpiece.processes import lifelines
 from topicpiece.training.passes import PassModule
 
-lifelines._PROBES = dict.fromkeys(lifelines._PROBES, 1) | {"TCP_USER_TIMEOUT": 2000}
-lifelines._TO_UNWIND = 1
+def die(module, *_):
+    if module.current_epoch == 3 and module.global_rank:
+        print("dies", flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
 
-def stall(module, *_):
-    if module.current_epoch == 3:
-        module.trainer.strategy.checkpoint_io.write()
-        if module.global_rank:
-            print("stalled", flush=True)
-            time.sleep(600)
-
-PassModule.on_train_batch_start = stall
-main(sys.argv[1:])
+PassModule.on_train_batch_start = die
+if __name__ == "__main__":
+    main(sys.argv[1:])
 """
 
 
@@ -107,18 +101,16 @@ def test_each_cleans_half_and_the_run_is_that_of_one_process(start, run_folder, 
     assert_same_run(tmp_path / "0/run", run_folder)
 
 
-def test_a_host_that_vanishes_ends_the_fit_which_one_process_resumes(
-    start, hosts, cli, planted_csv, run_folder, tmp_path
+def test_a_death_on_one_host_ends_both_within_a_minute_and_one_process_resumes(
+    start, cli, planted_csv, run_folder, tmp_path
 ):
-    first, second = start("-c", STALLING)
-    assert second.stdout.readline() == "stalled\n"
-    time.sleep(4)  # longer than a silent host is given
-    assert first.poll() is None
-    ip("-n", hosts[1], "link", "set", "eth", "down")  # so that its sockets close unheard
-    second.kill()
-    errors = first.communicate(timeout=120)[1]
-    assert (first.returncode, "Traceback" in errors) == (2, False)
-    assert re.findall(r"error: (Process \d) on \S+ no longer answers", errors) == ["Process 1"]
+    (script := tmp_path / "dying.py").write_text(DYING)
+    first, second = start(script)
+    assert second.stdout.readline() == "dies\n"
+    errors = [process.communicate(timeout=60)[1] for process in (first, second)]
+    assert (first.returncode, second.returncode, "Traceback" in "".join(errors)) == (2, 2, False)
+    assert "Another process of the fit has failed" in errors[0]
+    assert re.search(r"error: Process 1 on \S+ has died", errors[1])
 
     status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "0/run", *OPTIONS, "--resume")
     assert (status, "Resuming" in errors) == (0, True)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
-from multiprocessing import active_children
+import time
 
 import numpy as np
 import pandas as pd
@@ -12,10 +14,25 @@ import pytest
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
 from tests.networks import QUICK_FLAGS
-from tests.training.test_loop import at_step
+from topicpiece import InputError, TopicModel
 
 OPTIONS = ["--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS]
 OPTIONS += ["--topics", "4", "--epochs", "8", "--device", "cpu"]
+# The command, but its second process is killed at a step.
+DYING = """
+import os, signal, sys, time
+from topicpiece.cli import main
+from topicpiece.training.module import TopicModule
+
+def die(module, *_):
+    if module.global_step == 20 and module.global_rank:
+        print(time.time(), flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+TopicModule.on_train_batch_start = die
+if __name__ == "__main__":
+    main(sys.argv[1:])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -51,24 +68,38 @@ def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, neural_r
 
 
 @pytest.mark.slow
-def test_a_killed_device_ends_the_fit_which_resumes_to_the_same_result(
+def test_a_killed_device_ends_the_fit_within_a_minute_and_it_resumes_to_the_same_result(
     on_two_nodes, planted_csv, cli, tmp_path, monkeypatch
 ):
-    command = "fit", planted_csv, *OPTIONS, "--devices", 2, "--out", tmp_path
-    threads = os.environ.get("OMP_NUM_THREADS")
-    others = set(active_children())
-    with monkeypatch.context() as patch:
-        at_step(patch, 20, lambda _: [child.kill() for child in {*active_children()} - others])
-        status, _, errors = cli(*command)
-    assert (status, errors.count("error"), "Process 1 on" in errors.splitlines()[-1]) == (
-        2,
-        1,
-        True,
+    (script := tmp_path / "dying.py").write_text(DYING)
+    command = "fit", planted_csv, *OPTIONS, "--devices", "2", "--out", tmp_path / "run"
+    ended = subprocess.run([sys.executable, script, *command], capture_output=True, text=True)
+    assert time.time() - float(ended.stdout) < 60
+    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False)
+    assert re.findall(r"error: (Process \d) on \S+ has died", ended.stderr) == ["Process 1"]
+
+    handler, variables = signal.getsignal(signal.SIGTERM), os.environ.get("OMP_NUM_THREADS")
+    status, output, _ = cli(*command, "--resume")
+    assert (status, "NPMI" in output) == (0, True)
+    assert (signal.getsignal(signal.SIGTERM), os.environ.get("OMP_NUM_THREADS")) == (
+        handler,
+        variables,
     )
-    assert cli(*command, "--resume")[0] == 0
-    assert os.environ.get("OMP_NUM_THREADS") == threads
-    logs = [pd.read_csv(folder / "logs/metrics.csv") for folder in (tmp_path, on_two_nodes / "0")]
+    logs = [pd.read_csv(run / "logs/metrics.csv") for run in (tmp_path / "run", on_two_nodes / "0")]
     np.testing.assert_allclose(*logs, rtol=1e-4)
+
+
+@pytest.mark.slow
+def test_python_starts_the_processes_and_gets_their_model_or_their_mistake(planted):
+    def model(topics, devices):
+        letters = lambda texts: np.array([[t.count(c) for c in "aeiou"] for t in texts], "float32")  # noqa: E731
+        trainer = {"devices": devices}
+        return TopicModel(topics, embedding_model=letters, refits=0, device="cpu", trainer=trainer)
+
+    shares = [model(4, devices).fit_transform(planted.texts) for devices in (2, 1)]
+    np.testing.assert_allclose(*shares, atol=1e-4)
+    with pytest.raises(InputError, match="Lower n_topics"):
+        model(999, 2).fit(planted.texts)
 
 
 @pytest.mark.parametrize(

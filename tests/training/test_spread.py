@@ -75,7 +75,7 @@ def test_every_copy_of_a_script_gets_the_model(three):
         np.testing.assert_array_equal(other["neural"]["again"], three[0]["neural"]["again"])
 
 
-def test_a_mistake_in_one_process_is_raised_in_all_and_spoils_no_later_fit(three):
+def test_a_mistake_in_one_process_ends_the_fit_in_all_and_spoils_no_later_one(three):
     messages = [fits["broken"] for fits in three]
-    assert all("holds NaN" in message for message in messages)
-    assert [message.startswith("Process 2 on") for message in messages] == [True, True, False]
+    assert ["holds NaN" in message for message in messages] == [False, False, True]
+    assert all("Another process" in message for message in messages[:2])

@@ -161,7 +161,7 @@ def _values(option: Option) -> dict[str, Any]:
 def _add_model_options(command: Command) -> None:
     """The flags of the models' shortcuts, and a line of help for each of their other options."""
     group = command.add_argument_group("the models' own options")
-    for name, uses in option_uses().items():
+    for name, uses in option_uses(model_names()).items():
         text = "; ".join(uses).replace("%", "%%")
         if name in shortcuts():
             given: dict[str, Any] = {"default": argparse.SUPPRESS, "metavar": "VALUE"}

@@ -6,6 +6,7 @@ Listing them imports none of them.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -91,10 +92,10 @@ def keys_of(settings: Settings) -> dict[str, Any]:
     return {short.get(key, key): value for key, value in settings.to_keys().items()}
 
 
-def option_uses() -> dict[str, list[str]]:
-    """For each option of any model, lines of help that name its models and their defaults."""
+def option_uses(names: Iterable[str]) -> dict[str, list[str]]:
+    """For each option of these models, lines of help that name its models and their defaults."""
     uses: dict[str, dict[str, dict[str, list[str]]]] = {}
-    for name in model_names():
+    for name in names:
         with suppress(InputError):  # a broken plug-in says so when it is asked for
             for option in model_spec(name).options.values():
                 usual = "required" if option.default is REQUIRED else str(option.default)

@@ -31,6 +31,7 @@ def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
     recovered |= {method: recoverer.words(replace(recovery, method=method)) for method in others}
     chances = recoverer.topic_token.topk(min(_BARS, recoverer.topic_token.shape[1])).values
     colours, divisible, found = _colours(kinship.order), can_split(run), []
+    show = run.model.vocabulary.show
     for k, topic in enumerate(run.results.topics):
         counts = recoverer.topic_word[k]
         bars = {
@@ -40,7 +41,6 @@ def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
         pieces = zip(topic["tokens"], rounded(chances[k].numpy(), 6), strict=False)
         nearest = [int(other) for other in np.argsort(-kinship.likeness[k]) if other != k]
         extra = {
-            "shown": topic["shown"],
             "ownLabel": topic["topic"] in run.model.curation.labels,
             "canSplit": divisible[k],
             "colour": colours[k],

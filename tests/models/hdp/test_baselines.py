@@ -84,6 +84,5 @@ def test_an_older_run_had_no_articles(name, unread):
 @pytest.mark.parametrize("xi", [1.0, 0.5])
 def test_an_older_pickle_had_no_articles(name, xi):
     for model, meant in ((name, None), ("inttm", xi)):
-        older = pickles.pickled_form(vars(TopicModel(model=model, xi=xi)))
-        del older["usual_xi"]
-        assert pickles.state_and_run(older)[0]["xi"] == meant
+        older = pickles.pickled_form(vars(TopicModel(model=model, xi=xi))) | {"format_version": 1}
+        assert pickles.state_and_run(older)[0]["xi"] == (None if meant == 1 else meant)

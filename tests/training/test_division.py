@@ -5,18 +5,18 @@ import pyarrow as pa
 import pytest
 
 from topicpiece.text.sections import Sections
-from topicpiece.training.portions import _rounds
+from topicpiece.training.division import _rounds
 
 
 @pytest.mark.parametrize("processes", [2, 3, 8])
 def test_a_neural_models_portions_are_equal_and_mirror_the_corpus(processes, on_disk):
     held_out, training = np.arange(21), np.arange(21, 8000)
     first, *later = _rounds(held_out, training, processes, row_bytes=8, seed=0)
-    portions = [np.concatenate(blocks) for blocks in zip(*later, strict=True)]
+    division = [np.concatenate(blocks) for blocks in zip(*later, strict=True)]
     assert len(later) > 1
-    assert np.array_equal(np.sort(np.concatenate([*first, *portions])), np.arange(8000))
-    assert np.ptp([len(rows) for rows in portions]) <= 1
-    for rows in portions:
+    assert np.array_equal(np.sort(np.concatenate([*first, *division])), np.arange(8000))
+    assert np.ptp([len(rows) for rows in division]) <= 1
+    for rows in division:
         assert (rows.mean() / 8000, (rows % 2).mean()) == pytest.approx((0.5, 0.5), abs=0.06)
 
 
