@@ -26,7 +26,7 @@ SEEDS = (0, 1, 2)
 def to_quality(corpora: Corpora, device: torch.device) -> None:
     """The corpora are small, so that the peers can finish. Times are of the first seed."""
     table = Table(
-        "Default settings, all topics, words ranked by probability, 3 seeds",
+        "Default settings, all topics, words ranked by probability; ours with 3 seeds",
         *("corpus", "model", "side", "seconds", "ratio", "NPMI", "TU"),
     )
     for corpus, given, reference in problems(corpora, device):
@@ -36,8 +36,8 @@ def to_quality(corpora: Corpora, device: torch.device) -> None:
             found: dict[str, list[tuple[float, ...]]] = {side: [] for side in both}
             for seed in SEEDS:
                 for side, train in both.items():
-                    if seed and side == label and problem.topics == sides.TOPICS:
-                        continue  # there a peer takes many minutes
+                    if seed and side == label:
+                        continue  # a peer takes minutes
                     work = partial(to_the_end, train, replace(problem, seed=seed), reference)
                     found[side].append(isolated(work)[0])
             theirs = found[label][0][0]
