@@ -145,8 +145,8 @@ def test_prodlda_from_a_random_start_is_planned_by_its_topics(
     documents, topics, batch_size, learning_rate, epochs
 ):
     trainer = TrainerSettings(start="random")
-    plan = Plan.of_autoencoder(trainer, documents, topics, CPU)
+    plan = Plan.of_autoencoder(trainer, documents, 4 * topics, CPU)
     assert (plan.batch_size, plan.learning_rate, plan.epochs) == (batch_size, learning_rate, epochs)
     assert plan.warm_up == epochs  # no validation loss cuts it short, unless the user asks
-    patient = Plan.of_autoencoder(replace(trainer, patience=3), documents, topics, CPU)
+    patient = Plan.of_autoencoder(replace(trainer, patience=3), documents, 4 * topics, CPU)
     assert patient.warm_up * patient.steps <= 200

@@ -64,16 +64,15 @@ class Plan:
 
     @classmethod
     def of_autoencoder(
-        cls, trainer: TrainerSettings, documents: int, topics: int, device: torch.device
+        cls, trainer: TrainerSettings, documents: int, least_batch: int, device: torch.device
     ) -> Plan:
-        """From a random start. Few topics get the reference implementation's batch and rate.
+        """From a random start. A small corpus gets the reference implementation's batch and rate.
 
-        Many topics stay alike unless a batch has documents of each, and the rate grows with it.
-        They go on improving after the validation loss has turned, so as in that implementation the
-        schedule is followed to its end, unless the user sets a rule for stopping.
+        The rate grows with the batch. Topics go on improving after the validation loss has turned,
+        so the schedule is followed to its end, unless the user sets a rule for stopping.
         """
         training = documents - _held_out(trainer, documents)
-        wanted = max(2 * math.sqrt(training), min(4 * topics, training / 8))
+        wanted = max(2 * math.sqrt(training), min(least_batch, training / 8))
         sized = replace(trainer, batch_size=trainer.batch_size or _batch_size(wanted))
         plan = cls.scaled(sized, documents, device)
         rate = min(_REFERENCE_RATE * max(plan.batch_size / 64, 1), _LEARNING_RATE["random"])

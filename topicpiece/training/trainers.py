@@ -68,13 +68,14 @@ class Autoencoding(Lightning):
     """The same, on the schedule of ProdLDA and its kin."""
 
     starts_from_clusters: bool = True
+    batch_a_topic: int = 0  # the documents that a batch should have for each topic
 
     def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
         trainer, topics = settings.trainer, settings.model.topics
         if trainer.start == "clusters" or topics == AUTO:  # which is planned again, once chosen
             return super().plan(settings, documents, device)
         check_arguments(trainer.arguments)
-        return asdict(Plan.of_autoencoder(trainer, documents, topics, device))
+        return asdict(Plan.of_autoencoder(trainer, documents, self.batch_a_topic * topics, device))
 
 
 @dataclass(frozen=True)
