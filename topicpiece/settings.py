@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cache, reduce
 from os import PathLike
-from typing import Any, ClassVar, get_type_hints
+from typing import Any, ClassVar, cast, get_type_hints
 
 from topicpiece.support.errors import InputError
 from topicpiece.support.options import About, Option, option_of
@@ -57,7 +57,7 @@ class _Group:
 
     def __post_init__(self) -> None:
         """Check each value against its declaration, and make it a plain one."""
-        for key, option in _declared(type(self)).items():
+        for key, option in _declared(cast(type, type(self))).items():
             if option.kind in (bool, int, float, str) and not option.many:
                 setattr(self, option.name, option.checked(getattr(self, option.name), spelled(key)))
 
@@ -391,12 +391,12 @@ class Settings(_Group):
 
 
 @cache
-def _declared(group: type[_Group]) -> dict[str, Option]:
+def _declared(group: type) -> dict[str, Option]:
     """A group's settings by their keys. It also tells `spelled` their names."""
     kinds, found = get_type_hints(group), {}
     for item in (item for item in fields(group) if item.metadata):
         default = item.default_factory() if callable(item.default_factory) else item.default
-        key = group.prefix + item.name
+        key = getattr(group, "prefix", "") + item.name
         found[key] = option_of(item.name, kinds[item.name], default, item.metadata["about"])
         NAMES[key] = item.metadata["names"]
     return found

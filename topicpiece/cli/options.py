@@ -142,7 +142,8 @@ def add_setting(group: Options, key: str, usual: str | None = None, **changes: A
         given |= _values(option)
         if (usual := usual or option.about.usual or option.default) not in (None, []):
             text += f" (default: {usual})"
-    group.add_argument(name, **given | {"help": text} | changes)
+    given["help"] = text
+    group.add_argument(name, **given | changes)
 
 
 def _values(option: Option) -> dict[str, Any]:

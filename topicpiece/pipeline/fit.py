@@ -41,7 +41,7 @@ from topicpiece.run.record import Record, installed_versions
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
-from topicpiece.run.writer import RunWriter, begun, claim
+from topicpiece.run.writer import RunWriter, Writer, begun, claim
 from topicpiece.settings import AUTO, differences
 from topicpiece.support import limits
 from topicpiece.support.devices import CPU, device_name
@@ -65,7 +65,7 @@ def fit(documents: Documents, request: Request, embeddings: Any = None) -> Run:
     """Prepare, train, recover and score. `embeddings` is the user's own array, path or encoder."""
 
     def work(group: Group, device: torch.device) -> Portable | None:
-        run = _fit(documents, request, embeddings, None, group, device)
+        run = _fit(documents, request, embeddings, Writer(), group, device)
         return Portable(run) if run else None
 
     return _in_processes(request, work).run
@@ -87,7 +87,7 @@ def fit_files(
                 check_run_folder(out, meant.settings)
                 return stack.enter_context(claim(out, resume, overwrite))
 
-            writer = group.on_first(claimed)
+            writer = group.on_first(claimed) or Writer()
             run = _fit(_read(meant), meant, meant.settings.data.embeddings, writer, group, device)
             if run and out and not (out / layout.REPORT).exists():
                 draw_report(run, out)
@@ -100,7 +100,7 @@ def _fit(
     documents: Documents,
     request: Request,
     embeddings: Any,
-    writer: RunWriter | None,
+    writer: Writer,
     group: Group,
     device: torch.device,
 ) -> Run | None:
@@ -111,15 +111,14 @@ def _fit(
     shaping = matcher if request.spec.is_shaped_by_knowledge(request.settings) else None
     refits = Refits(data.cleaner, data.vocabulary, data.inputs, data.rows, device, shaping)
     record = group.from_first(partial(_record, request, data, refits, writer, watch))
-    if group.from_first(lambda: writer and writer.finished):
-        log.info("This run is already finished")
-        return writer and renewed(writer, documents)
+    if group.broadcast(writer.finished):
+        return renewed(writer, documents) if isinstance(writer, RunWriter) else None
 
     model = Model.untrained(record, data.cleaner, data.vocabulary)
     inputs, parts = data.inputs, data.parts
     if record.package:  # a fault in someone's two matrices should show before training, not after
         document_topic(model, inputs.between(0, 2), CPU)
-    group.on_first(lambda: writer and writer.begin(model, inputs))
+    group.on_first(partial(writer.begin, model, inputs))
     watch.lap("prepare")
 
     job = job_of(
@@ -128,7 +127,7 @@ def _fit(
         data.known,
         device,
         matcher=shaping,
-        folder=writer and writer.folder,
+        folder=writer.folder,
         hooks=request.hooks,
         scorer=partial(_scores, model, inputs, device),
         group=group,
@@ -146,8 +145,7 @@ def _fit(
     def finished() -> Run:
         run = _scored(model, inputs, shares, documents, trained, device, watch)
         run = _curated(run, trained, refits, None if shaping else matcher, watch)
-        if writer:
-            writer.finish(run)
+        writer.finish(run)
         return run
 
     return group.on_first(finished)
@@ -190,7 +188,7 @@ def _matcher(request: Request, data: Prepared) -> Matcher | None:
 
 
 def _record(
-    request: Request, data: Prepared, refits: Refits, writer: RunWriter | None, watch: Stopwatch
+    request: Request, data: Prepared, refits: Refits, writer: Writer, watch: Stopwatch
 ) -> Record:
     """With the number of topics chosen. It is the stored one, if there is work to go on with."""
     settings, spec, device = request.settings, request.spec, refits.device
@@ -204,7 +202,7 @@ def _record(
         package=spec.package,
         asked=request.asked.changed(),
         objects=request.objects,
-        origin=origin_of(request.asked, writer.out if writer else None),
+        origin=origin_of(request.asked, writer.out),
     )
     if settings.model.topics == AUTO:
         watch.lap("prepare")
@@ -213,12 +211,12 @@ def _record(
         record = replace(record, plan=spec.trainer.plan(record.settings, len(data.rows), device))
         limits.check_topics(choice["topics"], len(data.vocabulary.words), record.data.documents)
         watch.lap("choose")
-    return writer.resumed(record) if writer else record
+    return writer.resumed(record)
 
 
-def _earlier_choice(record: Record, writer: RunWriter | None) -> dict[str, Any] | None:
+def _earlier_choice(record: Record, writer: Writer) -> dict[str, Any] | None:
     """Of the number of topics, if the folder has one for the same data and settings."""
-    earlier = begun(writer.folder) if writer and writer.resumes else None
+    earlier = writer.earlier()
     if not (earlier and (choice := earlier.topic_choice)):
         return None
     return None if record.with_topics(choice).differences(earlier) else choice

@@ -36,6 +36,7 @@ def save(run: Run, folder: Path, overwrite: bool) -> None:
 
 def renewed(writer: RunWriter, documents: Documents) -> Run:
     """The finished run of a resumed fit, with the input's rows and columns as they are now."""
+    log.info("This run is already finished")
     writer.remove_drafts()
     stored = Run.load(writer.folder)
     sources = Sources.of(documents, stored.excerpts is not None)

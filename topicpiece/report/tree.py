@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece.report.values import shown
 from topicpiece.support import mapped
 
 if TYPE_CHECKING:
@@ -93,7 +92,7 @@ class Kinship:
         roots = self._roots[:, [self._numbers[word] for word in words]] + 1e-9
         inside = roots[members].mean(0)
         best = np.argsort(-inside * np.log(inside / roots.mean(0)), kind="stable")
-        return [shown(self._run, words[at]) for at in best[:_NAMING_WORDS]]
+        return [self._run.model.vocabulary.show(words[at]) for at in best[:_NAMING_WORDS]]
 
 
 def _cosines(rows: np.ndarray) -> np.ndarray:

@@ -120,8 +120,11 @@ class Record:
     def from_dict(cls, values: dict[str, Any]) -> Record:
         values = migrate.upgraded(values)
         own = {item.name: values[item.name] for item in fields(cls)}
-        parts = {"settings": Settings.from_dict(own["settings"]), "data": DataRecord(**own["data"])}
-        return cls(**own | parts)
+        own["settings"], own["data"] = (
+            Settings.from_dict(own["settings"]),
+            DataRecord(**own["data"]),
+        )
+        return cls(**own)
 
     def with_topics(self, choice: dict[str, Any]) -> Record:
         model = replace(self.settings.model, topics=choice["topics"])

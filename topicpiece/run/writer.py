@@ -27,8 +27,33 @@ _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)
 
 
-class RunWriter:
+class Writer:
+    """For a fit that has no folder, and so writes nothing."""
+
+    out: Path | None = None
+    folder: Path | None = None
+
+    @property
+    def finished(self) -> bool:
+        return False
+
+    def earlier(self) -> Record | None:
+        """The record of the work in the folder, if that is to be resumed."""
+        return None
+
+    def resumed(self, record: Record) -> Record:
+        return record
+
+    def begin(self, model: Model, data: Inputs) -> None: ...
+
+    def finish(self, run: Run) -> None: ...
+
+
+class RunWriter(Writer):
     """Use through `claim`. `folder` is where files go until `finish`."""
+
+    out: Path
+    folder: Path
 
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
         self.out = self.folder = out
@@ -55,6 +80,9 @@ class RunWriter:
     @property
     def finished(self) -> bool:
         return (self.folder / layout.RECORD).exists()
+
+    def earlier(self) -> Record | None:
+        return begun(self.folder) if self.resumes else None
 
     def resumed(self, record: Record) -> Record:
         """The stored record if there is earlier work to go on with; otherwise `record`."""

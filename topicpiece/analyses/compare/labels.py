@@ -77,7 +77,7 @@ def departures(record: Record) -> set[str]:
     options = {option_key(name): value for name, value in record.settings.model.options.items()}
     with suppress(InputError):  # the model is not installed, and its defaults are unknown
         options = {option_key(name): o.default for name, o in record.spec.options.items()}
-    published |= options | record.traits.published
+    published |= {**options, **record.traits.published}
     return {
         key
         for key, value in read_settings(record).items()
