@@ -16,7 +16,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from benchmarks.corpora import Corpora
-from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation import matching
 from topicpiece.settings import CleaningSettings, ModelSettings
 from topicpiece.text import embeddings
 from topicpiece.text.cleaning import Cleaner
@@ -151,4 +151,4 @@ def mixture_error(shares: np.ndarray, classes: np.ndarray, truth: np.ndarray) ->
 
 def stability(runs: Sequence[Sequence[Sequence[str]]]) -> float:
     """The share of the first 10 words that two seeds have in common, matched one to one."""
-    return fmean(matched_overlap(*pair).mean() for pair in combinations(runs, 2))
+    return fmean(matching.stability(a, [b]).mean() for a, b in combinations(runs, 2))

@@ -7,12 +7,11 @@ from itertools import product
 
 import numpy as np
 import pyarrow as pa
-import statsmodels.api as sm
+from scipy.optimize import linear_sum_assignment
 
 from benchmarks.table import Table
 from topicpiece import TopicModel
 from topicpiece.analyses.effects.fitting import Effects
-from topicpiece.topics.refitting import in_place_of
 
 TOPICS, FORMULA = 12, "group + year"
 # The first four topics have effects, and the rest none. Each row adds up to 0, as shares must.
@@ -53,7 +52,8 @@ def from_texts(shares: np.ndarray, seed: int, words: int) -> np.ndarray:
     rng = np.random.default_rng([seed, 1])
     counts = rng.multinomial(words, shares @ rng.dirichlet([0.03] * 1000, TOPICS))
     found = TopicModel(TOPICS, refits=0, seed=seed).fit_transform(counts)
-    return in_place_of(shares, found, [1] * TOPICS)
+    correlations = np.corrcoef(shares.T, found.T)[:TOPICS, TOPICS:]
+    return found[:, linear_sum_assignment(correlations, maximize=True)[1]]  # in the truth's order
 
 
 def rates(design: str, corpora: int, words: int = 0) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import permutations
 from statistics import fmean, stdev
 
 import pandas as pd
@@ -72,22 +73,37 @@ def test_similarity_follows_equations_7_to_9(sweep, out):
             assert (mmd[i, j], od[i, j]) == pytest.approx((fmean(means), fmean(bests)))
 
 
-def test_each_topics_recurrence(sweep, out):
+def test_stability_is_the_words_that_partners_in_other_seeds_share(sweep, out):
     table = pd.read_csv(out / "stability.csv")
     assert len(table) == 3 * (2 + 4 + 12 + 4)
-    for row in table.itertuples():
-        runs = word_sets(sweep, row.group)
-        topic = runs.pop(row.seed)[row.topic]
-        assert row.recurs == fmean(md(topic, run) >= 5 for run in runs)
+    summary = pd.read_csv(out / "summary.csv", index_col="group")
+    for label in (BPE_2, BPE_4, WORD_4):
+        means = [
+            max(fmean(map(len, map(set.intersection, run, order))) for order in permutations(other))
+            for run, other in permutations(word_sets(sweep, label), 2)
+        ]
+        found = table.query("group == @label")["stability"].mean(), summary["stability"][label]
+        assert found == pytest.approx([fmean(means) / 10] * 2)
 
 
 def test_it_recommends_the_planted_number_of_topics(sweep, out, cli):
     (row,) = pd.read_csv(out / "recommendation.csv").to_dict("records")
-    assert (row["series"], row["K"], row["stability"]) == ("lda bpe pieces=110 epochs=60", 4, 1)
+    assert (row["series"], row["K"]) == ("lda bpe pieces=110 epochs=60", 4)
+    assert row["score"] == pytest.approx(row["stability"] + row["NPMI"])
     assert "epochs=60: K = 4" in (out / "quality.svg").read_text(encoding="utf-8")
     status, output, _ = cli("compare", *(sweep / job for job in "03"))
-    assert (status, "the largest tried; one seed cannot" in output) == (0, True)
+    assert (status, "the largest tried; one seed and no refits" in output) == (0, True)
     assert "MMD" not in output  # the two runs have one seed
+
+
+def test_with_one_seed_the_refits_give_the_stability(planted, cli, tmp_path):
+    models = {k: TopicModel(k, refits=2).fit(planted.texts) for k in (2, 4, 9)}
+    for topics, model in models.items():
+        model.save(tmp_path / f"runs/{topics}")
+    assert cli("compare", tmp_path / "runs", "--out", tmp_path)[0] == 0
+    (row,) = pd.read_csv(tmp_path / "recommendation.csv").to_dict("records")
+    assert (row["K"], row["caution"]) == (4, "one seed, so stability is from refits")
+    assert row["stability"] == pytest.approx(models[4].topic_table()["stability"].mean())
 
 
 def test_recoveries_agree_with_evaluate(sweep, out, cli):

@@ -10,7 +10,8 @@ import pytest
 from tests.networks import QUICK
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, TopicWarning
-from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation.matching import match, stability
+from topicpiece.topics import refitting
 from topicpiece.topics.number import peaks
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
@@ -37,8 +38,31 @@ def test_partners_are_the_best_of_all_matchings(seed):
         sum(len(set(a[:10]) & set(b[:10])) for a, b in zip(ours, order, strict=True))
         for order in itertools.permutations(theirs)
     )
-    assert matched_overlap(ours, theirs).sum() == pytest.approx(best / 10)
-    assert np.count_nonzero(matched_overlap(ours, ours[:2])) == 2
+    assert stability(ours, [theirs]).sum() == pytest.approx(best / 10)
+    assert stability(ours, [ours[:2], []]).tolist() == [0.5, 0.5, 0, 0, 0]
+
+
+def test_the_cosine_breaks_ties_and_never_outweighs_a_word():
+    words = [f"w{number}" for number in range(60)]
+    late, early = words[5:10] + words[30:35], words[:5] + words[40:45]
+    assert match([words[:25]], [late, early]).partners == {0: 1}
+    found = match([words[:25]], [words[:5] + words[10:25], words[50:54] + words[4:10]])
+    assert (found.partners, found.cosines.argmax()) == ({0: 1}, 0)
+
+
+@pytest.mark.parametrize("theirs", [3, 4, 5])
+def test_a_refit_gets_the_runs_order_and_its_edits(theirs, planted, monkeypatch):
+    model = TopicModel(4, refits=0).fit([*planted.texts, ""])
+    other = TopicModel(theirs, refits=0, seed=5).fit(planted.texts)._run
+    monkeypatch.setattr(refitting, "refitted", lambda *_: (other.model, other.recoverer))
+    (shares,) = refitting.matched_shares(model._run, 1)
+    np.testing.assert_allclose(shares.sum(1), [1] * len(planted.texts) + [np.nan], 1e-5)
+    assert shares[:-1].any(0).sum() == min(theirs, 4)
+    if theirs == 4:
+        np.testing.assert_allclose(shares, model._run.recoverer.document_topic, atol=0.1)
+        run = model.merge_topics(0, 1).split_topic(2).drop_topic(3)._run
+        (shares,) = refitting.matched_shares(run, 1)
+        assert np.nanmean(abs(shares - run.recoverer.document_topic)) < 0.01
 
 
 @pytest.mark.parametrize("seed", range(2))

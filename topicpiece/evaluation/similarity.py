@@ -10,8 +10,6 @@ from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import ragged
 from topicpiece.text.corpus import Corpus
 
-RECURRING_WORDS = 5  # of 10: the likeness at which the paper pairs two topics
-
 
 class TopicSets:
     """The topics of several runs, each topic as the set of its first 10 words."""
@@ -43,23 +41,3 @@ def mean_duplication(duplication: np.ndarray) -> float:
 def optimistic_duplication(duplication: np.ndarray) -> float:
     """OD (Eq. 9): each topic counts with its best match in any of the runs."""
     return float(duplication.max(axis=1).mean())
-
-
-def recurrence(duplication: np.ndarray) -> np.ndarray:
-    """For each topic, the share of the runs that have one like it."""
-    return (duplication >= RECURRING_WORDS).mean(axis=1)
-
-
-def matched_overlap(topics: Sequence[Sequence[str]], others: Sequence[Sequence[str]]) -> np.ndarray:
-    """The share of each topic's first 10 words that its partner among `others` has too.
-
-    Partners are matched one to one, so that the words in common are the most. A topic that is left
-    without one scores 0.
-    """
-    from scipy.optimize import linear_sum_assignment
-
-    shared = TopicSets([topics, others]).shared(0, 1)
-    rows, columns = linear_sum_assignment(shared, maximize=True)
-    found = np.zeros(len(topics))
-    found[rows] = shared[rows, columns]
-    return found / [max(len(topic[:SCORED_WORDS]), 1) for topic in topics]

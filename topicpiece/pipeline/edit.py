@@ -91,11 +91,9 @@ class Editing:
         return self
 
     def names_from(self, other: Results) -> Self:
-        """Of the topics that are the same there. No label of the user's is replaced."""
-        found, labels = (
-            mapping.matches(self.run.results.topics, other.topics),
-            self._curation.labels,
-        )
+        """Take the names of the topics that are the same in `other`. The user's labels stay."""
+        found = mapping.matches(self.run.results.topics, other.topics)
+        labels = self._curation.labels
         named = {
             m.topic["topic"]: m.other for m in found if m.same and m.other and m.other["label"]
         }

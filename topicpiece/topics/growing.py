@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation import matching
 from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -45,7 +45,7 @@ class Grower:
         return replace(self._untrained(len(network.topic_token())), network=network.eval())
 
     def shares(self, model: Model) -> list[float]:
-        """The new topics', on the scale of the old ones': their sum over the old documents."""
+        """Each new topic's share, on the old ones' scale: its sum over the old documents' number."""
         first = len(self._growth.old_shares)
         new = self._data.between(first, len(self._data.corpus))
         blocks = mapped.blocks_of(document_topic(model, new, self._device))
@@ -53,19 +53,18 @@ class Grower:
         return (sums / first).tolist()
 
     def stability(self, model: Model) -> list[float]:
-        """Of the new topics, as a fit measures it, in updates with samples of the new documents."""
+        """Each new topic's stability, over updates with samples of the new documents."""
         if not self._old.curation.stability or model.topics == self._old.topics:
             return []
-        growth, words, overlaps = self._growth, self._new_words(model), []
-        for number in progress.bar(
-            "Refitting", "fit", range(model.record.settings.model.refits or 1)
-        ):
+        growth, fits = self._growth, []
+        refits = model.record.settings.model.refits or 1
+        for number in progress.bar("Refitting", "fit", range(refits)):
             generator = np.random.default_rng([growth.seed, number + 1])
             rows = generator.permutation(growth.new_rows)[: int(SHARE * len(growth.new_rows))]
             seed = int(generator.integers(2**31))
-            again = self._new_words(self.model(replace(growth, new_rows=np.sort(rows), seed=seed)))
-            overlaps.append(matched_overlap(words, again) if again else np.zeros(len(words)))
-        return np.mean(overlaps, 0).round(4).tolist()
+            refit = self.model(replace(growth, new_rows=np.sort(rows), seed=seed))
+            fits.append(self._new_words(refit))
+        return matching.stability(self._new_words(model), fits).round(4).tolist()
 
     def _new_words(self, model: Model) -> list[list[str]]:
         sample = self._data.take(self._growth.new_rows[:: self._step])

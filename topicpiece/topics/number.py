@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
@@ -14,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from topicpiece.evaluation import matching
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
-from topicpiece.evaluation.similarity import matched_overlap
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.models.registry import DEFAULT, model_spec
 from topicpiece.run.record import Record
@@ -50,8 +51,10 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     def add(topics: int) -> None:
         fits = [refits.topics(_probe(record, topics), number) for number in range(_FITS)]
         pairs = WordPairs([words for fit in fits for words in fit], SCORED_WORDS)
-        npmi, stability = fmean(reference.score(pairs, refits.device).npmi), _agreement(fits)
-        curve[topics] = {"stability": stability, "npmi": npmi, "score": stability + npmi}
+        npmi = fmean(reference.score(pairs, refits.device).npmi)
+        stability = fmean(matching.stability(a, [b]).mean() for a, b in combinations(fits, 2))
+        score = score_of(stability, npmi, fits)
+        curve[topics] = {"stability": stability, "npmi": npmi, "score": score}
 
     ladder = [k for k in LADDER if k <= max(len(rows) / _DOCUMENTS_A_TOPIC, LADDER[0])]
     log.info("Choosing among %d to %d topics", ladder[0], ladder[-1])
@@ -68,6 +71,14 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     chosen, *later = peaks(_scores(curve))
     chosen, later = chosen + named, [k + named for k in later]  # the curve is of the free topics
     return {"topics": chosen, "finer": [k for k in later if k >= 2 * chosen][:3], "curve": points}
+
+
+def score_of(stability: float, npmi: float, fits: Sequence[matching.Topics]) -> float:
+    """The score of a number of topics: its fits' mean stability plus their mean NPMI.
+
+    A topic that repeats another comes back every time, so such topics' share of stability is lost.
+    """
+    return stability * fmean(1 - len(duplicate_topics(fit)) / len(fit) for fit in fits) + npmi
 
 
 def peaks(scores: dict[int, float]) -> list[int]:
@@ -94,12 +105,6 @@ def _near(chosen: int, tried: list[int]) -> list[int]:
     place = tried.index(chosen)
     gaps = (np.linspace(chosen, end, 4) for end in tried[max(place - 1, 0) : place + 2])
     return sorted({round(float(number)) for gap in gaps for number in gap} - set(tried))
-
-
-def _agreement(fits: list[list[list[str]]]) -> float:
-    """A topic that repeats another comes back every time, and so counts for nothing."""
-    overlap = fmean(matched_overlap(*pair).mean() for pair in combinations(fits, 2))
-    return overlap * fmean(1 - len(duplicate_topics(fit)) / len(fit) for fit in fits)
 
 
 def _probe(record: Record, topics: int) -> Record:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import starmap
 
 import numpy as np
 import torch
 
 from topicpiece.datamodules import order
+from topicpiece.evaluation.matching import match
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.curation import Curation
@@ -22,7 +22,7 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.vocabulary import Vocabulary
-from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares
+from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares, shares_of
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
@@ -70,7 +70,10 @@ def refitted(
 
 
 def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
-    """All documents' shares in each refit, with its topics in the places of the run's."""
+    """All documents' shares in each refit, in the shape of the run's own.
+
+    A refit's topics are matched with the model's unedited ones, and then get the run's edits.
+    """
     model, record, device = run.model, run.model.record, run.recoverer.device
     if record.traits.labelled_share(record.settings.model.options):
         raise InputError(
@@ -78,55 +81,33 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
             f"fitted again. Leave out {spelled('refits')}, and compare runs with other seeds."
         )
     rows = run.recoverer.known.rows_with_at_least(record.data.min_document_words)
-    members = [1 + len(topic.get("merged", ())) for topic in run.results.topics]
-    own = None
-    if model.curation.splits:  # a refit has no halves, so its whole topic is divided as ours is
-        own = document_topic(replace(model, curation=Curation()), run.data, device)
+    recovery, unedited = record.settings.recovery, replace(model, curation=Curation())
+    own = shares_of(unedited, run.data, device)
+    words = unedited.recoverer(run.data.corpus, own, device).words(recovery)
     for number in progress.bar("Refitting", "fit", range(refits)):
-        other, *_ = refitted(
+        other, recoverer = refitted(
             record, model.cleaner, model.vocabulary, run.data, rows, number, device
         )
-        shares = document_topic(other, run.data, device)
-        if own is not None:
-            shares = arranged(model, in_place_of(own, shares, [1] * model.topics), run.data).topics
-            ours = run.recoverer.document_topic
-            parts = (np.where(np.isnan(a + b), a, b) for a, b in _side_by_side(ours, shares))
-            yield mapped.joined(parts, ours.dtype, ours.shape[1:])
-        else:
-            yield in_place_of(run.recoverer.document_topic, shares, members)
+        partners = match(words, recoverer.words(recovery)).partners
+        shares = _in_places(document_topic(other, run.data, device), partners, model.topics)
+        yield _filled(arranged(model, shares, run.data).topics, run.recoverer.document_topic)
 
 
-def in_place_of(ours: np.ndarray, theirs: np.ndarray, members: list[int]) -> np.ndarray:
-    """Topics are paired so that their shares correlate most. Each of ours takes `members` of them.
+def _in_places(shares: np.ndarray, partners: dict[int, int], topics: int) -> np.ndarray:
+    """A refit's shares with a column for each of the run's topics, and each row's sum kept.
 
-    One that is left without a partner has no share, which widens its interval as it should.
+    A topic without a partner has no share, which widens its interval as it should.
     """
-    from scipy.optimize import linear_sum_assignment
-
-    own, size = ours.shape[1], ours.shape[1] + theirs.shape[1]
-    products, sums, count, add_up = np.zeros((size, size)), np.zeros(size), 0, True
-    for blocks in _side_by_side(ours, theirs):
-        both = np.hstack(blocks, dtype=np.float64)
-        both = both[~np.isnan(both[:, 0] + both[:, own])]
-        products, sums, count = products + both.T @ both, sums + both.sum(0), count + len(both)
-        add_up &= np.allclose(both[:, :own].sum(1), 1, atol=1e-3)  # as after dropping a topic
-    products -= np.outer(sums, sums) / count
-    norms = np.sqrt(products.diagonal().clip(min=1e-24))
-    correlations = (products / np.outer(norms, norms))[:own, own:]
-    places = np.repeat(np.arange(len(members)), members)
-    slots, partners = linear_sum_assignment(correlations[places], maximize=True)
-    joined = np.zeros((theirs.shape[1], len(members)), theirs.dtype)
-    joined[partners, places[slots]] = 1
-
-    def matched(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        found = right @ joined
-        if add_up:
-            found /= found.sum(1, keepdims=True).clip(min=1e-12)
-        return np.where(np.isnan(left[:, :1] + right[:, :1]), left, found)
-
-    return mapped.joined(starmap(matched, _side_by_side(ours, theirs)), ours.dtype, (own,))
+    found = mapped.Spool(shares.dtype, (topics,))
+    for block in mapped.blocks_of(shares):
+        placed = np.zeros((len(block), topics), shares.dtype)
+        placed[:, list(partners)] = block[:, list(partners.values())]
+        found.append(placed * (block.sum(1) / placed.sum(1).clip(min=1e-12))[:, None])
+    return found.array()
 
 
-def _side_by_side(left: np.ndarray, right: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for rows in mapped.blocks(len(left), 8 * (left.shape[1] + right.shape[1])):
-        yield left[rows], right[rows]
+def _filled(shares: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """A refit's shares, with the run's own for each document that has none in the refit."""
+    blocks = mapped.blocks(len(own), 2 * own[:1].nbytes)
+    parts = (np.where(np.isnan(shares[rows]), own[rows], shares[rows]) for rows in blocks)
+    return mapped.joined(parts, own.dtype, own.shape[1:])

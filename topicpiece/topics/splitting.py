@@ -10,7 +10,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation import matching
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
@@ -31,12 +31,10 @@ _LEAST_WEIGHT = 1e-3
 
 
 def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
-    (place,), recoverer, model = run.results.places([number]), run.recoverer, run.model
-    word_token, seed, known = (
-        model.vocabulary.word_token,
-        model.record.settings.seed,
-        recoverer.known,
-    )
+    """The record of this topic's split, and the splitter that divides a document's share of it."""
+    (place,) = run.results.places([number])
+    model, recoverer, known = run.model, run.recoverer, run.recoverer.known
+    word_token, seed = model.vocabulary.word_token, model.record.settings.seed
     about = np.concatenate([block[:, 0] for block in _about(run, [place])])
     rows = np.flatnonzero(about)
     refusal = InputError(
@@ -50,7 +48,8 @@ def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
 
     def fitted(refit: int) -> Splitter:
         order = np.random.default_rng([seed, refit]).permutation(rows)
-        sample = order[: int(SHARE * len(rows)) if refit else None][: sample_size(2)]
+        size = int(SHARE * len(rows)) if refit else len(rows)
+        sample = order[: min(size, sample_size(2))]
         return _splitter(known.take(sample).counts(word_token), held, seed + refit)
 
     splitter = fitted(0)
@@ -67,12 +66,12 @@ def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
     if new_side not in sides or len(sides) < 2:
         raise refusal
     refits = range(1, 1 + (model.record.settings.model.refits or 0))
-    overlaps = [matched_overlap(_best(splitter), _best(fitted(refit))) for refit in refits]
+    fits = [_best(fitted(refit)) for refit in refits]
     split = Split(
         parts=[int(number), *model.curation.merged(number)],
         new=model.curation.next_number(model.topics),
         fraction=fraction,
-        stability=np.mean(overlaps, 0).round(4).tolist() if overlaps else [],
+        stability=matching.stability(_best(splitter), fits).round(4).tolist() if fits else [],
     )
     return split, splitter
 
@@ -113,7 +112,7 @@ def _splitter(counts: sparse.csr_array, held: Tensor, seed: int) -> Splitter:
 
 
 def _best(splitter: Splitter) -> list[list[str]]:
-    """Each one's first tokens, ranked as attribution ranks words."""
+    """Each half's first tokens, ranked as attribution ranks words."""
     both = splitter.token_topic.detach()
     scores = both / both.sum(1, keepdim=True).pow(RARITY_WEIGHT)
     best = scores.topk(min(SCORED_WORDS, len(both)), dim=0).indices.T

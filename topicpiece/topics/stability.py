@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from topicpiece.evaluation.similarity import matched_overlap
+from topicpiece.evaluation import matching
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import Record
@@ -54,5 +54,5 @@ class Refits:
     def stability(self, record: Record, topics: list[list[str]]) -> list[float]:
         """The share of each topic's first 10 words that its partner in a refit has, on average."""
         numbers = progress.bar("Refitting", "fit", range(record.settings.model.refits or 0))
-        overlaps = [matched_overlap(topics, self.topics(record, number)) for number in numbers]
-        return np.mean(overlaps, 0).round(4).tolist()
+        fits = (self.topics(record, number) for number in numbers)
+        return matching.stability(topics, fits).round(4).tolist()

@@ -9,7 +9,6 @@ from scipy.stats import false_discovery_control
 from benchmarks.planted_effects import DESIGNS, rates
 from topicpiece.analyses.effects.fitting import Effects
 from topicpiece.support import mapped
-from topicpiece.topics.refitting import in_place_of
 
 
 def table(seed, size=150):
@@ -129,14 +128,10 @@ def test_intervals_hold_planted_effects(design):
     assert found > false_alarms
 
 
-def test_refits_are_matched_and_their_variance_is_added():
+def test_the_variance_among_refits_is_added():
     frame, shares, clusters, _ = table(6)
     rng = np.random.default_rng(0)
     others = [0.8 * shares + 0.2 * rng.dirichlet([1] * 4, len(shares)) for _ in range(3)]
-    for other in others:
-        np.testing.assert_allclose(in_place_of(shares, other[:, [2, 0, 3, 1]], [1] * 4), other)
-    merging = np.array([[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]])
-    np.testing.assert_allclose(in_place_of(shares @ merging, other, [2, 1, 1]), other @ merging)
     own, *each = (fitted(frame, s, "group", clusters).coefficients()[1] for s in (shares, *others))
     _, found = fitted(frame, shares, "group", clusters, refits=others).coefficients()
     between = np.var([one.estimate for one in (own, *each)], 0, ddof=1)

@@ -1,11 +1,12 @@
-"""How many topics: quality against K, among groups that differ in K alone."""
+"""How many topics: the rule of `--topics auto`, among groups that differ in K alone."""
 
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
 
 from topicpiece.analyses.compare import labels
 from topicpiece.analyses.compare.groups import Group
@@ -13,7 +14,8 @@ from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
 from topicpiece.analyses.compare.scores import apart, spread
 from topicpiece.evaluation.protocol import quality
 from topicpiece.output.tables import Column, Spread, Table
-from topicpiece.settings import DATA
+from topicpiece.settings import DATA, WEAK
+from topicpiece.topics.number import peaks, score_of
 
 _FAMILY = (DATA, MODEL, TOKENIZER, "recovery.method", "trainer.start")
 
@@ -24,22 +26,34 @@ class Series:
     groups: dict[int, Group]  # by K, rising
 
     @property
+    def has_stability(self) -> bool:
+        return all(spread(group, "stability") for group in self.groups.values())
+
+    @cached_property
+    def scores(self) -> dict[int, float]:
+        """Each K's score. If any K has no stability, that of every K counts as 1."""
+        found, has_stability = {}, self.has_stability
+        for size, group in self.groups.items():
+            stability = _mean(group, "stability") if has_stability else 1.0
+            fits = [member.words for member in group.members]
+            found[size] = score_of(stability, _mean(group, "npmi"), fits)
+        return found
+
+    @property
     def recommended(self) -> int:
-        """The smallest K within one standard error of the best quality."""
-        scores = {size: group_quality(group) for size, group in self.groups.items()}
-        best = max(scores, key=lambda size: scores[size].mean)
-        error = (scores[best].deviation or 0) / math.sqrt(len(self.groups[best].members))
-        return min(size for size in scores if scores[size].mean >= scores[best].mean - error)
+        return peaks(self.scores)[0]
 
     @property
     def cautions(self) -> str:
         sizes, chosen = list(self.groups), self.recommended
-        steadiness = spread(self.groups[chosen], "stability")
+        stability = spread(self.groups[chosen], "stability")
+        one_seed = any(len(group.members) == 1 for group in self.groups.values())
         cautions = {
             "the smallest tried": chosen == sizes[0],
             "the largest tried": chosen == sizes[-1],
-            "one seed cannot tell quality from luck": steadiness is None,
-            "under half of its topics recur": steadiness is not None and steadiness.mean < 0.5,
+            "one seed, so stability is from refits": one_seed and self.has_stability,
+            "one seed and no refits, so stability is left out": not self.has_stability,
+            "its topics are weak": stability is not None and stability.mean < WEAK,
         }
         return "; ".join(text for text, holds in cautions.items() if holds)
 
@@ -49,7 +63,7 @@ def group_quality(group: Group) -> Spread:
 
 
 def find_series(groups: Sequence[Group]) -> list[Series]:
-    """Settings that were tuned for each K, as the paper's were, still make one series."""
+    """The sets of groups that differ in K alone, or also in settings tuned for each K."""
     rows, series = [group.settings for group in groups], []
     for family in _partition([group for group in groups if TOPICS in group.settings], _FAMILY):
         others = labels.varying_keys([group.settings for group in family])
@@ -69,17 +83,18 @@ def recommendations(series: Sequence[Series]) -> Table:
     rows = []
     for line in series:
         group = line.groups[line.recommended]
-        scores = group_quality(group), spread(group, "stability")
+        scores = line.scores[line.recommended], spread(group, "stability"), spread(group, "npmi")
         rows.append([line.label, line.recommended, *scores, line.cautions or None])
-    styles = {"series": "", "K": "d", "quality": ".3f", "stability": ".2f", "caution": ""}
-    title = "Recommended K: the smallest within a standard error of the best NPMI times TU"
-    table = Table("recommendation", title, [Column(*item) for item in styles.items()], rows)
+    styles = {"series": "", "K": "d", "score": ".2f", "stability": ".2f", "NPMI": ".3f"}
+    columns = [*(Column(*item) for item in styles.items()), Column("caution")]
+    title = "Recommended K: the first peak of stability plus NPMI that is near the best"
+    table = Table("recommendation", title, columns, rows)
     corpora = [line.groups[line.recommended].corpus for line in series]
-    return apart(table, ["quality"], corpora, "corpus")
+    return apart(table, ["score", "NPMI"], corpora, "corpus")
 
 
 def curves(series: Sequence[Series]) -> dict[str, dict[str, dict[int, Spread]]]:
-    """By measure, series and K."""
+    """The figure's points, by measure, series and K."""
     measures: dict[str, Callable[[Group], Spread | None]] = {
         "quality (NPMI × TU)": group_quality,
         "NPMI": lambda group: spread(group, "npmi"),
@@ -94,11 +109,18 @@ def curves(series: Sequence[Series]) -> dict[str, dict[str, dict[int, Spread]]]:
         }
         for name, measure in measures.items()
     }
-    return {name: lines for name, lines in panels.items() if any(lines.values())}
+    scores = {line.label: {k: Spread(s, None) for k, s in line.scores.items()} for line in series}
+    return {"score": scores} | {
+        name: lines for name, lines in panels.items() if any(lines.values())
+    }
+
+
+def _mean(group: Group, key: str) -> float:
+    return fmean(member.scores[key] for member in group.members)
 
 
 def _partition(groups: Sequence[Group], keys: Sequence[str]) -> list[list[Group]]:
-    """Groups with different corpora are always apart."""
+    """The groups in sets that have the same corpus and the same values of `keys`."""
     parts: dict[str, list[Group]] = {}
     for group in groups:
         values = [group.corpus, *map(group.settings.get, keys)]

@@ -32,7 +32,7 @@ class Comparison:
         self._scores = [scores.summary(groups, checks), *paper]
 
     def shown(self) -> list[Table]:
-        """Of the topics, only those of the best group that has several seeds."""
+        """The tables for the terminal. Its topics are the best group's that has several seeds."""
         tables = list(self._scores)
         if len(self._groups) <= _SHOWN_MATRIX:
             tables += self._likeness.matrices()

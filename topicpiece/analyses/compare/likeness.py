@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from topicpiece.analyses.compare.groups import Group
+from topicpiece.analyses.compare.groups import Group, Member
 from topicpiece.analyses.compare.scores import GROUP
-from topicpiece.evaluation import similarity
+from topicpiece.evaluation import matching, similarity
 from topicpiece.evaluation.protocol import BEST_TOPICS, best_first
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import ragged
 from topicpiece.output.tables import Column, Table
+
+_PAIRED_WORDS = 5  # of 10: the likeness at which the paper pairs two topics
 
 
 class Likeness:
@@ -28,7 +30,10 @@ class Likeness:
         self._runs = [np.arange(*bounds) for bounds in pairwise(starts)]
         self._sets = similarity.TopicSets([member.words for member in members])
         self._best = [best_first(m.words, m.ranking)[:BEST_TOPICS] for m in members]
-        self._recurrence: dict[int, np.ndarray] = {}
+        self._stability = [_stability(m, group) for group in groups for m in group.members]
+        for member, values in zip(members, self._stability, strict=True):
+            if values:
+                member.scores["stability"] = fmean(values)
         # A list of one value a run, for each pair of groups.
         self._mean: list[list[list[float]]] = [[[] for _ in groups] for _ in groups]
         self._optimistic: list[list[list[float]]] = [[[] for _ in groups] for _ in groups]
@@ -44,9 +49,6 @@ class Likeness:
         self._mean[source][target].append(similarity.mean_duplication(duplication))
         best = duplication[self._best[run]]
         self._optimistic[source][target].append(similarity.optimistic_duplication(best))
-        if source == target:
-            self._recurrence[run] = similarity.recurrence(duplication)
-            self._members[run].scores["stability"] = float(self._recurrence[run].mean())
 
     def matrices(self) -> list[Table]:
         """The BPE paper's Table 6, unless all the runs have one seed."""
@@ -75,16 +77,19 @@ class Likeness:
         """Every run's topics, or those of the first run of one group; the steadiest first."""
         rows: list[list[Any]] = []
         for group, runs in zip(self._groups, self._runs, strict=True):
-            wanted = runs if only is None else runs[: group is only]
-            for run in (run for run in wanted if run in self._recurrence):
-                member, shares = self._members[run], self._recurrence[run]
-                for k in np.argsort(-shares, kind="stable").tolist():
+            if only is not None and group is not only:
+                continue
+            for run in runs if only is None else runs[:1]:
+                member, values = self._members[run], self._stability[run]
+                for k in np.argsort(np.negative(values), kind="stable").tolist():
                     words = " ".join(member.words[k][:SCORED_WORDS])
                     number, npmi = (member.results.topics[k][name] for name in ("topic", "npmi"))
-                    rows.append([group.label, member.seed, number, float(shares[k]), npmi, words])
-        styles = {"seed": "d", "topic": "d", "recurs": ".0%", "NPMI": ".3f", "words": ""}
+                    rows.append([group.label, member.seed, number, values[k], npmi, words])
+        styles = {"seed": "d", "topic": "d", "stability": ".2f", "NPMI": ".3f", "words": ""}
         columns = [GROUP, *(Column(name, style) for name, style in styles.items())]
-        title = "The share of the other seeds that have a topic with 5 of its first 10 words"
+        title = (
+            "Stability: the share of a topic's first 10 words that its partner has in other fits"
+        )
         return Table("stability", title, columns, rows)
 
     def pairs(self) -> dict[str, list[tuple[float, float]]]:
@@ -99,7 +104,14 @@ class Likeness:
                     shared = self._sets.shared(run, other)
                     ours, theirs = self._members[run].ranking, self._members[other].ranking
                     for k in self._best[run]:
-                        if shared[k].max() == similarity.RECURRING_WORDS:
+                        if shared[k].max() == _PAIRED_WORDS:
                             pair = theirs[shared[k].argmax()], ours[k]
                             found.setdefault(group.label, []).append(pair)
         return found
+
+
+def _stability(member: Member, group: Group) -> list[float]:
+    """Each topic's stability over the other seeds, or else over the run's refits if it had any."""
+    if others := [other.words for other in group.members if other is not member]:
+        return matching.stability(member.words, others).tolist()
+    return [topic["stability"] for topic in member.results.topics if "stability" in topic]
