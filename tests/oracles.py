@@ -46,3 +46,21 @@ def random_documents(rng, words, count=40, longest=30):
         rng.choice(words, rng.integers(longest), p=weights / weights.sum()).tolist()
         for _ in range(count)
     ]
+
+
+def dense_cr2(x, y, clusters, weights, contrasts):
+    """Bell and McCaffrey's errors and degrees of freedom, as their paper writes them."""
+    x, y = x * np.sqrt(weights)[:, None], y * np.sqrt(weights)[:, None]
+    solver = np.linalg.pinv(x)
+    rest, errors, freedom = np.eye(len(x)) - x @ solver, [], []
+    for loads in contrasts @ solver:
+        columns = []
+        for rows in (clusters == cluster for cluster in np.unique(clusters)):
+            values, vectors = np.linalg.eigh(rest[rows][:, rows])
+            roots = np.where(values > 1e-9, values.clip(min=1e-9) ** -0.5, 0)
+            columns.append(rest[:, rows] @ (vectors * roots) @ vectors.T @ loads[rows])
+        g = np.array(columns)
+        values = np.linalg.eigvalsh(g @ g.T)
+        errors.append(np.sqrt(((g @ y) ** 2).sum(0)))
+        freedom.append(values.sum() ** 2 / (values**2).sum())
+    return contrasts @ solver @ y, errors, freedom

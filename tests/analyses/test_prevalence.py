@@ -2,30 +2,48 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-import statsmodels.api as sm
+from scipy import stats
 
+from tests.oracles import dense_cr2
 from topicpiece import TopicModel
+from topicpiece.analyses.effects.fitting import Effects
 from topicpiece.analyses.groups import groups_of
 from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.inputs.documents import Documents
+from topicpiece.support import mapped
 
 
 @pytest.mark.parametrize("cluster", [None, "country"])
 @pytest.mark.parametrize("seed", range(3))
-def test_intervals_agree_with_statsmodels(seed, cluster):
+def test_intervals_agree_with_the_dense_formula_and_with_effects(seed, cluster, monkeypatch):
+    if seed == 2:
+        monkeypatch.setattr(mapped, "BLOCK_BYTES", 2000)
     rng = np.random.default_rng(seed)
-    group, country = rng.integers(3, size=200), rng.integers(9, size=200)
+    group, country = rng.integers(3, size=200), (9 * rng.random(200) ** 3).astype(int)
     theta = rng.dirichlet([1] * 10, 200) / 2 + rng.dirichlet([1] * 10, 9)[country] / 2
     theta[::17] = np.nan
+    weights = rng.lognormal(size=200) ** seed
     columns = {"group": pa.chunked_array([group]), "country": pa.chunked_array([country])}
-    found = mean_shares(theta, columns, groups_of(columns, "group"), cluster, 0.9)
-    for value, topic in np.ndindex(3, 10):
-        rows = (group == value) & ~np.isnan(theta[:, 0])
-        kind = {"cov_type": "cluster", "cov_kwds": {"groups": country[rows]}} if cluster else {}
-        fit = sm.OLS(theta[rows, topic], np.ones(rows.sum())).fit(use_t=True, **kind)
-        share, margin = found.shares[value, topic], found.margins[value, topic]
-        np.testing.assert_allclose([share - margin, share + margin], fit.conf_int(0.1)[0])
-        assert found.documents[value] == rows.sum()
+    found = mean_shares(theta, columns, groups_of(columns, "group"), cluster, 0.9, weights)
+
+    rows, clusters = ~np.isnan(theta[:, 0]), country if cluster else np.arange(200)
+    given = np.eye(3)[group], theta, clusters, weights
+    means, errors, freedom = dense_cr2(*(array[rows] for array in given), np.eye(3))
+    np.testing.assert_allclose(found.shares, means)
+    np.testing.assert_allclose(found.margins, errors * stats.t.ppf(0.95, freedom)[:, None])
+    assert found.documents.tolist() == np.bincount(group[rows]).tolist()
+    _, effects = Effects(theta, columns, "C(group) - 1", clusters, weights).coefficients()
+    np.testing.assert_allclose(found.margins, effects.margins(0.9))
+
+
+def test_intervals_hold_the_mean_of_twelve_unequal_clusters():
+    """Each group is a corpus of its own."""
+    rng = np.random.default_rng(0)
+    country = np.repeat(np.arange(12 * 400), 1 + rng.lognormal(2, 1, 12 * 400).astype(int))
+    theta = rng.normal(0.2, 0.02, (12 * 400, 5))[country] + rng.normal(0, 0.06, (len(country), 5))
+    columns = {"group": pa.chunked_array([country // 12]), "country": pa.chunked_array([country])}
+    found = mean_shares(theta, columns, groups_of(columns, "group", "none"), "country")
+    assert 0.925 < (abs(found.shares - 0.2) < found.margins).mean() < 0.97
 
 
 def test_one_cluster_gives_no_interval_and_blanks_are_a_group():

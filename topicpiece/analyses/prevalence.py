@@ -10,9 +10,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from scipy import sparse, special
 
 from topicpiece.analyses.cells import Cells, counted, paired, rows_where, with_shares
+from topicpiece.analyses.effects.regression import group_means
 from topicpiece.analyses.finding import (
     Chosen,
     Confidence,
@@ -37,7 +37,6 @@ from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output.tables import Column, Table
 from topicpiece.settings import CONFIDENCE
-from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
 
@@ -131,13 +130,10 @@ def mean_shares(
     confidence: float = CONFIDENCE,
     weights: np.ndarray | None = None,
 ) -> Prevalence:
-    """With G clusters in a group of weight n, and each cluster's weighted sum of deviations e:
+    """Each group's mean shares, with the clustered errors that `effects` has.
 
-        variance = G / (G - 1) * sum(e^2) / n^2
-
-    and the interval is Student's with G - 1 degrees of freedom. Without `cluster`, each document
-    is its own, which gives the usual interval; but paragraphs cluster by their record, where the
-    groups have enough records for that.
+    Without `cluster`, each document is its own, which gives Student's usual interval; but
+    paragraphs cluster by their record, where the groups have enough records for that.
     """
     if not 0 < confidence < 1:
         raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
@@ -158,43 +154,21 @@ def mean_shares(
         found = counted(members[clustered.firsts(slice(None))])
         if cluster or np.median(found) >= _FEWEST_RECORDS:
             cells, counts, cluster = clustered, found, name
-    cells = cells or Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
-    totals, shares, squares = _sums(document_topic, cells, members, len(present))
-    freedom = np.where(counts > 1, counts - 1, np.nan)
-    scale = special.stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(counts / freedom) / totals
+    if cells is None:
+        cells = Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
+    means = group_means(document_topic, cells, members, len(present))
     return Prevalence(
-        *(groups.name, cluster, confidence, [groups.labels[group] for group in present]),
-        groups.starts and [groups.starts[group] for group in present],
-        *(documents, counts, shares, np.sqrt(squares) * scale[:, None], present),
+        by=groups.name,
+        cluster=cluster,
+        confidence=confidence,
+        labels=[groups.labels[group] for group in present],
+        starts=[groups.starts[group] for group in present] if groups.starts else None,
+        documents=documents,
+        clusters=counts,
+        shares=means.estimate,
+        margins=means.margins(confidence),
+        groups=present,
     )
-
-
-def _sums(
-    document_topic: np.ndarray, cells: Cells, members: np.ndarray, groups: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each group's weight, its mean shares, and its cells' sum of squared deviations.
-
-    The deviations are taken from a first cell's mean, which is near enough to the group's that
-    moving them there loses no digits. So the shares are read once.
-    """
-    topics, seen = document_topic.shape[1], np.zeros(groups, bool)
-    near, sums, squares, crossing = np.zeros((4, groups, topics))
-    totals, weight_squares = np.zeros((2, groups, 1))
-    for some in mapped.blocks(len(cells), 16 * topics):
-        own, first, places = np.unique(members[cells.firsts(some)], True, True)
-        sizes, found = cells.totals(some)[:, None], cells.sums(document_topic, some)
-        new = ~seen[own]
-        near[own[new]], seen[own] = found[first[new]] / sizes[first[new]], True
-        found -= sizes * near[own][places]
-        to_groups = sparse.csr_array((np.ones(len(places)), (places, np.arange(len(places)))))
-        totals[own] += to_groups @ sizes
-        weight_squares[own] += to_groups @ sizes**2
-        sums[own] += to_groups @ found
-        crossing[own] += (to_groups * sizes.T) @ found
-        squares[own] += to_groups @ np.square(found, out=found)
-    moved = sums / totals
-    squares += moved * (moved * weight_squares - 2 * crossing)
-    return totals[:, 0], near + moved, squares.clip(min=0)
 
 
 def _table(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Chosen) -> Table:

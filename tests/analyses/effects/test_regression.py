@@ -7,6 +7,7 @@ from formulaic import model_matrix
 from scipy.stats import false_discovery_control
 
 from benchmarks.planted_effects import DESIGNS, rates
+from tests.oracles import dense_cr2
 from topicpiece.analyses.effects.fitting import Effects
 from topicpiece.support import mapped
 
@@ -23,24 +24,6 @@ def table(seed, size=150):
 def fitted(frame, shares, formula, *others, **named):
     columns = {name: pa.chunked_array([frame[name].astype(str).tolist()]) for name in frame}
     return Effects(shares, columns, formula, *others, **named)
-
-
-def dense(x, y, clusters, weights, contrasts):
-    """Bell and McCaffrey's errors and degrees of freedom, as their paper writes them."""
-    x, y = x * np.sqrt(weights)[:, None], y * np.sqrt(weights)[:, None]
-    solver = np.linalg.pinv(x)
-    rest, errors, freedom = np.eye(len(x)) - x @ solver, [], []
-    for loads in contrasts @ solver:
-        columns = []
-        for rows in (clusters == cluster for cluster in np.unique(clusters)):
-            values, vectors = np.linalg.eigh(rest[rows][:, rows])
-            roots = np.where(values > 1e-9, values.clip(min=1e-9) ** -0.5, 0)
-            columns.append(rest[:, rows] @ (vectors * roots) @ vectors.T @ loads[rows])
-        g = np.array(columns)
-        values = np.linalg.eigvalsh(g @ g.T)
-        errors.append(np.sqrt(((g @ y) ** 2).sum(0)))
-        freedom.append(values.sum() ** 2 / (values**2).sum())
-    return contrasts @ solver @ y, errors, freedom
 
 
 @pytest.mark.parametrize(
@@ -66,7 +49,7 @@ def test_agrees_with_formulaic_and_the_dense_formula(formula, seed, monkeypatch)
     shown = [name.replace(", constraints='center'", "") for name in x.columns]
     assert sorted(names) == sorted(shown)
     x = x.to_numpy(float)[:, [shown.index(name) for name in names]]
-    estimate, errors, freedom = dense(x, shares, clusters, weights, np.eye(len(names)))
+    estimate, errors, freedom = dense_cr2(x, shares, clusters, weights, np.eye(len(names)))
     np.testing.assert_allclose(found.estimate, estimate, 1e-5, 1e-8)
     np.testing.assert_allclose(found.std_error, errors, 1e-5)
     np.testing.assert_allclose(found.freedom[:, 0], freedom, 1e-5)
@@ -99,7 +82,9 @@ def test_contrasts_and_trends_average_over_the_other_columns():
         (effects.contrasts("year")[1], [mean(year=2007) - mean(year=2000)]),
         (curve.found, [mean(year=year, group="b") for year in curve.at[:3]]),
     ):
-        estimate, errors, _ = dense(x.to_numpy(), shares, clusters, weights, np.array(contrasts))
+        estimate, errors, _ = dense_cr2(
+            x.to_numpy(), shares, clusters, weights, np.array(contrasts)
+        )
         np.testing.assert_allclose(found.estimate[:3], estimate, 1e-6)
         np.testing.assert_allclose(found.std_error[:3], errors, 1e-6)
 

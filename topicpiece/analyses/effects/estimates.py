@@ -14,10 +14,14 @@ class Estimates:
 
     estimate: np.ndarray
     std_error: np.ndarray
-    freedom: np.ndarray
+    freedom: np.ndarray  # may have one column for all topics
+
+    def margins(self, confidence: float) -> np.ndarray:
+        """Half the width of each interval."""
+        return self.std_error * special.stdtrit(self.freedom, (1 + confidence) / 2)
 
     def bounds(self, confidence: float) -> tuple[np.ndarray, np.ndarray]:
-        margin = self.std_error * special.stdtrit(self.freedom, (1 + confidence) / 2)
+        margin = self.margins(confidence)
         return self.estimate - margin, self.estimate + margin
 
     @property

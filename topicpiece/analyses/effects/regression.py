@@ -6,6 +6,8 @@ factor the design once for each topic. With Q an orthonormal basis of the weight
 estimate is c'Q'y for some c. With Q_g a cluster's rows and e_g its residuals,
 
     u_g = (I - Q_g Q_g')^(-1/2) Q_g c        variance = sum_g (u_g' e_g)^2
+
+`Regression` does this for any design, and `group_means` for one that has only groups.
 """
 
 from __future__ import annotations
@@ -16,6 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
+from topicpiece.analyses.cells import Cells
 from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
@@ -117,7 +120,10 @@ class Regression:
     def estimates(
         self, contrasts: np.ndarray, shares: Rows, solved: np.ndarray, topics: int
     ) -> Estimates:
-        """Of `contrasts @ coefficients`. `shares` may read as many as `topics` to give its own."""
+        """The estimates of `contrasts @ coefficients`, with their errors.
+
+        `topics` is how many columns `shares` reads to give its own, and sets the blocks' size.
+        """
         turned = self._turned(contrasts)
         c = np.nan_to_num(turned)
         some = (c[:, first : first + _CONTRASTS] for first in range(0, len(contrasts), _CONTRASTS))
@@ -138,7 +144,7 @@ class Regression:
     def _variance(
         self, c: np.ndarray, shares: Rows, solved: np.ndarray, topics: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """With the range of each topic's shares."""
+        """The variances, of shape (contrasts, topics), and the range of each topic's shares."""
         total, low, high = np.zeros((c.shape[1], solved.shape[1])), np.inf, -np.inf
         for batch in self._batches(2 * (self.rank + c.shape[1] + topics), total.size):
             sums = np.zeros(1)
@@ -156,7 +162,7 @@ class Regression:
         return total, np.subtract(high, low)
 
     def _freedom(self, c: np.ndarray) -> np.ndarray:
-        """tr(M)^2 / tr(M^2), where M[g, h] = u_g' (I - Q Q')[g, h] u_h."""
+        """The degrees of freedom: tr(M)^2 / tr(M^2), where M[g, h] = u_g' (I - Q Q')[g, h] u_h."""
         inexact = c - self._exact.T @ (self._exact @ c)
         trace, squares, seen = np.zeros((3, c.shape[1]))
         heaviest = np.zeros((3, 0, c.shape[1]))  # their entries of M, first rows and sizes
@@ -197,16 +203,65 @@ class Regression:
         return mapped.blocks(self._rows, 8 * width)
 
     def _batches(self, of_row: int, of_cluster: int = 0) -> Iterator[_Batch]:
-        """The work holds so many numbers for each row, and for each cluster of several rows."""
+        """Batches that fit a block, at so many numbers a row and a cluster of several rows."""
         first = 0
         for size, count in self._sizes.items():
-            for some in mapped.blocks(count, 8 * max(size * of_row, of_cluster * (size > 1))):
+            numbers = max(size * of_row, of_cluster) if size > 1 else of_row
+            for some in mapped.blocks(count, 8 * numbers):
                 start, clusters = first + size * some.start, some.stop - some.start
                 parts = mapped.blocks(size * clusters, 8 * of_row)
                 yield _Batch(
                     clusters, size, [slice(start + p.start, start + p.stop) for p in parts]
                 )
             first += size * count
+
+
+def group_means(shares: np.ndarray, cells: Cells, members: np.ndarray, groups: int) -> Estimates:
+    """Each group's mean shares, as a `Regression` on the groups gives them, but with no design.
+
+    A cell is one cluster's documents in one group, and `members` has each document's group. With h
+    a cell's part of its group's weight n, and e its weighted sum of deviations from the mean,
+
+        variance = sum(e^2 / (1 - h)) / n^2
+
+    and in `Regression._freedom`'s M, times n, the diagonal is h and the other entries' squares are
+    the products of two cells' h^2 / (1 - h). A group of one cluster has no error.
+    """
+    totals = np.zeros(groups)
+    for some in mapped.blocks(len(cells), 64):
+        totals += np.bincount(members[cells.firsts(some)], cells.totals(some), groups)
+
+    # The deviations are taken from a first cell's mean, which is near enough to the group's that
+    # moving them there loses no digits. So the shares are read once.
+    seen = np.zeros(groups, bool)
+    near, sums, squares, crossing = np.zeros((4, groups, shares.shape[1]))
+    weight_squares, diagonal, loads, load_squares, alone = np.zeros((5, groups))
+    for some in mapped.blocks(len(cells), 16 * shares.shape[1] + 64):
+        present, first, places = np.unique(members[cells.firsts(some)], True, True)
+        sizes, deviations = cells.totals(some), cells.sums(shares, some)
+        new = ~seen[present]
+        near[present[new]] = deviations[first[new]] / sizes[first[new], None]
+        seen[present] = True
+        deviations -= sizes[:, None] * near[present][places]
+
+        h = sizes / totals[present][places]
+        gains = 1 / (1 - h).clip(min=_SLACK)
+        to_groups = sparse.csr_array((np.ones(len(places)), (places, np.arange(len(places)))))
+        sums[present] += to_groups @ deviations
+        crossing[present] += (to_groups * (gains * sizes)) @ deviations
+        squares[present] += (to_groups * gains) @ np.square(deviations, out=deviations)
+        weight_squares[present] += to_groups @ (gains * sizes**2)
+        diagonal[present] += to_groups @ h**2
+        loads[present] += to_groups @ (gains * h**2)
+        load_squares[present] += to_groups @ (gains * h**2) ** 2
+        alone[present] += to_groups @ (h > 1 - _SLACK)
+
+    moved = sums / totals[:, None]
+    squares += moved * (moved * weight_squares[:, None] - 2 * crossing)
+    errors = np.sqrt(squares.clip(min=0)) / totals[:, None]
+    freedom = 1 / (diagonal + (loads**2 - load_squares))
+    errors[alone > 0] = freedom[alone > 0] = np.nan
+    return Estimates(near + moved, errors, freedom[:, None])
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:
