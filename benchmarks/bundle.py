@@ -22,7 +22,7 @@ STOCK = (
     *("torch", "triton", "pytorch-lightning", "lightning-utilities", "torchmetrics"),
     *("sentence-transformers", "transformers", "huggingface-hub", "tokenizers", "sentencepiece"),
     *("safetensors", "numpy", "scipy", "pandas", "pyarrow", "numba", "llvmlite", "scikit-learn"),
-    *("statsmodels", "formulaic", "matplotlib", "pillow", "joblib", "filelock", "psutil", "regex"),
+    *("formulaic", "matplotlib", "pillow", "joblib", "filelock", "psutil", "regex"),
     *("requests", "urllib3", "tqdm", "packaging", "pyyaml", "pytest"),
 )
 # What it lacks, and the MiB that each may take. The versions are fixed so that the sizes are.

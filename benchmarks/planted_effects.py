@@ -72,6 +72,8 @@ def rates(design: str, corpora: int, words: int = 0) -> tuple[float, float, floa
 
 
 def usual_coverage(design: str, corpora: int, clustered: bool) -> float:
+    import statsmodels.api as sm
+
     held = []
     for seed in range(corpora):
         shares, columns, clusters = planted(design, seed)

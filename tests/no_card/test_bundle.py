@@ -37,6 +37,7 @@ UNUSED = {
     "benchmarks/baselines.py": {"topmost"},
     "benchmarks/contenders.py": {"bertopic", "fastopic", "umap"},
     "benchmarks/embedding.py": {"onnxruntime"},
+    "benchmarks/planted_effects.py": {"statsmodels"},
     "benchmarks/sides.py": {"topmost"},
     "benchmarks/stages.py": {"gensim"},
 }

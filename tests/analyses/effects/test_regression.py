@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 from formulaic import model_matrix
-from scipy.stats import false_discovery_control
+from statsmodels.stats.multitest import fdrcorrection
 
 from benchmarks.planted_effects import DESIGNS, rates
 from tests.oracles import dense_cr2
@@ -53,7 +53,7 @@ def test_agrees_with_formulaic_and_the_dense_formula(formula, seed, monkeypatch)
     np.testing.assert_allclose(found.estimate, estimate, 1e-5, 1e-8)
     np.testing.assert_allclose(found.std_error, errors, 1e-5)
     np.testing.assert_allclose(found.freedom[:, 0], freedom, 1e-5)
-    np.testing.assert_allclose(found.adjusted, false_discovery_control(found.p_values, axis=1))
+    np.testing.assert_allclose(found.adjusted, [fdrcorrection(p)[1] for p in found.p_values])
 
 
 def test_without_clusters_the_errors_are_statsmodels_hc2():

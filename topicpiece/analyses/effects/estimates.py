@@ -30,17 +30,17 @@ class Estimates:
 
     @property
     def adjusted(self) -> np.ndarray:
-        """By Benjamini and Hochberg, for each contrast across the topics."""
-        from statsmodels.stats.multitest import multipletests
+        """The p-values adjusted across the topics for each contrast, by Benjamini and Hochberg."""
+        from scipy.stats import false_discovery_control  # slow to import
 
         found = self.p_values
         for row, known in zip(found, ~np.isnan(found), strict=True):
             if known.any():
-                row[known] = multipletests(row[known], method="fdr_bh")[1]
+                row[known] = false_discovery_control(row[known])
         return found
 
     def widened(self, others: np.ndarray) -> Estimates:
-        """Add the variance among these estimates and `others`, which have one more axis first."""
+        """A copy whose errors add the variance among it and `others` (fits, contrasts, topics)."""
         within, between = self.std_error**2, np.var([self.estimate, *others], axis=0, ddof=1)
         freedom = (within + between) ** 2 / (within**2 / self.freedom + between**2 / len(others))
         return replace(self, std_error=np.sqrt(within + between), freedom=freedom)
