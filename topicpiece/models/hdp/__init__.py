@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, cast
 
 import torch
 
@@ -42,7 +42,7 @@ class Sampling:
     def train(self, job: Job) -> Trained:
         from topicpiece.models.hdp.trainer import sample  # which imports numba
 
-        return sample(job)
+        return sample(job, cast(Family, job.network).build_sampler)
 
 
 class Family(Mixture):
@@ -62,6 +62,26 @@ class Family(Mixture):
         from topicpiece.models.hdp.sampler import Sampler  # likewise
 
         return Sampler
+
+    def build_sampler(self, job: Job) -> Sampler:
+        """A sampler of the job's texts, with its articles as priors if xi is above 0."""
+        from topicpiece.models.hdp.base import BaseMeasure
+        from topicpiece.models.hdp.chain import Text
+
+        word_token, matcher, eta = job.word_token, job.matcher, self.token_prior
+        text = Text.of(job.corpus, job.rows, word_token)
+        if matcher is None or self.xi == 0:
+            matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
+        else:
+            library, plain_token = matcher.library, matcher.library.plain_word @ word_token
+            if self.source_prior == "smoothed":
+                base = BaseMeasure.smoothed(library, plain_token, eta)
+            else:
+                base = BaseMeasure.literal(library.counts @ plain_token, eta)
+        fixed, learns_alpha = not self.finds_topics, job.plan["prior_interval"] > 0
+        chain = self.chain()(text, base, self.zeta, job.plan["workers"], fixed, learns_alpha)
+        candidates = job.settings.knowledge.candidates
+        return self.sampler()(chain, matcher, self.xi, self.source_prior, candidates)
 
     @classmethod
     def labelled_share(cls, options: Mapping[str, Any]) -> float:

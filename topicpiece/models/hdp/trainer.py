@@ -5,16 +5,15 @@ from __future__ import annotations
 import logging
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
 
-from topicpiece.models.hdp import Family
-from topicpiece.models.hdp.base import BaseMeasure
-from topicpiece.models.hdp.chain import State, Text
+from topicpiece.models.hdp.chain import State
 from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.start import MOST_CLUSTERS
 from topicpiece.support import progress
@@ -32,13 +31,13 @@ _CHECKPOINT_SECONDS = 20
 _TOKEN_BYTES = 45
 
 
-def sample(job: Job) -> Trained:
+def sample(job: Job, build_sampler: Callable[[Job], Sampler]) -> Trained:
     """Leave the last sweep's topics in the network."""
-    network, folder, seed = cast(Family, job.network), job.folder, job.settings.seed
+    network, folder, seed = job.network, job.folder, job.settings.seed
     # The peak is in the start, which compares every passage with every cluster.
     clusters = MOST_CLUSTERS if network.finds_topics else job.settings.model.topics
     announce(job, _TOKEN_BYTES, 4 * clusters)
-    sampler, sweeps = build_sampler(job, network), job.plan["sweeps"]
+    sampler, sweeps = build_sampler(job), job.plan["sweeps"]
     last = folder and folder / checkpoints.LAST
     if last and last.exists():
         log.info("Resuming from %s", last)
@@ -66,23 +65,6 @@ def sample(job: Job) -> Trained:
     state = sampler.finished(state)
     network.load_state_dict(sampler.weights(state))
     return Trained(sweeps, history, sampler.names(state))
-
-
-def build_sampler(job: Job, model: Family) -> Sampler:
-    word_token, matcher, eta = job.word_token, job.matcher, model.token_prior
-    text = Text.of(job.corpus, job.rows, word_token)
-    if matcher is None or model.xi == 0:
-        matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
-    else:
-        library, plain_token = matcher.library, matcher.library.plain_word @ word_token
-        if model.source_prior == "smoothed":
-            base = BaseMeasure.smoothed(library, plain_token, eta)
-        else:
-            base = BaseMeasure.literal(library.counts @ plain_token, eta)
-    fixed, learns_alpha = not model.finds_topics, job.plan["prior_interval"] > 0
-    chain = model.chain()(text, base, model.zeta, job.plan["workers"], fixed, learns_alpha)
-    candidates = job.settings.knowledge.candidates
-    return model.sampler()(chain, matcher, model.xi, model.source_prior, candidates)
 
 
 def _trace(sampler: Sampler, state: State, sweep: int) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from topicpiece.knowledge.naming import Name
 from topicpiece.models.hdp.chain import State
 from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.sources import point_scores
-from topicpiece.models.hlda import HLDA
 from topicpiece.models.hlda.chain import TreeChain, TreeState
 from topicpiece.models.hlda.tree import nodes_of, pruned, tree_weights
 from topicpiece.training.job import Job
@@ -20,11 +19,18 @@ from topicpiece.training.job import Job
 _PILOT = 30  # sweeps with free priors, since a random topic is like no article
 
 
+class _Tree(Protocol):
+    """What the sampler reads of the model."""
+
+    levels: int
+    first_alpha: float
+
+
 class TreeSampler(Sampler):
     state_type = TreeState
 
     def start(self, job: Job, rng: np.random.Generator) -> State:
-        chain, network = cast(TreeChain, self.chain), cast(HLDA, job.network)
+        chain, network = cast(TreeChain, self.chain), cast(_Tree, job.network)
         state = chain.drawn(network.levels, network.first_alpha, rng)
         return chain.run(state, min(_PILOT, job.plan["sweeps"]), 0.0, rng)
 
