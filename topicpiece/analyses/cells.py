@@ -12,7 +12,7 @@ from topicpiece.support import mapped
 
 
 def with_shares(shares: np.ndarray) -> np.ndarray:
-    """A mask of the documents."""
+    """A mask of the documents that have shares."""
     found = np.empty(len(shares), bool)
     for rows in mapped.blocks(len(shares), shares[:1].nbytes):
         found[rows] = ~np.isnan(shares[rows, 0])
@@ -44,7 +44,7 @@ def paired(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
 
 
 def counted(numbers: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """`np.bincount`, which would first copy all the numbers into a wider type."""
+    """What `np.bincount` gives, without its copy of all the numbers in a wider type."""
     total = np.zeros(numbers.max(initial=-1) + 1, np.int64 if weights is None else np.float64)
     for rows in mapped.blocks(len(numbers), 16):
         part = np.bincount(numbers[rows], None if weights is None else weights[rows])
@@ -82,7 +82,7 @@ class Cells:
         return found
 
     def sums(self, shares: np.ndarray, cells: slice) -> np.ndarray:
-        """Weighted, in double precision. A cell may have more documents than memory holds."""
+        """Each one's weighted sum of shares, as doubles. A cell may be larger than memory."""
         found = np.zeros((len(self.starts[:-1][cells]), shares.shape[1]))
         for rows, to_cells in self._blocks(cells, 8 * shares.shape[1]):
             found += to_cells @ mapped.take(shares, rows).astype(np.float64)

@@ -21,7 +21,7 @@ _FEW_WORDS = 5  # which two people may write alike
 
 
 def between(old: Run, new: Run) -> dict[str, Any]:
-    """For `metrics.json`."""
+    """The new documents, words and topics, and each topic's change, for `metrics.json`."""
     first, shares = len(old.data.corpus), new.recoverer.document_topic
     earlier = {topic["topic"]: topic for topic in old.results.topics}
     sums = sum(np.nansum(block, 0, np.float64) for block in mapped.blocks_of(shares[first:]))

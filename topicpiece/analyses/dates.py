@@ -74,7 +74,7 @@ def way_of_counting(values: pd.Series) -> tuple[str, str] | None:
 
 
 def counted_days(values: pa.ChunkedArray, unit: Any, origin: str) -> pa.ChunkedArray:
-    """In UTC."""
+    """The days that these counts stand for, in UTC."""
     numbers = pd.to_numeric(values.to_pandas())
     numbers = numbers.where(numbers != 0)  # as programs write "never"
     times = pd.to_datetime(numbers, unit=unit, origin=origin, errors="coerce")
@@ -100,7 +100,7 @@ def read_dates(values: Sequence[str], column: str, pattern: str | None) -> tuple
 
 
 def period_of(day: date, period: str) -> tuple[date, str]:
-    """Its first day and its name."""
+    """The first day and the name of the period that has this day."""
     if period == "week":
         year, week, _ = day.isocalendar()
         return date.fromisocalendar(year, week, 1), f"{year}-W{week:02}"
@@ -115,7 +115,7 @@ def period_of(day: date, period: str) -> tuple[date, str]:
 
 
 def _is_day_first(values: Sequence[str], column: str) -> bool:
-    """One order for the whole column. A number over 12 settles it, and so do full stops."""
+    """Whether the column has days before months. A number over 12 or full stops settle it."""
     dates = [match for value in values if (match := _ORDERED.search(value))]
     first, second = ([m.string for m in dates if int(m[place]) > 12] for place in (1, 3))
     open_ones = [m.string for m in dates if m[2][0] != "." and int(m[1]) != int(m[3])]

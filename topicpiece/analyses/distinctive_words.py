@@ -33,14 +33,14 @@ class Marks(NamedTuple):
 
 
 def marked(read: Read, word_topic: np.ndarray, members: np.ndarray, top: int) -> list[Marks]:
-    """By topic and group. A document that is left out has the group -1."""
+    """The marks by topic and group. A document that is left out has the group -1."""
     rows = rows_where(members >= 0)
     totals = np.zeros((members.max() + 1, word_topic.shape[1]))  # of each group's n
     for some, ratios, shares in _blocks(read, rows):
         np.add.at(totals, members[some], shares * (ratios @ word_topic))
 
     def sums(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Of x, h x^2 and h x n for each word and topic; of n and h n^2 for each topic."""
+        """The sums of x, h x^2 and h x n by word and topic, and of n and h n^2 by topic."""
         by_word, by_topic = np.zeros((3, *word_topic.shape)), np.zeros((2, word_topic.shape[1]))
         for some, ratios, shares in _blocks(read, rows):
             sizes = shares * (ratios @ word_topic)
@@ -81,7 +81,7 @@ def _blocks(
 
 
 def _rate(*sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """With its variance."""
+    """The rate and its variance."""
     x, xx, xn, n, nn = sums
     r = x / n.clip(min=1e-30)
     return r, (xx - 2 * r * xn + r**2 * nn).clip(min=0) / n.clip(min=1e-30) ** 2

@@ -54,7 +54,7 @@ def documents(run: Run, topic: int | None = None, top: int = 20) -> pa.Table:
 
 
 def for_reading(run: Run, table: pa.Table, characters: int | None = None) -> Table:
-    """Without the input's columns, but for its id. Texts are cut after `characters`."""
+    """A table without the input's columns but for its id, and texts cut after `characters`."""
     wanted = str(run.model.record.settings.data.id_column or "id")
     styles = {"topic": "d", "share": ".0%", "source_file": "", "source_row": "d"}
     if not any(name.startswith("source_") and name in _OURS for name in table.column_names):

@@ -43,7 +43,7 @@ def chosen(run: Run, wanted: Sequence[int | str] | None) -> Chosen:
 
 
 def _number(wanted: int | str, topics: Sequence[Mapping[str, Any]]) -> int:
-    """Of the topic with this number or title, or else the only title that has these words."""
+    """The number of the topic with this number or title, or of the one with these words."""
     if not isinstance(wanted, str) or re.fullmatch(r"-?\d+", wanted):
         return int(wanted) if isinstance(wanted, str) else wanted
     titles = {topic["topic"]: title_of(topic) for topic in topics}

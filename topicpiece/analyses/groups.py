@@ -46,7 +46,7 @@ class Groups:
 
     @property
     def called(self) -> str:
-        """For a caption: decades made from a column `year` are not years."""
+        """The name for a caption, with the period: decades of a column `year` are not years."""
         is_plain = self.period in (None, self.name.lower())
         return self.name if is_plain else f"{self.name} (per {self.period})"
 
@@ -54,7 +54,7 @@ class Groups:
 def groups_of(
     columns: Columns, name: str, period: str | None = None, date_format: str | None = None
 ) -> Groups:
-    """A column of dates gives periods unless `period` is "none"."""
+    """The groups that a column makes: periods if it has dates, unless `period` is "none"."""
     if period not in (None, "none", *PERIODS):
         raise InputError(f"Unknown period {period!r}. Choose from none, {', '.join(PERIODS)}.")
     values = categories(columns, name)
@@ -69,7 +69,8 @@ def groups_of(
         )
     distinct, members = strings.numbered(values)
     labels = distinct.to_pylist()
-    labels += [BLANK] * (values.null_count > 0 and BLANK not in labels)
+    if values.null_count and BLANK not in labels:
+        labels.append(BLANK)
     order = sorted(range(len(labels)), key=lambda group: _natural(labels[group]))
     places = np.argsort(order).astype(np.int32)
     if values.null_count:
@@ -80,7 +81,10 @@ def groups_of(
 def groupings_of(
     columns: Columns, names: Sequence[str], period: str | None, date_format: str | None
 ) -> list[Groups]:
-    """The two date options are for the first column of dates, or else the first that they fit."""
+    """Each column's groups.
+
+    The two date options are for the first column of dates, or else the first that they fit.
+    """
     names, made, errors = list(dict.fromkeys(names)), {}, []
     if period or date_format:
         spelt = [n for n in names if not date_format and holds_dates(categories(columns, n), n)]

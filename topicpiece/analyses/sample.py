@@ -66,7 +66,7 @@ class Sample:
         return columns, names[0]
 
     def weights(self, given: Any) -> tuple[np.ndarray | None, str | None]:
-        """One for each document, and their name."""
+        """A weight for each document, and the weights' name."""
         if given is None:
             return None, None
         if isinstance(given, str) and given == "length" and given not in self.columns:
@@ -87,7 +87,7 @@ class Sample:
 
 
 def sample_of(run: Run, documents: Any = None) -> Sample:
-    """`documents` is a file, a DataFrame or an array, with a column for each topic."""
+    """The run's own sample, or that in a file, DataFrame or array with a column a topic."""
     own, corpus = run.recoverer.document_topic, run.data.corpus
     if documents is None:
         return Sample(own, run.columns, corpus)
@@ -133,7 +133,7 @@ def _shares(frame: pd.DataFrame, source: str) -> np.ndarray:
 
 
 def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run) -> bool:
-    """All that a table from transform says of its run. Some rows are enough to tell."""
+    """Whether some rows' main labels are this run's. A table says no more of its run."""
     rows = np.arange(0, len(shares), len(shares) // _LOOKED_AT + 1)
     shares, labels = mapped.take(shares, rows), [None] * len(rows)
     if "main_label" in columns:
@@ -145,7 +145,7 @@ def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run) -> bool:
 
 
 def _read(path: Path, names: list[str]) -> pa.Table:
-    """In any format, since the user may have added columns in a spreadsheet."""
+    """The table in a file of any format: the user may have added columns in a spreadsheet."""
     with explained(path):
         path.stat()
         if suffix(path) not in TABLES:

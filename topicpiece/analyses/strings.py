@@ -16,7 +16,7 @@ Change = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 
 
 def changed(values: pa.ChunkedArray, change: Change) -> pa.ChunkedArray:
-    """`change` treats each value by itself, so it sees a block's repeats only once."""
+    """The values after `change`, which treats each by itself and sees a block's repeats once."""
 
     def one(part: pa.ChunkedArray) -> pa.ChunkedArray:
         coded = part.combine_chunks().dictionary_encode(null_encoding="encode")
@@ -48,7 +48,7 @@ def numbers_of(values: pa.ChunkedArray, name: str, cure: str = "") -> tuple[np.n
 
 
 def spread(values: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
-    """Of those that are not null, up to `most` at even steps."""
+    """Up to `most` of the values that are not null, at even steps."""
     step, seen, found = (len(values) - values.null_count) // most + 1, 0, []
     for part in map(pc.drop_null, cells_of(values)):
         found += part.take(np.arange(-seen % step, len(part), step)).chunks

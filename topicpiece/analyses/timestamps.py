@@ -19,7 +19,7 @@ _DOT_NET_NEVER = -6.2e13  # its least date, in the year 1, stands for none
 
 
 def respelled(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Those of EXIF, of .NET's JSON and of bare digits. Other values stay as they are."""
+    """The values, with timestamps of EXIF, .NET's JSON and bare digits written as usual."""
     floats = pc.if_else(pc.match_substring_regex(values, _COMPACT_FLOAT), values, None)
     digits = floats.cast(pa.float64()).cast(pa.int64(), safe=False).cast(values.type)
     values = pc.replace_substring_regex(pc.coalesce(digits, values), _COMPACT, r"\1")
@@ -29,14 +29,14 @@ def respelled(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def without_hours(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """2020011310 could be a Unix time too, so the whole column must have this form."""
+    """The values less their hours, if all look like 2020011310. One could be a Unix time."""
     if not strings.all_match(values, _HOURLY):
         return values
     return strings.changed(values, lambda some: pc.replace_substring_regex(some, _HOURLY, r"\1"))
 
 
 def _dot_net_days(values: pa.ChunkedArray) -> pa.Array:
-    """The milliseconds count in UTC, and the offset gives the day where it was written."""
+    """Each value's day where it was written: its milliseconds in UTC, plus its offset."""
     parts = values.to_pandas().str.extract(_DOT_NET)
     count, hours, minutes = (parts[part].astype(float) for part in parts)
     offset = (60 * hours + minutes.where(hours >= 0, -minutes)).fillna(0)

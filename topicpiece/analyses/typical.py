@@ -84,7 +84,7 @@ def _ranked(
 
 
 def _distinct(ranked: Iterator[tuple[int, list[int]]]) -> Iterator[int]:
-    """Cleaned words are compared, so case, numbers, links and rare names make no difference."""
+    """The rows without near copies. Case, numbers, links and rare names make no difference."""
     seen: list[set[tuple[int, int]]] = []
     for row, words in ranked:
         pairs = set(pairwise(words if words[1:] else words * 2))

@@ -94,7 +94,7 @@ class WordPairs:
         return total, singles, pairs
 
     def pair_npmi(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Tensor:
-        """Shape (distinct pairs,)."""
+        """Each distinct pair's NPMI."""
         together = pairs[:-1]
         p_first, p_second = singles.double()[self.ends.to(singles.device)] / total
         joint = together.double() / total + EPSILON
@@ -115,7 +115,7 @@ class WordPairs:
         return torch.where(real.any(1), torch.where(real, table, 0).sum(1) / real.sum(1), worst)
 
     def npmi(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Tensor:
-        """Shape (topics,)."""
+        """Each topic's NPMI."""
         return self.means(self.by_topic(self.pair_npmi(total, singles, pairs)))
 
     def missing(self, singles: Tensor) -> list[str]:

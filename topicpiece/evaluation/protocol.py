@@ -14,7 +14,10 @@ BEST_TOPICS = 50
 def best_first(
     topics: Sequence[Sequence[str]], scores: Sequence[float], top_words: int | None = SCORED_WORDS
 ) -> list[int]:
-    """A few words score high more easily than ten, so topics that are short of words come last."""
+    """The topics' places, by falling score.
+
+    A few words score high more easily than ten, so topics that are short of words come last.
+    """
     full = top_words or SCORED_WORDS
     return sorted(range(len(topics)), key=lambda k: (len(topics[k]) < full, -scores[k]))
 

@@ -10,7 +10,7 @@ SCORED_WORDS = 10  # the paper's |r|
 
 
 def checked_lists(lists: Iterable[Sequence[str]], kind: str) -> Iterator[Sequence[str]]:
-    """A string is a sequence too, and would be scored letter by letter without this check."""
+    """The same lists. A string among them is an error: it would be scored letter by letter."""
     for words in lists:
         if isinstance(words, str):
             raise InputError(f"Each {kind} must be a list of words, not a string: split it first.")

@@ -39,7 +39,7 @@ class Figure(mpl_figure.Figure):
             warnings.warn(advice(lacking), TopicWarning, stacklevel=2)
 
     def _repr_png_(self) -> bytes:
-        """A notebook shows only pyplot's figures by itself."""
+        """The figure as a PNG, since a notebook shows only pyplot's figures by itself."""
         self.savefig(stream := io.BytesIO(), format="png")
         return stream.getvalue()
 

@@ -36,7 +36,7 @@ _BREAKS = re.compile(r"(?<=[^\s_/:\[][_/:\[])(?=\S)|(?<=[a-z]-)(?=[a-z])")
 
 
 def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], headed: int) -> str:
-    """`cells` begin with the header. The first `headed` columns become lines above their rows."""
+    """LaTeX for `cells`, header first. The first `headed` columns become lines above rows."""
     headings = [" ".join(row[:headed]) for row in cells[1:]]
     header, *rows = cells = [row[headed:] for row in cells]
     right, columns = right[headed:], list(zip(*cells, strict=True))
@@ -69,8 +69,10 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
     body = "\n\\par\\medskip\n".join(parts)
     if size.name:
         body = f"{{\\{size.name}\\setlength{{\\tabcolsep}}{{{size.gap}pt}}%\n{body}}}"
-    note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX.\n"
-    return f"% {title}\n{note * (not body.isascii())}{body}\n"
+    if not body.isascii():
+        note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
+        body = f"{note}\n{body}"
+    return f"% {title}\n{body}\n"
 
 
 def _fitted(
@@ -97,7 +99,7 @@ def _lines(text: str, width: float) -> int:
 
 
 def _shared(room: float, least: Sequence[float], wanted: Sequence[float]) -> list[float]:
-    """What is left of the room goes to the columns by what they lack."""
+    """The columns' widths. What is left of the room goes to them by what they lack."""
     part = min(max(room - sum(least), 0) / max(sum(wanted) - sum(least), 1e-9), 1)
     pairs = zip(least, wanted, strict=True)
     return [whole if part == 1 else some + part * (whole - some) for some, whole in pairs]
@@ -125,7 +127,7 @@ def _breakable(text: str) -> str:
 
 
 def _width(text: str) -> float:
-    """A little over what Computer Modern needs."""
+    """The text's width: a little over what Computer Modern needs."""
     return 0.3 + sum(map(_letter, text)) + 0.9 * text.startswith("-")
 
 

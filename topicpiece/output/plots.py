@@ -60,14 +60,14 @@ def points(axes: Any, names: Sequence[str], every: Mapping[str, Series]) -> None
 
 
 def height_of(names: Sequence[str], series: int = 1) -> float:
-    """Of axes for `points`, in inches."""
+    """The height of axes for `points`, in inches."""
     breaks = np.array([0, *(name.count("\n") for name in names)])
     between = 0.2 + 0.07 * (breaks[1:] + breaks[:-1]).max()
     return float(1.1 + len(names) * max(between, 0.11 * series))
 
 
 def fitted(names: Sequence[str], width: int = _NAME_WIDTH) -> list[str]:
-    """In up to two lines. A longer name loses its middle, unless that is what tells it apart."""
+    """The names in up to two lines. A longer one loses its middle, unless that tells it apart."""
     short = [n if len(n) < 2 * width else f"{n[: width - 4]}…{n[4 - width :]}" for n in names]
     return [
         textwrap.fill(cut if short.count(cut) == 1 else name, width)

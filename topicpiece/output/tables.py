@@ -70,7 +70,7 @@ class Table:
         return tabular(_one_line(self.title), self._cells(), right, self.headed)
 
     def as_arrow(self) -> pa.Table:
-        """Unrounded, with a column of its own for each deviation."""
+        """The table unrounded, with a column of its own for each deviation."""
         if self.data:
             return self.data.as_arrow()
         names, arrays = [], []

@@ -17,7 +17,7 @@ _NUMBERS = ("estimate", "std_error", "low", "high", "p_value")
 def effects_of(
     run: Run, formula: str | None, cluster: str | None, date_format: str | None
 ) -> dict[str, Any] | None:
-    """Without a formula, those that the model learned, unless its columns are private."""
+    """The formula's effects, or else those that the model learned, unless they are private."""
     record = run.model.record
     learned = record.settings.data.keep_text and run.model.network.metadata_effects() is not None
     if not (formula or learned):

@@ -55,7 +55,8 @@ def groupings(
     elif run.model.record.settings.data.keep_text:
         found = _found(run, notes)
     else:  # where the texts are private, any column may tell who wrote them
-        notes += [_NO_COLUMNS] * any(_is_grouping(run.columns, name) for name in run.columns)
+        if any(_is_grouping(run.columns, name) for name in run.columns):
+            notes.append(_NO_COLUMNS)
         return []
     theta = run.recoverer.document_topic
     spare = None if by else _SPARE_SHARES // theta.size
@@ -91,14 +92,18 @@ def _further(found: list[Groups]) -> Iterator[list[Groups]]:
 
 
 def _period(groups: Groups) -> str | None:
-    first = groups.starts and (groups.starts[0], groups.labels[0])
-    return next((p for p in PERIODS if first and period_of(first[0], p) == first), None)
+    if not groups.starts:
+        return None
+    first = groups.starts[0], groups.labels[0]
+    return next((p for p in PERIODS if period_of(first[0], p) == first), None)
 
 
 def _longer(groups: Groups) -> Iterator[Groups]:
-    """A week lies across two months, so weeks make no longer periods."""
-    own = _period(groups) or "week"
-    for period in PERIODS[PERIODS.index(own) + 1 :] * (own != "week"):
+    """The same dates by each longer period. Weeks have none, since one lies across two months."""
+    own = _period(groups)
+    if own is None or own == "week":
+        return
+    for period in PERIODS[PERIODS.index(own) + 1 :]:
         found = [period_of(start, period) for start in groups.starts or ()]
         numbers = {item: number for number, item in enumerate(dict.fromkeys(found))}
         if 2 < len(numbers) < len(found):
@@ -108,7 +113,7 @@ def _longer(groups: Groups) -> Iterator[Groups]:
 
 
 def _found(run: Run, notes: list[str]) -> list[Groups]:
-    """Periods first. A column of dates that cannot be read adds a note."""
+    """The groups of each column that has some, periods first. Unreadable dates add a note."""
     found = []
     for name in (name for name in run.columns if _is_grouping(run.columns, name)):
         with warnings.catch_warnings():
@@ -146,7 +151,7 @@ def _is_grouping(columns: Columns, name: str) -> bool:
 def _view(
     run: Run, groups: Groups, lines: list[Groups], cluster: str | None, room: int
 ) -> dict[str, Any]:
-    """If there are more groups than `room`, each topic keeps those in which it is highest."""
+    """One chart's data. Of more groups than `room`, each topic keeps its highest."""
     both, parts = crossed([groups, *lines])
     found = mean_shares(run.recoverer.document_topic, run.columns, both, cluster)
     shares, margins, held, kept = found.shares, found.margins, np.arange(len(found.labels)), None

@@ -45,7 +45,7 @@ class Grower:
         return replace(self._untrained(len(network.topic_token())), network=network.eval())
 
     def shares(self, model: Model) -> list[float]:
-        """Each new topic's share, on the old ones' scale: its sum over the old documents' number."""
+        """Each new topic's share, on the old ones' scale: its sum divided by the old texts."""
         first = len(self._growth.old_shares)
         new = self._data.between(first, len(self._data.corpus))
         blocks = mapped.blocks_of(document_topic(model, new, self._device))

@@ -54,13 +54,13 @@ class Group:
 
     @property
     def corpus(self) -> str:
-        """The same for groups whose NPMI is counted on the same words of the same texts."""
+        """A key that groups share if their NPMI is counted on the same words and texts."""
         counted = self.members[0].results.metrics["corpus"]
         return f"{counted['documents']} {counted['words']} {self._vocabulary['words']}"
 
     @property
     def tokens(self) -> str:
-        """The same for groups whose perplexity is of the same tokens."""
+        """A key that groups share if their perplexity is of the same tokens."""
         return f"{self._vocabulary['words']} {self._vocabulary['tokens']}"
 
     def differences(self, other: Group) -> set[str]:

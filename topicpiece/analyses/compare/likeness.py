@@ -87,9 +87,7 @@ class Likeness:
                     rows.append([group.label, member.seed, number, values[k], npmi, words])
         styles = {"seed": "d", "topic": "d", "stability": ".2f", "NPMI": ".3f", "words": ""}
         columns = [GROUP, *(Column(name, style) for name, style in styles.items())]
-        title = (
-            "Stability: the share of a topic's first 10 words that its partner has in other fits"
-        )
+        title = "The share of a topic's first 10 words that its partner has in other fits"
         return Table("stability", title, columns, rows)
 
     def pairs(self) -> dict[str, list[tuple[float, float]]]:

@@ -51,7 +51,7 @@ def spread(group: Group, key: str) -> Spread | None:
 
 
 def apart(table: Table, names: Collection[str], bases: Sequence[str], noun: str) -> Table:
-    """Divide these columns by what each row's figure is counted on, where that differs."""
+    """The table with each named column in several, one for each base that its rows count on."""
     numbers = {base: number for number, base in enumerate(dict.fromkeys(bases), 1)}
     places: list[tuple[int, str | None]] = []
     for place, column in enumerate(table.columns):
@@ -151,7 +151,10 @@ def recoveries(groups: Sequence[Group], checks: Checks) -> Table:
 
 
 def _by_corpus(table: Table, owners: Sequence[Group], checks: Checks) -> Table:
-    """A reference's texts are cut down to each run's words. A stored one is the same for all."""
+    """The table with each coherence in a column for each corpus.
+
+    A reference's texts are cut down to each run's words. A stored one is the same for all.
+    """
     names = ["NPMI", "best-50 NPMI", "C_V", "UMass"]
     if isinstance(checks.reference, Documents):
         names += ["reference NPMI", "reference best-50 NPMI"]

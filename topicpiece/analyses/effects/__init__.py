@@ -82,8 +82,11 @@ def effects(
     if not refits:
         warn_of_weak(shown)
 
-    basis = f"{len(fitted.design.rows):,} documents" + f", weighted by {weights}" * bool(weights)
-    basis += f", in {fitted.clusters:,} clusters by {cluster}" * bool(cluster)
+    basis = f"{len(fitted.design.rows):,} documents"
+    if weights:
+        basis += f", weighted by {weights}"
+    if cluster:
+        basis += f", in {fitted.clusters:,} clusters by {cluster}"
     held = f"hold the variation of {refits} refits" if refits else "take the topics as given"
     basis = f"Shares on {formula.strip(' ~')}; {basis}. {100 * confidence:g}% intervals {held}"
     title = f"{basis}. P-values are adjusted across {sample.shares.shape[1]} topics"
@@ -158,7 +161,8 @@ def _notes(design: Design) -> str:
 def _check(names: list[str], found: Estimates, cluster: str | None) -> None:
     def listed(mask: np.ndarray) -> str:
         some = np.array(names, object)[mask].tolist()
-        return ", ".join(some[:5]) + f" and {len(some) - 5:,} more" * (len(some) > 5)
+        more = f" and {len(some) - 5:,} more" if len(some) > 5 else ""
+        return ", ".join(some[:5]) + more
 
     collinear, freedom = np.isnan(found.estimate[:, 0]), np.fmax.reduce(found.freedom, 1)
     unit, notes = f"cluster of {cluster!r}" if cluster else "document", []

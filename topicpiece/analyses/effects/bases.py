@@ -29,7 +29,7 @@ def scale(values: np.ndarray, counts: np.ndarray) -> Function:
 
 
 def poly(values: np.ndarray, counts: np.ndarray, degree: int = 1) -> Function:
-    """Orthonormal over the documents, by the recurrence of three terms."""
+    """Polynomials that are orthonormal over the documents, by the recurrence of three terms."""
     steps: list[tuple[float, float]] = []
     before, now, norms = np.zeros(len(values)), np.ones(len(values)), [1.0 * counts.sum()]
     for _ in range(degree):
@@ -56,7 +56,7 @@ def bs(values: np.ndarray, counts: np.ndarray, **options: Any) -> Function:
 
 
 def cr(values: np.ndarray, counts: np.ndarray, **options: Any) -> Function:
-    """Centred on the documents."""
+    """A natural cubic spline, centred on the documents."""
     if "df" in options and "knots" not in options:
         steps = np.linspace(0, 1, options.pop("df") + 1)[1:-1]
         options["knots"] = np.quantile(np.unique(values), steps).tolist()

@@ -39,15 +39,16 @@ class Basis:
         return called(self.factor.node) in CURVES
 
     def of(self, rows: np.ndarray) -> np.ndarray:
-        """For these documents."""
+        """The basis' values, with a row for each of these documents."""
         codes, places = np.unique(self.variable.codes[rows], return_inverse=True)
         return self.at(self.variable.values[codes]).T[:, places].T
 
     def name(self, place: int, reduced: bool) -> str:
-        """As formulaic and statsmodels spell it."""
+        """A column's name, as formulaic and statsmodels spell it."""
         if self.levels:
-            return f"{self.factor.text}[{'T.' * reduced}{self.levels[place]}]"
-        return self.factor.text + f"[{place + 1}]" * (self.width > 1)
+            prefix = "T." if reduced else ""
+            return f"{self.factor.text}[{prefix}{self.levels[place]}]"
+        return f"{self.factor.text}[{place + 1}]" if self.width > 1 else self.factor.text
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Design:
         return list(dict.fromkeys(basis.variable for basis in self.bases))
 
     def matrix(self, rows: np.ndarray, without: Container[Basis] = ()) -> np.ndarray:
-        """For these documents."""
+        """The design's rows for these documents."""
         tables = {basis: basis.of(rows) for basis in self.bases if basis not in without}
         return self._multiplied(tables, len(rows))
 
@@ -78,7 +79,7 @@ class Design:
         return self._multiplied(fixed, len(next(iter(held.values())))) * (sums / total)
 
     def _multiplied(self, tables: Mapping[Basis, np.ndarray], size: int) -> np.ndarray:
-        """A basis without a table counts as 1."""
+        """Each column's product of its bases. A basis without a table counts as 1."""
         found = np.ones((size, len(self.names)), order="F")
         for column, parts in zip(found.T, self.products, strict=True):
             for basis, place in parts:
@@ -90,7 +91,7 @@ class Design:
 def design_of(
     formula: Formula, columns: Columns, usable: np.ndarray, date_format: str | None
 ) -> Design:
-    """`usable` is a mask of the documents."""
+    """The design of these terms, over the documents in the mask `usable` that have values."""
     read: dict[tuple[str, bool, str | None], Variable] = {}
     keys = [(factor.column, factor.as_category, factor.period) for factor in formula.factors]
     for name, as_category, period in dict.fromkeys(keys):
@@ -119,7 +120,7 @@ def _basis(factor: Factor, variable: Variable) -> Basis:
         if first not in levels:
             raise InputError(
                 f"The reference {first!r} is not a value of {variable.name!r}. Choose from "
-                f"{', '.join(map(repr, levels[:20]))}{' ...' * (len(levels) > 20)}."
+                f"{', '.join(map(repr, levels[:20]))}{' ...' if len(levels) > 20 else ''}."
             )
         levels.sort(key=lambda level: level != first)
         at = partial(_indicators, levels)
@@ -141,7 +142,10 @@ def _indicators(levels: Sequence[str], labels: np.ndarray) -> np.ndarray:
 def _columns(
     formula: Formula, bases: list[Basis]
 ) -> tuple[list[str], list[list[tuple[Basis, int]]]]:
-    """formulaic says, from stand-ins, where a category must lose its reference."""
+    """The design's names and columns.
+
+    formulaic says, from stand-ins, where a category must lose its reference.
+    """
     stand_ins = {
         f"f{n}": pd.Categorical([0, 1]) if b.levels else [0.0, 1] for n, b in enumerate(bases)
     }

@@ -103,7 +103,7 @@ def trend_figure(
             )
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.set_xlabel(along.name, parse_math=False)
-        axes.set_ylabel("expected share" * (number % 3 == 0))
+        axes.set_ylabel("expected share" if number % 3 == 0 else "")
     if by and not any(
         {along, fitted.variable(by)} <= {b.variable for b in t} for t in fitted.design.terms
     ):

@@ -150,9 +150,9 @@ class Effects:
 def _cells(
     design: Design, clusters: np.ndarray | None, weights: np.ndarray | None
 ) -> tuple[Cells, dict[int, int]]:
-    """Documents of one cluster with the same values count only through their mean.
+    """The cells in the order that `Regression` wants, and the number of clusters of each size.
 
-    They come in the order that `Regression` wants, with the number of clusters of each size.
+    A cell has one cluster's documents with the same values, which count only through their mean.
     """
     rows = design.rows
     if clusters is None:

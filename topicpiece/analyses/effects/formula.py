@@ -74,7 +74,7 @@ def column_named(name: str, columns: Collection[str]) -> str:
 
 
 def _aliased(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
-    """A name such as `Party name` or `class` needs no quotes: it becomes one like _0_."""
+    """The formula with aliases like _0_ for names such as `Party name`, and those names."""
     odd = [c for c in columns if c[:1].isalpha() and (not c.isidentifier() or keyword.iskeyword(c))]
     odd = [name for name in odd if not re.search(r"[+*:]", name)]  # which may be meant as a sum
     bare = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
@@ -84,7 +84,8 @@ def _aliased(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
         if match["text"]:
             return match[0]
         name = column_named(match["ticks"] or match["q"] or match[0], columns)
-        aliases.extend([name] * (name not in aliases))
+        if name not in aliases:
+            aliases.append(name)
         return f"_{aliases.index(name)}_"
 
     return re.sub(rf"{_QUOTED}|(?<!\w)(?i:{bare})(?!\w)", alias, text), aliases

@@ -33,7 +33,7 @@ def effects_table(
 
 
 def _difference(value: float) -> str:
-    """A slope for a small unit must not look like none."""
+    """The number as text, with enough digits that a small slope does not look like none."""
     return f"{value:.4f}" if abs(value) >= 1e-4 or value == 0 else f"{value:.1e}"
 
 

@@ -35,7 +35,7 @@ class Variable:
     codes: np.ndarray  # each document's place among them, or -1
 
     def among(self, rows: np.ndarray) -> Variable:
-        """Other documents get the code -1, and the values that only they have are gone."""
+        """A copy in which other documents have the code -1, without the values only they have."""
         used = counted(self.codes[rows]) > 0
         present = np.flatnonzero(used)
         if len(present) < 2:
@@ -60,7 +60,7 @@ class Variable:
 
 
 def measured(column: pa.ChunkedArray, name: str, date_format: str | None) -> Variable:
-    """By what the column holds."""
+    """The column as a variable of the kind that its values have."""
     values = categories({name: column}, name)
     numeric = share_of_numbers(strings.spread(values, _LOOKED_AT))
     compact = strings.all_match(values, r"^(\d{8}|\D*)$")  # 20200315
@@ -116,7 +116,7 @@ def _have_format(values: pa.ChunkedArray, date_format: str) -> bool:
 
 
 def _numbered(name: str, kind: Kind, numbers: np.ndarray, places: np.ndarray) -> Variable:
-    """`places` are the documents' among `numbers`."""
+    """A variable in which each document has the value at its place among `numbers`."""
     values = np.unique(numbers[~np.isnan(numbers)])
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(values, numbers))
     return Variable(name, kind, values, codes.astype(np.int32)[places])

@@ -20,7 +20,7 @@ class Reference(Protocol):
 
     @property
     def window(self) -> int | None:
-        """None if it is not known."""
+        """The words in a window, or None if that is not known."""
 
     def score(self, table: WordPairs, device: torch.device) -> Coherence: ...
 

@@ -61,7 +61,7 @@ class CountedReference:
             ) from error
 
     def for_words(self, words: Sequence[str]) -> CountedReference:
-        """With a run's spellings of the terms that it was counted without, such as "covid-19"."""
+        """A copy with a run's spellings of terms it was counted without, such as "covid-19"."""
         places, wanted = {word: n for n, word in enumerate(self.words)}, set(words)
         words_of, other = self.cleaner.splitter(), copy.copy(self)
         other.words, other._numbers = list(self.words), list(range(len(self.words)))
@@ -156,6 +156,6 @@ def _count_band(
 
 
 def _slots(one: Tensor, other: Tensor) -> Tensor:
-    """A word with itself gets another pair's slot, but never shares a window with itself."""
+    """Each pair's slot. A word with itself gets another pair's, but is never counted."""
     high = torch.maximum(one, other).long()
     return (high * (high - 1) >> 1) + torch.minimum(one, other)

@@ -52,7 +52,7 @@ function leftOut() {
 
 function showChoice({ curve, topics }) {
   const caption =
-    "Four fits on samples at each number. The score is their stability plus their NPMI by whole documents. The marked number is the smallest peak that is nearly the highest. A later peak is a finer division that the texts support too.";
+    "Four fits on samples at each number. The score is their stability, less the part of topics that repeat another, plus their NPMI by whole documents. The marked number is the smallest peak that is nearly the highest. A later peak is a finer division that the texts support too.";
   const names = { score: "score", stability: "stability", npmi: "NPMI" };
   const axes = { across: "topics", up: "score", log: true, mark: topics };
   curves("choice", { title: "The number of topics", caption }, curve, "topics", names, axes);
