@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -22,7 +23,7 @@ from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.models.prodlda import ProdLDA
-from topicpiece.models.start import start
+from topicpiece.settings import Settings
 from topicpiece.support.devices import CPU
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.network import Sizes
@@ -99,7 +100,11 @@ def _batches(counts: sparse.csr_array, size: int, rng: np.random.Generator) -> I
 def _ours(counts: sparse.csr_array, case: Case, rng: np.random.Generator) -> Learner:
     documents, words = counts.shape
     network = ProdLDA(Sizes(words, TOPICS), case.units, 1, case.dropout)
-    start(network, counts, None, rng.permutation(documents), case.clustered, case.seed, CPU)
+    keys = {"trainer.start": "clusters" if case.clustered else "random", "seed": case.seed}
+    job = SimpleNamespace(
+        counts=counts, embeddings=None, settings=Settings.from_keys(keys), device=CPU
+    )
+    network.initialize_from(job, rng.permutation(documents))
     network.kernel = cpu_kernel(case.batch, words, torch.float32)
     adam = torch.optim.Adam(network.parameters(), case.rate, (case.momentum, 0.99), fused=True)
 

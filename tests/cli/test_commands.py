@@ -30,7 +30,7 @@ def test_help_imports_nothing_heavy(command):
 
 def test_the_run_folder_keeps_its_contract(run_folder, planted):
     record, topics = read(run_folder, "run.json"), read(run_folder, "topics.json")
-    assert (record["format_version"], record["seed"]) == (1, 0)
+    assert (record["format_version"], record["seed"]) == (2, 0)
     assert record["settings"]["model"]["topics"] == 4
     assert [(t["topic"], t["label"], len(t["words"])) for t in topics] == [
         (k, None, 25) for k in range(4)

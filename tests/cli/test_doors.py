@@ -1,5 +1,6 @@
 """What the three doors share, and what each says its own way."""
 
+import argparse
 import io
 import itertools
 import json
@@ -10,16 +11,29 @@ from typing import Annotated
 
 import pytest
 
-from tests.released.surface import flags
 from topicpiece import TopicModel
 from topicpiece.analyses import ANALYSES
 from topicpiece.analyses.finding import Finding
+from topicpiece.cli.parser import build_parser
 from topicpiece.output.tables import Column, Table
 from topicpiece.pipeline import publish
 from topicpiece.settings import Settings
 from topicpiece.support import console, progress
 from topicpiece.support.options import About
 from topicpiece.support.spelling import spelled, through
+
+
+def flags(parser=None, command=""):
+    """How many values each takes."""
+    parser, found = parser or build_parser(), {}
+    parser.complete()
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, inner in action.choices.items():
+                found |= flags(inner, f"{command}{name} ")
+        for flag in action.option_strings:
+            found[command + flag] = action.nargs
+    return found
 
 
 def test_help_fits_a_screen_and_help_all_has_every_flag(cli, monkeypatch):

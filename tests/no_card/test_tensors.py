@@ -9,6 +9,7 @@ import weakref
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -27,10 +28,9 @@ from topicpiece.kernels import consensus
 from topicpiece.kernels.decoder import Kernel
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import CountLayer
-from topicpiece.models.start import start
 from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
-from topicpiece.settings import MEANS
+from topicpiece.settings import MEANS, Settings
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.em import expected_counts
 
@@ -62,7 +62,9 @@ def batch(device, padded=False):
 def starting(device):
     model = network(device)
     model.to = lambda device: model  # it is there, and a fake parameter cannot be moved
-    start(model, counts(), vectors(), np.arange(DOCUMENTS), True, 0, device)
+    settings = Settings.from_keys({"trainer.start": "clusters"})
+    job = SimpleNamespace(counts=counts(), embeddings=vectors(), settings=settings, device=device)
+    model.initialize_from(job, np.arange(DOCUMENTS))
     return model.beta
 
 

@@ -38,7 +38,7 @@ def project(request, made, tmp_path, monkeypatch):
         for path in root.glob("runs/*/run.json"):
             record = json.loads(path.read_text())
             del record["origin"]
-            path.write_text(json.dumps(record))
+            path.write_text(json.dumps(record | {"format_version": 1}))
     return root
 
 

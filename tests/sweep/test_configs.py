@@ -129,7 +129,7 @@ def test_a_config_files_option_serves_only_the_models_that_read_it():
     config = composed("model=auto")
     config.model.dropout = 0.4
     assert job_request(config, ["model"]).settings.model.name == "admixture"
-    with pytest.raises(InputError, match=r"Add model\.name=prodlda"):
+    with pytest.raises(InputError, match=r"Add model=.prodlda"):
         job_request(config, ["model", "model.dropout"])
 
 

@@ -10,15 +10,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from scipy import sparse, special
 
 from topicpiece.analyses.cells import Cells, counted, paired, rows_where, with_shares
+from topicpiece.analyses.effects.regression import group_means
 from topicpiece.analyses.finding import (
     Chosen,
     Confidence,
     Finding,
     Topics,
     chosen,
+    panels,
     title_of,
     warn_of_weak,
 )
@@ -31,21 +32,22 @@ from topicpiece.analyses.groups import (
     groupings_of,
     split_columns,
 )
-from topicpiece.analyses.prevalence_figure import draw
 from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
+from topicpiece.output import plots
 from topicpiece.output.tables import Column, Table
 from topicpiece.settings import CONFIDENCE
-from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
 
 if TYPE_CHECKING:
+    from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
 _MOST_CELLS = 20_000_000  # groups times topics
 _FEWEST_RECORDS = 5  # in a typical group
+_MOST_POINTS = 40  # in a panel
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def prevalence(
         )
     warn_of_weak(shown)
     given = found, groupings, parts[found.groups], shown
-    return Finding(partial(_table, *given), partial(draw, *given))
+    return Finding(partial(_table, *given), partial(_figure, *given))
 
 
 def mean_shares(
@@ -131,13 +133,10 @@ def mean_shares(
     confidence: float = CONFIDENCE,
     weights: np.ndarray | None = None,
 ) -> Prevalence:
-    """With G clusters in a group of weight n, and each cluster's weighted sum of deviations e:
+    """Each group's mean shares, with the clustered errors that `effects` has.
 
-        variance = G / (G - 1) * sum(e^2) / n^2
-
-    and the interval is Student's with G - 1 degrees of freedom. Without `cluster`, each document
-    is its own, which gives the usual interval; but paragraphs cluster by their record, where the
-    groups have enough records for that.
+    Without `cluster`, each document is its own, which gives Student's usual interval; but
+    paragraphs cluster by their record, where the groups have enough records for that.
     """
     if not 0 < confidence < 1:
         raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
@@ -158,43 +157,21 @@ def mean_shares(
         found = counted(members[clustered.firsts(slice(None))])
         if cluster or np.median(found) >= _FEWEST_RECORDS:
             cells, counts, cluster = clustered, found, name
-    cells = cells or Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
-    totals, shares, squares = _sums(document_topic, cells, members, len(present))
-    freedom = np.where(counts > 1, counts - 1, np.nan)
-    scale = special.stdtrit(freedom, (1 + confidence) / 2) * np.sqrt(counts / freedom) / totals
+    if cells is None:
+        cells = Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
+    means = group_means(document_topic, cells, members, len(present))
     return Prevalence(
-        *(groups.name, cluster, confidence, [groups.labels[group] for group in present]),
-        groups.starts and [groups.starts[group] for group in present],
-        *(documents, counts, shares, np.sqrt(squares) * scale[:, None], present),
+        by=groups.name,
+        cluster=cluster,
+        confidence=confidence,
+        labels=[groups.labels[group] for group in present],
+        starts=[groups.starts[group] for group in present] if groups.starts else None,
+        documents=documents,
+        clusters=counts,
+        shares=means.estimate,
+        margins=means.margins(confidence),
+        groups=present,
     )
-
-
-def _sums(
-    document_topic: np.ndarray, cells: Cells, members: np.ndarray, groups: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each group's weight, its mean shares, and its cells' sum of squared deviations.
-
-    The deviations are taken from a first cell's mean, which is near enough to the group's that
-    moving them there loses no digits. So the shares are read once.
-    """
-    topics, seen = document_topic.shape[1], np.zeros(groups, bool)
-    near, sums, squares, crossing = np.zeros((4, groups, topics))
-    totals, weight_squares = np.zeros((2, groups, 1))
-    for some in mapped.blocks(len(cells), 16 * topics):
-        own, first, places = np.unique(members[cells.firsts(some)], True, True)
-        sizes, found = cells.totals(some)[:, None], cells.sums(document_topic, some)
-        new = ~seen[own]
-        near[own[new]], seen[own] = found[first[new]] / sizes[first[new]], True
-        found -= sizes * near[own][places]
-        to_groups = sparse.csr_array((np.ones(len(places)), (places, np.arange(len(places)))))
-        totals[own] += to_groups @ sizes
-        weight_squares[own] += to_groups @ sizes**2
-        sums[own] += to_groups @ found
-        crossing[own] += (to_groups * sizes.T) @ found
-        squares[own] += to_groups @ np.square(found, out=found)
-    moved = sums / totals
-    squares += moved * (moved * weight_squares - 2 * crossing)
-    return totals[:, 0], near + moved, squares.clip(min=0)
 
 
 def _table(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Chosen) -> Table:
@@ -215,3 +192,83 @@ def _table(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Ch
     ]
     columns = [*map(Column, names), *(Column(*item) for item in styles.items())]
     return Table("prevalence", found.caption, columns, rows)
+
+
+def _figure(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Chosen) -> Figure:
+    """A panel a topic: periods are lines with bands, and other groups are points.
+
+    Periods, or else the first column, go along the axis. The other columns make the series.
+    """
+    from matplotlib.ticker import PercentFormatter
+
+    along = next((n for n, groups in enumerate(by) if groups.starts), 0)
+    axis, at, notes = by[along], parts[:, along], [found.caption]
+    series = _series(found, [g for g in by if g is not axis], np.delete(parts, along, 1), notes)
+    size = 1.5 if len(shown) == 1 else 1
+    if axis.starts:
+        figure, every = panels(shown, 4.2 * size, 2.6 * size, columns=3)
+    else:
+        # Each topic has its own highest groups.
+        kept = {place: _highest(found, at, place) for place in shown}
+        counts = np.bincount(at, found.documents).astype(int)
+        names = {
+            place: [
+                f"{name} ({counts[group]:,})"
+                for name, group in zip(
+                    plots.fitted([axis.labels[g] for g in groups]), groups, strict=True
+                )
+            ]
+            for place, groups in kept.items()
+        }
+        height = max(plots.height_of(some, len(series)) for some in names.values())
+        figure, every = panels(shown, 4.8 * size, height, columns=3)
+    for axes, place in zip(every, shown, strict=True):
+        values = np.array([part[:, place] for part in (found.shares, *found.bounds)])
+        if starts := axis.starts:
+            days = np.array(starts)[at]
+            plots.lines(axes, {n: plots.Series(days[r], *values[:, r]) for n, r in series.items()})
+            axes.set_ylim(bottom=0)
+        else:
+            line = np.full(len(axis.labels), -1)
+            line[kept[place]] = range(len(kept[place]))
+            rows = {name: r[line[at[r]] >= 0] for name, r in series.items()}
+            drawn = {name: plots.Series(line[at[r]], *values[:, r]) for name, r in rows.items()}
+            plots.points(axes, names[place], drawn)
+            axes.set_xlim(left=0)
+        (axes.yaxis if starts else axes.xaxis).set_major_formatter(PercentFormatter(1))
+    if not axis.starts and (total := len(set(at))) > _MOST_POINTS:
+        left = total - _MOST_POINTS
+        notes.append(f"The {_MOST_POINTS} highest of {total:,} groups; {left:,} are left out")
+    if single := int((found.clusters == 1).sum()):
+        unit = "cluster" if found.cluster else "document"
+        notes.append(f"No interval where there is one {unit} ({single:,} of {len(at):,})")
+    if undated := int((np.min([groups.members for groups in by], 0) < 0).sum()):
+        notes.append(f"{undated:,} documents with no date are left out")
+    return plots.finish(figure, ". ".join(notes), list(series))
+
+
+def _series(
+    found: Prevalence, by: Sequence[Groups], parts: np.ndarray, notes: list[str]
+) -> dict[str, np.ndarray]:
+    """Each series' rows, by its name. A note says if some are left out."""
+    kinds, kind_of = np.unique(parts, axis=0, return_inverse=True)
+    largest = np.argsort(-np.bincount(kind_of, found.documents), kind="stable")[: plots.MOST_SERIES]
+    if left := len(kinds) - len(largest):
+        named = " and ".join(groups.name for groups in by)
+        notes.append(f"The {len(largest)} largest groups by {named}; {left:,} are left out")
+    return {
+        ", ".join(g.labels[n] for g, n in zip(by, kinds[kind], strict=True)): np.flatnonzero(
+            kind_of == kind
+        )
+        for kind in np.sort(largest)
+    }
+
+
+def _highest(found: Prevalence, at: np.ndarray, place: int) -> np.ndarray:
+    """The groups along the axis in their own order, or the highest if they are too many."""
+    groups, group_of = np.unique(at, return_inverse=True)
+    if len(groups) <= _MOST_POINTS:
+        return groups
+    best = np.zeros(len(groups))
+    np.maximum.at(best, group_of, found.shares[:, place])
+    return groups[np.argsort(-best, kind="stable")[:_MOST_POINTS]]

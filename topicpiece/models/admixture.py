@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
-from topicpiece.datamodules.batches import Batch
+from topicpiece.datamodules import order
+from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
+from topicpiece.kernels import csr
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models import updating
-from topicpiece.models.clusters import Clusters
+from topicpiece.models.clusters import Clusters, Space
 from topicpiece.models.keywords import Keywords
+from topicpiece.models.new_themes import new_centres
+from topicpiece.support import mapped
 from topicpiece.support.options import About
+from topicpiece.training.em import expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
 from topicpiece.training.growth import Growth
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
+from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
 
 _SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
 _EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
 _STEPS = 3  # on a document's shares, in a pass
+_MOST_NEW = 10_000  # documents of an update, among which new themes are sought
+_UPDATE_PASSES = 6
 
 Anchoring = Annotated[float, About("the weight of a document's cluster beside its words", least=0)]
 Background = Annotated[float, About("the weight of what all topics share, beside 1", least=0)]
@@ -99,9 +106,6 @@ class Admixture(Network):
         topics.add(sums, counts, ratios, theta)
         return counts.values @ (ratios * (1 + self.background_weight) / counts.values).log()
 
-    def grown(self, growth: Growth) -> Admixture:
-        return updating.grown(self, growth)
-
     def topic_token(self) -> Tensor:
         """With the tokens' weights taken out again."""
         unweighted = self.topics.token_topic.detach().T / self.topics.token_weight
@@ -143,3 +147,55 @@ class Admixture(Network):
         if lift is not None:
             likeness += lift
         return torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)
+
+    @torch.no_grad()
+    def grown(self, growth: Growth) -> Admixture:
+        """With more documents. The old ones' counts stay, and the new ones' are added."""
+        topics, device = len(self.log_sizes), growth.device
+        random = np.random.default_rng(growth.seed)
+        old_rows = order.sample(growth.old_rows, sample_size(topics), random)
+        rows = np.concatenate([old_rows, order.sample(growth.new_rows, _MOST_NEW, random)])
+        generator = torch.Generator().manual_seed(growth.seed)
+        space = Space.of(growth.counts, growth.embeddings, rows, topics, generator, device)
+        is_new = torch.arange(len(rows), device=device) >= len(old_rows)
+        shares = torch.from_numpy(np.nan_to_num(mapped.take(growth.old_shares, old_rows))).to(
+            device
+        )
+        old_centres = normalize(shares.square().T @ space.points[~is_new])
+        added = new_centres(space.points, is_new, old_centres, generator)
+        found = space.around(torch.cat([old_centres, added]))
+
+        network = cast(Admixture, growth.untrained(topics + len(added)))
+        for name, values in self.state_dict().items():  # for whatever is not found again below
+            network.state_dict()[name][tuple(map(slice, values.shape))] = values
+        network.topics.weigh(growth.counts, self.background_weight)
+        network.to(device)
+        for name in ("salience", "token_directions", "embedding_centre", "embedding_directions"):
+            network.get_buffer(name).copy_(getattr(found, name))
+        network.log_sizes.copy_(found.members.sum(0).log1p())
+        if network.keywords and network.keywords.free > len(added):  # so the old run had a reach
+            network.keywords.find_reach(unit_rows(space.counts, space.salience))
+
+        weights = network.topics.token_weight.unsqueeze(1)
+        before = self._old_counts(growth).to(device)
+        before = pad(before, (0, len(added), 0, len(weights) - len(before))) * weights
+        in_clusters = found.counts.transposed.times(found.members * is_new.unsqueeze(1))
+        network.topics.renew(before + in_clusters * weights)
+        blocks = Blocks(DocumentStore(growth.counts, growth.embeddings, device), growth.new_rows)
+        for _ in range(_UPDATE_PASSES):
+            network.topics.renew(before + expected_counts(network, blocks, "torch")[0])
+        return network.cpu()
+
+    def _old_counts(self, growth: Growth) -> Tensor:
+        """Each token's occurrences in each topic, which a run does not store: it has their shares.
+
+        The least of a topic's is the smoothing, which would otherwise grow with each update.
+        """
+        mixture, rows, shares = self.topics, growth.old_rows, growth.old_shares
+        weights, totals = mixture.token_weight, np.zeros(shares.shape[1], np.float32)
+        for some in mapped.blocks(len(rows), shares[:1].nbytes + csr.row_bytes(growth.counts)):
+            lengths = csr.take(growth.counts, rows[some])[:, : len(weights)] @ weights.numpy()
+            totals += lengths @ np.nan_to_num(mapped.take(shares, rows[some]))
+        totals /= 1 + self.background_weight
+        counted = normalize(mixture.token_topic - mixture.token_topic.amin(0), p=1, dim=0)
+        return counted * torch.from_numpy(totals) / weights.unsqueeze(1)

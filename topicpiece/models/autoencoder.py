@@ -13,23 +13,27 @@ from typing import Annotated
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import normalize, softplus
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels import decoder
 from topicpiece.kernels.choice import cpu_kernel
+from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.clusters import Clusters
 from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits
-from topicpiece.models.start import start
-from topicpiece.support import limits
+from topicpiece.support import limits, mapped
 from topicpiece.support.options import About
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
+from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Autoencoding
 
 Layers = Annotated[int, About("the depth of the encoder", least=1, most=100, shortcut=True)]
 Dropout = Annotated[float, About("on the encoder and the shares", least=0, below=1, shortcut=True)]
 
+_BETA_SIZE = 0.1  # many steps of the optimiser
+_BETA_NOISE = 0.02  # separates clusters that came out the same
 _MOMENTUM = 0.1  # torch's own for batch norm
 _DOCUMENTS = 4096  # that may be encoded at once
 
@@ -82,9 +86,53 @@ class TopicAutoencoder(Network):
         self.register_buffer("logit_mean", torch.zeros(tokens))
         self.register_buffer("logit_variance", torch.ones(tokens))
 
+    @torch.no_grad()
     def initialize_from(self, job: Job, rows: np.ndarray) -> None:
-        clustered = job.settings.trainer.start == "clusters"
-        start(self, job.counts, job.embeddings, rows, clustered, job.settings.seed, job.device)
+        self.to(job.device)
+        topics, vectors = self.beta.shape[1], None
+        rows = np.resize(rows, np.clip(len(rows), topics, sample_size(topics)))
+        if job.embeddings is not None:
+            sample = torch.as_tensor(mapped.take(job.embeddings, rows), device=job.device)
+            vectors = self.from_embeddings.calibrate(sample)
+        if job.settings.trainer.start == "clusters":
+            seed = job.settings.seed
+            found = Clusters.of(job.counts, job.embeddings, rows, topics, seed, job.device)
+            self._start_from(found, vectors)
+
+    def _start_from(self, found: Clusters, vectors: Tensor | None) -> None:
+        """From clusters of documents, the topics are distinct from the first step."""
+        topics, units = self.beta.shape[1], self.posterior.in_features
+        documents, members = (
+            unit_rows(found.counts, found.salience).keeping_transpose(),
+            found.members,
+        )
+        centres = normalize(documents.transposed.times(members), dim=0)
+        sizes = centres.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
+        centres -= centres.mean(1, keepdim=True)
+
+        # The decoder standardises each token, so these sizes only decide how topics rank the
+        # tokens: rare ones, and those that all clusters share, start small.
+        frequency = documents.transposed.offsets.diff().unsqueeze(1)
+        evidence = (frequency / (frequency + topics)).sqrt()
+        self.beta.mul_(_BETA_NOISE / self.beta.abs().max())
+        self.beta.add_(_BETA_SIZE * evidence * centres / sizes)
+
+        # Each cluster's likeness to a document runs down its own lane to the posterior's mean.
+        lanes = torch.eye(topics, units)
+        if units < topics:
+            torch.nn.init.orthogonal_(lanes, generator=torch.Generator().manual_seed(0))
+            # What all topics have in common cancels in the softmax, so it gets no lane.
+            lanes = torch.linalg.qr(lanes - lanes.mean(0)).Q
+        lanes = lanes.to(self.beta.device)
+        if self.reads_counts:
+            self.from_counts.weight.addmm_(centres * found.salience.unsqueeze(1), lanes)
+        if vectors is not None:
+            directions = vectors.T @ members
+            directions /= (vectors @ directions).std(0).clamp(min=1e-9)
+            self.from_embeddings.weight.addmm_(directions, lanes)
+        for layer in self.hidden:
+            layer.get_parameter("weight").add_(lanes.T @ lanes)
+        self.posterior.weight[:topics] += lanes
 
     @contextmanager
     def tuned_for(self, job: Job) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from topicpiece.models.hdp.sources import Evidence
 from topicpiece.models.hdp.start import first_state
 from topicpiece.models.mixture import Mixture
 from topicpiece.training.job import Job
+from topicpiece.training.network import Network
 
 _TINY = 0.1  # of a typical topic's size
 _SAME_SUBJECT = 0.3  # the cosine with an article above which its topics are one
@@ -34,8 +35,8 @@ class Sampler:
 
     state_type: ClassVar[type[State]] = State
 
-    def start(self, network: Mixture, job: Job, rng: np.random.Generator) -> State:
-        topics, alpha = job.settings.model.topics, network.first_alpha
+    def start(self, network: Network, job: Job, rng: np.random.Generator) -> State:
+        topics, alpha = job.settings.model.topics, cast(Mixture, network).first_alpha
         return first_state(self.chain, topics, alpha, job.plan["sweeps"], rng)
 
     def round(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 import torch
@@ -12,21 +12,27 @@ from topicpiece.knowledge.naming import Name
 from topicpiece.models.hdp.chain import State
 from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.sources import point_scores
-from topicpiece.models.hlda import HLDA
 from topicpiece.models.hlda.chain import TreeChain, TreeState
 from topicpiece.models.hlda.tree import nodes_of, pruned, tree_weights
-from topicpiece.models.mixture import Mixture
 from topicpiece.training.job import Job
+from topicpiece.training.network import Network
 
 _PILOT = 30  # sweeps with free priors, since a random topic is like no article
+
+
+class _Tree(Protocol):
+    """What the sampler reads of the model."""
+
+    levels: int
+    first_alpha: float
 
 
 class TreeSampler(Sampler):
     state_type = TreeState
 
-    def start(self, network: Mixture, job: Job, rng: np.random.Generator) -> State:
-        chain, levels = cast(TreeChain, self.chain), cast(HLDA, network).levels
-        state = chain.drawn(levels, network.first_alpha, rng)
+    def start(self, network: Network, job: Job, rng: np.random.Generator) -> State:
+        chain, tree = cast(TreeChain, self.chain), cast(_Tree, network)
+        state = chain.drawn(tree.levels, tree.first_alpha, rng)
         return chain.run(state, min(_PILOT, job.plan["sweeps"]), 0.0, rng)
 
     def round(

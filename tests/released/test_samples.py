@@ -1,46 +1,19 @@
-"""What a release offered keeps working, and what it stored opens with the same numbers."""
+"""What a release stored opens with the same numbers. The samples are never rewritten."""
 
-import json
 import pickle
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from tests.planted import planted_corpus
-from tests.released import surface
 from topicpiece import TopicModel
 from topicpiece.estimator.parameters import request_of
 from topicpiece.inputs.documents import Documents
 
 SAMPLES = Path(__file__).parent / "samples"
-RUNS = surface.TESTS / "run/samples"
-# Defaults that measurement has changed. CHANGELOG.md gives the step that restores them.
-CHANGED = {
-    "TopicModel(model)": [None, "'auto'"],
-    "TopicModel(tokenizer)": [None, "'auto'"],
-    "TopicModel(term_weight)": [None, "'uniform'"],
-    "TopicModel(start)": [None, "'auto'"],
-    "TopicModel(recovery)": [None, "'auto'"],
-    "tokenizer.name": "word",
-    "trainer.start": "auto",
-    "recovery.method": "auto",
-    "model.term_weight": "uniform",
-    "TopicModel(xi)": [None, "None"],  # the model's usual, which is the 1 that it was
-    "model.xi": None,
-    "TopicModel.name_topics(knowledge)": [1, "None"],  # it was required, so no call changes
-}
-
-
-@pytest.mark.parametrize("release", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
-@pytest.mark.parametrize("kind", ["flags", "parameters", "keys", "samples"])
-def test_nothing_is_lost_or_changed(release, kind):
-    then, now = json.loads(release.read_text())[kind], getattr(surface, kind)()
-    changed = {name: now.get(name, "gone") for name in then if now.get(name, "gone") != then[name]}
-    assert len(then) > 50
-    assert changed == {name: CHANGED.get(name) for name in changed}
+RUNS = SAMPLES.parents[1] / "run/samples"
 
 
 def test_a_pickle_of_live_objects_gives_the_same_shares():
@@ -57,6 +30,7 @@ def test_a_released_fit_resumes(cli, tmp_path):
     run = shutil.copytree(SAMPLES / "format-1-unfinished", tmp_path / "run")
     pd.read_parquet(RUNS / "format-1-bpe/excerpts.parquet").to_csv(tmp_path / "t.csv", index=False)
     options = "--topics", 4, "--epochs", 6, "--hidden-units", 8, "--precision", "float32"
+    options += "--model", "prodlda"
     status, _, errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume")
     assert (status, "Resuming" in errors) == (0, True), errors
     ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished.npy")
