@@ -14,16 +14,10 @@ validation:
   anchors: warn
 nav:
   - Home: index.md
-  - Tutorial: tutorial.md
-  - Which model?: models.md
-  - Guides:
-      - For analysts: analysts.md
-      - For researchers: researchers.md
-      - From other tools: coming-from.md
-  - Your texts: [inputs.md, cleaning.md, preparation.md, scale.md]
-  - Findings:
-      [stability.md, keywords.md, names.md, knowledge.md, report.md, findings.md, effects.md, updating.md]
-  - Models: [admixture.md, neural.md, gibbs.md, inttm.md, trees.md, baselines.md, own-models.md, recovery.md]
-  - Experiments: [evaluation.md, sweeps.md, lightning.md, comparing.md, studies.md, gpu.md, clusters.md]
-  - Measurements: [quality.md, performance.md, reproduction.md]
-  - Reference: [python.md, api.md, settings.md, formats.md, glossary.md, architecture.md, changelog.md]
+  - Getting started: [tutorial.md, guide.md, glossary.md]
+  - Your texts: [inputs.md, cleaning.md]
+  - Your topics: [topics.md, names.md, report.md, findings.md, updating.md]
+  - Models: [models.md, neural.md, gibbs.md, own-models.md]
+  - Experiments: [evaluation.md, sweeps.md, studies.md, scale.md]
+  - Measurements: [quality.md, performance.md, papers.md]
+  - Reference: [python.md, api.md, settings.md, formats.md, architecture.md, changelog.md]

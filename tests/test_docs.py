@@ -43,7 +43,7 @@ def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 def test_the_lightning_examples_run(planted, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(ROOT / "docs/lightning.md", "python")), names := {"texts": planted.texts})
+    exec("\n".join(blocks(ROOT / "docs/sweeps.md", "python")), names := {"texts": planted.texts})
     history = names["model"].metrics_["training"]["history"]
     assert len(history) == np.argmax(np.float32([row["npmi"] for row in history])) + 1 + 3
     assert np.isfinite([trial.value for trial in names["study"].trials]).sum() == 5
