@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.analyses import dates, strings, timestamps
+from topicpiece.analyses import dates, strings
 from topicpiece.analyses.cells import paired, renumbered
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
@@ -132,7 +132,7 @@ def split_columns(columns: Columns) -> list[str]:
 
 
 def holds_dates(values: pa.ChunkedArray, name: str = "") -> bool:
-    spread = _spread(timestamps.respelled(_spread(values)))
+    spread = _spread(dates.respelled(_spread(values)))
     spread = pc.replace_substring_regex(spread, dates.TIME_OF_DAY, r"\1")
     return dates.look_like_dates(spread.to_pylist(), name)
 
@@ -166,8 +166,8 @@ def _days(values: pa.ChunkedArray, date_format: str | None) -> pa.ChunkedArray:
         values = strings.changed(values, without_missing)
         timed = any(code in date_format for code in ("%H", "%I"))
         return values if timed else strings.changed(values, without_time)
-    values = strings.changed(values, lambda some: without_missing(timestamps.respelled(some)))
-    values = timestamps.without_hours(values)
+    values = strings.changed(values, lambda some: without_missing(dates.respelled(some)))
+    values = dates.without_hours(values)
     if (way := dates.way_of_counting(_spread(values).to_pandas())) and all(
         dates.are_numbers(part.unique().to_pandas()) for part in cells_of(values)
     ):

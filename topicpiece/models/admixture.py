@@ -22,9 +22,8 @@ from topicpiece.support import mapped
 from topicpiece.support.options import About
 from topicpiece.training.em import expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
-from topicpiece.training.growth import Growth
 from topicpiece.training.job import Job
-from topicpiece.training.network import Network, Sizes
+from topicpiece.training.network import Growth, Network, Sizes
 from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
 

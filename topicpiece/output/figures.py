@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import io
 import math
+import unicodedata
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib import figure as mpl_figure
-from matplotlib import rc_context
+from matplotlib import font_manager, rc_context
+from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from topicpiece.output.fonts import advice, fonts_for
 from topicpiece.output.tables import Spread
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.files import atomic
 
 SUFFIXES = (".png", ".svg", ".pdf")
+
+_CJK = "CJK JP"
+# By the first word of a letter's name in Unicode, where that is not the name of Noto's font.
+_NOTO = {"CJK": _CJK, "HIRAGANA": _CJK, "KATAKANA": _CJK, "HANGUL": _CJK, "FULLWIDTH": _CJK}
 
 
 class Figure(mpl_figure.Figure):
@@ -28,7 +35,7 @@ class Figure(mpl_figure.Figure):
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         """Letters that the usual font lacks come from any installed font that has them."""
         texts = self.findobj(Text)
-        fonts, lacking = fonts_for({c for text in texts for c in text.get_text()})
+        fonts, lacking = _fonts_for({c for text in texts for c in text.get_text()})
         for text in texts:
             text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts])))
         with warnings.catch_warnings():  # matplotlib has two for each letter
@@ -36,7 +43,7 @@ class Figure(mpl_figure.Figure):
             super().savefig(*args, **kwargs)
         if lacking and not self._warned:
             self._warned = True
-            warnings.warn(advice(lacking), TopicWarning, stacklevel=2)
+            warnings.warn(_font_advice(lacking), TopicWarning, stacklevel=2)
 
     def _repr_png_(self) -> bytes:
         """The figure as a PNG, since a notebook shows only pyplot's figures by itself."""
@@ -121,3 +128,38 @@ def differences(panels: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
     figure.supxlabel("difference in intruders found (Tukey-Kramer, 95%)", fontsize="medium")
     return figure
+
+
+def _fonts_for(letters: Set[str]) -> tuple[list[str], set[str]]:
+    """The families to fall back on, and the letters that none has."""
+    usual = font_manager.findfont(font_manager.FontProperties())
+    lacking = {c for c in letters if c.isprintable() and not c.isspace()}
+    lacking, families = lacking - _among(lacking, usual), []
+    upright = (f for f in font_manager.fontManager.ttflist if f.style == "normal")
+    for font in sorted(upright, key=lambda f: ("Noto Sans" not in f.name, "Sans" not in f.name)):
+        # Last Resort has a box for every letter.
+        if lacking and "Last Resort" not in font.name and (found := _among(lacking, font.fname)):
+            lacking -= found
+            families.append(font.name)
+    return families, lacking
+
+
+def _font_advice(lacking: Set[str]) -> str:
+    fonts = (_font_with(letter) for letter in sorted(lacking) if letter.isalpha())
+    named = " and ".join(dict.fromkeys(fonts)) or "Noto Emoji or Noto Sans Symbols"
+    return (
+        f"No installed font has {' '.join(sorted(lacking)[:5])}, so the figure shows boxes. "
+        f"Install {named}, and delete the fontlist files in {matplotlib.get_cachedir()}."
+    )
+
+
+def _font_with(letter: str) -> str:
+    script = unicodedata.name(letter, "CJK").split()[0].partition("-")[0]
+    return f"Noto Sans {_NOTO.get(script, script.title())}"
+
+
+def _among(letters: Set[str], path: str) -> set[str]:
+    with suppress(OSError, RuntimeError):  # removed since matplotlib listed it, or only bitmaps
+        font = FT2Font(path)
+        return {letter for letter in letters if font.scalable and font.get_char_index(ord(letter))}
+    return set()

@@ -50,8 +50,8 @@ from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
+from topicpiece.topics.refitting import Refits
 from topicpiece.topics.shares import document_topic, fitted_and_shares
-from topicpiece.topics.stability import Refits
 from topicpiece.topics.summary import analyse
 from topicpiece.training.job import Trained
 

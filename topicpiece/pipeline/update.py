@@ -38,8 +38,7 @@ from topicpiece.topics.growing import Grower
 from topicpiece.topics.inputs import inputs_of
 from topicpiece.topics.shares import shares_of
 from topicpiece.topics.summary import analyse
-from topicpiece.training.growth import Growing
-from topicpiece.training.network import Network
+from topicpiece.training.network import Growing, Network
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from topicpiece.analyses.cells import rows_where
-from topicpiece.report.values import rounded
+from topicpiece.report.page import rounded
 
 _DOTS = 4000
 _NEIGHBOURS = 4

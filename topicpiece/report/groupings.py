@@ -22,7 +22,7 @@ from topicpiece.analyses.groups import (
 from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
-from topicpiece.report.values import rounded
+from topicpiece.report.page import rounded
 from topicpiece.settings import PERIODS
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning

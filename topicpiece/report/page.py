@@ -11,6 +11,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+import numpy as np
+
 from topicpiece.support.files import write_text
 
 _IMPORT = re.compile(r'^(?:import \{[\w\s,]*\} from|@?import) "(\.[^"]+)";\n', re.MULTILINE)
@@ -57,3 +59,8 @@ def write_page(name: str, content: dict[str, Any], path: Path) -> None:
 def _scoped(module: str) -> str:
     names, body = ", ".join(_EXPORT.findall(module)), _EXPORT.sub("", module)
     return f"const {{ {names} }} = (() => {{\n{body}\nreturn {{ {names} }};\n}})();"
+
+
+def rounded(values: np.ndarray, digits: int) -> Any:
+    """The values as nested lists for a page's JSON, with None for NaN."""
+    return np.ma.masked_invalid(values.astype(float).round(digits)).tolist()

@@ -10,7 +10,7 @@ from topicpiece.analyses.groups import split_columns
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.report.folders import FILE_COLUMN
-from topicpiece.report.values import rounded
+from topicpiece.report.page import rounded
 from topicpiece.support import mapped
 
 if TYPE_CHECKING:

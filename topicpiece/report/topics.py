@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicpiece.report.page import rounded
 from topicpiece.report.tree import Kinship
-from topicpiece.report.values import rounded
 from topicpiece.settings import RECOVERIES
 from topicpiece.topics.splitting import can_split
 

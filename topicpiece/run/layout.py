@@ -7,7 +7,7 @@ from pathlib import Path
 
 from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import KINDS
-from topicpiece.training import checkpoints, history
+from topicpiece.training import checkpoints
 
 FORMAT_VERSION = 2
 
@@ -32,7 +32,9 @@ TOPICS_TABLE = "topics.csv"
 METRICS = "metrics.json"
 CURATION = "curation.json"
 REPORT = "report.html"
-BEST_CHECKPOINT, LAST_CHECKPOINT, LOG = checkpoints.BEST, checkpoints.LAST, history.LOG
+BEST_CHECKPOINT = checkpoints.BEST
+LAST_CHECKPOINT = checkpoints.LAST
+LOG = checkpoints.LOG
 REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
 ERROR = "error.txt"  # why a job of a sweep failed
 

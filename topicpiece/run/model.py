@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from topicpiece.datamodules.batches import Batch
 from topicpiece.recovery.novelty import novelty
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout, splits
@@ -19,7 +21,6 @@ from topicpiece.run.documents import Shares
 from topicpiece.run.migrate import files as migrate
 from topicpiece.run.record import Record
 from topicpiece.run.splits import Splitter
-from topicpiece.run.uninstalled import Uninstalled
 from topicpiece.support import limits
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import atomic, read_json, reading, write_json
@@ -200,3 +201,20 @@ def _vocabulary(folder: Path) -> Vocabulary:
         if vocabulary.tokens != entries["tokens"]:
             raise ValueError("the tokenizer does not match the vocabulary")
     return vocabulary
+
+
+class Uninstalled(Network):
+    """It has the run's topics, and hands its weights on unread."""
+
+    def __init__(self, weights: dict[str, Tensor], topic_token: Tensor, reason: str) -> None:
+        super().__init__()
+        self._weights, self._topic_token, self.reason = weights, topic_token, reason
+
+    def state_dict(self, *_: Any, **__: Any) -> Any:
+        return self._weights
+
+    def topic_token(self) -> Tensor:
+        return self._topic_token
+
+    def document_topic(self, batch: Batch) -> Tensor:
+        raise InputError(self.reason)

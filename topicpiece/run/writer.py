@@ -12,19 +12,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from filelock import FileLock, Timeout
+
 from topicpiece.run import layout
-from topicpiece.run.guards import locked, require_ours, require_same_inputs
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import for_excel, is_for_excel
-from topicpiece.support.files import atomic
+from topicpiece.support.files import atomic, read_json, reading
 from topicpiece.support.spelling import spelled
+from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)
+
+_LOCK = ".topicpiece.lock"
 
 
 class Writer:
@@ -61,7 +66,7 @@ class RunWriter(Writer):
         self._promote()
         if (out / layout.RECORD).exists():
             if overwrite:
-                require_ours(out)
+                _require_ours(out)
                 self.folder = out / layout.REPLACEMENT
             elif not resume:
                 raise InputError(
@@ -105,7 +110,7 @@ class RunWriter(Writer):
         """Write all that is known before training, so that checkpoints can be evaluated."""
         self.folder.mkdir(exist_ok=True)
         if self.resumes and (self.folder / layout.LAST_CHECKPOINT).exists():
-            require_same_inputs(self.folder, model, data)
+            _require_same_inputs(self.folder, model, data)
         else:
             _clear(self.folder)
         self.remove_drafts()
@@ -179,7 +184,7 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
     created = not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        with locked(out):
+        with _locked(out):
             yield RunWriter(out, resume, overwrite)
     finally:
         if created:
@@ -205,3 +210,52 @@ def write_run(run: Run, folder: Path, overwrite: bool = False) -> None:
 def _clear(folder: Path) -> None:
     for name in layout.CONTENTS:
         (folder / name).unlink(missing_ok=True)
+
+
+class BusyError(InputError):
+    """Another process is writing to the run folder."""
+
+
+@contextmanager
+def _locked(out: Path) -> Iterator[None]:
+    lock = FileLock(out / _LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise BusyError(f"Another process is writing to {out}. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            (out / _LOCK).unlink(missing_ok=True)
+
+
+def _require_ours(folder: Path) -> None:
+    """Another program's `run.json` must not get its folder cleared."""
+    try:
+        Record.load(folder / layout.RECORD)
+    except InputError as error:
+        raise InputError(
+            f"Will not overwrite {folder}: its {layout.RECORD} is damaged, or is not from this or "
+            "an earlier topicpiece. Choose another folder, or delete this one."
+        ) from error
+
+
+def _require_same_inputs(folder: Path, model: Model, data: Inputs) -> None:
+    """A tokenizer or an encoder can change under the same name."""
+    with reading(folder / layout.VOCABULARY) as path:
+        stored, vocabulary = read_json(path), model.vocabulary
+        same = (stored["words"], stored["tokens"]) == (vocabulary.words, vocabulary.tokens)
+    if same and data.embeddings is not None:
+        with reading(folder / layout.EMBEDDINGS) as path:
+            before = embeddings.load(path)[:100]
+        # Another device gives slightly different values.
+        now = data.embeddings[:100]
+        same = before.shape == now.shape and np.allclose(before, now, atol=1e-3)
+    if not same:
+        raise InputError(
+            "Cannot resume: the tokenizer, the lemmatiser or the embedding model has changed "
+            f"since the run began. Restore it, or pass {spelled('overwrite', True)} without "
+            f"{spelled('resume', True)}."
+        )

@@ -22,9 +22,9 @@ from topicpiece.output.topics import print_results
 from topicpiece.pipeline.fit import fit_files
 from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
-from topicpiece.run.guards import BusyError
 from topicpiece.run.record import Record, acting
 from topicpiece.run.results import Results
+from topicpiece.run.writer import BusyError
 from topicpiece.settings import AUTO, GROUPS, Settings, TrainerSettings
 from topicpiece.support.errors import InputError
 from topicpiece.sweep.gpus import own_gpu

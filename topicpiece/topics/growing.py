@@ -16,7 +16,7 @@ from topicpiece.support import mapped, progress
 from topicpiece.support.devices import gpu_memory
 from topicpiece.topics.refitting import SHARE
 from topicpiece.topics.shares import document_topic, shares_of
-from topicpiece.training.growth import Growing, Growth
+from topicpiece.training.network import Growing, Growth
 from topicpiece.training.plan import sample_size
 
 

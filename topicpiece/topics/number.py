@@ -25,7 +25,7 @@ from topicpiece.models.settling import settled
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.support import mapped, progress
-from topicpiece.topics.stability import Refits
+from topicpiece.topics.refitting import Refits
 from topicpiece.training.plan import sample_size
 
 log = logging.getLogger(__name__)

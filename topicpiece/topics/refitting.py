@@ -1,14 +1,16 @@
-"""A model fitted again, to a sample of its corpus and with another seed."""
+"""Fits on samples of the corpus, which show what is in the texts and what was chance."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from topicpiece.datamodules import order
+from topicpiece.evaluation import matching
 from topicpiece.evaluation.matching import match
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.recovery.recoverer import Recoverer
@@ -18,7 +20,7 @@ from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.support import mapped, progress
-from topicpiece.support.errors import InputError
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.vocabulary import Vocabulary
@@ -26,24 +28,55 @@ from topicpiece.topics.job import job_of
 from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares, shares_of
 from topicpiece.training.plan import sample_size
 
-SHARE = 0.8
+SHARE = 0.8  # of the documents, in a refit's sample
+
+_DOCUMENTS_A_TOPIC = 5
 
 
-def refitted(
-    record: Record,
-    cleaner: Cleaner,
-    vocabulary: Vocabulary,
-    inputs: Inputs,
-    rows: np.ndarray,
-    number: int,
-    device: torch.device,
-    matcher: Matcher | None = None,
-) -> tuple[Model, Recoverer]:
-    """The refit with this number, and its topics in its sample of `rows`."""
+@dataclass(frozen=True)
+class Refits:
+    """A corpus to fit again, each time on another sample and with another seed."""
+
+    cleaner: Cleaner
+    vocabulary: Vocabulary
+    inputs: Inputs
+    rows: np.ndarray  # the documents that are long enough to train on
+    device: torch.device
+    matcher: Matcher | None = None  # for a model that reads knowledge
+
+    def topics(self, record: Record, number: int) -> list[list[str]]:
+        """Each topic's words in the refit with this number, which has its own sample and seed."""
+        _, recoverer = refitted(self, record, number)
+        return recoverer.words(record.settings.recovery)
+
+    def can_differ(self, record: Record) -> bool:
+        """Whether a sample has a document for each topic. Warns if it has few."""
+        documents = len(self.rows)
+        topics = 2 if record.traits.finds_topics else record.settings.model.topics
+        if documents < _DOCUMENTS_A_TOPIC * topics:
+            warnings.warn(
+                f"{documents} documents are too few for {topics} topics: a topic can be one text, "
+                f"and then seems stable. Lower {spelled('model.topics')}, or use "
+                f"{spelled('data.split', 'paragraphs')} on long texts.",
+                TopicWarning,
+                stacklevel=2,
+            )
+        return int(SHARE * documents) >= topics
+
+    def stability(self, record: Record, topics: list[list[str]]) -> list[float]:
+        """The share of each topic's first 10 words that its partner in a refit has, on average."""
+        numbers = progress.bar("Refitting", "fit", range(record.settings.model.refits or 0))
+        fits = (self.topics(record, number) for number in numbers)
+        return matching.stability(topics, fits).round(4).tolist()
+
+
+def refitted(refits: Refits, record: Record, number: int) -> tuple[Model, Recoverer]:
+    """The refit with this number, and its topics in its own sample."""
+    rows, vocabulary, device = refits.rows, refits.vocabulary, refits.device
     settings = record.settings
     generator = np.random.default_rng([settings.seed, number + 1])
     size = max(min(int(SHARE * len(rows)), sample_size(settings.model.topics)), 2)
-    sample = inputs.take(np.sort(order.sample(rows, size, generator)))
+    sample = refits.inputs.take(np.sort(order.sample(rows, size, generator)))
     known = sample.corpus.restrict(vocabulary.words)
 
     # The user's arguments may name what only the real fit has, such as its devices.
@@ -51,8 +84,9 @@ def refitted(
     settings = replace(settings, trainer=trainer, seed=int(generator.integers(2**31)))
     trained_by = record.spec.trainer
     plan = trained_by.plan(settings, len(known), device)
-    model = Model.untrained(replace(record, settings=settings, plan=plan), cleaner, vocabulary)
-    job = job_of(model, sample, known, device, matcher=matcher, is_refit=True)
+    record = replace(record, settings=settings, plan=plan)
+    model = Model.untrained(record, refits.cleaner, vocabulary)
+    job = job_of(model, sample, known, device, matcher=refits.matcher, is_refit=True)
     with progress.hushed():
         trained_by.train(model.network, job)
     model, shares = fitted_and_shares(model, sample, device)
@@ -74,10 +108,9 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
     recovery, unedited = record.settings.recovery, replace(model, curation=Curation())
     own = shares_of(unedited, run.data, device)
     words = unedited.recoverer(run.data.corpus, own, device).words(recovery)
+    samples = Refits(model.cleaner, model.vocabulary, run.data, rows, device)
     for number in progress.bar("Refitting", "fit", range(refits)):
-        other, recoverer = refitted(
-            record, model.cleaner, model.vocabulary, run.data, rows, number, device
-        )
+        other, recoverer = refitted(samples, record, number)
         partners = match(words, recoverer.words(recovery)).partners
         shares = _in_places(document_topic(other, run.data, device), partners, model.topics)
         yield _filled(arranged(model, shares, run.data).topics, run.recoverer.document_topic)

@@ -14,7 +14,7 @@ from topicpiece.support import progress
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
-from topicpiece.training.history import write_history
+from topicpiece.training.checkpoints import write_history
 from topicpiece.training.module import LoggedModule
 from topicpiece.training.saving import HeldCheckpoints
 

@@ -1,7 +1,11 @@
-"""Checkpoints in Lightning's layout, readable without Lightning and without running code."""
+"""The files that training leaves in a run folder: its checkpoints and its log.
+
+A checkpoint has Lightning's layout, and is readable without Lightning and without running code.
+"""
 
 from __future__ import annotations
 
+import csv
 import io
 from pathlib import Path
 from typing import Any
@@ -14,6 +18,13 @@ from topicpiece.support.files import atomic, reading
 
 FORMAT_VERSION = 1
 BEST, LAST = "checkpoints/best.ckpt", "checkpoints/last.ckpt"  # within a run folder
+
+LOG = "logs/metrics.csv"  # within a run folder
+
+
+def last_in(folder: Path | None) -> Path | None:
+    """The checkpoint to resume from, if there is one."""
+    return folder / LAST if folder and (folder / LAST).exists() else None
 
 
 def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
@@ -40,3 +51,12 @@ def read(path: Path, run_key: str) -> dict[str, Any]:
 def read_weights(path: Path, run_key: str) -> dict[str, Tensor]:
     weights = read(path, run_key)["state_dict"]
     return {name.removeprefix("network."): values for name, values in weights.items()}
+
+
+def write_history(history: list[dict[str, float]], folder: Path) -> None:
+    path = folder / LOG
+    path.parent.mkdir(exist_ok=True)
+    with atomic(path) as draft, draft.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list({name: None for row in history for name in row}))
+        writer.writeheader()
+        writer.writerows(history)

@@ -19,7 +19,7 @@ from topicpiece.settings import Settings
 from topicpiece.support import mapped, progress
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
-from topicpiece.training.history import write_history
+from topicpiece.training.checkpoints import write_history
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.memory import announce
 from topicpiece.training.network import Network

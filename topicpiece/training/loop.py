@@ -56,8 +56,7 @@ def train(network: Network, job: Job, recipe: Recipe) -> Trained:
 
 
 def _fit(network: Network, job: Job, recipe: Recipe) -> Supervisor:
-    last = job.folder and job.folder / checkpoints.LAST
-    last = last if last and last.exists() else None
+    last = checkpoints.last_in(job.folder)
     if last and job.group.is_first:
         checkpoints.read(last, job.key)  # Lightning would meet a damaged file with a traceback
         log.info("Resuming from %s", last)

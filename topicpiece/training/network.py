@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 
 from topicpiece.datamodules.batches import Batch
@@ -127,3 +128,23 @@ class Trainer(Protocol):
 
     def train(self, network: Network, job: Job) -> Trained:
         """Leave the result in the network, on the CPU."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    """The old documents and then the new ones, over the old tokens and then any new ones."""
+
+    counts: sparse.csr_array
+    embeddings: np.ndarray | None
+    old_shares: np.ndarray  # of the model's own topics, in every old document
+    old_rows: np.ndarray  # those that are long enough to train on
+    new_rows: np.ndarray
+    untrained: Callable[[int], Network]  # for these tokens, with so many topics
+    seed: int
+    device: torch.device
+
+
+@runtime_checkable
+class Growing(Protocol):
+    def grown(self, growth: Growth) -> Network:
+        """On the CPU, with this one's topics in their places, and any new ones after them."""

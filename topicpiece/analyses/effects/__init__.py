@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from topicpiece.analyses.effects import drawing
+from topicpiece.analyses.effects.estimates import effects_table
 from topicpiece.analyses.effects.prior import prior_effects
-from topicpiece.analyses.effects.table import effects_table
 from topicpiece.analyses.finding import Confidence, Finding, Topics, chosen, warn_of_weak
 from topicpiece.analyses.groups import DateFormat, clusters_of, split_columns
 from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of

@@ -9,8 +9,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from topicpiece.analyses.effects.drawing import contrast_figure
-from topicpiece.analyses.effects.estimates import Estimates
-from topicpiece.analyses.effects.table import effects_table
+from topicpiece.analyses.effects.estimates import Estimates, effects_table
 from topicpiece.analyses.finding import Chosen, Finding
 from topicpiece.settings import CONFIDENCE
 from topicpiece.support.errors import InputError

@@ -18,7 +18,7 @@ from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.start import MOST_CLUSTERS
 from topicpiece.support import progress
 from topicpiece.training import checkpoints
-from topicpiece.training.history import write_history
+from topicpiece.training.checkpoints import write_history
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.memory import announce
 from topicpiece.training.network import Network
@@ -39,8 +39,7 @@ def sample(network: Network, job: Job, build_sampler: Callable[[Job], Sampler]) 
     clusters = MOST_CLUSTERS if network.finds_topics else job.settings.model.topics
     announce(job, _TOKEN_BYTES, 4 * clusters)
     sampler, sweeps = build_sampler(job), job.plan["sweeps"]
-    last = folder and folder / checkpoints.LAST
-    if last and last.exists():
+    if last := checkpoints.last_in(folder):
         log.info("Resuming from %s", last)
         state, history = _load(last, sampler, job.key)
     else:
