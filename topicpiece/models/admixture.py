@@ -78,16 +78,18 @@ class Admixture(Network):
     def initialize_from(self, job: Job, rows: np.ndarray) -> None:
         self.topics.weigh(job.counts, self.background_weight)
         self.to(job.device)
-        topics, seed = len(self.log_sizes), job.settings.seed
         if self.keywords:
             found = self.keywords.clusters(job, rows)
         else:
-            found = Clusters.of(job.counts, job.embeddings, rows, topics, seed, job.device)
+            found = Clusters.of(job, job.embeddings, rows, len(self.log_sizes))
+        self._keep_clusters(found)
+        in_clusters = found.counts.transposed.times(found.members)
+        self.topics.renew(in_clusters * self.topics.token_weight.unsqueeze(1))
+
+    def _keep_clusters(self, found: Clusters) -> None:
         for name in ("salience", "token_directions", "embedding_centre", "embedding_directions"):
             self.get_buffer(name).copy_(getattr(found, name))
         self.log_sizes.copy_(found.members.sum(0).log1p())
-        in_clusters = found.counts.transposed.times(found.members)
-        self.topics.renew(in_clusters * self.topics.token_weight.unsqueeze(1))
 
     def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
         """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
@@ -106,7 +108,7 @@ class Admixture(Network):
         return counts.values @ (ratios * (1 + self.background_weight) / counts.values).log()
 
     def topic_token(self) -> Tensor:
-        """With the tokens' weights taken out again."""
+        """p(token | topic), with the tokens' weights taken out again."""
         unweighted = self.topics.token_topic.detach().T / self.topics.token_weight
         return normalize(unweighted, p=1)
 
@@ -125,7 +127,7 @@ class Admixture(Network):
         topics = self.topics
         parts = torch.cat([topics.token_topic, topics.background.unsqueeze(1)], 1)
         parts = parts / topics.token_weight.unsqueeze(1)
-        shares = torch.nn.functional.pad(document_topic, (0, 1), value=1.0)
+        shares = pad(document_topic, (0, 1), value=1.0)
         shares = shares / (shares @ parts.sum(0)).unsqueeze(1)
         return counts.values @ counts.sampled_product(shares, parts).log()
 
@@ -149,7 +151,7 @@ class Admixture(Network):
 
     @torch.no_grad()
     def grown(self, growth: Growth) -> Admixture:
-        """With more documents. The old ones' counts stay, and the new ones' are added."""
+        """A network with more documents. The old ones' counts stay, and the new ones' are added."""
         topics, device = len(self.log_sizes), growth.device
         random = np.random.default_rng(growth.seed)
         old_rows = order.sample(growth.old_rows, sample_size(topics), random)
@@ -157,9 +159,8 @@ class Admixture(Network):
         generator = torch.Generator().manual_seed(growth.seed)
         space = Space.of(growth.counts, growth.embeddings, rows, topics, generator, device)
         is_new = torch.arange(len(rows), device=device) >= len(old_rows)
-        shares = torch.from_numpy(np.nan_to_num(mapped.take(growth.old_shares, old_rows))).to(
-            device
-        )
+        old_shares = np.nan_to_num(mapped.take(growth.old_shares, old_rows))
+        shares = torch.from_numpy(old_shares).to(device)
         old_centres = normalize(shares.square().T @ space.points[~is_new])
         added = new_centres(space.points, is_new, old_centres, generator)
         found = space.around(torch.cat([old_centres, added]))
@@ -169,9 +170,7 @@ class Admixture(Network):
             network.state_dict()[name][tuple(map(slice, values.shape))] = values
         network.topics.weigh(growth.counts, self.background_weight)
         network.to(device)
-        for name in ("salience", "token_directions", "embedding_centre", "embedding_directions"):
-            network.get_buffer(name).copy_(getattr(found, name))
-        network.log_sizes.copy_(found.members.sum(0).log1p())
+        network._keep_clusters(found)
         if network.keywords and network.keywords.free > len(added):  # so the old run had a reach
             network.keywords.find_reach(unit_rows(space.counts, space.salience))
 

@@ -21,7 +21,7 @@ from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import Clusters
-from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits
+from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits, full_precision
 from topicpiece.support import limits, mapped
 from topicpiece.support.options import About
 from topicpiece.training.job import Job
@@ -95,9 +95,7 @@ class TopicAutoencoder(Network):
             sample = torch.as_tensor(mapped.take(job.embeddings, rows), device=job.device)
             vectors = self.from_embeddings.calibrate(sample)
         if job.settings.trainer.start == "clusters":
-            seed = job.settings.seed
-            found = Clusters.of(job.counts, job.embeddings, rows, topics, seed, job.device)
-            self._start_from(found, vectors)
+            self._start_from(Clusters.of(job, job.embeddings, rows, topics), vectors)
 
     def _start_from(self, found: Clusters, vectors: Tensor | None) -> None:
         """From clusters of documents, the topics are distinct from the first step."""
@@ -168,8 +166,8 @@ class TopicAutoencoder(Network):
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
-        if torch.is_autocast_enabled(kind := "cuda" if self.beta.is_cuda else "cpu"):
-            with torch.autocast(kind, enabled=False):  # the kernels choose their own types
+        if torch.is_autocast_enabled("cuda" if self.beta.is_cuda else "cpu"):
+            with full_precision(self.beta):  # the kernels choose their own types
                 return self.loss(batch)
         if self.training:  # both the encoder's and the decoder's gradients need it
             batch = Batch(batch.counts.keeping_transpose(), batch.embeddings)

@@ -15,6 +15,7 @@ from topicpiece.kernels import csr, space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support import mapped
+from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
@@ -37,18 +38,12 @@ class Clusters:
 
     @classmethod
     def of(
-        cls,
-        counts: sparse.csr_array,
-        embeddings: np.ndarray | None,
-        rows: np.ndarray,
-        clusters: int,
-        seed: int,
-        device: torch.device,
+        cls, job: Job, embeddings: np.ndarray | None, rows: np.ndarray, clusters: int
     ) -> Clusters:
-        """From the first of `rows`, which come shuffled."""
+        """Clusters of the first of the job's `rows`, which come shuffled."""
         rows = np.resize(rows, np.clip(len(rows), clusters, sample_size(clusters)))
-        generator = torch.Generator().manual_seed(seed)
-        found = Space.of(counts, embeddings, rows, clusters, generator, device)
+        generator = torch.Generator().manual_seed(job.settings.seed)
+        found = Space.of(job.counts, embeddings, rows, clusters, generator, job.device)
         return found.around(consensus(found.points, clusters, generator))
 
 
@@ -90,14 +85,14 @@ class Space:
         return cls(points, sample, salience, basis, centre)
 
     def around(self, centres: Tensor, members: Tensor | None = None) -> Clusters:
-        """Without `members`, each point goes to its nearest centre."""
+        """Clusters with these centres. Without `members`, each point goes to its nearest centre."""
         basis, centre = self.basis, self.embedding_centre
         words, meaning = _weights(len(centre) > 0)
         by_words, by_meaning = centres.T.split([basis.shape[1], len(centre)])
         if members is None:
             members = one_hot(nearest(self.points, centres), len(centres))
-        directions = words * basis @ by_words, centre, meaning * by_meaning
-        return Clusters(self.counts, members, self.salience, *directions)
+        by_words, by_meaning = words * basis @ by_words, meaning * by_meaning
+        return Clusters(self.counts, members, self.salience, by_words, centre, by_meaning)
 
 
 def _weights(embedded: bool) -> tuple[float, float]:

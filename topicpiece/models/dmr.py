@@ -79,7 +79,8 @@ class DMR(LDA):
             counts = [np.bincount(d.topics, weights[d.words], found.shape[1]) for d in sampler.docs]
             found = _most_probable(self._given, np.array(counts), found)
         self.log_alpha.copy_(torch.from_numpy(found[0]))
-        self.effects[1:], self._given = torch.from_numpy(found[1:]), None
+        self.effects[1:] = torch.from_numpy(found[1:])
+        self._given = None
 
 
 def _most_probable(metadata: np.ndarray, counts: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -102,8 +103,6 @@ def _most_probable(metadata: np.ndarray, counts: np.ndarray, centre: np.ndarray)
         slope[used] -= own * (digamma(own + counts[used]) - digamma(own))
         return value, (x.T @ slope + moved).ravel()
 
-    options = {"maxiter": 300}
-    best = optimize.minimize(
-        loss, np.zeros(centre.size), jac=True, method="L-BFGS-B", options=options
-    )
+    start = np.zeros(centre.size)
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 300})
     return centre + best.x.reshape(centre.shape)

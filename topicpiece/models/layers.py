@@ -1,4 +1,4 @@
-"""The two ways in which a document enters an encoder."""
+"""What the neural models' encoders share: the two ways in which a document enters one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support.options import About
 
 HiddenUnits = Annotated[int, About("the width of the encoder", least=1, shortcut=True)]
+
+
+def full_precision(weights: Tensor) -> torch.autocast:
+    """Mixed precision switched off: it is too coarse for posteriors, and sparse ops lack it."""
+    return torch.autocast("cuda" if weights.is_cuda else "cpu", enabled=False)
 
 
 def _uniform(*shape: int, inputs: int) -> nn.Parameter:

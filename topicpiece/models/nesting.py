@@ -29,11 +29,6 @@ def small_weights(rows: int, columns: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(rows, columns).normal_(std=_DEVIATION))
 
 
-def full_precision(weights: Tensor) -> torch.autocast:
-    """Mixed precision is too coarse for the posteriors, and the sparse products lack it."""
-    return torch.autocast("cuda" if weights.is_cuda else "cpu", enabled=False)
-
-
 def widths(leaves: int, levels: int) -> list[int]:
     """From the leaves up, in a tree that branches evenly from a root above these levels."""
     return [round(leaves ** (1 - level / levels)) for level in range(levels)]
@@ -49,7 +44,7 @@ class Level:
 
     @classmethod
     def of_clusters(cls, job: Job, rows: np.ndarray, clusters: int) -> Level:
-        found = Clusters.of(job.counts, None, rows, clusters, job.settings.seed, job.device)
+        found = Clusters.of(job, None, rows, clusters)
         centres = normalize(found.token_directions, dim=0) * found.members.sum(0)
         return cls(found.counts.transposed.times(found.members), centres, len(found.members))
 

@@ -56,14 +56,13 @@ def model_names() -> list[str]:
 
 def model_spec(name: str) -> ModelSpec:
     name = DEFAULT if name == AUTO else name
-    if name not in (names := list(BUILT_IN)) and name not in (names := model_names()):
-        own = "or name your own with topicpiece.register_model or an entry point"
-        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(names)}, {own}.")
     if name in BUILT_IN:
         return _loaded(name, f"{GROUP}.{BUILT_IN[name]}", None)
     if name in _registered:
         return _registered[name]
-    entry = _installed()[name]
+    if (entry := _installed().get(name)) is None:
+        own = "or name your own with topicpiece.register_model or an entry point"
+        raise InputError(f"Unknown model {name!r}. Choose from {', '.join(model_names())}, {own}.")
     return _loaded(name, entry.value, entry.dist.name if entry.dist else entry.module)
 
 

@@ -21,7 +21,7 @@ from torch.nn.functional import normalize, relu, softplus
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.models import nesting
-from topicpiece.models.layers import CountLayer, HiddenUnits
+from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
@@ -117,7 +117,7 @@ class SawETM(Network):
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
-        with nesting.full_precision(self.tokens):
+        with full_precision(self.tokens):
             theta, divergence = self.infer(batch, sampled=True)
             logits = self.tokens @ self.factors[: self.widths[0]].T
             # Each topic sums to 1, so a document's rates over all tokens sum to its theta's sum.

@@ -14,7 +14,7 @@ from topicpiece.support.spelling import spelled
 
 
 def settled(spec: ModelSpec, settings: Settings) -> Settings:
-    """With the model's usual for what is left open, and with all its options and no others."""
+    """The settings with the model's usual values where open, and with just its own options."""
     _warn_of_unread(spec, settings.model)
     keys = settings.to_keys()
     keys = {key: value for key, value in keys.items() if not key.startswith("model.options.")}

@@ -1,1 +1,1 @@
-"""Tables and figures for people and papers."""
+"""`report.html`: `content` gathers a run's values, and `page` joins them with `assets/`."""

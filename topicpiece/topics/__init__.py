@@ -1,1 +1,1 @@
-"""From a trained network to topics: shares, scores, matching, stability and their number."""
+"""From a trained network to topics: shares, scores, refits, their number, splits, updates."""

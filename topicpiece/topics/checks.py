@@ -53,13 +53,12 @@ class Checks:
 
     def reference_for(self, model: Model) -> Reference | None:
         """Texts are cleaned by the run's rules, and cut down to its vocabulary."""
-        if isinstance(self.reference, CountedReference) and (
-            flags := self.reference.cleaner.spelling_differences(model.cleaner)
-        ):
-            message = f"The reference was counted with another {flags} than the run."
-            warnings.warn(f"{message} Their words may not match.", TopicWarning, stacklevel=2)
-        if isinstance(self.reference, CountedReference) and model.cleaner.rules > 1:
-            return self.reference.for_words(model.vocabulary.words)
+        if isinstance(self.reference, CountedReference):
+            if flags := self.reference.cleaner.spelling_differences(model.cleaner):
+                message = f"The reference was counted with another {flags} than the run."
+                warnings.warn(f"{message} Their words may not match.", TopicWarning, stacklevel=2)
+            if model.cleaner.rules > 1:
+                return self.reference.for_words(model.vocabulary.words)
         if not isinstance(self.reference, Documents):
             return self.reference
         corpus = cleaned(self.reference, model.cleaner)
@@ -91,7 +90,7 @@ class Checks:
 
     @property
     def parameters(self) -> dict[str, int]:
-        """Of `measures`. The `window` that is recorded beside them is NPMI's."""
+        """The parameters of `measures`. The `window` that is recorded beside them is NPMI's."""
         return {"c_v_window": other_coherence.C_V_WINDOW} if "c_v" in self.measures else {}
 
     def of_documents(

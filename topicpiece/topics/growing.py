@@ -31,8 +31,11 @@ class Grower:
         known = data.corpus.restrict(draft.vocabulary.words)
         rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
         self._growth = Growth(
-            *(known.counts(draft.vocabulary.word_token), data.embeddings, shares),
-            *(rows[rows < len(shares)], rows[rows >= len(shares)]),
+            counts=known.counts(draft.vocabulary.word_token),
+            embeddings=data.embeddings,
+            old_shares=shares,
+            old_rows=rows[rows < len(shares)],
+            new_rows=rows[rows >= len(shares)],
             untrained=lambda topics: self._untrained(topics).network,
             seed=draft.record.settings.seed,
             device=device,
@@ -67,14 +70,11 @@ class Grower:
         return matching.stability(self._new_words(model), fits).round(4).tolist()
 
     def _new_words(self, model: Model) -> list[list[str]]:
-        sample = self._data.take(self._growth.new_rows[:: self._step])
+        rows = self._growth.new_rows
+        sample = self._data.take(rows[:: len(rows) // sample_size(self._old.topics) + 1])
         shares = shares_of(model, sample, self._device)
         recoverer = model.recoverer(sample.corpus, shares, self._device)
         return recoverer.words(model.record.settings.recovery)[self._old.topics :]
-
-    @property
-    def _step(self) -> int:
-        return len(self._growth.new_rows) // sample_size(self._old.topics) + 1
 
     def _untrained(self, topics: int) -> Model:
         draft, settings = self._draft, self._draft.record.settings

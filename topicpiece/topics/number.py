@@ -92,7 +92,7 @@ def peaks(scores: dict[int, float]) -> list[int]:
     return [
         size
         for size, score in sorted(scores.items())
-        if score >= best - _NEARLY * (size > 2)
+        if score >= (best - _NEARLY if size > 2 else best)
         and score >= max(s for k, s in scores.items() if size <= k < 2 * size)
     ]
 

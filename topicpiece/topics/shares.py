@@ -47,31 +47,33 @@ def transform(
 ) -> np.ndarray:
     """Shape (documents, topics). A document with no usable word gets a row of NaN."""
     inputs = inputs_of(model, documents, embeddings, device)
-    warn_of_drift(model, inputs, theta := document_topic(model, inputs, device))
+    theta = document_topic(model, inputs, device)
+    warn_of_drift(model, inputs, theta)
     return theta
 
 
 def warn_of_drift(model: Model, inputs: Inputs, theta: np.ndarray) -> None:
     """A subject that came after the fit, as COVID-19 did after HIV, may pass for a keyword's."""
     keywords = model.record.data.keywords
-    for number, (label, words) in enumerate(
-        keywords.items() if len(keywords) < model.topics else ()
-    ):
-        if number in model.numbers and not model.curation.merged(number):
-            having, sums = inputs.corpus.restrict(words), np.zeros(3)
-            for rows in mapped.blocks(len(theta), theta[:1].nbytes):
-                shares = np.nan_to_num(theta[rows, model.numbers.index(number)])
-                lacking = shares[having.between(rows.start, rows.stop).lengths == 0]
-                sums += shares.sum(), lacking.sum(), (lacking > 0.1).sum()
-            whole, without, documents = sums
-            if documents >= _FEWEST_TO_WARN and without > 0.7 * whole:
-                warnings.warn(
-                    f"{without / whole:.0%} of the share of {label!r} is in texts "
-                    "with none of its keywords. They may be on a newer subject: read some, or add "
-                    "them with update.",
-                    TopicWarning,
-                    stacklevel=3,
-                )
+    if len(keywords) >= model.topics:  # every text must then take one of them
+        return
+    for number, (label, words) in enumerate(keywords.items()):
+        if number not in model.numbers or model.curation.merged(number):
+            continue
+        having = inputs.corpus.restrict(words)
+        sums = np.zeros(3)
+        for rows in mapped.blocks(len(theta), theta[:1].nbytes):
+            shares = np.nan_to_num(theta[rows, model.numbers.index(number)])
+            lacking = shares[having.between(rows.start, rows.stop).lengths == 0]
+            sums += shares.sum(), lacking.sum(), (lacking > 0.1).sum()
+        whole, without, documents = sums
+        if documents >= _FEWEST_TO_WARN and without > 0.7 * whole:
+            warnings.warn(
+                f"{without / whole:.0%} of the share of {label!r} is in texts with none of its "
+                "keywords. They may be on a newer subject: read some, or add them with update.",
+                TopicWarning,
+                stacklevel=3,
+            )
 
 
 def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.ndarray:
@@ -171,7 +173,7 @@ def _fitted_shares(
 
 
 def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
-    """With the kernel that the model was trained with."""
+    """A copy of the module on the device, with the kernel that the model was trained with."""
     # A network may keep a tensor of its last step's graph, which cannot be copied.
     kept = (v for part in module.modules() for v in vars(part).values())
     detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}

@@ -39,7 +39,7 @@ def analyse(
     checks: Checks,
     found: Shares | None = None,
 ) -> tuple[Results, Recoverer]:
-    """`found` are the documents' shares, if they are known."""
+    """The scored topics and their recoverer. `found` are the documents' shares, if known."""
     found = found or shares.fitted_and_shares(model, data, device)[1]
     vocabulary, document_topic, dropped = model.vocabulary, found.topics, _dropped(model, found)
     watch.lap("infer")
@@ -105,7 +105,7 @@ def missing_words_warning(missing: list[str]) -> str:
 
 
 def _mean(shares: np.ndarray) -> np.ndarray:
-    """Over the documents that have shares."""
+    """Each topic's mean share, over the documents that have shares."""
     total, documents = np.zeros(shares.shape[1]), 0
     for block in mapped.blocks_of(shares):
         usable = block[~np.isnan(block[:, 0])]
@@ -149,9 +149,8 @@ def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> lis
             f"(numbers {', '.join(duplicates)}). Try fewer topics, more epochs or more "
             "documents."
         )
-    if short := [
-        str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS
-    ]:
+    short = [str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS]
+    if short:
         messages.append(
             f"Under {SCORED_WORDS} words were recovered for {len(short)} of {len(words)} topics "
             f"(numbers {', '.join(short)}). Their NPMI rests on fewer pairs."

@@ -1,1 +1,1 @@
-"""Training: the neural models with Lightning, LDA and DMR with tomotopy."""
+"""What a model must offer (`network`), and its trainers: EM, Adam and tomotopy's samplers."""

@@ -39,12 +39,12 @@ class Supervisor(Checkpoint):
 
     @property
     def best_epoch(self) -> int:
-        """Counted from 1."""
+        """The judged epoch with the lowest validation loss, or else the last. Counted from 1."""
         judged = self.history[self._warm_up :]
-        validated = [row for row in judged if "val_loss" in row and self._patience]
-        return int(
-            min(validated or self.history[-1:], key=lambda row: row.get("val_loss", 0))["epoch"]
-        )
+        validated = [row for row in judged if "val_loss" in row]
+        if validated and self._patience:
+            return int(min(validated, key=lambda row: row["val_loss"])["epoch"])
+        return int(self.history[-1]["epoch"])
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         if self.history:  # resumed, perhaps from the epoch that ended training
@@ -101,10 +101,9 @@ class Progress(Callback):
         self._bar = progress.bar("Training", "step", total=steps, initial=done, mininterval=1)
 
     def on_train_epoch_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        for row in self._supervisor.history[-1:]:
-            self._bar.set_postfix(
-                {name: f"{row[name]:.6g}" for name in _SHOWN if name in row}, refresh=False
-            )
+        if history := self._supervisor.history:
+            shown = {name: f"{history[-1][name]:.6g}" for name in _SHOWN if name in history[-1]}
+            self._bar.set_postfix(shown, refresh=False)
 
     def on_train_batch_end(self, trainer: pl.Trainer, *_: Any) -> None:
         self._bar.update(trainer.global_step - self._bar.n)

@@ -6,6 +6,7 @@ They give a job of this process's documents, and those of its rows that are held
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 
 def kept(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np.ndarray]:
-    """Those that it cleaned. Sums are the same whichever process has a document."""
+    """Each process keeps those that it cleaned. Sums are the same whichever has a document."""
     held_out, span = job.group.broadcast(held_out), job.span
     own = replace(
         job,
@@ -48,7 +49,8 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
 
     def documents_of(corpus: Corpus) -> Corpus:
         def take(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return (some := corpus.take(rows)).ids, some.lengths
+            some = corpus.take(rows)
+            return some.ids, some.lengths
 
         return Corpus.join(corpus.words, dealt(take))
 
@@ -67,7 +69,7 @@ def _rounds(
     """Some rows for each process."""
     generator = np.random.default_rng(seed)
     yield [held_out[rank::processes] for rank in range(processes)]
-    for turns in mapped.blocks(-(-len(training) // processes), processes * row_bytes):
+    for turns in mapped.blocks(math.ceil(len(training) / processes), processes * row_bytes):
         # Shuffled, or texts that alternate, as titles and bodies do, would fall apart.
         rows = generator.permutation(training[turns.start * processes : turns.stop * processes])
         yield [np.sort(rows[rank::processes]) for rank in range(processes)]

@@ -29,7 +29,7 @@ class Expecting(Protocol):
 def expected_counts(
     network: Expecting, blocks: Iterable[Batch], kernel: str
 ) -> tuple[Tensor, Tensor]:
-    """Of each token in each topic; and the summed loss."""
+    """Each token's expected count in each topic, and the summed loss."""
     topics = network.topics.mixer(kernel)
     tally = Tally(topics)
     losses = (network.expect(block, topics, tally.sums_for(len(block))) for block in blocks)

@@ -42,7 +42,9 @@ class Sampled(Protocol):
 
 
 @dataclass(frozen=True)
-class Tomotopy:
+class GibbsTrainer:
+    """The schedule that all samplers share. A subclass adds `train`."""
+
     usual: SamplingPlan
 
     uses_lightning: ClassVar[bool] = False
@@ -50,6 +52,8 @@ class Tomotopy:
     def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
         return asdict(self.usual.scaled(settings.trainer, documents))
 
+
+class Tomotopy(GibbsTrainer):
     def train(self, network: Network, job: Job) -> Trained:
         """Leave the last sweep's state in the network."""
         model, plan = cast(Sampled, network), SamplingPlan(**job.plan)
@@ -79,13 +83,14 @@ class Tomotopy:
 
 
 def _bytes(job: Job, sampler: Any) -> tuple[int, int]:
-    """For a token and for a document, as measured with tomotopy 0.14."""
+    """The memory for a token and for a document, as measured with tomotopy 0.14."""
     import tomotopy
 
     topics, document = sampler.k, 400
     if job.metadata is not None:  # with numbers, the prior's last estimate has dense matrices
-        document += 200 + 40 * topics * (job.metadata.ndim == 3)
-    return 12 if sampler.tw == tomotopy.TermWeight.ONE else 21, document + 4 * topics
+        document += 200 + 40 * topics if job.metadata.ndim == 3 else 200
+    token = 12 if sampler.tw == tomotopy.TermWeight.ONE else 21
+    return token, document + 4 * topics
 
 
 def add_documents(sampler: Any, counts: sparse.csr_array, metadata: np.ndarray | None) -> None:

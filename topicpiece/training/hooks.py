@@ -14,8 +14,12 @@ from topicpiece.support.options import Option
 from topicpiece.support.spelling import spelled
 
 # The schedule and the processes are planned from these, so they become settings.
-_SETTINGS = {"max_epochs": "epochs", "accelerator": "device", "devices": "devices"}
-_SETTINGS["num_nodes"] = "nodes"
+_SETTINGS = {
+    "max_epochs": "epochs",
+    "accelerator": "device",
+    "devices": "devices",
+    "num_nodes": "nodes",
+}
 
 
 @dataclass(frozen=True)
@@ -73,4 +77,6 @@ def check_arguments(names: Iterable[str]) -> None:
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given] if given else []
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [given] if given else []

@@ -98,12 +98,11 @@ def _data(network: Network, job: Job, recipe: Recipe, starts: bool) -> TopicData
     split = job.rows[:0], job.rows[:0]
 
     def batches(of: Job, held_out: Any, size: int, steps: int | None = None) -> TopicDataModule:
+        seed, compiles = job.settings.seed, job.settings.trainer.compile
         return recipe.data(
-            *(of.counts, of.embeddings, of.rows, held_out, size),
-            *(job.settings.seed, job.settings.trainer.compile),
-            sequences=of.sequences,
-            steps=steps,
-        )
+            of.counts, of.embeddings, of.rows, held_out, size, seed, compiles,
+            sequences=of.sequences, steps=steps,
+        )  # fmt: skip
 
     if group.is_first:
         data = batches(job, plan.held_out, plan.batch_size)
@@ -134,7 +133,10 @@ def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
     }
     arguments |= settings.arguments | job.hooks.arguments
     arguments.pop("enable_checkpointing", None)  # Lightning adds none of its own beside ours
-    callbacks, plugins = [*own, supervisor], arguments.pop("plugins", None) or []
+    plugins = arguments.pop("plugins", None) or []
+    if type(plugins) is not list:
+        plugins = [plugins]
+    callbacks = [*own, supervisor]
     if job.group.is_first and progress.is_shown() and not arguments["enable_progress_bar"]:
         callbacks.append(Progress(supervisor))
     if wrong := [callback for callback in callbacks if not isinstance(callback, pl.Callback)]:
@@ -147,11 +149,7 @@ def _trainer(job: Job, supervisor: Supervisor) -> pl.Trainer:
             max_epochs=plan.epochs,
             callbacks=callbacks,
             logger=job.hooks.loggers or False,
-            plugins=[
-                supervisor.checkpoints,
-                Ranks(job.group),
-                *(plugins if type(plugins) is list else [plugins]),
-            ],
+            plugins=[supervisor.checkpoints, Ranks(job.group), *plugins],
             **arguments,
         )
     except (TypeError, ValueError) as error:

@@ -57,7 +57,7 @@ class LoggedModule(pl.LightningModule):
         stamp(checkpoint, self._key)
 
     def _log_means(self, stage: str, sums: Sums) -> dict[str, float]:
-        """Of a document, over all the processes."""
+        """Log and return each loss's mean for a document, over all the processes."""
         values = torch.stack([*sums.totals.values()]).tolist() if sums.totals else []
         parts = self._group.gathered((dict(zip(sums.totals, values, strict=True)), sums.documents))
         count = np.float32(sum(documents for _, documents in parts))

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 @torch.no_grad()
 def topic_token_of(network: Network, topics: int | None, tokens: int) -> Tensor:
-    """`topics` is None for a model that finds their number."""
+    """p(token | topic) on the CPU. `topics` is None for a model that finds their number."""
     given = network.topic_token()
     shape = {"topics": topics or len(given), "tokens": tokens}
     source = f"{type(network).__name__}.topic_token"
@@ -57,7 +57,8 @@ def tree_of(network: Network, topics: int) -> dict[str, list[Any]]:
     if len(parents) < topics:
         raise InputError(f"{source} gave {len(parents)} parents for {topics} topics.")
     for node, parent in enumerate(parents):
-        earlier, later = range(node * (node < topics)), range(max(topics, node + 1), len(parents))
+        earlier = range(node if node < topics else 0)
+        later = range(max(topics, node + 1), len(parents))
         known = isinstance(parent, Integral) and (parent in earlier or parent in later)
         if not (known or parent is None):
             raise InputError(
@@ -67,9 +68,9 @@ def tree_of(network: Network, topics: int) -> dict[str, list[Any]]:
 
     def branches(node: int) -> list[int]:
         parent = parents[node]
-        return (
-            [] if parent is None or parent < topics else [*branches(parent), int(parent) - topics]
-        )
+        if parent is None or parent < topics:
+            return []
+        return [*branches(parent), int(parent) - topics]
 
     own = [None if p is None or p >= topics else int(p) for p in parents[:topics]]
     if len(parents) == topics:

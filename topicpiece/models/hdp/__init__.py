@@ -14,6 +14,7 @@ import torch
 from topicpiece.models.mixture import ZETA, Mixture, Zeta
 from topicpiece.settings import Settings
 from topicpiece.support.options import About
+from topicpiece.training.gibbs import GibbsTrainer
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network, Sizes, Trainer
 from topicpiece.training.plan import SamplingPlan
@@ -33,15 +34,7 @@ EtaSum = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class Sampling:
-    usual: SamplingPlan
-
-    uses_lightning: ClassVar[bool] = False
-
-    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
-        return asdict(self.usual.scaled(settings.trainer, documents))
-
+class Sampling(GibbsTrainer):
     def train(self, network: Network, job: Job) -> Trained:
         from topicpiece.models.hdp.trainer import sample  # which imports numba
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +18,11 @@ from topicpiece.text.corpus import Corpus
 MAX_TOPICS = 1000
 _SPARE_SLOTS = 8  # a worker: the most topics that it can add in one sweep
 _LANES = 16  # floats in a vector register
+
+
+def padded(topics: int) -> int:
+    """The number of slots for these topics, which fills whole vector registers."""
+    return math.ceil(topics / _LANES) * _LANES
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Text:
 
     @property
     def documents(self) -> np.ndarray:
-        """Of each token."""
+        """Each token's document."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
 
@@ -104,7 +110,7 @@ class Chain:
         """
         text, base, workers = self.text, self.base, self.workers
         spare = 0 if self.fixed else min(_SPARE_SLOTS * workers, MAX_TOPICS - state.topics)
-        width = -(-(state.topics + spare) // _LANES) * _LANES
+        width = padded(state.topics + spare)
         usable = np.arange(width) < (0 if self.fixed else MAX_TOPICS)
         slots, assigned, gamma = self.slots(state, width), state.assigned.copy(), state.gamma
         counts = kernels.count(text.tokens, assigned, text.vocabulary, width)
@@ -116,14 +122,14 @@ class Chain:
             # A shared topic cannot die within the sweep: another worker may be adding to it.
             owned = usable & ((tau[:-1] == 0) | (workers == 1))
             owned &= np.cumsum(owned) % workers == worker
-            own_counts, own_sizes = (
-                (counts.copy(), sizes.copy()) if workers > 1 else (counts, sizes)
-            )
+            own_counts, own_sizes = counts, sizes
+            if workers > 1:
+                own_counts, own_sizes = counts.copy(), sizes.copy()
             tables = kernels.sweep(
-                *(text.tokens, text.offsets[cuts[worker] : cuts[worker + 1] + 1], assigned),
-                *(own_counts, own_sizes, gamma * tau[:-1], gamma * tau[-1], owned, self.zeta, xi),
-                *(slots, base.priors, base.births, stream),
-            )
+                text.tokens, text.offsets[cuts[worker] : cuts[worker + 1] + 1], assigned,
+                own_counts, own_sizes, gamma * tau[:-1], gamma * tau[-1], owned, self.zeta, xi,
+                slots, base.priors, base.births, stream,
+            )  # fmt: skip
             if workers > 1:
                 own_counts -= counts
             return own_counts, own_sizes - sizes, tables
@@ -132,9 +138,10 @@ class Chain:
             for _ in range(sweeps):
                 spread = pool.map if workers > 1 else map
                 parts = list(spread(work, range(workers), rng.spawn(workers)))
-                for added, added_sizes, _ in parts if workers > 1 else ():
-                    counts += added
-                    sizes += added_sizes
+                if workers > 1:
+                    for added, added_sizes, _ in parts:
+                        counts += added
+                        sizes += added_sizes
                 tables = np.sum([part[2] for part in parts], axis=0)
                 tau = self._tau(tables, state.topics, rng)
                 if self.learns_gamma:
@@ -146,8 +153,8 @@ class Chain:
         numbers = np.zeros(width, np.int32)
         numbers[alive] = np.arange(len(alive))
         tau = np.append(tau[alive], tau[-1])
-        components = slots.sources[alive], slots.points[alive]
-        return State(numbers[assigned], *components, tau, gamma, state.steering)
+        sources, points = slots.sources[alive], slots.points[alive]
+        return State(numbers[assigned], sources, points, tau, gamma, state.steering)
 
     def slots(self, state: State, width: int) -> kernels.Slots:
         """The topics' priors, and then free ones."""
@@ -175,10 +182,9 @@ class Chain:
 
     def log_likelihood(self, state: State) -> float:
         """log p(tokens | topics, sources), a token."""
+        topics = enumerate(zip(state.counts(self.text), state.points, strict=True))
         total = sum(
             kernels.log_evidence(counts, state.sources[k : k + 1], self.base.priors)[0, point]
-            for k, (counts, point) in enumerate(
-                zip(state.counts(self.text), state.points, strict=True)
-            )
+            for k, (counts, point) in topics
         )
         return float(total) / len(self.text.tokens)

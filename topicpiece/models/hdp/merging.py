@@ -7,7 +7,6 @@ with too many, and during burn-in two become one wherever that explains the corp
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
 from scipy.special import gammaln
 
 from topicpiece.kernels.sampling import log_evidence, log_split
@@ -32,7 +31,9 @@ def merged(state: State, text: Text, base: BaseMeasure) -> State:
         """Of these topics as one, under the best of their priors; and whose that is."""
         found = log_evidence(counts[topics].sum(0, np.int32), state.sources[topics], base.priors)
         words = found[np.arange(len(topics)), state.points[topics]]
-        sizes, weight = np.bincount(*_entries(documents, topics)), weights[topics].sum()
+        columns = documents[:, topics]
+        sizes = np.bincount(columns.indices, columns.data)
+        weight = weights[topics].sum()
         uses = (gammaln(sizes[sizes > 0] + weight) - gammaln(weight)).sum()
         return words.max() + uses, topics[words.argmax()]
 
@@ -52,11 +53,6 @@ def merged(state: State, text: Text, base: BaseMeasure) -> State:
             targets[[one, other]] = keeper
             taken |= {one, other}
     return state.regrouped(targets)
-
-
-def _entries(documents: sparse.csc_array, topics: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    columns = documents[:, topics]
-    return columns.indices, columns.data
 
 
 def _like_pairs(counts: np.ndarray) -> set[tuple[int, int]]:

@@ -35,12 +35,12 @@ class TreeChain(Chain):
         tree = _empty(np.full((len(text.lengths), depth), -1), text.vocabulary, MAX_TOPICS)
         none, alphas = text.tokens[:0], np.full(depth, float(alpha))
         root = State(none, free, np.zeros(1, int), alphas / alphas.sum(), float(alphas.sum()))
+        slots = self.slots(root, MAX_TOPICS)
         # With no tokens to explain, a sweep draws from the prior.
         sweep(
-            *(none, np.zeros_like(text.offsets), np.zeros(0, np.int64), tree, alphas),
-            *(float(self.zeta), 0.0, slots := self.slots(root, MAX_TOPICS)),
-            *(self.base.priors, self.base.births, rng),
-        )
+            none, np.zeros_like(text.offsets), np.zeros(0, np.int64), tree, alphas,
+            float(self.zeta), 0.0, slots, self.base.priors, self.base.births, rng,
+        )  # fmt: skip
         levels = rng.integers(depth, size=len(text.tokens))
         return self._living(replace(root, sources=slots.sources, points=slots.points), tree, levels)
 
@@ -52,27 +52,28 @@ class TreeChain(Chain):
         tree.counts[:] = count(text.tokens, state.assigned, text.vocabulary, width)
         tree.sizes[:] = np.bincount(state.assigned, minlength=width)
         tree.visitors[:] = np.bincount(paths.ravel(), minlength=width)
-        tree.parents[paths[:, 1:]], tree.depths[: state.topics] = paths[:, :-1], state.depths
+        tree.parents[paths[:, 1:]] = paths[:, :-1]
+        tree.depths[: state.topics] = state.depths
         levels, alpha = tree.depths[state.assigned], state.gamma * state.tau
         for _ in range(sweeps):
             sweep(
-                *(text.tokens, text.offsets, levels, tree, alpha, float(self.zeta), float(xi)),
-                *(slots, base.priors, base.births, rng),
-            )
+                text.tokens, text.offsets, levels, tree, alpha,
+                float(self.zeta), float(xi), slots, base.priors, base.births, rng,
+            )  # fmt: skip
         if self.learns_gamma:
             alpha = self._alpha(alpha, levels)
         state = replace(state, tau=alpha / alpha.sum(), gamma=float(alpha.sum()))
-        return self._living(
-            replace(state, sources=slots.sources, points=slots.points), tree, levels
-        )
+        state = replace(state, sources=slots.sources, points=slots.points)
+        return self._living(state, tree, levels)
 
-    def _living(self, slotted: State, tree: Tree, levels: np.ndarray) -> TreeState:
-        """Without the vacant slots."""
+    def _living(self, state: State, tree: Tree, levels: np.ndarray) -> TreeState:
+        """The state without its vacant slots."""
         alive, paths = np.unique(tree.paths, return_inverse=True)
         assigned = paths[self.text.documents, levels].astype(np.int32)
-        components = slotted.sources[alive], slotted.points[alive]
-        prior = slotted.tau, slotted.gamma
-        return TreeState(assigned, *components, *prior, slotted.steering, paths=paths)
+        sources, points = state.sources[alive], state.points[alive]
+        return TreeState(
+            assigned, sources, points, state.tau, state.gamma, state.steering, paths=paths
+        )
 
     def _alpha(self, alpha: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """Steps to Minka's fixed point, which is the maximum of the levels' evidence."""

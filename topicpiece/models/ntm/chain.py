@@ -9,25 +9,25 @@ from scipy.special import digamma
 
 from topicpiece.kernels.minimal_path import sweep
 from topicpiece.kernels.sampling import count
-from topicpiece.models.hdp.chain import MAX_TOPICS, Chain, State
+from topicpiece.models.hdp.chain import MAX_TOPICS, Chain, State, padded
 
 _SPARE_SLOTS = 8  # the fewest topics that one run of sweeps has room to add
-_LANES = 16  # floats in a vector register
 
 
 class MinimalPathChain(Chain):
     def run(self, state: State, sweeps: int, xi: float, rng: np.random.Generator) -> State:
         """The state's `tau` is not read, since it follows from the assignments."""
         text, base, alpha = self.text, self.base, float(state.gamma)
-        width = min(-(-(state.topics + _SPARE_SLOTS) // _LANES) * _LANES, MAX_TOPICS)
+        width = min(padded(state.topics + _SPARE_SLOTS), MAX_TOPICS)
         assigned, slots = state.assigned.copy(), self.slots(state, width)
         counts = count(text.tokens, assigned, text.vocabulary, width)
         sizes, holders = np.bincount(assigned, minlength=width), np.zeros(width, np.int32)
         holders[: state.topics] = np.diff(state.document_counts(text).indptr)
-        arrays = text.tokens, text.offsets, assigned, counts, sizes, holders
-        measure = float(xi), slots, base.priors, base.births
         for _ in range(sweeps):
-            from_above = sweep(*arrays, alpha, float(self.zeta), *measure, rng)
+            from_above = sweep(
+                text.tokens, text.offsets, assigned, counts, sizes, holders,
+                alpha, float(self.zeta), float(xi), slots, base.priors, base.births, rng,
+            )  # fmt: skip
             if self.learns_gamma:  # a step to Minka's fixed point, under an exponential prior
                 below = (digamma(text.lengths + alpha) - digamma(alpha)).sum()
                 alpha = from_above / (1 + float(below))

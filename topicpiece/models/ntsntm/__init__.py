@@ -21,7 +21,7 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.consensus import one_hot
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.models import nesting
-from topicpiece.models.layers import CountLayer, HiddenUnits
+from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
 from topicpiece.models.ntsntm.pruning import pruned
 from topicpiece.models.ntsntm.start import expected_leaves, first_tree
 from topicpiece.models.ntsntm.sticks import Kumaraswamy, pieces
@@ -126,7 +126,7 @@ class NTSNTM(Network):
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
         if self.training:
             self.annealed.add_(self.annealing_step).clamp_(max=1)
-        with nesting.full_precision(self.tokens):
+        with full_precision(self.tokens):
             sticks, mean, log_deviation = self.posteriors(batch)
             log_v, deviation = sticks.log_sample(), log_deviation.exp()
             weights = self.node_weights(log_v, mean + deviation * torch.randn_like(mean))

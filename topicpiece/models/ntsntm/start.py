@@ -30,7 +30,7 @@ class FirstTree(NamedTuple):
 
 
 def expected_leaves(concentration: float) -> int:
-    """That the prior would keep."""
+    """The number of leaves that pruning would keep under the prior."""
     return math.ceil(-math.log(1 - KEPT_MASS) / math.log1p(1 / concentration))
 
 

@@ -25,6 +25,7 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import Clusters
+from topicpiece.models.layers import full_precision
 from topicpiece.models.vrtm.context import Context
 from topicpiece.models.vrtm.vectors import starting_vectors
 from topicpiece.support import limits
@@ -78,8 +79,7 @@ class VRTM(Network):
             places, vectors = starting_vectors(self.word_vectors, job, self.embeddings.shape[1])
             self.embeddings[places, : vectors.shape[1]] = _DEVIATION * vectors
         if job.settings.trainer.start == "clusters":
-            topics, seed = self.beta.shape[1], job.settings.seed
-            self.to(job.device).start(Clusters.of(job.counts, None, rows, topics, seed, job.device))
+            self.to(job.device).start(Clusters.of(job, None, rows, self.beta.shape[1]))
 
     def start(self, found: Clusters) -> None:
         """Each topic is a cluster's counts, and the encoder a ridge regression on the clusters."""
@@ -107,8 +107,7 @@ class VRTM(Network):
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """The negative evidence lower bound, summed over the batch."""
         assert batch.sequences is not None
-        # Mixed precision is too coarse for the gamma function.
-        with torch.autocast("cuda" if self.beta.is_cuda else "cpu", enabled=False):
+        with full_precision(self.beta):
             gamma = self.concentrations(batch.counts)
             total = gamma.sum(1, keepdim=True)
             log_theta = gamma.digamma() - total.digamma()
