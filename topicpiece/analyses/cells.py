@@ -67,11 +67,16 @@ class Cells:
         keys.sort()
         return cls(rows, rows_where(np.append(_firsts(keys), True)), weights)
 
+    @classmethod
+    def single(cls, rows: np.ndarray, weights: np.ndarray | None = None) -> Cells:
+        """A cell for each document."""
+        return cls(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def firsts(self, cells: slice) -> np.ndarray:
-        """A document of each."""
+        """Each cell's first document."""
         return self.rows[self.starts[:-1][cells]]
 
     def totals(self, cells: slice) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from topicpiece.analyses.cells import with_shares
 from topicpiece.evaluation.words import SCORED_WORDS
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Table, styled
 from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
@@ -30,10 +30,14 @@ def between(old: Run, new: Run) -> dict[str, Any]:
     for topic, share in zip(new.results.topics, arrived.tolist(), strict=True):
         before = earlier.get(topic["topic"], {})
         now, then = topic["words"][:SCORED_WORDS], before.get("words", [])[:SCORED_WORDS]
-        change = {"share_before": before.get("share"), "share_of_new": share}
-        change |= {"gained": [show(word) for word in now if word not in then]}
-        change |= {"lost": [show(word) for word in then if word not in now]}
-        topics.append({"topic": topic["topic"], **change})
+        change = {
+            "topic": topic["topic"],
+            "share_before": before.get("share"),
+            "share_of_new": share,
+            "gained": [show(word) for word in now if word not in then],
+            "lost": [show(word) for word in then if word not in now],
+        }
+        topics.append(change)
     return {
         "from_run": old.model.record.key,
         "first_row": first,
@@ -49,20 +53,17 @@ def drifted(update: Mapping[str, Any]) -> list[int]:
 
 
 def table(update: Mapping[str, Any]) -> Table:
-    rows = [
-        [
-            *(topic["topic"], topic["share_before"], topic["share_of_new"]),
-            "new" if topic["topic"] in update["new_topics"] else _words(topic),
-        ]
-        for topic in update["topics"]
-    ]
+    rows = []
+    for topic in update["topics"]:
+        words = "new" if topic["topic"] in update["new_topics"] else _words(topic)
+        rows.append([topic["topic"], topic["share_before"], topic["share_of_new"], words])
     styles = {"topic": "d", "share before": ".1%", "of new texts": ".1%", "first ten words": ""}
     numbers = ", ".join(map(str, update["new_topics"])) or "none"
     title = (
         f"Added {update['documents']:,} documents, from row {update['first_row']:,}, and "
         f"{update['new_words']:,} words. New topics: {numbers}"
     )
-    return Table("update", title, [Column(*item) for item in styles.items()], rows)
+    return Table("update", title, styled(styles), rows)
 
 
 def _words(topic: Mapping[str, Any]) -> str:

@@ -35,6 +35,8 @@ class Marks(NamedTuple):
 def marked(read: Read, word_topic: np.ndarray, members: np.ndarray, top: int) -> list[Marks]:
     """The marks by topic and group. A document that is left out has the group -1."""
     rows = rows_where(members >= 0)
+    if not len(rows):
+        return []
     totals = np.zeros((members.max() + 1, word_topic.shape[1]))  # of each group's n
     for some, ratios, shares in _blocks(read, rows):
         np.add.at(totals, members[some], shares * (ratios @ word_topic))
@@ -54,7 +56,7 @@ def marked(read: Read, word_topic: np.ndarray, members: np.ndarray, top: int) ->
         return by_word, by_topic
 
     whole, groups, found = sums(rows), Cells.of(rows, members[rows]), []
-    for own_rows in np.split(groups.rows, groups.starts[1:-1]) if len(rows) else ():
+    for own_rows in np.split(groups.rows, groups.starts[1:-1]):
         by_word, by_topic = sums(own_rows)
         topics, words = np.nonzero((by_word[0] >= _FEWEST_OCCURRENCES).T)
         own = np.vstack([by_word[:, words, topics], by_topic[:, topics]])

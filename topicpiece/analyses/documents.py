@@ -11,7 +11,7 @@ import pyarrow as pa
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import free_name
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Table, styled
 from topicpiece.run.sources import EXCERPT_CHARACTERS
 from topicpiece.support import mapped
 from topicpiece.support.errors import TopicWarning
@@ -65,19 +65,16 @@ def for_reading(run: Run, table: pa.Table, characters: int | None = None) -> Tab
     for row in rows:
         if characters and len(row.get("text", "")) > characters:
             row["text"] = f"{row['text'][:characters]}…"
-    shown = [Column(*item) for item in styles.items()]
+    shown = styled(styles)
     return Table("documents", "Typical documents", shown, [list(row.values()) for row in rows])
 
 
 def _warn_of_gaps(run: Run, rows: np.ndarray) -> None:
     sources, gaps = run.sources, []
-    if sources.origins is None:
-        unplaced = bool(run.model.record.settings.data.paths)
-    else:
-        origins = mapped.rows_of(sources.origins, rows).to_pylist()
-        unplaced = any(not any(at.values()) for at in origins)
-        unplaced &= bool(run.model.record.settings.data.paths)
-    if unplaced:
+    unplaced = sources.origins is None or any(
+        not any(origin.values()) for origin in mapped.rows_of(sources.origins, rows).to_pylist()
+    )
+    if unplaced and run.model.record.settings.data.paths:
         gaps.append("the documents' rows in your files (`row` counts the documents from 0)")
     if cut := sum(is_cut for _, is_cut in sources.texts_and_cuts(rows)):
         gaps.append(

@@ -30,22 +30,27 @@ _MOST_PANELS = 60
 
 @dataclass(frozen=True)
 class Finding:
-    """Each is made when it is asked for."""
+    """An analysis's table and figure. Each is made when it is asked for."""
 
     table: Callable[[], Table]
     figure: Callable[[], Figure]
 
 
 def chosen(run: Run, wanted: Sequence[int | str] | None) -> Chosen:
-    given = [] if wanted is None else [wanted] if isinstance(wanted, int | str) else list(wanted)
+    """The topics with these numbers or labels, or else all."""
+    if isinstance(wanted, int | str):
+        wanted = [wanted]
+    given = [] if wanted is None else list(wanted)
     places = run.results.places([_number(topic, run.results.topics) for topic in given])
     return {place: run.results.topics[place] for place in places or range(len(run.results.topics))}
 
 
 def _number(wanted: int | str, topics: Sequence[Mapping[str, Any]]) -> int:
     """The number of the topic with this number or title, or of the one with these words."""
-    if not isinstance(wanted, str) or re.fullmatch(r"-?\d+", wanted):
-        return int(wanted) if isinstance(wanted, str) else wanted
+    if not isinstance(wanted, str):
+        return wanted
+    if re.fullmatch(r"-?\d+", wanted):
+        return int(wanted)
     titles = {topic["topic"]: title_of(topic) for topic in topics}
     part = re.compile(rf"(?<!\w){re.escape(key(wanted))}(?!\w)")
     found = [number for number, title in titles.items() if key(title) == key(wanted)]
@@ -55,6 +60,11 @@ def _number(wanted: int | str, topics: Sequence[Mapping[str, Any]]) -> int:
         cause = "Several topics are" if found else "No topic is"
         raise InputError(f"{cause} labelled {wanted!r}. Give a number or a label: {listed}.")
     return found[0]
+
+
+def check_confidence(confidence: float) -> None:
+    if not 0 < confidence < 1:
+        raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
 
 
 def warn_of_weak(shown: Chosen) -> None:

@@ -105,7 +105,8 @@ def crossed(groupings: Sequence[Groups]) -> tuple[Groups, np.ndarray]:
     if len(groupings) == 1:
         return groupings[0], parts
     for groups in groupings[1:]:
-        pairs, found = renumbered(paired(found, groups.members, size := len(groups.labels)))
+        size = len(groups.labels)
+        pairs, found = renumbered(paired(found, groups.members, size))
         parts = np.column_stack([parts[pairs // size], pairs % size])
     labels = [", ".join(g.labels[n] for g, n in zip(groupings, row, strict=True)) for row in parts]
     return Groups(" and ".join(groups.name for groups in groupings), labels, found), parts
@@ -179,7 +180,7 @@ def _natural(label: str) -> tuple[int, float, str]:
     try:
         return 0, np.nan_to_num(float(label)), label
     except ValueError:
-        return 1 + (label == BLANK), 0, label.casefold()
+        return (2 if label == BLANK else 1), 0, label.casefold()
 
 
 def _periods(
@@ -198,6 +199,11 @@ def _periods(
     if undated := int((members < 0).sum()):
         message = f"Left out {undated:,} documents that have no date in the column {name!r}."
         warnings.warn(message, TopicWarning, stacklevel=2)
+    return in_periods(name, days, members, period)
+
+
+def in_periods(name: str, days: Sequence[date], members: np.ndarray, period: str) -> Groups:
+    """A group for each period that has one of the days. `members` are places among the days."""
     found = [dates.period_of(day, period) for day in days]
     numbers = {item: number for number, item in enumerate(sorted(set(found)))}
     members = np.array([*map(numbers.__getitem__, found), -1], np.int32)[members]

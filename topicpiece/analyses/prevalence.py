@@ -18,6 +18,7 @@ from topicpiece.analyses.finding import (
     Confidence,
     Finding,
     Topics,
+    check_confidence,
     chosen,
     panels,
     title_of,
@@ -36,7 +37,7 @@ from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
 from topicpiece.inputs.documents import free_name
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output import plots
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Column, Table, styled
 from topicpiece.settings import CONFIDENCE
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
@@ -138,8 +139,7 @@ def mean_shares(
     Without `cluster`, each document is its own, which gives Student's usual interval; but
     paragraphs cluster by their record, where the groups have enough records for that.
     """
-    if not 0 < confidence < 1:
-        raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
+    check_confidence(confidence)
     counts_in = (groups.members >= 0) & with_shares(document_topic)
     rows = rows_where(counts_in if weights is None else counts_in & (weights > 0))
     documents = counted(groups.members[rows])
@@ -149,7 +149,8 @@ def mean_shares(
             f"The column {groups.name!r} makes {len(present):,} groups. Choose another."
         )
     members = (np.cumsum(documents > 0, dtype=np.int32) - 1)[groups.members.clip(0, present[-1])]
-    cells, counts, documents = None, documents[present], documents[present]
+    counts = documents = documents[present]
+    cells = None
     if name := cluster or next(iter(split_columns(columns)), None):
         keys = paired(clusters_of(columns, name)[rows], members[rows], len(present))
         clustered = Cells.of(rows, keys, weights)
@@ -158,7 +159,7 @@ def mean_shares(
         if cluster or np.median(found) >= _FEWEST_RECORDS:
             cells, counts, cluster = clustered, found, name
     if cells is None:
-        cells = Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights)
+        cells = Cells.single(rows, weights)
     means = group_means(document_topic, cells, members, len(present))
     return Prevalence(
         by=groups.name,
@@ -183,14 +184,19 @@ def _table(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Ch
     labels = [[groups.labels[n] for groups, n in zip(by, row, strict=True)] for row in parts]
     rows = [
         [
-            *(*labels[group], topic["topic"], title_of(topic)),
-            *(int(found.documents[group]), int(found.clusters[group])),
-            *(float(found.shares[group, place]), low[group][place], high[group][place]),
+            *labels[group],
+            topic["topic"],
+            title_of(topic),
+            int(found.documents[group]),
+            int(found.clusters[group]),
+            float(found.shares[group, place]),
+            low[group][place],
+            high[group][place],
         ]
         for place, topic in shown.items()
         for group in range(len(parts))
     ]
-    columns = [*map(Column, names), *(Column(*item) for item in styles.items())]
+    columns = [*map(Column, names), *styled(styles)]
     return Table("prevalence", found.caption, columns, rows)
 
 
@@ -211,15 +217,10 @@ def _figure(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: C
         # Each topic has its own highest groups.
         kept = {place: _highest(found, at, place) for place in shown}
         counts = np.bincount(at, found.documents).astype(int)
-        names = {
-            place: [
-                f"{name} ({counts[group]:,})"
-                for name, group in zip(
-                    plots.fitted([axis.labels[g] for g in groups]), groups, strict=True
-                )
-            ]
-            for place, groups in kept.items()
-        }
+        names = {}
+        for place, groups in kept.items():
+            labels = plots.fitted([axis.labels[group] for group in groups])
+            names[place] = [f"{n} ({counts[g]:,})" for n, g in zip(labels, groups, strict=True)]
         height = max(plots.height_of(some, len(series)) for some in names.values())
         figure, every = panels(shown, 4.8 * size, height, columns=3)
     for axes, place in zip(every, shown, strict=True):
@@ -228,6 +229,7 @@ def _figure(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: C
             days = np.array(starts)[at]
             plots.lines(axes, {n: plots.Series(days[r], *values[:, r]) for n, r in series.items()})
             axes.set_ylim(bottom=0)
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         else:
             line = np.full(len(axis.labels), -1)
             line[kept[place]] = range(len(kept[place]))
@@ -235,7 +237,7 @@ def _figure(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: C
             drawn = {name: plots.Series(line[at[r]], *values[:, r]) for name, r in rows.items()}
             plots.points(axes, names[place], drawn)
             axes.set_xlim(left=0)
-        (axes.yaxis if starts else axes.xaxis).set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
     if not axis.starts and (total := len(set(at))) > _MOST_POINTS:
         left = total - _MOST_POINTS
         notes.append(f"The {_MOST_POINTS} highest of {total:,} groups; {left:,} are left out")
@@ -256,12 +258,11 @@ def _series(
     if left := len(kinds) - len(largest):
         named = " and ".join(groups.name for groups in by)
         notes.append(f"The {len(largest)} largest groups by {named}; {left:,} are left out")
-    return {
-        ", ".join(g.labels[n] for g, n in zip(by, kinds[kind], strict=True)): np.flatnonzero(
-            kind_of == kind
-        )
-        for kind in np.sort(largest)
-    }
+    series = {}
+    for kind in np.sort(largest):
+        name = ", ".join(g.labels[n] for g, n in zip(by, kinds[kind], strict=True))
+        series[name] = np.flatnonzero(kind_of == kind)
+    return series
 
 
 def _highest(found: Prevalence, at: np.ndarray, place: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.output.plots import fitted
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Column, Table, styled
 from topicpiece.output.topics import first_words, has_probability
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def topics(run: Run, topics: Topics = None) -> Finding:
 def _table(shown: Chosen) -> Table:
     styles = {"topic": "d", "label": "", "share": ".1%", "npmi": ".3f"}
     rows = [[*map(t.get, styles), " ".join(t["words"][:SCORED_WORDS])] for t in shown.values()]
-    columns = [Column(*item) for item in (styles | {"words": ""}).items()]
+    columns = styled(styles | {"words": ""})
     if all("stability" in topic for topic in shown.values()):
         columns.append(Column("stability", ".2f"))
         rows = [[*row, topic["stability"]] for row, topic in zip(rows, shown.values(), strict=True)]

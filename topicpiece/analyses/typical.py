@@ -56,9 +56,8 @@ def _candidates(
         rows, topics = np.nonzero(shares > least)
         evidence = shares[rows, topics] ** 2 * lengths[rows] / (lengths[rows] + _FEW_WORDS)
         order = np.argsort(topics, kind="stable")
-        for at, new in enumerate(
-            np.split(order, np.searchsorted(topics[order], range(1, len(places))))
-        ):
+        starts = np.searchsorted(topics[order], range(1, len(places)))
+        for at, new in enumerate(np.split(order, starts)):
             held, strength = (
                 np.append(found[at][0], first + rows[new]),
                 np.append(found[at][1], evidence[new]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,7 +19,7 @@ from topicpiece.analyses.sample import sample_of
 from topicpiece.kernels.choice import mixer
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.output import plots
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Table, styled
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.options import About
@@ -104,7 +105,7 @@ def _table(found: list[Marked], shown: Chosen, title: str) -> Table:
     ]
     styles = {"topic": "d", "label": "", "group": "", "word": ""}
     styles |= {"here": ".2%", "elsewhere": ".2%", "z": ".1f"}
-    return Table("wording", title, [Column(*item) for item in styles.items()], rows, headed=2)
+    return Table("wording", title, styled(styles), rows, headed=2)
 
 
 def _figure(found: list[Marked], shown: Chosen, title: str) -> Figure:
@@ -112,16 +113,16 @@ def _figure(found: list[Marked], shown: Chosen, title: str) -> Figure:
 
     from topicpiece.output.figures import Figure
 
-    if not 0 < len(found) <= _MOST_PANELS:
+    if not found:
+        raise InputError("No word marks any group in these topics, so there is nothing to draw.")
+    if len(found) > _MOST_PANELS:
         cure = f"Choose some {spelled('topics')} or a longer {spelled('period')}, or write a table."
         raise InputError(
             f"A figure holds up to {_MOST_PANELS} panels, and this has {len(found):,}. {cure}"
-            if found
-            else "No word marks any group in these topics, so there is nothing to draw."
         )
     by_topic = [some for place in shown if (some := [f for f in found if f.place == place])]
     across = min(max(map(len, by_topic)), _ACROSS)
-    heights = [-(-len(some) // across) for some in by_topic]
+    heights = [math.ceil(len(some) / across) for some in by_topic]
     height = max(plots.height_of(one.words) for one in found)
     figure = Figure((max(3 * across, 5), 0.4 + height * sum(heights)), layout="constrained")
     for number, some in enumerate(by_topic):

@@ -16,7 +16,8 @@ def cache_list(options: Namespace) -> None:
     print(f"{'kind':<11}{'entries':>8}{'size':>10}  {'last used':<12}holds")
     for kind, holds in KINDS.items():
         entries = cache_space.entries([kind])
-        total += (size := sum(entry.size for entry in entries))
+        size = sum(entry.size for entry in entries)
+        total += size
         used = date.fromtimestamp(entries[-1].used).isoformat() if entries else ""
         print(f"{kind:<11}{len(entries):>8,}{size_text(size):>10}  {used:<12}{holds}")
     print(f"\n{size_text(total)} in {cache_root()}. The limit is {limit / 1e9:g} GB ({LIMIT}).")

@@ -114,12 +114,13 @@ def compare(options: Namespace) -> None:
     out = options.out
     if out and out.is_file():
         raise InputError(f"{out} is a file. Name a folder for the tables and figures.")
-    pair = [run for run in options.runs if (run / layout.RECORD).exists()]
-    pair = pair if len(pair) == len(options.runs) == 2 else []
-    if not (pair and all(any(Curation.load(run).changes) for run in pair)):
+    runs = options.runs
+    is_pair = len(runs) == 2 and all((run / layout.RECORD).exists() for run in runs)
+    both_edited = is_pair and all(any(Curation.load(run).changes) for run in runs)
+    if not both_edited:
         _compare_scores(options)
-    if pair:
-        table = mapping.table(*(Results.load(run).topics for run in pair))
+    if is_pair:
+        table = mapping.table(Results.load(runs[0]).topics, Results.load(runs[1]).topics)
         print(f"\n{table.as_text()}")
         if out:
             out.mkdir(parents=True, exist_ok=True)

@@ -31,9 +31,9 @@ _INPUT = (
     "or HTML files"
 )
 _MAIN_OPTIONS = (
-    *("--out", "--topics", "--model", "--text-column", "--split", "--language"),
-    *("--extra-stop-words", "--keywords", "--knowledge", "--seed", "--resume", "--overwrite"),
-)
+    "--out", "--topics", "--model", "--text-column", "--split", "--language",
+    "--extra-stop-words", "--keywords", "--knowledge", "--seed", "--resume", "--overwrite",
+)  # fmt: skip
 
 
 def build_parser() -> argparse.ArgumentParser:

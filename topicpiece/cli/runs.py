@@ -7,6 +7,8 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import torch
+
 from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
 from topicpiece.analyses.finding import Finding
@@ -34,8 +36,8 @@ _PRINTED_CHARACTERS = 200
 
 def name(options: Namespace) -> None:
     settings = given_settings(options)
-    given = settings.knowledge, options.llm, options.llm_url, options.reset
-    _revise(options, lambda run: renamed(run, *given, choose_device(settings.trainer.device)))
+    knowledge, llm, url = settings.knowledge, options.llm, options.llm_url
+    _revise(options, lambda run: renamed(run, knowledge, llm, url, options.reset, _device(options)))
 
 
 def edit(options: Namespace) -> None:
@@ -101,17 +103,20 @@ def report(options: Namespace) -> None:
     if options.out:
         Report(report_page(with_report(_load(options), chosen, reset))).save(out)
     else:
-        redraw(options.run, chosen, reset, choose_device(given_settings(options).trainer.device))
+        redraw(options.run, chosen, reset, _device(options))
     log.info("The report is %s", out)
 
 
+def _device(options: Namespace) -> torch.device:
+    return choose_device(given_settings(options).trainer.device)
+
+
 def _load(options: Namespace) -> Run:
-    return Run.load(options.run, choose_device(given_settings(options).trainer.device))
+    return Run.load(options.run, _device(options))
 
 
 def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
-    device = choose_device(given_settings(options).trainer.device)
-    run = revise(options.run, change, device)
+    run = revise(options.run, change, _device(options))
     name = run.model.record.settings.model.name
     print_results(run.results.topics, run.results.metrics, name)
 

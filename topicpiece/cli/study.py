@@ -24,8 +24,9 @@ def study_make(options: Namespace) -> None:
         raise InputError("Give --upload-url a web address that begins with https://.")
     if options.dictionary:
         dictionary = {word.lower() for word in read_lines(options.dictionary)}
-    asked = options.tasks, options.questions, options.seed
-    made = make_key(options.runs, *asked, dictionary, options.discovered)
+    made = make_key(
+        options.runs, options.tasks, options.questions, options.seed, dictionary, options.discovered
+    )
     write_study(made, out, options.completion_code, options.upload_url)
 
 

@@ -29,7 +29,7 @@ from topicpiece.training.trainers import Lightning
 _LEAST_SHAPE, _MOST_SHAPE = 0.1, 100.0  # of a posterior
 _TINY = 1e-10
 _SPARSITY = 4.0
-_KINSHIP = 4.0  # at the start, what a child's logit has over a stranger's
+_PARENT_BONUS = 4.0  # at the start, what a child's logit has over a stranger's
 
 
 class Weibull(NamedTuple):
@@ -86,7 +86,7 @@ class SawETM(Network):
         tokens, *layers = nesting.factors(level.smoothed(level.counts), self.tokens.shape[1])
         for width in self.widths[1:]:
             grouping, squares = level.grouping(width), layers[-1].square().sum(1, keepdim=True)
-            layers.append(_KINSHIP * grouping.T @ (layers[-1] / squares.clamp(min=_TINY)))
+            layers.append(_PARENT_BONUS * grouping.T @ (layers[-1] / squares.clamp(min=_TINY)))
             level = level.joined(grouping)
         self.tokens.add_(tokens)
         self.factors.add_(torch.cat(layers))

@@ -92,9 +92,14 @@ def _fitted(
 
 
 def _lines(text: str, width: float) -> int:
+    """The number of lines that the text takes in a column of this width."""
+    if _width(text) <= width:
+        return 1
     lines, used = 1, 0.0
-    for word in map(_width, _words(text)) if _width(text) > width else ():
-        lines, used = (lines + 1, word) if used and used + word > width else (lines, used + word)
+    for word in map(_width, _words(text)):
+        if used and used + word > width:
+            lines, used = lines + 1, 0.0
+        used += word
     return lines
 
 
@@ -128,7 +133,7 @@ def _breakable(text: str) -> str:
 
 def _width(text: str) -> float:
     """The text's width: a little over what Computer Modern needs."""
-    return 0.3 + sum(map(_letter, text)) + 0.9 * text.startswith("-")
+    return 0.3 + sum(map(_letter, text)) + (0.9 if text.startswith("-") else 0)
 
 
 def _letter(letter: str) -> float:
@@ -136,7 +141,9 @@ def _letter(letter: str) -> float:
         return 0.7
     if letter in "MW" or letter > "\u2e7f":
         return 2.1
-    return 1.7 if letter.isupper() or letter in "mw%&#@+=<>±?" else 1 if letter.isdigit() else 1.1
+    if letter.isupper() or letter in "mw%&#@+=<>±?":
+        return 1.7
+    return 1 if letter.isdigit() else 1.1
 
 
 def _escaped(text: str) -> str:

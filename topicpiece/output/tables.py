@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, stdev
@@ -37,6 +37,11 @@ class Column:
     name: str
     style: str | Callable[[Any], str] = ""  # for numbers, such as ".3f"; text has none
     detail: bool = False  # only for programs: in CSV and DataFrames
+
+
+def styled(styles: Mapping[str, str]) -> list[Column]:
+    """A column for each name, with its style."""
+    return [Column(name, style) for name, style in styles.items()]
 
 
 @dataclass(frozen=True)
@@ -88,13 +93,13 @@ class Table:
             self.write(folder / f"{self.name}{suffix}")
 
     def write(self, path: Path) -> None:
-        """In the format of its suffix."""
+        """Write it in the format of the path's suffix."""
         if path.suffix.lower() == ".csv":
             write_table(self.as_arrow(), path)
+        elif path.suffix.lower() == ".md":
+            write_text(self.as_markdown(), path)
         else:
-            write_text(
-                self.as_markdown() if path.suffix.lower() == ".md" else self.as_latex(), path
-            )
+            write_text(self.as_latex(), path)
 
     @property
     def _shown_columns(self) -> list[Column]:

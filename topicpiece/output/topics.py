@@ -26,7 +26,7 @@ def print_results(
     width = min(max(map(len, labels)), _LABEL_WIDTH)
     header, *labels = (f"{label:{width}}  " for label in labels)
     stable = any("stability" in topic for topic in topics)
-    print(f"topic  share    npmi  {'stability  ' * stable}{header}words")
+    print(f"topic  share    npmi  {'stability  ' if stable else ''}{header}words")
     for topic, label in zip(topics, labels, strict=True):
         scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
         if stable:
@@ -35,20 +35,25 @@ def print_results(
     _print_about_names(topics)
     print_scores(metrics, len(topics))
     if stable:
-        line = f"Stability {fmean(topic['stability'] for topic in topics):.2f}"
-        line += ": the share of a topic's words that come back in refits on samples"
-        print(line)
+        mean = fmean(topic["stability"] for topic in topics)
+        print(
+            f"Stability {mean:.2f}: the share of a topic's words that come back in refits "
+            "on samples"
+        )
     if weak := [str(topic["topic"]) for topic in topics if is_weak(topic)]:
-        print(f"Weak, with under {WEAK}: topic{'s' * (len(weak) > 1)} {', '.join(weak)}")
+        print(
+            f"Weak, with under {WEAK}: {'topics' if len(weak) > 1 else 'topic'} {', '.join(weak)}"
+        )
     line = f"Model {model}, {len(topics)} topics"
     if choice := metrics.get("topic_choice"):
         line += ", chosen by stability and coherence"
-        line += f". About as good: {', '.join(map(str, choice['finer']))}" * bool(choice["finer"])
+        if choice["finer"]:
+            line += f". About as good: {', '.join(map(str, choice['finer']))}"
     print(line)
 
 
 def first_words(topic: Mapping[str, Any], count: int, between: str = ", ") -> str:
-    """For a reader: as the corpus writes them."""
+    """The topic's first words in one string, as the corpus writes them."""
     return between.join(topic["shown"][:count])
 
 
@@ -73,10 +78,8 @@ def has_probability(topic: Mapping[str, Any]) -> bool:
 
 def _print_about_names(topics: Sequence[Mapping[str, Any]]) -> None:
     if any(topic.get("no_article") is not None for topic in topics):
-        named = (
-            f"{sum(map(has_probability, topics))} of {len(topics)} topics have an article's name"
-        )
-        print(f"\n{named}. In brackets is the probability that it is right.")
+        named = f"{sum(map(has_probability, topics))} of {len(topics)} topics"
+        print(f"\n{named} have an article's name. In brackets is the probability that it is right.")
     if models := sorted({topic.get("llm") or "" for topic in topics} - {""}):
         print(f"\n* Model-labelled, as are these descriptions, by {' and '.join(models)}:")
         for topic in (topic for topic in topics if topic["description"]):
@@ -92,5 +95,6 @@ def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
     if topics > 50:
         line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
     for name, shown in _ON_REQUEST.items():
-        line += f"; {shown} {{{name}:.3f}}" if name in metrics else ""
+        if name in metrics:
+            line += f"; {shown} {{{name}:.3f}}"
     print(f"\n{line.format(**metrics)}")

@@ -28,7 +28,9 @@ class Editing:
     def __init__(self, run: Run) -> None:
         self._run, self._model, self._topics = run, run.model, run.model.topics
         if not self._curation.shares:
-            self._curation = replace(self._curation, shares=_shares(run))
+            self._curation = replace(
+                self._curation, shares=[t["share"] for t in run.results.topics]
+            )
 
     @property
     def run(self) -> Run:
@@ -137,7 +139,3 @@ class Editing:
                 self.drop(number)
             case {"restore": number}:
                 self.restore(number)
-
-
-def _shares(run: Run) -> list[float]:
-    return [topic["share"] for topic in run.results.topics]

@@ -74,7 +74,9 @@ def score_topics(
 
     def as_in_reference(word: str) -> str:
         """As the reference spells it: "Nations" is "nation" there."""
-        forms = [word] if word in known else [word.lower()] if JOINER in word else words_of(word)
+        if word in known:
+            return word
+        forms = [word.lower()] if JOINER in word else words_of(word)
         return forms[0] if len(forms) == 1 and forms[0] in known else word
 
     topics = [[as_in_reference(word) for word in topic] for topic in topics]

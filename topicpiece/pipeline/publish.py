@@ -59,7 +59,8 @@ def _same_columns(run: Run, stored: Run) -> bool:
 def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
     """Replace a finished run with a changed one."""
     with _revising(folder) as writer:
-        writer.revise(run := change(Run.load(folder, device)))
+        run = change(Run.load(folder, device))
+        writer.revise(run)
         draw_report(run, folder)
     return run
 

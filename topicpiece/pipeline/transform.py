@@ -38,7 +38,6 @@ def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -
     layout.check_not_stored([out], folder)
     device = choose_device(settings.trainer.device)
     documents = read_as_fitted(settings.data, model.record)
-    given = Results.load(folder), documents, settings.data.embeddings, device
     changed: dict[str, None] = {}
 
     def noted(part: pa.Table) -> pa.Table:
@@ -46,7 +45,8 @@ def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -
             changed.update(dict.fromkeys(columns_with_formulas(part)))
         return part
 
-    write_tables(map(noted, tables_of(model, *given)), out)
+    tables = tables_of(model, Results.load(folder), documents, settings.data.embeddings, device)
+    write_tables(map(noted, tables), out)
     if changed:
         warnings.warn(
             f"Cells of {', '.join(map(repr, changed))} that a spreadsheet would run as formulas "
@@ -72,12 +72,8 @@ def read_as_fitted(data: DataSettings, record: Record) -> Documents:
     documents = read_documents(data.paths, data, record.data.text_column)
     grids = any(suffix(Path(path)) in (".csv", ".tsv", ".tab", ".xlsx") for path in data.paths)
     named = columns.find(str(data.text_column or "text"), [documents.text_column or ""])
-    if (
-        grids
-        and data.header
-        and not fitted.header
-        and (not named or str(data.text_column).isdigit())
-    ):
+    names_its_column = named and not str(data.text_column).isdigit()
+    if grids and data.header and not fitted.header and not names_its_column:
         raise InputError(
             "The run's input had no header. If this one has none, pass "
             f"{spelled('data.header', False)}; if it has, give its text column's name to "

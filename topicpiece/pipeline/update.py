@@ -110,13 +110,12 @@ def update(
     columns = joining.joined_columns(run, documents, next(iter(split), None), sources)
     first_novelty = mapped.joined([run.novelty, arriving], np.float32)
     updated = Run(model, data, results, recoverer, columns, sources, first_novelty)
-    results.metrics["updates"] = [
-        *results.metrics.get("updates", ()),
-        changes.between(run, updated),
-    ]
-    if moved := changes.drifted(results.metrics["updates"][-1]):
+    change = changes.between(run, updated)
+    results.metrics["updates"] = [*results.metrics.get("updates", ()), change]
+    if moved := changes.drifted(change):
+        noun = "topics" if len(moved) > 1 else "topic"
         warnings.warn(
-            f"The new texts replaced most of the first ten words of topic{'s' * (len(moved) > 1)} "
+            f"The new texts replaced most of the first ten words of {noun} "
             f"{', '.join(map(str, moved))}. Check that each is still what you took it for.",
             TopicWarning,
             stacklevel=3,
@@ -149,7 +148,7 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
 
 
 def _record(old: Record, documents: Documents, paths: list[str], device: torch.device) -> Record:
-    """It has a new key, so that no checkpoint or file of edits of the old run is taken for its."""
+    """The updated run's record. Its new key keeps the old run's checkpoints and edits apart."""
     both = old.data.fingerprint + cache.fingerprint(documents.texts)
     fingerprint, size = (
         hashlib.sha256(both.encode()).hexdigest(),

@@ -14,7 +14,7 @@ from topicpiece.report.folders import settings_of, without_folders
 from topicpiece.report.groupings import groupings
 from topicpiece.report.texts import texts
 from topicpiece.report.topics import topics
-from topicpiece.report.tree import Kinship
+from topicpiece.report.tree import TopicTree
 from topicpiece.report.words import words
 from topicpiece.run import edits
 from topicpiece.settings import WEAK
@@ -43,7 +43,7 @@ def content(
     shares = groupings(run, notes, by, period, date_format, cluster)
     effects = effects_of(run, formula, cluster, date_format)
     has_shares = with_shares(run.recoverer.document_topic)
-    kinship, sample = Kinship(run), sample_rows(has_shares)
+    tree, sample = TopicTree(run), sample_rows(has_shares)
     held = texts(run, sample)
     return {
         "model": record.settings.model.name,
@@ -59,9 +59,9 @@ def content(
         "settings": settings_of(run) | record.plan | record.versions,
         "editsHeader": edits.header(run.model),
         "appliedEdits": run.model.curation.edit_ids,
-        "topics": topics(run, kinship),
-        "tree": kinship.tree(),
-        "map": document_map(mapped.take(run.recoverer.document_topic, sample), kinship.likeness),
+        "topics": topics(run, tree),
+        "tree": tree.content(),
+        "map": document_map(mapped.take(run.recoverer.document_topic, sample), tree.likeness),
         "texts": held,
         "words": words(run, [document["text"] for document in held["documents"]] if held else []),
         "prevalence": shares,

@@ -17,7 +17,7 @@ _DOTS = 4000
 _NEIGHBOURS = 4
 _ASPECT = 2.0  # of the space that the page has for it
 _STEPS, _PAIRS = 150, 4_000_000  # many topics get fewer steps
-_SHORE = 1.22  # an island's room, over the radius of its documents when they are packed
+_MARGIN = 1.22  # an island's room, over the radius of its documents when they are packed
 
 
 def sample_rows(has_shares: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def document_map(theta: np.ndarray, likeness: np.ndarray) -> dict[str, Any]:
     """Places are complex numbers here. Neighbouring documents end about 1 apart."""
     main, random = theta.argmax(1), np.random.default_rng(0)
     radii = np.sqrt((np.bincount(main, minlength=len(likeness)) + 1) / np.pi)
-    centres = _islands(likeness, _SHORE * radii + 0.6, random)
+    centres = _islands(likeness, _MARGIN * radii + 0.6, random)
 
     # Each of a document's other topics draws it towards that side of its island.
     ways = centres - centres[:, None]

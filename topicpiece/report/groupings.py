@@ -17,6 +17,7 @@ from topicpiece.analyses.groups import (
     groupings_of,
     groups_of,
     holds_dates,
+    in_periods,
     split_columns,
 )
 from topicpiece.analyses.prevalence import mean_shares
@@ -71,7 +72,7 @@ def groupings(
             groups = next((g for g in _longer(groups) if len(g.labels) <= rooms[at]), groups)
             notes.append(
                 f"The column {groups.name!r} has too many periods for this page, which shows it by "
-                f"{_period(groups)}. `topicpiece prevalence` gives any period."
+                f"{groups.period}. `topicpiece prevalence` gives any period."
             )
         if at < len(found) or _size(views[at]) <= rooms[at]:
             made.append(_view(run, groups, lines, cluster, rooms[at]))
@@ -91,25 +92,14 @@ def _further(found: list[Groups]) -> Iterator[list[Groups]]:
         yield from ([calm, lines] for lines in few)
 
 
-def _period(groups: Groups) -> str | None:
-    if not groups.starts:
-        return None
-    first = groups.starts[0], groups.labels[0]
-    return next((p for p in PERIODS if period_of(first[0], p) == first), None)
-
-
 def _longer(groups: Groups) -> Iterator[Groups]:
     """The same dates by each longer period. Weeks have none, since one lies across two months."""
-    own = _period(groups)
-    if own is None or own == "week":
+    if not groups.starts or groups.period in (None, "week"):
         return
-    for period in PERIODS[PERIODS.index(own) + 1 :]:
-        found = [period_of(start, period) for start in groups.starts or ()]
-        numbers = {item: number for number, item in enumerate(dict.fromkeys(found))}
-        if 2 < len(numbers) < len(found):
-            members = np.array([*map(numbers.__getitem__, found), -1], np.int32)[groups.members]
-            starts, labels = map(list, zip(*numbers, strict=True))
-            yield Groups(groups.name, labels, members, starts)
+    for period in PERIODS[PERIODS.index(groups.period) + 1 :]:
+        count = len({period_of(start, period) for start in groups.starts})
+        if 2 < count < len(groups.starts):
+            yield in_periods(groups.name, groups.starts, groups.members, period)
 
 
 def _found(run: Run, notes: list[str]) -> list[Groups]:
@@ -164,7 +154,7 @@ def _view(
     return {
         "by": found.by,
         "column": groups.name,
-        "period": _period(groups),
+        "period": groups.period,
         "cluster": found.cluster,
         "groups": len(found.labels),
         "undated": int((groups.members < 0).sum()),

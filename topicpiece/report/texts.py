@@ -31,7 +31,7 @@ def texts(run: Run, sample: np.ndarray) -> dict[str, Any] | None:
     theta = mapped.take(run.recoverer.document_topic, np.array(rows))
     names, described = _described(run, rows, theta)
     stored = dict(zip(rows, run.sources.texts_and_cuts(rows), strict=True))
-    whole = {row: (text + "…" * is_cut).encode() for row, (text, is_cut) in stored.items()}
+    whole = {row: (f"{text}…" if cut else text).encode() for row, (text, cut) in stored.items()}
     room = max(_BYTES - len(str(described).encode()), _BYTES // 4)
 
     if sum(map(len, whole.values())) > room:
@@ -117,8 +117,10 @@ def _places(run: Run, rows: list[int]) -> list[str]:
         of_record = numbers and all(isinstance(n, int) for n in numbers)
         if number is not None:
             unit = "Line" if (file or "".join(paths[:1])).lower().endswith(_LINED) else "Row"
-            place = f"{unit} {number}" + f" of {file}" * bool(file)
+            place = f"{unit} {number} of {file}" if file else f"{unit} {number}"
+        elif file:
+            place = file
         else:
-            place = file or f"{f'Record {numbers[0]}' if of_record else f'Document {row}'} (from 0)"
+            place = f"Record {numbers[0]} (from 0)" if of_record else f"Document {row} (from 0)"
         places.append(f"{place}, paragraph {numbers[1] + 1}" if of_record else place)
     return places

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topicpiece.report.page import rounded
-from topicpiece.report.tree import Kinship
+from topicpiece.report.tree import TopicTree
 from topicpiece.settings import RECOVERIES
 from topicpiece.topics.splitting import can_split
 
@@ -22,15 +22,15 @@ _CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948,
 _RGB = np.array([[4.0767, -3.3077, 0.231], [-1.2684, 2.6098, -0.3413], [-0.0042, -0.7034, 1.7076]])
 
 
-def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
+def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
     recoverer, recovery = run.recoverer, run.model.record.settings.recovery
     numbers = {word: number for number, word in enumerate(recoverer.vocabulary.words)}
     methods = RECOVERIES[:2] if recoverer.on_words else RECOVERIES
     others = [method for method in methods if method != recovery.method]
     recovered = {recovery.method: [topic["words"] for topic in run.results.topics]}
     recovered |= {method: recoverer.words(replace(recovery, method=method)) for method in others}
-    chances = recoverer.topic_token.topk(min(_BARS, recoverer.topic_token.shape[1])).values
-    colours, divisible, found = _colours(kinship.order), can_split(run), []
+    probabilities = recoverer.topic_token.topk(min(_BARS, recoverer.topic_token.shape[1])).values
+    colours, divisible, found = _colours(tree.order), can_split(run), []
     show = run.model.vocabulary.show
     for k, topic in enumerate(run.results.topics):
         counts = recoverer.topic_word[k]
@@ -38,8 +38,8 @@ def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
             method: [[show(w), round(float(counts[numbers[w]]), 1)] for w in words[k][:_BARS]]
             for method, words in recovered.items()
         }
-        pieces = zip(topic["tokens"], rounded(chances[k].numpy(), 6), strict=False)
-        nearest = [int(other) for other in np.argsort(-kinship.likeness[k]) if other != k]
+        pieces = zip(topic["tokens"], rounded(probabilities[k].numpy(), 6), strict=False)
+        nearest = [int(other) for other in np.argsort(-tree.likeness[k]) if other != k]
         extra = {
             "ownLabel": topic["topic"] in run.model.curation.labels,
             "canSplit": divisible[k],
@@ -55,7 +55,8 @@ def topics(run: Run, kinship: Kinship) -> list[dict[str, Any]]:
 def _colours(order: list[int]) -> dict[int, str]:
     """Hues follow the tree, so that a branch is a family. Neighbours differ in lightness."""
     steps = np.arange(len(order))
-    hues = 4.4 + 2 * np.pi * (steps / len(order) + 0.06 * (steps % 2) * (len(order) > 20))
+    zigzag = 0.06 if len(order) > 20 else 0
+    hues = 4.4 + 2 * np.pi * (steps / len(order) + zigzag * (steps % 2))
     lightness = 0.52 + 0.26 * ((steps * _GOLDEN + 0.2) % 1)
     lab = np.column_stack([lightness, 0.145 * np.cos(hues), 0.145 * np.sin(hues)])
     rgb = 255 * ((lab @ _CONES.T) ** 3 @ _RGB.T).clip(0, 1) ** (1 / 2.2)

@@ -21,7 +21,7 @@ _FLAT = 6  # a branch of up to so many topics has no branches of its own
 _NAMING_WORDS = 3
 
 
-class Kinship:
+class TopicTree:
     """Two topics are alike if they use the same words and occur in the same documents."""
 
     def __init__(self, run: Run) -> None:
@@ -32,8 +32,9 @@ class Kinship:
         shares = np.sqrt(np.nan_to_num(mapped.take(theta, rows))).T
         words = self._roots[:, :_COMMON_WORDS]
         # Centred, since what all topics have says nothing about a pair.
-        both = _cosines(words - words.mean(0)), _cosines(shares - shares.mean(1, keepdims=True))
-        self.likeness: np.ndarray = (both[0] + both[1]) / 2
+        by_words = _cosines(words - words.mean(0))
+        by_documents = _cosines(shares - shares.mean(1, keepdims=True))
+        self.likeness: np.ndarray = (by_words + by_documents) / 2
         self._numbers = {word: n for n, word in enumerate(run.model.vocabulary.words)}
 
     @property
@@ -41,7 +42,7 @@ class Kinship:
         """The topics as the tree lists them."""
         return [k for node in self._nodes for k in _members(node)]
 
-    def tree(self) -> dict[str, Any]:
+    def content(self) -> dict[str, Any]:
         return {"own": self._is_own, "nodes": self._nodes}
 
     @property

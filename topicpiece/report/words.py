@@ -45,7 +45,8 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
         best = parts.argmax(1)
         found = zip(entries, best.tolist(), parts[every, best].tolist(), strict=True)
         for entry, topic, part in found:
-            entry += [topic, round(100 * part)] * (part >= _LEAST_PART or not rank)
+            if rank == 0 or part >= _LEAST_PART:
+                entry += [topic, round(100 * part)]
         parts[every, best] = 0
 
     listed = {word for topic in run.results.topics for word in topic["words"]}
@@ -67,9 +68,7 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
         "pattern": pattern,
         "unspaced": cleaner.is_segmented,
         "index": index,
-        "shown": {
-            w: s for w in (*index, *sorted(listed)) if (s := run.model.vocabulary.show(w)) != w
-        },
+        "shown": {w: s for w in (*index, *sorted(listed)) if (s := vocabulary.show(w)) != w},
         "forms": forms,
     }
 

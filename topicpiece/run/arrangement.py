@@ -44,7 +44,7 @@ class Arrangement:
         return [*self.own(topics), *(split["new"] for split in self.splits)]
 
     def numbers(self, topics: int) -> list[int]:
-        """Of the topics that remain."""
+        """The numbers of the topics that remain."""
         return sorted(set(self.parts(topics)) - {*self.merged_into, *self.dropped})
 
     def next_number(self, topics: int) -> int:
@@ -54,7 +54,7 @@ class Arrangement:
         return sorted(topic for topic, into in self.merged_into.items() if into == number)
 
     def place(self, number: int) -> int:
-        """Among the model's own topics, of this one or of the one that it was split from."""
+        """Its place among the model's own topics, or that of the one that it was split from."""
         for split in reversed(self.splits):
             number = split["parts"][0] if number == split["new"] else number
         return number - sum(skipped < number for skipped in self.skipped)
@@ -87,8 +87,9 @@ class Arrangement:
 
     def check(self, wanted: Iterable[Any], topics: int) -> None:
         numbers = self.numbers(topics)
-        for number in (number for number in wanted if number not in numbers):
-            raise no_topic(number, numbers, self.merged_into, self.dropped)
+        for number in wanted:
+            if number not in numbers:
+                raise no_topic(number, numbers, self.merged_into, self.dropped)
 
 
 def no_topic(

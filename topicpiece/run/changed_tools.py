@@ -23,9 +23,11 @@ _NOISE = 0.01  # another device or precision moves an embedding by less than thi
 def warn_of_changes(model: Model, probe: list[float]) -> None:
     """`probe` is today's encoder's, if one was used. What a run did not record is passed over."""
     record, cleaner = model.record, model.cleaner
-    packages = [*(() if cleaner.pretokenized else _SEGMENTERS.get(cleaner.language, ()))]
-    packages += ["simplemma"] * (cleaner.lemmatize or cleaner.split_compounds)
-    packages += ["spacy"] * bool(cleaner.spacy_model)
+    packages = [] if cleaner.pretokenized else list(_SEGMENTERS.get(cleaner.language, ()))
+    if cleaner.lemmatize or cleaner.split_compounds:
+        packages.append("simplemma")
+    if cleaner.spacy_model:
+        packages.append("spacy")
     for name in packages:
         now = next((found.version for found in distributions(name=name)), None)
         if now and now != (then := record.versions.get(name, now)):

@@ -34,12 +34,8 @@ class Curation(Arrangement):
     def state(self) -> str:
         """A digest of the user's edits."""
         splits = [(split["parts"], split["new"]) for split in self.splits]
-        edits = [
-            sorted(self.labels.items()),
-            sorted(self.merged_into.items()),
-            splits,
-            self.dropped,
-        ]
+        labels, merged = sorted(self.labels.items()), sorted(self.merged_into.items())
+        edits = [labels, merged, splits, self.dropped]
         return hashlib.sha256(json.dumps(edits).encode()).hexdigest()[:16]
 
     def named(self, names: Mapping[int, Name]) -> Curation:
@@ -51,13 +47,18 @@ class Curation(Arrangement):
         return replace(self, names=self.names | single, merged_names=merged)
 
     def reset(self) -> Curation:
-        sampled = self.sampled_names
-        kept: dict[str, Any] = {"report": self.report, "stability": self.stability}
-        labels = {topic: given["label"] for topic, given in self.keywords.items()}
-        kept |= {"keywords": self.keywords, "labels": labels, "edit_ids": self.edit_ids}
+        """A copy without the user's edits."""
         halves = [split["new"] for split in self.splits]
-        names = sampled or _without(self.names, halves)
-        return Curation(names, sampled_names=sampled, skipped=self.skipped, **kept)
+        return replace(
+            self,
+            names=self.sampled_names or _without(self.names, halves),
+            labels={topic: given["label"] for topic, given in self.keywords.items()},
+            merged_names={},
+            merged_into={},
+            splits=[],
+            dropped=[],
+            shares=[],
+        )
 
     def edited(
         self,
@@ -172,12 +173,12 @@ class Curation(Arrangement):
         That member's description is not true of the whole, and goes.
         """
         members = [number, *self.merged(number)]
-        if members[1:]:
+        if len(members) > 1:
             members.sort(key=self.part_shares().__getitem__, reverse=True)
         names = [self.names[topic] for topic in members if topic in self.names]
         names.sort(key=lambda name: name.get("label") is None)
         name = names[0] if names else {}
-        if members[1:] and "description" in name:
+        if len(members) > 1 and "description" in name:
             name = name | {"description": None}
         return self.merged_names.get(number, name)
 

@@ -71,7 +71,7 @@ def _block(
 
 
 def load_columns(path: Path) -> dict[str, pa.ChunkedArray]:
-    """The input's, which are those before the shares."""
+    """The input's columns, which are those before the shares."""
     with reading(path), _opened(path) as file:
         names = file.schema_arrow.names
         if not (own := [name for name in names[: _places(names)[0]] if name != "row"]):

@@ -21,7 +21,7 @@ def header(model: Model) -> dict[str, Any]:
 
 
 def read_edits(path: Path, model: Model) -> tuple[list[Edit], list[str]]:
-    """With the ids that the report gave them, if it wrote the file."""
+    """The edits, and the ids that the report gave them if it wrote the file."""
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:

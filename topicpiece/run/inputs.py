@@ -27,16 +27,14 @@ class Inputs:
     def between(self, start: int, stop: int) -> Inputs:
         if (start, stop) == (0, len(self.corpus)):
             return self
-        vectors, values = (
-            None if a is None else a[start:stop] for a in (self.embeddings, self.metadata)
-        )
+        vectors = None if self.embeddings is None else self.embeddings[start:stop]
+        values = None if self.metadata is None else self.metadata[start:stop]
         sequences = None if self.sequences is None else self.sequences.between(start, stop)
         return Inputs(self.corpus.between(start, stop), vectors, values, sequences)
 
     def take(self, rows: np.ndarray) -> Inputs:
-        vectors, values = (
-            None if a is None else mapped.take(a, rows) for a in (self.embeddings, self.metadata)
-        )
+        vectors = None if self.embeddings is None else mapped.take(self.embeddings, rows)
+        values = None if self.metadata is None else mapped.take(self.metadata, rows)
         sequences = None if self.sequences is None else self.sequences.take(rows)
         return Inputs(self.corpus.take(rows), vectors, values, sequences)
 

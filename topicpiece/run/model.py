@@ -71,7 +71,7 @@ class Model:
 
     @property
     def numbers(self) -> list[int]:
-        """Of the topics, after any edits."""
+        """The topics' numbers, after any edits."""
         return self.curation.numbers(self.topics)
 
     def topic_token(self) -> Tensor:
@@ -90,7 +90,7 @@ class Model:
         return novelty(recoverer, self._topic_token().mean(0))
 
     def _every_topic(self) -> Tensor:
-        """With the dropped ones together as the last, if there are any."""
+        """p(token | topic) after any edits. Any dropped topics are together in the last row."""
         topic_token, curation = self._topic_token(), self.curation
         if not any(curation.changes):
             return topic_token
@@ -153,9 +153,8 @@ class Model:
         model = replace(model, curation=Curation.load(folder))
         if numbers := [split["new"] for split in model.curation.splits]:
             with reading(folder / layout.SPLITS) as path:
-                return replace(
-                    model, splitters=splits.load(path, numbers, len(vocabulary.piece_ids))
-                )
+                splitters = splits.load(path, numbers, len(vocabulary.piece_ids))
+            model = replace(model, splitters=splitters)
         return model
 
     @classmethod
@@ -177,7 +176,7 @@ class Model:
 
 
 def _stability(folder: Path, weights: dict[str, Tensor]) -> list[float]:
-    """The finished run's, if these are its weights."""
+    """The finished run's stability, if these are its weights."""
     if not (folder / layout.RECORD).exists() or not (found := Curation.load(folder).stability):
         return []
     with reading(folder / layout.WEIGHTS) as path:

@@ -22,10 +22,10 @@ from topicpiece.support.version import __version__
 from topicpiece.training.network import Network
 
 _PACKAGES = (
-    *("torch", "pytorch-lightning", "numpy", "simplemma"),
-    *("sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba"),
-    *("spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp"),
-)
+    "torch", "pytorch-lightning", "numpy", "simplemma",
+    "sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba",
+    "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp",
+)  # fmt: skip
 _PROCESSES = ("trainer.devices", "trainer.nodes")
 
 
@@ -81,8 +81,9 @@ class Record:
         """A run names its model and never its class, so opening one imports nothing new."""
         name = self.settings.model.name
         if self.package and name not in model_names():
-            cure = "" if self.package == "__main__" else f"Install the package {self.package}, or "
-            cure += f"{'call' if cure else 'Call'} topicpiece.register_model first"
+            cure = f"Install the package {self.package}, or call topicpiece.register_model first"
+            if self.package == "__main__":
+                cure = "Call topicpiece.register_model first"
             raise InputError(
                 f"This run's model, {name!r}, is not installed. {cure}. Its topics and its report "
                 "open without it."
@@ -120,10 +121,8 @@ class Record:
     def from_dict(cls, values: dict[str, Any]) -> Record:
         values = migrate.upgraded(values)
         own = {item.name: values[item.name] for item in fields(cls)}
-        own["settings"], own["data"] = (
-            Settings.from_dict(own["settings"]),
-            DataRecord(**own["data"]),
-        )
+        own["settings"] = Settings.from_dict(own["settings"])
+        own["data"] = DataRecord(**own["data"])
         return cls(**own)
 
     def with_topics(self, choice: dict[str, Any]) -> Record:

@@ -26,10 +26,10 @@ class Results:
         return [topic["topic"] for topic in self.topics]
 
     def places(self, numbers: Sequence[int]) -> list[int]:
-        for number in (number for number in numbers if number not in self.numbers):
+        if unknown := [number for number in numbers if number not in self.numbers]:
             into = {part: t["topic"] for t in self.topics for part in t.get("merged", ())}
             dropped = self.metrics.get("dropped", {}).get("topics", ())
-            raise no_topic(number, self.numbers, into, dropped)
+            raise no_topic(unknown[0], self.numbers, into, dropped)
         return [self.numbers.index(number) for number in numbers]
 
     def save(self, folder: Path) -> None:

@@ -38,7 +38,7 @@ class Sources:
 
     def texts(self, rows: Rows) -> list[str]:
         """The whole of each, in a run that keeps texts. One that may be cut ends in an ellipsis."""
-        return [text + "…" * is_cut for text, is_cut in self.texts_and_cuts(rows)]
+        return [f"{text}…" if is_cut else text for text, is_cut in self.texts_and_cuts(rows)]
 
     def text(self, row: int) -> str | None:
         """One call of `texts` is far quicker than many of this."""

@@ -119,7 +119,7 @@ class RunWriter(Writer):
         data.save(self.folder)
 
     def remove_drafts(self) -> None:
-        """Those that a kill has left."""
+        """Delete the half-written files that a kill has left."""
         for draft in self.folder.glob("**/.*.draft"):
             draft.unlink()
 
@@ -193,7 +193,7 @@ def claim(out: Path, resume: bool = False, overwrite: bool = False) -> Iterator[
 
 
 def begun(out: Path) -> Record | None:
-    """Of the latest work in a folder."""
+    """The record of the latest work in a folder."""
     unfinished = layout.UNFINISHED_RECORD
     paths = out / layout.REPLACEMENT / unfinished, out / layout.RECORD, out / unfinished
     with suppress(InputError):  # which the fit reports, if it matters

@@ -44,11 +44,9 @@ class _Sheet(NamedTuple):
 
 def read_answers(paths: Sequence[Path], key: Key) -> list[Answer]:
     """Of a participant's answers to one question, the one that was saved last counts."""
-    sheets = [
-        sheet
-        for path in paths
-        for sheet in (_from_mturk if path.suffix.lower() == ".csv" else _from_questionnaire)(path)
-    ]
+    sheets: list[_Sheet] = []
+    for path in paths:
+        sheets += _from_mturk(path) if path.suffix.lower() == ".csv" else _from_questionnaire(path)
     names = _names(sheets)
     found: dict[tuple[str, int], Answer] = {}
     repeated = 0
@@ -102,7 +100,8 @@ def _checked(
     try:
         question = dict(enumerate(key.questions, 1))[int(number)]
         choice, paired = int(given["choice"]), question.task == "pairs"
-        coherent = tuple({"yes": True, "no": False}[given[side]] for side in "ab" * paired)
+        sides = ("a", "b") if paired else ()
+        coherent = tuple({"yes": True, "no": False}[given[side]] for side in sides)
         if not 1 <= choice <= (SAME if paired else len(question.options)):
             raise ValueError
     except (KeyError, ValueError, TypeError):

@@ -46,9 +46,10 @@ def _write_batches(key: Key, folder: Path) -> None:
     write_table(pa.Table.from_pylist(rows), folder / "mturk.csv")
     # Workers take a batch's rows in any order, so only separate batches keep the tasks in theirs.
     tasks = dict.fromkeys(row["task"] for row in rows)
-    for place, task in enumerate(tasks if len(tasks) > 1 else (), 1):
-        part = [row for row in rows if row["task"] == task]
-        write_table(pa.Table.from_pylist(part), folder / f"mturk-{place}-{task}.csv")
+    if len(tasks) > 1:
+        for place, task in enumerate(tasks, 1):
+            part = [row for row in rows if row["task"] == task]
+            write_table(pa.Table.from_pylist(part), folder / f"mturk-{place}-{task}.csv")
     parts = {"style": joined("questionnaire.css"), "script": joined("mturk.js")}
     write_text(Template(asset("mturk.html")).safe_substitute(parts), folder / "mturk-template.html")
 
@@ -67,8 +68,12 @@ def _row(study: str, number: int, question: Question) -> dict[str, str | int]:
     options += [""] * (_MOST_OPTIONS - len(options))
     text, rest = map(_html, _split(question.text))
     return {
-        **{"study": study, "question": number, "task": question.task},
-        **{"instructions": INSTRUCTIONS[question.task], "text": text, "rest": rest},
+        "study": study,
+        "question": number,
+        "task": question.task,
+        "instructions": INSTRUCTIONS[question.task],
+        "text": text,
+        "rest": rest,
         **{f"option_{place}": option for place, option in enumerate(options, 1)},
     }
 

@@ -25,9 +25,8 @@ def write_model_answers(key: Key, model: str, device: str, path: Path) -> int:
     }
     distinct = sorted({text for some in texts.values() for text in some})
     vectors = embed(Documents.from_texts(distinct).texts, model, device)
-    unit = dict(
-        zip(distinct, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True)
-    )
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    unit = dict(zip(distinct, vectors, strict=True))
     answers = {}
     for number, (*options, text) in texts.items():
         choices = np.array([unit[option] for option in options])

@@ -40,9 +40,8 @@ def pair_questions(
         for number in rng.permutation(len(vocabulary)):
             if len(words) == SCORED_WORDS:
                 break
-            if (word := run.spelling(vocabulary[number])).casefold() not in folded(
-                [*beside, *words]
-            ):
+            word = run.spelling(vocabulary[number])
+            if word.casefold() not in folded([*beside, *words]):
                 words.append(word)
         return Side(words)
 

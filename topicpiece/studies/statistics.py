@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Column, Table, styled
 from topicpiece.studies.answers import SAME, Answer
 from topicpiece.studies.key import Key, Subject
 
@@ -87,7 +87,7 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
         groups += [[*lead, *row] for row in _groups(on_xi, CHANCE[lead[0]])]
 
     def table(name: str, title: str, styles: dict[str, str], rows: list[list[Any]]) -> Table:
-        return Table(name, title, [*_LEAD, *(Column(*item) for item in styles.items())], rows)
+        return Table(name, title, [*_LEAD, *styled(styles)], rows)
 
     found = [
         table(

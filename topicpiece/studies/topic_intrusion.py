@@ -44,7 +44,9 @@ def _questions(shown: Shown, used: set[str], rng: np.random.Generator) -> Iterat
     long = run.recoverer.known.lengths >= run.model.record.data.min_document_words
     rows = rows_where(long & with_shares(theta))  # none if dropped topics had it to themselves
     turns = np.zeros(theta.shape[1], int)
-    for row, shares in _shuffled(theta, rows, rng) if len(readable) > _KEY_TOPICS else ():
+    if len(readable) <= _KEY_TOPICS:
+        return
+    for row, shares in _shuffled(theta, rows, rng):
         key = np.argsort(-shares, kind="stable")[:_KEY_TOPICS]
         if not np.isin(key, readable).all() or (text := run.excerpts.take([row])[0] or "") in used:
             continue
@@ -55,7 +57,8 @@ def _questions(shown: Shown, used: set[str], rng: np.random.Generator) -> Iterat
             turns[intruder] += 1
             used.add(text)
             options = [(shown.words(k, _TOPIC_WORDS), shown.number(k)) for k in (*key, intruder)]
-            text += "…" * (len(text) >= EXCERPT_CHARACTERS)
+            if len(text) >= EXCERPT_CHARACTERS:
+                text += "…"
             yield shown.intrusion("topic", options, rng, row, text)
 
 

@@ -50,11 +50,13 @@ def _questions(
 ) -> Iterator[Question]:
     """It adds its intruders to `used`."""
     counts, vocabulary = run.run.recoverer.topic_word, run.run.model.vocabulary.words
-    chances = counts / counts.sum(1, keepdims=True).clip(min=1e-30)
-    best, homes, drawn_on = chances.max(0), chances.argmax(0), Counter[int]()
+    probabilities = counts / counts.sum(1, keepdims=True).clip(min=1e-30)
+    best, homes, drawn_on = probabilities.max(0), probabilities.argmax(0), Counter[int]()
     for k in topics:
         key = run.words(k, _KEY_WORDS)
-        lowest = np.flatnonzero(chances[k] <= np.quantile(chances[k], _LOWEST, method="higher"))
+        lowest = np.flatnonzero(
+            probabilities[k] <= np.quantile(probabilities[k], _LOWEST, method="higher")
+        )
         ranked = lowest[np.argsort(-best[lowest], kind="stable")]
         spellings = ((run.spelling(vocabulary[w]), homes[w]) for w in ranked if homes[w] != k)
         fit = [(word, home) for word, home in spellings if word.casefold() not in used]

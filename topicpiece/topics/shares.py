@@ -119,7 +119,7 @@ def fitted_and_shares(
     run's, or this process's part of them, and go through the network once."""
     if model.fitted or not model.record.fits_shares:
         return model, shares_of(model, inputs, device)
-    counts = inputs.corpus.counts(_spelling(model, inputs.corpus)[0])
+    counts = inputs.corpus.counts(_word_tokens(model, inputs.corpus)[0])
     found = (shares.numpy() for _, shares in _own_shares(model, inputs, device, counts))
     own = mapped.joined(found, np.float32, (model.topics,))
 
@@ -142,7 +142,7 @@ def _own_shares(
     """Blocks of documents: their counts, and the network's shares on the CPU."""
     corpus, dtype = inputs.corpus, model.network.inference_dtype
     network = _copy_on(device, model.network, model).to(dtype)
-    word_token, legible = _spelling(model, corpus)
+    word_token, legible = _word_tokens(model, corpus)
     has_marks = bool(np.diff(word_token.indptr)[~legible].any())
 
     def batches() -> Iterator[tuple[tuple[sparse.csr_array, np.ndarray], Batch]]:
@@ -184,7 +184,7 @@ def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
     return module
 
 
-def _spelling(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
+def _word_tokens(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
     """The model's tokens in each of the corpus's words, and which words it can read."""
     word_token = model.vocabulary.tokenize(corpus.words)
     legible = ~model.vocabulary.is_unread(word_token) | (

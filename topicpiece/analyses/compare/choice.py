@@ -13,7 +13,7 @@ from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
 from topicpiece.analyses.compare.scores import apart, spread
 from topicpiece.evaluation.protocol import quality
-from topicpiece.output.tables import Column, Spread, Table
+from topicpiece.output.tables import Column, Spread, Table, styled
 from topicpiece.settings import DATA, WEAK
 from topicpiece.topics.number import peaks, score_of
 
@@ -86,7 +86,7 @@ def recommendations(series: Sequence[Series]) -> Table:
         scores = line.scores[line.recommended], spread(group, "stability"), spread(group, "npmi")
         rows.append([line.label, line.recommended, *scores, line.cautions or None])
     styles = {"series": "", "K": "d", "score": ".2f", "stability": ".2f", "NPMI": ".3f"}
-    columns = [*(Column(*item) for item in styles.items()), Column("caution")]
+    columns = [*styled(styles), Column("caution")]
     title = "Recommended K: the first peak of stability plus NPMI that is near the best"
     table = Table("recommendation", title, columns, rows)
     corpora = [line.groups[line.recommended].corpus for line in series]

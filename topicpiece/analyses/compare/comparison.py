@@ -47,11 +47,10 @@ class Comparison:
         from topicpiece.output import figures  # matplotlib is slow to import
 
         folder.mkdir(parents=True, exist_ok=True)
-        for table in (
-            *(*self._scores, scores.settings(self._groups), scores.corpora(self._groups)),
-            *(*self._likeness.matrices(), self._likeness.stability()),
-            choice.recommendations(self._series),
-        ):
+        tables = [*self._scores, scores.settings(self._groups), scores.corpora(self._groups)]
+        tables += self._likeness.matrices()
+        tables += [self._likeness.stability(), choice.recommendations(self._series)]
+        for table in tables:
             if table.rows:
                 table.save(folder)
         if self._series:

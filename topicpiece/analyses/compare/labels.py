@@ -21,10 +21,10 @@ _MAIN = (INPUT, MODEL, TOKENIZER, TOPICS)
 _OF_SAMPLERS = ("workers", "prior_interval")
 # A paper leaves these to its user, so they are named only where they differ between rows.
 _OPEN = (
-    *(INPUT, DATA, TOPICS, "model.shares", "cleaning.", "knowledge.source"),
-    *(f"trainer.{name}" for name in ("precision", "kernel", "compile", "devices", "nodes")),
-    "trainer.workers",
-)
+    INPUT, DATA, TOPICS, "model.shares", "cleaning.", "knowledge.source",
+    "trainer.precision", "trainer.kernel", "trainer.compile",
+    "trainer.devices", "trainer.nodes", "trainer.workers",
+)  # fmt: skip
 _LONGEST_VALUE = 40
 
 Keys = Mapping[str, Any]

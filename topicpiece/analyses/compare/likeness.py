@@ -15,7 +15,7 @@ from topicpiece.evaluation import matching, similarity
 from topicpiece.evaluation.protocol import BEST_TOPICS, best_first
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import ragged
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Column, Table, styled
 
 _PAIRED_WORDS = 5  # of 10: the likeness at which the paper pairs two topics
 
@@ -60,18 +60,14 @@ class Likeness:
         }
         labels = [f"{number} {group.label}" for number, group in enumerate(self._groups, 1)]
         columns = [GROUP, *(Column(str(n), ".1f") for n in range(1, len(labels) + 1))]
-        return [
-            Table(
-                name,
-                titles[name],
-                columns,
-                [
-                    [label, *(fmean(values) if values else None for values in row)]
-                    for label, row in zip(labels, matrix, strict=True)
-                ],
-            )
-            for name, matrix in (("mmd", self._mean), ("od", self._optimistic))
-        ]
+        tables = []
+        for name, matrix in (("mmd", self._mean), ("od", self._optimistic)):
+            rows = [
+                [label, *(fmean(values) if values else None for values in row)]
+                for label, row in zip(labels, matrix, strict=True)
+            ]
+            tables.append(Table(name, titles[name], columns, rows))
+        return tables
 
     def stability(self, only: Group | None = None) -> Table:
         """Every run's topics, or those of the first run of one group; the steadiest first."""
@@ -86,7 +82,7 @@ class Likeness:
                     number, npmi = (member.results.topics[k][name] for name in ("topic", "npmi"))
                     rows.append([group.label, member.seed, number, values[k], npmi, words])
         styles = {"seed": "d", "topic": "d", "stability": ".2f", "NPMI": ".3f", "words": ""}
-        columns = [GROUP, *(Column(name, style) for name, style in styles.items())]
+        columns = [GROUP, *styled(styles)]
         title = "The share of a topic's first 10 words that its partner has in other fits"
         return Table("stability", title, columns, rows)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from topicpiece.evaluation import matching
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Table, styled
 from topicpiece.output.topics import title_of
 
 SAME = 0.5  # the cosine from which two partners count as one topic
@@ -39,18 +39,12 @@ def table(ours: Sequence[Topic], theirs: Sequence[Topic]) -> Table:
     """A row for each of our topics, and then for each of theirs that no such row shows."""
     found = matches(ours, theirs)
     rows = [
-        [
-            *_cells(match.topic),
-            *_cells(match.other),
-            match.similarity,
-            "yes" if match.same else "no",
-        ]
-        for match in found
+        [*_cells(m.topic), *_cells(m.other), m.similarity, "yes" if m.same else "no"] for m in found
     ]
     taken = {match.other["topic"] for match in found if match.other}
     rows += [[*_cells(None), *_cells(t), None, "no"] for t in theirs if t["topic"] not in taken]
     styles = {"topic": "d", "name": "", "other_topic": "d", "other_name": ""}
-    columns = [Column(*item) for item in (styles | {"similarity": ".2f", "same": ""}).items()]
+    columns = styled(styles | {"similarity": ".2f", "same": ""})
     return Table("map", "Each topic of the first run, and its match in the second", columns, rows)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import varying_keys
-from topicpiece.analyses.compare.scoring import OF_PIECES, OF_WORDS, ON_REFERENCE, YARDSTICK
+from topicpiece.analyses.compare.scoring import BASELINE, OF_PIECES, OF_WORDS, ON_REFERENCE
 from topicpiece.evaluation.protocol import BEST_TOPICS
 from topicpiece.inputs.documents import Documents
 from topicpiece.output.tables import Column, Spread, Table
@@ -140,7 +140,7 @@ def recoveries(groups: Sequence[Group], checks: Checks) -> Table:
             for side in sides:
                 key = f"{side}npmi_top50"
                 npmi = _variant(group, name, key)
-                alike = name if name in OF_WORDS else YARDSTICK
+                alike = name if name in OF_WORDS else BASELINE
                 base = _variant(words, alike, key).mean if words else 0
                 uniqueness = _variant(group, name, f"{side}topic_uniqueness_top50")
                 row += [npmi, uniqueness, npmi.mean / base if base >= _LEAST_BASE else None]

@@ -19,8 +19,8 @@ from topicpiece.topics.checks import Checks, means
 from topicpiece.topics.summary import missing_words_warning
 
 ON_REFERENCE = "reference_"  # in front of a score's name
-YARDSTICK = "probability"
-OF_WORDS = {YARDSTICK: RecoverySettings("hmean"), "attribution": RecoverySettings("attribution")}
+BASELINE = "probability"
+OF_WORDS = {BASELINE: RecoverySettings("hmean"), "attribution": RecoverySettings("attribution")}
 OF_PIECES = {
     "gmean": RecoverySettings("gmean", prune="none"),
     "hmean": RecoverySettings("hmean", prune="none"),

@@ -15,7 +15,14 @@ import numpy as np
 from topicpiece.analyses.effects import drawing
 from topicpiece.analyses.effects.estimates import effects_table
 from topicpiece.analyses.effects.prior import prior_effects
-from topicpiece.analyses.finding import Confidence, Finding, Topics, chosen, warn_of_weak
+from topicpiece.analyses.finding import (
+    Confidence,
+    Finding,
+    Topics,
+    check_confidence,
+    chosen,
+    warn_of_weak,
+)
 from topicpiece.analyses.groups import DateFormat, clusters_of, split_columns
 from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of
 from topicpiece.settings import CONFIDENCE
@@ -72,8 +79,7 @@ def effects(
         if refits or any(o is not None for o in (cluster, weights, contrast, trend, by, documents)):
             raise InputError(f"These options need a {spelled('formula')}, such as 'region + year'.")
         return prior_effects(run, shown)
-    if not 0 < confidence < 1:
-        raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
+    check_confidence(confidence)
     (clusters, cluster), (numbers, weights) = _clusters(sample, cluster), sample.weights(weights)
     others = _refits(run, sample, refits)
     fitted = Effects(sample.shares, sample.columns, formula, clusters, numbers, date_format, others)
@@ -90,24 +96,21 @@ def effects(
     held = f"hold the variation of {refits} refits" if refits else "take the topics as given"
     basis = f"Shares on {formula.strip(' ~')}; {basis}. {100 * confidence:g}% intervals {held}"
     title = f"{basis}. P-values are adjusted across {sample.shares.shape[1]} topics"
-    title += (
-        f". Differences in {contrast} are averaged over the other columns"
-        if contrast
-        else _notes(fitted.design)
-    )
+    if contrast:
+        title += f". Differences in {contrast} are averaged over the other columns"
+    else:
+        title += _notes(fitted.design)
     table = partial(effects_table, names, found, shown, confidence, title)
 
     if trend is None and (by or not contrast):
         curves = [b.variable for b in fitted.design.bases if b.is_curve]
-        curves += [
-            v for v in fitted.design.variables if by and v.kind != "category" and v.name != by
-        ]
+        if by:
+            curves += [v for v in fitted.design.variables if v.kind != "category" and v.name != by]
         trend = curves[0].name if curves else by
     if trend is not None:
         by = by or _lines_by(fitted.design, fitted.variable(trend).name)
-        return Finding(
-            table, partial(drawing.trend_figure, fitted, trend, by, shown, confidence, basis)
-        )
+        lines = partial(drawing.trend_figure, fitted, trend, by, shown, confidence, basis)
+        return Finding(table, lines)
 
     def figure() -> Any:
         compared = (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
@@ -121,9 +124,8 @@ def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None
     if given is None and (split := split_columns(sample.columns)):
         records = clusters_of(sample.columns, split[0])
         return (records, split[0]) if records.any() else (None, None)
-    if given is None or (
-        isinstance(given, str) and given == "none" and given not in sample.columns
-    ):
+    is_none = isinstance(given, str) and given == "none" and given not in sample.columns
+    if given is None or is_none:
         return None, None
     columns, name = sample.one(given, "cluster")
     return clusters_of(columns, name), name

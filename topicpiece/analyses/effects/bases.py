@@ -50,7 +50,8 @@ def poly(values: np.ndarray, counts: np.ndarray, degree: int = 1) -> Function:
 def bs(values: np.ndarray, counts: np.ndarray, **options: Any) -> Function:
     inner = options.get("df", -1) - options.get("degree", 3)
     if inner >= 0 and "knots" not in options:  # or else formulaic says what is wrong
-        steps, _ = np.linspace(0, 1, inner + 2)[1:-1], options.pop("df")
+        del options["df"]
+        steps = np.linspace(0, 1, inner + 2)[1:-1]
         options["knots"] = np.quantile(values.repeat(counts), steps, overwrite_input=True).tolist()
     return _spline(transforms.basis_spline, values, options)
 

@@ -151,12 +151,10 @@ def _columns(
     }
     terms = (":".join(f"f{number}" for number in term) for term in formula.terms)
     text = " + ".join([f"{formula.intercept:d}", *terms])
-    structure = formulaic.model_matrix(
-        text, pd.DataFrame(stand_ins), context={}
-    ).model_spec.structure
+    matrix = formulaic.model_matrix(text, pd.DataFrame(stand_ins), context={})
     names: list[str] = []
     products: list[list[tuple[Basis, int]]] = []
-    for scoped in (scoped for term in structure for scoped in term.scoped_terms):
+    for scoped in (scoped for term in matrix.model_spec.structure for scoped in term.scoped_terms):
         parts = [(bases[int(part.factor.expr[1:])], part.reduced) for part in scoped.factors]
         for places in product(*(range(reduced, b.width) for b, reduced in parts)):
             chosen = list(zip(parts, places, strict=True))

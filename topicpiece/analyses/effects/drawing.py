@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,15 +40,14 @@ def contrast_figure(
         )
     places = sorted(shown, key=lambda place: -np.nan_to_num(found.estimate[0, place]))
     titles = plots.fitted([f"{shown[p]['topic']}  {title_of(shown[p])}" for p in places], 52)
-    rows = -(-len(names) // _ACROSS)
-    across = -(-len(names) // rows)
+    rows = math.ceil(len(names) / _ACROSS)
+    across = math.ceil(len(names) / rows)
     size = 3.2 + max(2.2 * across, 4.0), 0.4 + rows * plots.height_of(titles)
     figure = Figure(size, layout="constrained")
     every = figure.subplots(rows, across, sharex=True, sharey=True, squeeze=False).ravel()
     low, high = found.bounds(confidence)
-    factor, scale = (
-        (1, "effect on the log prior") if of_prior else (100, "difference in percentage points")
-    )
+    factor = 1 if of_prior else 100
+    scale = "effect on the log prior" if of_prior else "difference in percentage points"
     real, lines = found.adjusted < 1 - confidence, np.arange(len(places))
     for number, (axes, name) in enumerate(zip(every, names, strict=False)):
         values = factor * np.array([part[number, places] for part in (found.estimate, low, high)])
@@ -55,9 +55,8 @@ def contrast_figure(
         plots.points(axes, titles, {name: plots.Series(lines, *values)})
         chance = ~real[number, places] & ~np.isnan(values[1])
         axes.plot(values[0, chance], lines[chance], "o", color="C0", mfc="white", markersize=4.5)
-        axes.set_title(
-            plots.fitted([name], 28 if across > 1 else 50)[0], fontsize="medium", parse_math=False
-        )
+        (title,) = plots.fitted([name], 28 if across > 1 else 50)
+        axes.set_title(title, fontsize="medium", parse_math=False)
         axes.set_xlabel(scale, fontsize="small")
         axes.xaxis.set_tick_params(labelbottom=True)
         axes.grid(axis="y", color="0.92")

@@ -63,7 +63,7 @@ def effects_table(
     untested = bool(np.isnan(found.std_error).all())
     columns += [Column("estimate", _difference)]
     columns += [Column(name, _difference, untested) for name in ("std_error", "low", "high")]
-    columns += [Column("p_value", _chance, untested)]
+    columns += [Column("p_value", _p_value, untested)]
     columns += [Column(name, "g", detail=True) for name in ("p_unadjusted", "df")]
     return Table("effects", title, columns, rows, headed=2)
 
@@ -73,5 +73,5 @@ def _difference(value: float) -> str:
     return f"{value:.4f}" if abs(value) >= 1e-4 or value == 0 else f"{value:.1e}"
 
 
-def _chance(value: float) -> str:
+def _p_value(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else "<0.001"

@@ -76,9 +76,8 @@ class Effects:
             table = bases[0].at(variable.values)
             ends = [table.argmin(), table.argmax()]
             means = self.design.means({variable: variable.values[ends]}, self._weights)
-            return [bases[0].factor.text], self._estimates(
-                np.diff(means, axis=0) / (np.ptp(table) or 1)
-            )
+            slope = np.diff(means, axis=0) / (np.ptp(table) or 1)
+            return [bases[0].factor.text], self._estimates(slope)
         if variable.kind == "category":
             labels = bases[0].levels or list(variable.values)
             values = np.array(labels, object)
@@ -98,20 +97,18 @@ class Effects:
                 f"A trend follows a column of numbers or dates, with lines by another column. "
                 f"{along.name!r} {'is both' if along is groups else 'is read as categories'}."
             )
-        grids, held = {}, []
-        for code in range(len(groups.values) if groups else 1):
-            codes = (
-                along.codes[groups.codes == code]
-                if groups
-                else np.array([0, len(along.values) - 1])
-            )
-            seen = along.values[[codes.min(), codes.max()]]
-            at = grids[groups.label(code) if groups else ""] = np.linspace(
-                seen[0], seen[1], _POINTS
-            )
-            held.append({along: at} | ({groups: groups.values[[code] * _POINTS]} if groups else {}))
-        joined = {variable: np.concatenate([h[variable] for h in held]) for variable in held[0]}
-        found = self._estimates(self.design.means(joined, self._weights), places)
+        grids, points = {}, []
+        if groups:
+            for code in range(len(groups.values)):
+                seen = along.codes[groups.codes == code]
+                at = np.linspace(along.values[seen.min()], along.values[seen.max()], _POINTS)
+                grids[groups.label(code)] = at
+                points.append(at)
+            held = {along: np.concatenate(points), groups: groups.values.repeat(_POINTS)}
+        else:
+            grids[""] = np.linspace(along.values[0], along.values[-1], _POINTS)
+            held = {along: grids[""]}
+        found = self._estimates(self.design.means(held, self._weights), places)
         parts = zip(*(np.split(array, len(grids)) for array in vars(found).values()), strict=True)
         return {
             n: Curve(at, Estimates(*p)) for (n, at), p in zip(grids.items(), parts, strict=True)
@@ -156,7 +153,7 @@ def _cells(
     """
     rows = design.rows
     if clusters is None:
-        return Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights), {1: len(rows)}
+        return Cells.single(rows, weights), {1: len(rows)}
     cell_of = units = renumbered(clusters[rows])[1]
     for variable in design.variables:
         cell_of = renumbered(paired(cell_of, variable.codes[rows], len(variable.values)))[1]

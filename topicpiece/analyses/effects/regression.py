@@ -55,9 +55,8 @@ class Regression:
     def __init__(self, design: Rows, weights: Rows, sizes: Mapping[int, int]) -> None:
         self._sizes, self._rows = sizes, sum(size * count for size, count in sizes.items())
         blocks = mapped.blocks(self._rows, 64)
-        self._roots = mapped.joined(
-            (np.sqrt(weights(rows))[:, None] for rows in blocks), float, (1,)
-        )
+        roots = (np.sqrt(weights(rows))[:, None] for rows in blocks)
+        self._roots = mapped.joined(roots, float, (1,))
         self._orthonormalise(lambda rows: self._roots[rows] * design(rows))
 
         adjusted, exact = mapped.Spool(float, (self.rank,)), np.zeros((0, self.rank))
@@ -89,9 +88,8 @@ class Regression:
         def rough() -> Iterator[np.ndarray]:
             return (design(rows) @ (inverse / self._scales).T for rows in self._blocks(4 * width))
 
-        turn = linalg.inv(
-            np.linalg.cholesky(sum((q.T @ q for q in rough()), np.zeros((rank, rank))))
-        )
+        products = sum((q.T @ q for q in rough()), np.zeros((rank, rank)))
+        turn = linalg.inv(np.linalg.cholesky(products))
         self._q = mapped.joined((q @ turn.T for q in rough()), float, (rank,))
         self._inverse = turn @ inverse
         self._totals = self.solved(lambda rows: np.ones((rows.stop - rows.start, 1)), 1)
@@ -155,9 +153,8 @@ class Regression:
                 if batch.size == 1:
                     total += np.square(u).T @ np.square(residuals)
                 else:
-                    sums = sums + batch.by_cluster(u).transpose(0, 2, 1) @ batch.by_cluster(
-                        residuals
-                    )
+                    loads = batch.by_cluster(u).transpose(0, 2, 1)
+                    sums = sums + loads @ batch.by_cluster(residuals)
             total += np.square(sums).sum(0)
         return total, np.subtract(high, low)
 
@@ -210,9 +207,8 @@ class Regression:
             for some in mapped.blocks(count, 8 * numbers):
                 start, clusters = first + size * some.start, some.stop - some.start
                 parts = mapped.blocks(size * clusters, 8 * of_row)
-                yield _Batch(
-                    clusters, size, [slice(start + p.start, start + p.stop) for p in parts]
-                )
+                slices = [slice(start + part.start, start + part.stop) for part in parts]
+                yield _Batch(clusters, size, slices)
             first += size * count
 
 

@@ -33,10 +33,10 @@ _LEARNING: dict[str, tuple[Callable[..., bases.Function], tuple[str, ...]]] = {
     "scale": (bases.scale, ()),
 }
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
-    **{ast.Pow: np.power, ast.Eq: operator.eq, ast.NotEq: operator.ne},
-    **{ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal},
-}
+    ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
+    ast.Pow: np.power, ast.Eq: operator.eq, ast.NotEq: operator.ne,
+    ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal,
+}  # fmt: skip
 
 
 def called(node: ast.expr) -> str | None:

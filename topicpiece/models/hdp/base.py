@@ -90,12 +90,14 @@ class BaseMeasure:
         postings = sparse.csr_array((entries, articles.indices, articles.indptr), articles.shape)
         postings = postings.tocsc()
         scales = point_weights / totals[:-1] / max(number, 1)
-        chances = sum(extra * scale[rows] for extra, scale in zip(extras, scales.T, strict=True))
+        probabilities = sum(
+            extra * scale[rows] for extra, scale in zip(extras, scales.T, strict=True)
+        )
         births = Births(
             np.cumsum(floors[:-1] * scales) if number else np.zeros(1),
             postings.indptr.astype(np.int64),
             postings.data,
-            np.concatenate([[0.0], np.cumsum(np.asarray(chances)[postings.data])]),
+            np.concatenate([[0.0], np.cumsum(np.asarray(probabilities)[postings.data])]),
         )
         return cls(priors, births, articles)
 

@@ -47,8 +47,10 @@ class Sampler:
             aim = sources.next_aim(state.steering, self.xi)
         if self.matcher and redraw:
             counts, evidence = state.counts(chain.text), self._evidence(state)
-            chances = sources.label_chances(evidence, self.reported(state), aim)
-            drawn, points = sources.draw_components(counts, evidence, chances, chain.base, rng)
+            probabilities = sources.label_probabilities(evidence, self.reported(state), aim)
+            drawn, points = sources.draw_components(
+                counts, evidence, probabilities, chain.base, rng
+            )
             state = replace(state, sources=drawn, points=points)
             if merge:
                 state = self._one_topic_an_article(state, drawn)

@@ -65,13 +65,13 @@ def _log_ratios(counts: np.ndarray, articles: np.ndarray, base: BaseMeasure) -> 
 def draw_components(
     counts: np.ndarray,
     evidence: Sequence[Evidence],
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     base: BaseMeasure,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each topic's source and grid point. `chances` are those of having a label."""
+    """Each topic's source and grid point. `probabilities` are those of having a label."""
     sources, points = np.full(len(counts), base.free), np.zeros(len(counts), int)
-    for k in np.flatnonzero(rng.random(len(counts)) < chances).tolist():
+    for k in np.flatnonzero(rng.random(len(counts)) < probabilities).tolist():
         sources[k] = evidence[k].draw(base.free, rng)
         scores = point_scores(counts[k], sources[k], base)
         points[k] = (scores + rng.gumbel(size=len(scores))).argmax()
@@ -84,7 +84,9 @@ def point_scores(counts: np.ndarray, source: int, base: BaseMeasure) -> np.ndarr
     return found + np.log(base.priors.point_weights)
 
 
-def label_chances(evidence: Sequence[Evidence], counted: np.ndarray, share: float) -> np.ndarray:
+def label_probabilities(
+    evidence: Sequence[Evidence], counted: np.ndarray, share: float
+) -> np.ndarray:
     """Eq. 23, under the xi at which this share of the `counted` topics is expected to be labelled.
 
     A topic's evidence runs to hundreds of nats, so that xi is too near 0 or 1 to be held as such.

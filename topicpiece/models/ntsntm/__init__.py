@@ -35,7 +35,7 @@ Concentration = Annotated[float, About("more gives more leaves", least=0.1, most
 _LEAVES, _INNER = 200, 30  # at which the levels are cut
 _TEMPERATURE = 0.05  # of the links, once annealed
 _ANNEALING = 1 / 3  # of the steps from a random start
-_KINSHIP = 7.0  # at the start, what a parent's logit has over a stranger's
+_PARENT_BONUS = 7.0  # at the start, what a parent's logit has over a stranger's
 _LANE = 4.0  # at the start, how far being in a cluster lowers the log of its break's `b`
 _MOST_LOG = 6.0  # by which a posterior's parameter may leave the prior's
 _MOMENTUM = 0.02
@@ -94,7 +94,7 @@ class NTSNTM(Network):
         self.tokens.add_(tokens)
         self.nodes.add_(nodes)
         for links, chosen in zip(self.links, first.parents, strict=True):
-            links.add_(chosen, alpha=_KINSHIP * _TEMPERATURE)
+            links.add_(chosen, alpha=_PARENT_BONUS * _TEMPERATURE)
         self._open_lanes(first.evidence)
         self.to_levels[-1].get_parameter("bias").copy_(torch.tensor(first.level_weights).log())
 

@@ -35,8 +35,8 @@ class Context(nn.Module):
         gate = weights @ softplus(torch.where(is_stop, -odds, odds))
 
         places, scales = self._sample(weights * is_stop)
-        chances = self.stop_outputs(states.index_select(0, places)).log_softmax(1)
-        stops = chances.gather(1, (words[places] - len(beta)).clamp(min=0).unsqueeze(1))
+        log_probabilities = self.stop_outputs(states.index_select(0, places)).log_softmax(1)
+        stops = log_probabilities.gather(1, (words[places] - len(beta)).clamp(min=0).unsqueeze(1))
         stop_words = gate - scales @ stops.squeeze(1)
 
         places, scales = self._sample(weights * ~is_stop)
