@@ -6,13 +6,9 @@ Once sampled, each is LDA with an eta for each token of each topic.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, cast
 
-import torch
-
 from topicpiece.models.mixture import ZETA, Mixture, Zeta
-from topicpiece.settings import Settings
 from topicpiece.support.options import About
 from topicpiece.training.gibbs import GibbsTrainer
 from topicpiece.training.job import Job, Trained
