@@ -55,13 +55,16 @@ def marked(read: Read, word_topic: np.ndarray, members: np.ndarray, top: int) ->
             by_word[2, words] += weights * (turned @ (h * shares * sizes))
         return by_word, by_topic
 
-    whole, groups, found = sums(rows), Cells.of(rows, members[rows]), []
+    whole = sums(rows)
+    groups = Cells.of(rows, members[rows])
+    found = []
     for own_rows in np.split(groups.rows, groups.starts[1:-1]):
         by_word, by_topic = sums(own_rows)
         topics, words = np.nonzero((by_word[0] >= _FEWEST_OCCURRENCES).T)
         own = np.vstack([by_word[:, words, topics], by_topic[:, topics]])
         everyone = np.vstack([whole[0][:, words, topics], whole[1][:, topics]])
-        (here, one), (elsewhere, other) = _rate(*own), _rate(*(everyone - own))
+        here, one = _rate(*own)
+        elsewhere, other = _rate(*(everyone - own))
         # A group of very few documents shows too little spread. Chance alone gives this much.
         least = own[0] / own[3] ** 2
         z = (here - elsewhere) / np.sqrt(np.maximum(one, least) + other).clip(min=1e-30)

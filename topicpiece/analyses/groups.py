@@ -85,7 +85,9 @@ def groupings_of(
 
     The two date options are for the first column of dates, or else the first that they fit.
     """
-    names, made, errors = list(dict.fromkeys(names)), {}, []
+    names = list(dict.fromkeys(names))
+    made = {}
+    errors = []
     if period or date_format:
         spelt = [n for n in names if not date_format and holds_dates(categories(columns, n), n)]
         for name in spelt or names:
@@ -101,7 +103,8 @@ def groupings_of(
 
 def crossed(groupings: Sequence[Groups]) -> tuple[Groups, np.ndarray]:
     """A group for each combination that occurs, and its group in each of `groupings`."""
-    found, parts = groupings[0].members, np.arange(len(groupings[0].labels))[:, None]
+    found = groupings[0].members
+    parts = np.arange(len(groupings[0].labels))[:, None]
     if len(groupings) == 1:
         return groupings[0], parts
     for groups in groupings[1:]:

@@ -106,9 +106,11 @@ def prevalence(
         weights: a column's name, one number a text, or `length`.
         documents: a table with `transform`'s shares and other columns, in place of the run's own.
     """
-    shown, sample = chosen(run, topics), sample_of(run, documents)
+    shown = chosen(run, topics)
+    sample = sample_of(run, documents)
     groupings = groupings_of(*sample.named(by, "group"), period, date_format)
-    (groups, parts), columns = crossed(groupings), sample.columns
+    groups, parts = crossed(groupings)
+    columns = sample.columns
     if cluster is not None:
         columns, cluster = sample.one(cluster, "cluster")
     numbers, weights = sample.weights(weights)

@@ -48,7 +48,8 @@ class Sample:
 
     def named(self, given: Any, usual: str) -> tuple[Columns, list[str]]:
         """Names of the columns, or else the user's own values as columns with names."""
-        names, documents = [given] if isinstance(given, str) else given, len(self.shares)
+        names = [given] if isinstance(given, str) else given
+        documents = len(self.shares)
         few = isinstance(names, list | tuple) and 0 < len(names) <= max(len(self.columns), 2)
         if few and len(names) != documents and all(isinstance(name, str) for name in names):
             return self.columns, list(names)
@@ -95,7 +96,8 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
     if isinstance(documents, np.ndarray) and documents.shape[1:] == (len(wanted),):
         documents = pd.DataFrame(documents, columns=wanted)
     if isinstance(documents, str | Path):
-        source, table = str(documents), _read(Path(documents).expanduser(), wanted)
+        source = str(documents)
+        table = _read(Path(documents).expanduser(), wanted)
         _check_topics(table.column_names, wanted, source)
         columns = {name: table[name] for name in table.column_names if name not in wanted}
         frames = (part.to_pandas() for part in mapped.parts_of(table.select(wanted)))
@@ -135,7 +137,8 @@ def _shares(frame: pd.DataFrame, source: str) -> np.ndarray:
 def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run) -> bool:
     """Whether some rows' main labels are this run's. A table says no more of its run."""
     rows = np.arange(0, len(shares), len(shares) // _LOOKED_AT + 1)
-    shares, labels = mapped.take(shares, rows), [None] * len(rows)
+    shares = mapped.take(shares, rows)
+    labels = [None] * len(rows)
     if "main_label" in columns:
         labels = mapped.rows_of(columns["main_label"], rows).to_pylist()
     ours = np.array([(topic["label"] or "").lstrip("'") for topic in run.results.topics])

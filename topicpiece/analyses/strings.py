@@ -49,7 +49,9 @@ def numbers_of(values: pa.ChunkedArray, name: str, cure: str = "") -> tuple[np.n
 
 def spread(values: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
     """Up to `most` of the values that are not null, at even steps."""
-    step, seen, found = (len(values) - values.null_count) // most + 1, 0, []
+    step = (len(values) - values.null_count) // most + 1
+    seen = 0
+    found = []
     for part in map(pc.drop_null, cells_of(values)):
         found += part.take(np.arange(-seen % step, len(part), step)).chunks
         seen += len(part)

@@ -58,10 +58,8 @@ def _candidates(
         order = np.argsort(topics, kind="stable")
         starts = np.searchsorted(topics[order], range(1, len(places)))
         for at, new in enumerate(np.split(order, starts)):
-            held, strength = (
-                np.append(found[at][0], first + rows[new]),
-                np.append(found[at][1], evidence[new]),
-            )
+            held = np.append(found[at][0], first + rows[new])
+            strength = np.append(found[at][1], evidence[new])
             best = np.argsort(-strength, kind="stable")[:most]
             found[at] = held[best], strength[best]
     return found

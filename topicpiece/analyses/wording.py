@@ -80,7 +80,8 @@ def wording(
 
     def read(places: list[int], rows: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
         """As in recovery: each occurrence is divided among the topics that could have made it."""
-        counts, shares = known.take(rows).counts(), mapped.take(theta, rows)
+        counts = known.take(rows).counts()
+        shares = mapped.take(theta, rows)
         ratios = mixture.ratios(SparseRows.from_scipy(counts), torch.from_numpy(shares))
         arrays = ratios.numpy(), counts.indices, counts.indptr
         return sparse.csr_array(arrays, counts.shape), shares[:, places]
@@ -128,7 +129,8 @@ def _figure(found: list[Marked], shown: Chosen, title: str) -> Figure:
     for number, some in enumerate(by_topic):
         for at, one in enumerate(some):
             axes = figure.add_subplot(sum(heights), across, across * sum(heights[:number]) + at + 1)
-            lines, topic = np.arange(len(one.words)), shown[one.place]
+            lines = np.arange(len(one.words))
+            topic = shown[one.place]
             axes.barh(lines, one.here, 0.8)
             axes.barh(lines, one.elsewhere, 0.35, color="0.15")
             axes.set_yticks(lines, plots.fitted(one.words, 24), parse_math=False, fontsize="small")

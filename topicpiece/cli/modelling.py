@@ -144,7 +144,8 @@ def knowledge_build(options: Namespace) -> None:
     settings, out = given_settings(options), options.out
     if out.exists() and not is_built(out):
         raise InputError(f"{out} exists and is not a knowledge source. Choose another --out.")
-    cleaner, titles = Cleaner.from_settings(settings.cleaning), None
+    cleaner = Cleaner.from_settings(settings.cleaning)
+    titles = None
     if options.page_views:
         titles = popular_titles(options.page_views, cleaner.language, options.min_views)
     paths = [expanded(path) for path in settings.data.paths]

@@ -99,7 +99,8 @@ def report(options: Namespace) -> None:
     out = options.out or options.run / layout.REPORT
     _check_suffixes([out], (".html",))
     names = "by", "period", "date_format", "cluster", "formula"
-    chosen, reset = {name: vars(options)[name] for name in names}, options.reset
+    chosen = {name: vars(options)[name] for name in names}
+    reset = options.reset
     if options.out:
         Report(report_page(with_report(_load(options), chosen, reset))).save(out)
     else:

@@ -147,7 +147,8 @@ def _add_run(command: Options) -> None:
 
 def _add_options(command: Options, options: Iterable[Option]) -> None:
     for option in options:
-        required, text = option.default is REQUIRED, option.about.text.replace("%", "%%")
+        required = option.default is REQUIRED
+        text = option.about.text.replace("%", "%%")
         values: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if option.kind is not bool:
             values = {"nargs": "+" if option.many else None, "choices": option.choices or None}
@@ -156,5 +157,6 @@ def _add_options(command: Options, options: Iterable[Option]) -> None:
             values["action"] = "append" if option.about.repeats else None
         if not required and option.default is not None:
             text += " (default: %(default)s)"
-        name, default = flag(option.name), None if required else option.default
+        name = flag(option.name)
+        default = None if required else option.default
         command.add_argument(name, required=required, default=default, help=text, **values)

@@ -34,7 +34,8 @@ def study_answer(options: Namespace) -> None:
     settings, out = given_settings(options), options.out
     if out.suffix.lower() != ".json" or out.exists():
         raise InputError(f"Name a new file that ends in .json with --out, not {out}.")
-    made, device = key.Key.load(options.study), choose_device(settings.trainer.device)
+    made = key.Key.load(options.study)
+    device = choose_device(settings.trainer.device)
     out.parent.mkdir(parents=True, exist_ok=True)
     count = write_model_answers(made, settings.model.encoder, str(device), out)
     log.info("Wrote %d model-labelled answers to %s", count, out)

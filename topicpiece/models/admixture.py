@@ -95,10 +95,8 @@ class Admixture(Network):
         """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
         counts = self.topics.weighted(batch.counts)
         allowed, lift = self._by_keywords(batch)
-        expected, strength = (
-            self._expected(batch, lift),
-            self.anchoring * counts.row_sums().unsqueeze(1),
-        )
+        expected = self._expected(batch, lift)
+        strength = self.anchoring * counts.row_sums().unsqueeze(1)
         prior = torch.addcmul(self.topics.alpha, expected, strength)
         start = expected.add_(1 / len(self.log_sizes)).mul_(0.5)
         if allowed is not None:  # a share that starts at 0 with no prior stays there
@@ -119,7 +117,8 @@ class Admixture(Network):
             alpha = alpha + _EMBEDDING_COUNTS * self._expected(batch, lift)
         even = alpha.new_full((len(batch), topics), 1 / topics)
         if allowed is not None:
-            even, alpha = normalize(even * allowed, p=1), alpha * allowed
+            even = normalize(even * allowed, p=1)
+            alpha = alpha * allowed
         return self.topics.shares(batch.counts, even, alpha)
 
     def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:

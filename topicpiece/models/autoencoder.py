@@ -100,10 +100,8 @@ class TopicAutoencoder(Network):
     def _start_from(self, found: Clusters, vectors: Tensor | None) -> None:
         """From clusters of documents, the topics are distinct from the first step."""
         topics, units = self.beta.shape[1], self.posterior.in_features
-        documents, members = (
-            unit_rows(found.counts, found.salience).keeping_transpose(),
-            found.members,
-        )
+        documents = unit_rows(found.counts, found.salience).keeping_transpose()
+        members = found.members
         centres = normalize(documents.transposed.times(members), dim=0)
         sizes = centres.square().mean(1, keepdim=True).sqrt().clamp(min=1e-9)
         centres -= centres.mean(1, keepdim=True)

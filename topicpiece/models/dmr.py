@@ -57,7 +57,8 @@ class DMR(LDA):
     def binned(self, metadata: np.ndarray) -> np.ndarray:
         """tomotopy takes only categories, so it gets each number's tenths, under unused codes."""
         self._given, free = metadata, len(self.effects)
-        codes, amounts = metadata[..., 0].astype(np.int32), metadata[..., 1]
+        codes = metadata[..., 0].astype(np.int32)
+        amounts = metadata[..., 1]
         for place in np.flatnonzero((amounts != 1).any(0)):
             given = amounts[:, place]
             edges = np.unique(np.quantile(given, _DECILES))
@@ -87,8 +88,10 @@ def _most_probable(metadata: np.ndarray, counts: np.ndarray, centre: np.ndarray)
     """The paper's step for the coefficients, each normal with variance 1 around `centre`."""
     from scipy import optimize
 
-    codes, amounts = metadata[..., 0].astype(np.int32), metadata[..., 1]
-    rows, shape = np.indices(codes.shape)[0], (len(codes), len(centre))
+    codes = metadata[..., 0].astype(np.int32)
+    amounts = metadata[..., 1]
+    rows = np.indices(codes.shape)[0]
+    shape = (len(codes), len(centre))
     x = sparse.csr_array((amounts.ravel(), (rows.ravel(), codes.ravel())), shape)
     x = sparse.hstack([np.ones((len(codes), 1)), x[:, 1:]], format="csr")
     used, lengths = counts.nonzero(), counts.sum(1)

@@ -93,14 +93,16 @@ class Keywords(nn.Module):
             self.reach.fill_(-_FAR)
             return
         evidence = documents.times(self.tokens)
-        hits, weights = (evidence > 0).float(), normalize(evidence, p=1, dim=0)
+        hits = (evidence > 0).float()
+        weights = normalize(evidence, p=1, dim=0)
         context = documents.transposed.times(weights - 1 / len(weights)) * (1 - self.tokens)
         scores = documents.times(context)
         # Texts on COVID-19 read like those on HIV, and are told by words that shun its keywords.
         inside = (scores >= _edges(scores, hits)).float()
         holders = documents.with_values(torch.ones_like(documents.values)).transposed
         rate = (inside * hits).sum(0) / inside.sum(0).clamp(min=1)
-        expected, found = rate * holders.times(inside), holders.times(inside * hits)
+        expected = rate * holders.times(inside)
+        found = holders.times(inside * hits)
         sure = expected - found > _SURE * (expected * (1 - rate)).sqrt()
         shunning = sure & (found < _SHUNNED * expected)
         self.context.copy_(torch.where(shunning, -3 * context.amax(0), context))
@@ -117,7 +119,8 @@ def _spread(having: np.ndarray, rows: np.ndarray, topic: int) -> np.ndarray:
 def _edges(scores: Tensor, hits: Tensor) -> Tensor:
     """Down each topic's ranking of the documents, the score at which its keywords grow scarce."""
     ranked, order = scores.cpu().sort(dim=0, descending=True, stable=True)
-    hits, edges = hits.cpu().gather(0, order), []
+    hits = hits.cpu().gather(0, order)
+    edges = []
     for column, found in zip(ranked.T, hits.T, strict=True):
         core = found[: max(int(found.sum()) // 2, 1)].mean()
         share = np.interp(float(found.mean()), _SHARES, _EDGE_RATES)

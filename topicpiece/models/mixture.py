@@ -69,7 +69,9 @@ class Mixture(Network):
 
         gamma[d, k] = alpha[k] + sum_v x[d, v] gamma[d, k] phi[k, v] / sum_j gamma[d, j] phi[j, v]
         """
-        phi, alpha, counts = self.topic_token().T.contiguous(), self.prior(batch), batch.counts
+        phi = self.topic_token().T.contiguous()
+        alpha = self.prior(batch)
+        counts = batch.counts
         weighted = counts.values * self.token_weight[counts.ids]
         gamma = phi.new_ones(len(counts), 1) * (alpha > 0)
         for _ in range(_ROUNDS):

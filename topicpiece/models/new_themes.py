@@ -29,7 +29,8 @@ def new_centres(
     The space knows no document's age, so where nothing is new, old and new are mixed by chance.
     """
     new = int(is_new.sum())
-    ratio, least = new / (len(points) - new), max(_LEAST_DOCUMENTS, _LEAST_SHARE * new)
+    ratio = new / (len(points) - new)
+    least = max(_LEAST_DOCUMENTS, _LEAST_SHARE * new)
     seeds = points[is_new][_among_new(points, is_new, _NEIGHBOURS_ODDS * max(ratio, _LEAST_ODDS))]
     if len(seeds) < least:
         return old_centres[:0]

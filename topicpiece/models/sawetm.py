@@ -85,7 +85,8 @@ class SawETM(Network):
         level = nesting.Level.of_clusters(job, rows, self.widths[0])
         tokens, *layers = nesting.factors(level.smoothed(level.counts), self.tokens.shape[1])
         for width in self.widths[1:]:
-            grouping, squares = level.grouping(width), layers[-1].square().sum(1, keepdim=True)
+            grouping = level.grouping(width)
+            squares = layers[-1].square().sum(1, keepdim=True)
             layers.append(_PARENT_BONUS * grouping.T @ (layers[-1] / squares.clamp(min=_TINY)))
             level = level.joined(grouping)
         self.tokens.add_(tokens)
@@ -103,7 +104,8 @@ class SawETM(Network):
         for block in self.upward:
             hidden.append(block(hidden[-1]))
         lengths = counts.row_sums().unsqueeze(1) + 1
-        prior, divergence = lengths.new_ones(len(batch), self.widths[-1]), lengths.new_zeros(())
+        prior = lengths.new_ones(len(batch), self.widths[-1])
+        divergence = lengths.new_zeros(())
         for level in reversed(range(len(self.widths))):
             even = lengths / self.widths[level]  # the unit in which the encoder reads and writes
             given = torch.cat([hidden[level + 1], prior / even], 1)

@@ -134,7 +134,8 @@ def _fonts_for(letters: Set[str]) -> tuple[list[str], set[str]]:
     """The families to fall back on, and the letters that none has."""
     usual = font_manager.findfont(font_manager.FontProperties())
     lacking = {c for c in letters if c.isprintable() and not c.isspace()}
-    lacking, families = lacking - _among(lacking, usual), []
+    lacking = lacking - _among(lacking, usual)
+    families = []
     upright = (f for f in font_manager.fontManager.ttflist if f.style == "normal")
     for font in sorted(upright, key=lambda f: ("Noto Sans" not in f.name, "Sans" not in f.name)):
         # Last Resort has a box for every letter.

@@ -39,7 +39,8 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
     """LaTeX for `cells`, header first. The first `headed` columns become lines above rows."""
     headings = [" ".join(row[:headed]) for row in cells[1:]]
     header, *rows = cells = [row[headed:] for row in cells]
-    right, columns = right[headed:], list(zip(*cells, strict=True))
+    right = right[headed:]
+    columns = list(zip(*cells, strict=True))
     wanted = [max(map(_width, column)) for column in columns]
     size, widths = _fitted(columns, wanted, right)
     across = sum(widths) + 2 * size.gap * (len(columns) - 1) / size.digit

@@ -32,7 +32,8 @@ def lines(axes: Any, every: Mapping[str, Series]) -> None:
     from matplotlib.ticker import MaxNLocator
 
     for number, (name, one) in enumerate(every.items()):
-        colour, marker = f"C{number}", "." if len(one.at) < 30 else None
+        colour = f"C{number}"
+        marker = "." if len(one.at) < 30 else None
         axes.fill_between(one.at, one.low, one.high, color=colour, alpha=0.2, linewidth=0)
         # A band needs two neighbours, so an interval without one is a bar.
         around = np.pad(np.isnan(one.low), 1, constant_values=True)
@@ -51,7 +52,8 @@ def lines(axes: Any, every: Mapping[str, Series]) -> None:
 def points(axes: Any, names: Sequence[str], every: Mapping[str, Series]) -> None:
     for number, (name, one) in enumerate(every.items()):
         at = np.asarray(one.at) + 0.8 * (number + 0.5) / len(every) - 0.4
-        colour, marker = f"C{number}", _MARKERS[number % len(_MARKERS)]
+        colour = f"C{number}"
+        marker = _MARKERS[number % len(_MARKERS)]
         axes.hlines(at, one.low, one.high, colour)
         axes.plot(one.estimate, at, marker, color=colour, markersize=4.5, label=name)
     axes.set_yticks(range(len(names)), names, parse_math=False, fontsize="small")

@@ -81,7 +81,8 @@ def with_report(run: Run, options: dict[str, Any], reset: bool = False) -> Run:
 def curated(run: Run, curation: Curation, splitters: dict[int, Splitter] | None = None) -> Run:
     """The topics are found again if `curation` arranges them otherwise."""
     splitters = run.model.splitters if splitters is None else splitters
-    model, results = replace(run.model, curation=curation, splitters=splitters), run.results
+    model = replace(run.model, curation=curation, splitters=splitters)
+    results = run.results
     if curation.changes == run.model.curation.changes:
         return replace(
             run, model=model, results=replace(results, topics=curation.applied(results.topics))

@@ -59,7 +59,8 @@ class Editing:
         renamed = {after.merged_into.get(number, number) for number in labels}
         for kept in sorted(set(after.merged_into.values()) - renamed):
             joined = [n for n in (kept, *after.merged(kept)) if n not in before.merged_into]
-            name, had = after.label(kept), dict.fromkeys(map(before.label, joined))
+            name = after.label(kept)
+            had = dict.fromkeys(map(before.label, joined))
             if lost := ", ".join(repr(label) for label in had if label not in (None, name)):
                 keeps = f"keeps the name {name!r}" if name else "has no name"
                 message = f"The merged topic {kept} {keeps}, and loses {lost}."

@@ -150,10 +150,8 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
 def _record(old: Record, documents: Documents, paths: list[str], device: torch.device) -> Record:
     """The updated run's record. Its new key keeps the old run's checkpoints and edits apart."""
     both = old.data.fingerprint + cache.fingerprint(documents.texts)
-    fingerprint, size = (
-        hashlib.sha256(both.encode()).hexdigest(),
-        old.data.documents + len(documents),
-    )
+    fingerprint = hashlib.sha256(both.encode()).hexdigest()
+    size = old.data.documents + len(documents)
     read = replace(old.settings.data, path=[*old.settings.data.paths, *paths] or None)
     return replace(
         old,

@@ -27,7 +27,8 @@ def sample_rows(has_shares: np.ndarray) -> np.ndarray:
 
 def document_map(theta: np.ndarray, likeness: np.ndarray) -> dict[str, Any]:
     """Places are complex numbers here. Neighbouring documents end about 1 apart."""
-    main, random = theta.argmax(1), np.random.default_rng(0)
+    main = theta.argmax(1)
+    random = np.random.default_rng(0)
     radii = np.sqrt((np.bincount(main, minlength=len(likeness)) + 1) / np.pi)
     centres = _islands(likeness, _MARGIN * radii + 0.6, random)
 

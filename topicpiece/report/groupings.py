@@ -62,7 +62,8 @@ def groupings(
     theta = run.recoverer.document_topic
     spare = None if by else _SPARE_SHARES // theta.size
     views = [[groups] for groups in found] + list(islice(_further(found), spare))
-    rooms, left = {}, _CELLS // theta.shape[1]
+    rooms = {}
+    left = _CELLS // theta.shape[1]
     for done, at in enumerate(sorted(range(len(views)), key=lambda at: _size(views[at]))):
         rooms[at] = max(min(_size(views[at]), left // (len(views) - done)), 1)
         left -= rooms[at]
@@ -144,7 +145,10 @@ def _view(
     """One chart's data. Of more groups than `room`, each topic keeps its highest."""
     both, parts = crossed([groups, *lines])
     found = mean_shares(run.recoverer.document_topic, run.columns, both, cluster)
-    shares, margins, held, kept = found.shares, found.margins, np.arange(len(found.labels)), None
+    shares = found.shares
+    margins = found.margins
+    held = np.arange(len(found.labels))
+    kept = None
     if len(held) > room and not groups.starts:
         highest = np.argsort(-shares, axis=0, kind="stable")[: max(room // 4, 1)]  # with labels
         shares, margins = (np.take_along_axis(a, highest, 0) for a in (shares, margins))

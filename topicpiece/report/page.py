@@ -57,7 +57,8 @@ def write_page(name: str, content: dict[str, Any], path: Path) -> None:
 
 
 def _scoped(module: str) -> str:
-    names, body = ", ".join(_EXPORT.findall(module)), _EXPORT.sub("", module)
+    names = ", ".join(_EXPORT.findall(module))
+    body = _EXPORT.sub("", module)
     return f"const {{ {names} }} = (() => {{\n{body}\nreturn {{ {names} }};\n}})();"
 
 

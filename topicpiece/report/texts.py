@@ -73,7 +73,8 @@ def _described(
 ) -> tuple[list[str], dict[int, dict[str, Any]]]:
     """The names of some columns, with any id first, and all of each document but its text."""
     wanted = str(run.model.record.settings.data.id_column or "id")
-    split, key = split_columns(run.columns), columns.find(wanted, list(run.columns))
+    split = split_columns(run.columns)
+    key = columns.find(wanted, list(run.columns))
     others = [name for name in run.columns if name not in (key, *split)]
     if (origins := run.sources.origins) is not None and not origins["file"].null_count:
         files = [name for name in others if FILE_COLUMN.fullmatch(name)]

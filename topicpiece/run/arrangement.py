@@ -65,7 +65,8 @@ class Arrangement:
         `fractions` has, for each split, the new half's part of each row. If topics are dropped,
         a last column has their sum.
         """
-        numbers, parts = self.numbers(values.shape[1]), self.parts(values.shape[1])
+        numbers = self.numbers(values.shape[1])
+        parts = self.parts(values.shape[1])
         values = self._divided(values, fractions)
         places = {number: place for place, number in enumerate(numbers)}
         columns = [places.get(self.merged_into.get(part, part), len(numbers)) for part in parts]

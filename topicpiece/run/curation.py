@@ -105,7 +105,8 @@ class Curation(Arrangement):
         if not touching:
             raise InputError(f"Topic {number!r} was neither dropped nor split. Nothing is undone.")
         split = touching[-1]
-        (kept, *_), new = split["parts"], split["new"]
+        kept, *_ = split["parts"]
+        new = split["new"]
         for later in self.splits[self.splits.index(split) + 1 :]:
             if {kept, new} & set(later["parts"]):
                 raise InputError(f"A half was split again. Restore topic {later['new']} first.")

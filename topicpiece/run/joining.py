@@ -78,7 +78,8 @@ def joined_columns(
     # Only several files bring that column.
     if "file" in joined and joined["file"].null_count < len(table) and sources.origins is not None:
         paths = (part.cast(pa.large_string()) for part in cells_of(sources.origins["file"]))
-        own, files = joined["file"], mapped.column(paths, pa.large_string())
+        own = joined["file"]
+        files = mapped.column(paths, pa.large_string())
         if is_string(own.type) and all(
             pc.all(pc.equal(own[rows], files[rows]), min_count=0).as_py()
             for rows in mapped.blocks(len(files), _PATH_BYTES)

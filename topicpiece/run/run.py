@@ -67,7 +67,8 @@ class Run:
         has_text = record.settings.data.keep_text and not record.data.counted
         data, results = Inputs.load(folder, record), Results.load(folder)
         with reading(folder / layout.DOCUMENTS) as path:
-            columns, (shares, stored) = load_columns(path), load_shares(path)
+            columns = load_columns(path)
+            shares, stored = load_shares(path)
             if shares.topics.shape != (len(data.corpus), len(results.topics)):
                 raise ValueError("the table does not match the corpus and the topics")
         recoverer = model.recoverer(data.corpus, shares, torch.device(device))

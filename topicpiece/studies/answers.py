@@ -99,7 +99,8 @@ def _checked(
 ) -> Answer:
     try:
         question = dict(enumerate(key.questions, 1))[int(number)]
-        choice, paired = int(given["choice"]), question.task == "pairs"
+        choice = int(given["choice"])
+        paired = question.task == "pairs"
         sides = ("a", "b") if paired else ()
         coherent = tuple({"yes": True, "no": False}[given[side]] for side in sides)
         if not 1 <= choice <= (SAME if paired else len(question.options)):
@@ -115,7 +116,8 @@ def _checked(
 def _from_questionnaire(path: Path) -> Iterator[_Sheet]:
     try:
         values = json.loads(path.read_bytes())
-        version, saved = int(values["format_version"]), values.get("saved_at")
+        version = int(values["format_version"])
+        saved = values.get("saved_at")
         sheet = _Sheet(
             path,
             values["study"],

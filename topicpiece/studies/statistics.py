@@ -46,7 +46,8 @@ def accuracy(correct: Sequence[float], chance: float) -> Accuracy:
     size, mean = len(correct), float(np.mean(correct))
     if size < 2:
         return Accuracy(size, mean, None, mean - chance, None, None, None)
-    ours, theirs = np.std(correct), math.sqrt(chance * (1 - chance))
+    ours = np.std(correct)
+    theirs = math.sqrt(chance * (1 - chance))
     test = stats.ttest_ind_from_stats(mean, ours, size, chance, theirs, size, alternative="greater")
     margin = stats.t.ppf(0.975, size - 1) * ours / math.sqrt(size)
     wider = stats.t.ppf(0.975, 2 * size - 2) * math.hypot(ours, theirs) / math.sqrt(size)

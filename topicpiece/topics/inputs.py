@@ -63,7 +63,8 @@ class Reading:
     def _embedded(
         self, documents: Documents, own: Any, device: torch.device, parts: Parts
     ) -> tuple[np.ndarray | None, list[float]]:
-        name, is_array = self.settings.name, not isinstance(own, embedding.Encoder | None)
+        name = self.settings.name
+        is_array = not isinstance(own, embedding.Encoder | None)
         if not self.embeds:
             if is_array:
                 message = f"This {name} run reads no embeddings, so the ones given are not used."
@@ -76,7 +77,8 @@ class Reading:
                 f"{name} reads embeddings, and a matrix of counts has no text to make them from. "
                 f"Give your own {spelled('data.embeddings')}."
             )
-        texts, encoder = _rows(documents.texts, parts.own), own or self.settings.encoder
+        texts = _rows(documents.texts, parts.own)
+        encoder = own or self.settings.encoder
         with parts.announced("embeds"):
             vectors, probe = embedding.with_probe(texts, encoder, device, self.vocabulary.words)
         return parts.joined(vectors), probe
@@ -103,7 +105,8 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         embeds=bool(data.embedding_size) and not lacking,
         in_order=bool(data.stop_words),
     )
-    corpus, parts = model.cleaner.clean(documents.texts), Parts.one(len(documents))
+    corpus = model.cleaner.clean(documents.texts)
+    parts = Parts.one(len(documents))
     inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts)
     if inputs.embeddings is not None and inputs.embeddings.shape[1] != data.embedding_size:
         raise InputError(

@@ -39,10 +39,8 @@ _HOPELESS = 0.2  # this far below the best three times running, the ladder ends
 
 def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     """The number of `topics`, any `finer` ones that are about as good, and the `curve`."""
-    named, record = (
-        len(record.data.keywords),
-        replace(record, data=replace(record.data, keywords={})),
-    )
+    named = len(record.data.keywords)
+    record = replace(record, data=replace(record.data, keywords={}))
     rows, curve = refits.rows, dict[int, dict[str, float]]()
     step = math.ceil(len(rows) / sample_size(LADDER[-1]))
     spread = mapped.take(rows, np.arange(0, len(rows), step))

@@ -59,7 +59,8 @@ def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
         shares = np.nan_to_num(theta[some, place]).astype(np.float64)
         sums += shares @ parts, shares.sum()
         sides |= set(np.unique(np.sign(parts[about[some]] - 0.5)).tolist())
-    fraction, new_side = float(sums[0] / sums[1]), 1
+    fraction = float(sums[0] / sums[1])
+    new_side = 1
     if fraction > 0.5:  # the larger half keeps the number
         splitter.token_topic.data = splitter.token_topic.data.flip(1)
         fraction, new_side = 1 - fraction, -1
@@ -98,7 +99,8 @@ def _about(run: Run, places: list[int]) -> Iterator[np.ndarray]:
 @torch.no_grad()
 def _splitter(counts: sparse.csr_array, held: Tensor, seed: int) -> Splitter:
     """Two clusters, as the admixture starts. `held` is the topic's part of each token."""
-    generator, sample = torch.Generator().manual_seed(seed), SparseRows.from_scipy(counts)
+    generator = torch.Generator().manual_seed(seed)
+    sample = SparseRows.from_scipy(counts)
     sample = sample.keeping_transpose()
     documents = space.unit_rows(sample, space.salience(sample) * held.sqrt())
     points = normalize(documents.times(space.main_directions(documents, _DIMENSIONS, generator)))

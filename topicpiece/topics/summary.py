@@ -106,11 +106,13 @@ def missing_words_warning(missing: list[str]) -> str:
 
 def _mean(shares: np.ndarray) -> np.ndarray:
     """Each topic's mean share, over the documents that have shares."""
-    total, documents = np.zeros(shares.shape[1]), 0
+    total = np.zeros(shares.shape[1])
+    documents = 0
     for block in mapped.blocks_of(shares):
         usable = block[~np.isnan(block[:, 0])]
         # Row after row, so that the last bits do not depend on where the blocks end.
-        total, documents = np.vstack([total, usable]).sum(0), documents + len(usable)
+        total = np.vstack([total, usable]).sum(0)
+        documents = documents + len(usable)
     return total / documents
 
 

@@ -57,7 +57,8 @@ def mixed(job: Job, held_out: np.ndarray, training: np.ndarray) -> tuple[Job, np
     if vectors is not None:
         blocks = dealt(partial(mapped.take, vectors))
         vectors = mapped.joined(blocks, vectors.dtype, vectors.shape[1:])
-    corpus, sequences = documents_of(job.corpus), sequences and documents_of(sequences)
+    corpus = documents_of(job.corpus)
+    sequences = sequences and documents_of(sequences)
     rows = np.arange(len(corpus))
     own = replace(job, corpus=corpus, embeddings=vectors, sequences=sequences, rows=rows)
     return own, rows[: len(range(group.rank, job.plan["held_out"], group.size))]

@@ -56,7 +56,8 @@ class GibbsTrainer:
 class Tomotopy(GibbsTrainer):
     def train(self, network: Network, job: Job) -> Trained:
         """Leave the last sweep's state in the network."""
-        model, plan = cast(Sampled, network), SamplingPlan(**job.plan)
+        model = cast(Sampled, network)
+        plan = SamplingPlan(**job.plan)
         sampler = model.new_sampler(job.settings.seed)
         announce(job, *_bytes(job, sampler))
         metadata = None if job.metadata is None else job.metadata[job.rows]

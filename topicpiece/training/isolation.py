@@ -18,7 +18,8 @@ from topicpiece.support.devices import matmul_precision
 @contextmanager
 def isolated(device: torch.device, precision: str) -> Iterator[None]:
     """Lightning's chatter and signal handling, our seeds and TF32 last as long as the block."""
-    on_interrupt, on_card = signal.getsignal(signal.SIGINT), device.type == "cuda"
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    on_card = device.type == "cuda"
     hides_cards = not on_card and torch.cuda.is_available()  # unless another thread hides them
     hidden = patching.attribute(torch.cuda, "is_available", lambda: False)
     try:

@@ -18,7 +18,8 @@ def announce(job: Job, token_bytes: int, document_bytes: int) -> None:
     """Say what the sampler will need, and refuse what could only end in swapping or a kill."""
     if job.is_refit:  # on a sample of what was announced
         return
-    pieces, tokens = job.word_token.sum(axis=1), 0
+    pieces = job.word_token.sum(axis=1)
+    tokens = 0
     for rows in mapped.blocks_of(job.rows):
         tokens += int(job.corpus.take(rows).frequencies() @ pieces)
     needed = tokens * token_bytes + len(job.rows) * document_bytes

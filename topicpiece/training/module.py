@@ -82,7 +82,8 @@ class TopicModule(LoggedModule):
     def configure_optimizers(self) -> Any:
         if own := getattr(self.network, "configure_optimizers", None):
             return own()
-        plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
+        plan = self._plan
+        steps = max(self.trainer.estimated_stepping_batches, 1)
         # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
         fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
         optimizer = torch.optim.Adam(

@@ -49,7 +49,8 @@ class Plan:
                 f"Raise {spelled('trainer.batch_size')}, or use fewer devices."
             )
         steps = training // batch_size
-        precision, start = trainer.precision, "random" if trainer.start == AUTO else trainer.start
+        precision = trainer.precision
+        start = "random" if trainer.start == AUTO else trainer.start
         if precision == "auto":
             precision = "bfloat16" if has_fast_bfloat16(device) else "float32"
         return cls(

@@ -64,7 +64,8 @@ def group_quality(group: Group) -> Spread:
 
 def find_series(groups: Sequence[Group]) -> list[Series]:
     """The sets of groups that differ in K alone, or also in settings tuned for each K."""
-    rows, series = [group.settings for group in groups], []
+    rows = [group.settings for group in groups]
+    series = []
     for family in _partition([group for group in groups if TOPICS in group.settings], _FAMILY):
         others = labels.varying_keys([group.settings for group in family])
         others = [key for key in others if key not in (TOPICS, INPUT)]

@@ -43,7 +43,8 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     run = Run.load(member.folder, device)
     model, recoverer = run.model, run.recoverer
     vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
-    corpus, reference = reference_of(known, model.record.data.counted), checks.reference_for(model)
+    corpus = reference_of(known, model.record.data.counted)
+    reference = checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)
     variants: dict[str, RecoverySettings] = {}
     if recoveries:

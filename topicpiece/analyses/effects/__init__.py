@@ -74,13 +74,15 @@ def effects(
     """
     from topicpiece.analyses.effects.fitting import Effects  # formulaic is slow to import
 
-    shown, sample = chosen(run, topics), sample_of(run, documents)
+    shown = chosen(run, topics)
+    sample = sample_of(run, documents)
     if formula is None:
         if refits or any(o is not None for o in (cluster, weights, contrast, trend, by, documents)):
             raise InputError(f"These options need a {spelled('formula')}, such as 'region + year'.")
         return prior_effects(run, shown)
     check_confidence(confidence)
-    (clusters, cluster), (numbers, weights) = _clusters(sample, cluster), sample.weights(weights)
+    clusters, cluster = _clusters(sample, cluster)
+    numbers, weights = sample.weights(weights)
     others = _refits(run, sample, refits)
     fitted = Effects(sample.shares, sample.columns, formula, clusters, numbers, date_format, others)
     names, found = fitted.contrasts(contrast) if contrast else fitted.coefficients()
@@ -166,8 +168,10 @@ def _check(names: list[str], found: Estimates, cluster: str | None) -> None:
         more = f" and {len(some) - 5:,} more" if len(some) > 5 else ""
         return ", ".join(some[:5]) + more
 
-    collinear, freedom = np.isnan(found.estimate[:, 0]), np.fmax.reduce(found.freedom, 1)
-    unit, notes = f"cluster of {cluster!r}" if cluster else "document", []
+    collinear = np.isnan(found.estimate[:, 0])
+    freedom = np.fmax.reduce(found.freedom, 1)
+    unit = f"cluster of {cluster!r}" if cluster else "document"
+    notes = []
     if collinear.any():
         notes.append(
             f"No estimate for {listed(collinear)}: other terms say the same (they are collinear), "

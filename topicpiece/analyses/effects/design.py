@@ -71,7 +71,8 @@ class Design:
     def means(self, held: Mapping[Variable, np.ndarray], weights: np.ndarray | None) -> np.ndarray:
         """The mean row if all documents had the first of the `held` values, then the second..."""
         fixed = {b: b.at(held[b.variable]) for b in self.bases if b.variable in held}
-        sums, total = np.zeros(len(self.names)), 0.0
+        sums = np.zeros(len(self.names))
+        total = 0.0
         for some in mapped.blocks(len(self.rows), 24 * len(self.names)):
             rows = self.rows[some]
             own = np.ones(len(rows)) if weights is None else weights[rows]
@@ -116,7 +117,8 @@ def design_of(
 
 def _basis(factor: Factor, variable: Variable) -> Basis:
     if variable.kind == "category" and isinstance(factor.node, ast.Name):
-        levels, first = list(variable.values), factor.reference or variable.values[0]
+        levels = list(variable.values)
+        first = factor.reference or variable.values[0]
         if first not in levels:
             raise InputError(
                 f"The reference {first!r} is not a value of {variable.name!r}. Choose from "

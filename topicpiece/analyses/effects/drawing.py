@@ -48,7 +48,8 @@ def contrast_figure(
     low, high = found.bounds(confidence)
     factor = 1 if of_prior else 100
     scale = "effect on the log prior" if of_prior else "difference in percentage points"
-    real, lines = found.adjusted < 1 - confidence, np.arange(len(places))
+    real = found.adjusted < 1 - confidence
+    lines = np.arange(len(places))
     for number, (axes, name) in enumerate(zip(every, names, strict=False)):
         values = factor * np.array([part[number, places] for part in (found.estimate, low, high)])
         axes.axvline(0, color="grey", linewidth=0.8)
@@ -80,7 +81,8 @@ def trend_figure(
         )
     size = 1.5 if len(shown) == 1 else 1
     figure, every = panels(shown, 3.8 * size, 2.9 * size, columns=3)
-    curves, overshoots = fitted.trends(column, by, list(shown)), ""
+    curves = fitted.trends(column, by, list(shown))
+    overshoots = ""
     for number, axes in enumerate(every):
         series = {
             name: plots.Series(

@@ -44,7 +44,8 @@ class Estimates:
 
     def widened(self, others: np.ndarray) -> Estimates:
         """A copy whose errors add the variance among it and `others` (fits, contrasts, topics)."""
-        within, between = self.std_error**2, np.var([self.estimate, *others], axis=0, ddof=1)
+        within = self.std_error**2
+        between = np.var([self.estimate, *others], axis=0, ddof=1)
         freedom = (within + between) ** 2 / (within**2 / self.freedom + between**2 / len(others))
         return replace(self, std_error=np.sqrt(within + between), freedom=freedom)
 

@@ -82,7 +82,8 @@ class Effects:
             labels = bases[0].levels or list(variable.values)
             values = np.array(labels, object)
         else:
-            labels, values = [variable.label(0), variable.label(-1)], variable.values[[0, -1]]
+            labels = [variable.label(0), variable.label(-1)]
+            values = variable.values[[0, -1]]
         means = self.design.means({variable: values}, self._weights)
         names = [f"{variable.name}[{label} - {labels[0]}]" for label in labels[1:]]
         return names, self._estimates(means[1:] - means[0])
@@ -91,7 +92,8 @@ class Effects:
         self, column: str, by: str | None = None, places: list[int] | None = None
     ) -> dict[str, Curve]:
         """Expected shares along a number, for each value of `by`, over the range that it has."""
-        along, groups = self.variable(column), by and self.variable(by)
+        along = self.variable(column)
+        groups = by and self.variable(by)
         if along.kind == "category" or along is groups:
             raise InputError(
                 f"A trend follows a column of numbers or dates, with lines by another column. "

@@ -97,7 +97,8 @@ def _restored(text: str, aliases: list[str]) -> str:
 
 
 def _factor(node: ast.expr, aliases: list[str], columns: Collection[str]) -> Factor:
-    text, options = _restored(ast.unparse(node), aliases), dict[str, str]()
+    text = _restored(ast.unparse(node), aliases)
+    options = dict[str, str]()
     if as_category := called(node) == "C":
         node, options = _category(node, text)
     functions = {id(n) for c in ast.walk(node) if isinstance(c, ast.Call) for n in ast.walk(c.func)}
@@ -116,7 +117,8 @@ def _category(call: ast.expr, text: str) -> tuple[ast.expr, dict[str, str]]:
     """C(region, ref='Europe'), or patsy's and formulaic's spellings of it."""
     assert isinstance(call, ast.Call)
     given = [("ref", node) for node in call.args[1:]] + [(k.arg, k.value) for k in call.keywords]
-    options, known = {}, {"ref": "reference", "reference": "reference", "period": "period"}
+    options = {}
+    known = {"ref": "reference", "reference": "reference", "period": "period"}
     for name, node in given:
         if isinstance(node, ast.Call) and called(node) in ("Treatment", "contr.treatment"):
             node = next(iter([*node.args, *(k.value for k in node.keywords)]), node)

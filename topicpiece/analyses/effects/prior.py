@@ -27,7 +27,8 @@ _TITLE = (
 def prior_effects(run: Run, shown: Chosen) -> Finding:
     if (learned := run.model.network.metadata_effects()) is None:
         raise InputError(f"Give a {spelled('formula')}, such as 'region + bs(year, df=5)'.")
-    covariates, (level, *rows) = run.model.record.data.covariates, learned.double().numpy()
+    covariates = run.model.record.data.covariates
+    level, *rows = learned.double().numpy()
     terms: list[str] = []
     effects = np.array(rows)
     for name, values in covariates.values.items():

@@ -59,7 +59,8 @@ class Regression:
         self._roots = mapped.joined(roots, float, (1,))
         self._orthonormalise(lambda rows: self._roots[rows] * design(rows))
 
-        adjusted, exact = mapped.Spool(float, (self.rank,)), np.zeros((0, self.rank))
+        adjusted = mapped.Spool(float, (self.rank,))
+        exact = np.zeros((0, self.rank))
         for batch in self._batches(4 * self.rank):
             values, right = self._leverages(batch)
             lost = values > 1 - _SLACK**1.5  # such as a group of one cluster: it has no residual
@@ -143,12 +144,16 @@ class Regression:
         self, c: np.ndarray, shares: Rows, solved: np.ndarray, topics: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """The variances, of shape (contrasts, topics), and the range of each topic's shares."""
-        total, low, high = np.zeros((c.shape[1], solved.shape[1])), np.inf, -np.inf
+        total = np.zeros((c.shape[1], solved.shape[1]))
+        low = np.inf
+        high = -np.inf
         for batch in self._batches(2 * (self.rank + c.shape[1] + topics), total.size):
             sums = np.zeros(1)
             for rows in batch:
-                y, u = shares(rows), self._adjusted[rows] @ c
-                low, high = np.minimum(low, y.min(0)), np.maximum(high, y.max(0))
+                y = shares(rows)
+                u = self._adjusted[rows] @ c
+                low = np.minimum(low, y.min(0))
+                high = np.maximum(high, y.max(0))
                 residuals = self._roots[rows] * y - self._q[rows] @ solved
                 if batch.size == 1:
                     total += np.square(u).T @ np.square(residuals)
@@ -186,7 +191,8 @@ class Regression:
 
     def _overlaps(self, c: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """u_g' Q_g for the clusters that begin at these rows."""
-        found, ends = np.zeros((len(starts), self.rank)), np.cumsum(sizes)
+        found = np.zeros((len(starts), self.rank))
+        ends = np.cumsum(sizes)
         for block in mapped.blocks(ends[-1], 24 * self.rank + 64):
             places = np.arange(block.start, block.stop)
             owners = np.searchsorted(ends, places, "right")
@@ -234,7 +240,8 @@ def group_means(shares: np.ndarray, cells: Cells, members: np.ndarray, groups: i
     weight_squares, diagonal, loads, load_squares, alone = np.zeros((5, groups))
     for some in mapped.blocks(len(cells), 16 * shares.shape[1] + 64):
         present, first, places = np.unique(members[cells.firsts(some)], True, True)
-        sizes, deviations = cells.totals(some), cells.sums(shares, some)
+        sizes = cells.totals(some)
+        deviations = cells.sums(shares, some)
         new = ~seen[present]
         near[present[new]] = deviations[first[new]] / sizes[first[new], None]
         seen[present] = True

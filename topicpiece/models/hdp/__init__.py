@@ -63,14 +63,16 @@ class Family(Mixture):
         word_token, matcher, eta = job.word_token, job.matcher, self.token_prior
         text = Text.of(job.corpus, job.rows, word_token)
         if matcher is None or self.xi == 0:
-            matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
+            matcher = None
+            base = BaseMeasure.without_articles(text.vocabulary, eta)
         else:
             library, plain_token = matcher.library, matcher.library.plain_word @ word_token
             if self.source_prior == "smoothed":
                 base = BaseMeasure.smoothed(library, plain_token, eta)
             else:
                 base = BaseMeasure.literal(library.counts @ plain_token, eta)
-        fixed, learns_alpha = not self.finds_topics, job.plan["prior_interval"] > 0
+        fixed = not self.finds_topics
+        learns_alpha = job.plan["prior_interval"] > 0
         chain = self.chain()(text, base, self.zeta, job.plan["workers"], fixed, learns_alpha)
         candidates = job.settings.knowledge.candidates
         return self.sampler()(chain, matcher, self.xi, self.source_prior, candidates)

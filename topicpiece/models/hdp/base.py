@@ -75,8 +75,10 @@ class BaseMeasure:
         eta: float,
     ) -> BaseMeasure:
         """`extras` has a row of values for each point, in the order of the articles' entries."""
-        (number, tokens), rows = articles.shape, _rows(articles)
-        extras, point_weights = extras.astype(np.float32), point_weights / point_weights.sum()
+        number, tokens = articles.shape
+        rows = _rows(articles)
+        extras = extras.astype(np.float32)
+        point_weights = point_weights / point_weights.sum()
         floors = np.vstack([floors, np.full(len(extras), eta)])
         totals = floors * tokens + np.column_stack(
             [np.bincount(rows, e, number + 1) for e in extras]
@@ -114,8 +116,10 @@ def linear_powers(counts: sparse.csr_array) -> np.ndarray:
 
     Distance is the Jensen-Shannon divergence from the article. Shape (articles, lambdas).
     """
-    rows, (articles, tokens) = _rows(counts), counts.shape
-    absent, values = tokens - np.diff(counts.indptr), counts.data.astype(np.float64)
+    rows = _rows(counts)
+    articles, tokens = counts.shape
+    absent = tokens - np.diff(counts.indptr)
+    values = counts.data.astype(np.float64)
     target = values / np.bincount(rows, values)[rows]
     distances = np.empty((articles, len(_POWERS)))
     for column, power in enumerate(_POWERS):

@@ -78,7 +78,8 @@ class State:
         return np.divide(counts.T, text.pieces.clip(min=1), dtype=np.float32, order="C")
 
     def document_counts(self, text: Text) -> sparse.csc_array:
-        ones, shape = np.ones(len(text.tokens), np.int32), (len(text.lengths), self.topics)
+        ones = np.ones(len(text.tokens), np.int32)
+        shape = (len(text.lengths), self.topics)
         counts = sparse.csr_array((ones, self.assigned, text.offsets), shape).tocsc()
         counts.sum_duplicates()
         return counts
@@ -112,9 +113,12 @@ class Chain:
         spare = 0 if self.fixed else min(_SPARE_SLOTS * workers, MAX_TOPICS - state.topics)
         width = padded(state.topics + spare)
         usable = np.arange(width) < (0 if self.fixed else MAX_TOPICS)
-        slots, assigned, gamma = self.slots(state, width), state.assigned.copy(), state.gamma
+        slots = self.slots(state, width)
+        assigned = state.assigned.copy()
+        gamma = state.gamma
         counts = kernels.count(text.tokens, assigned, text.vocabulary, width)
-        sizes, tau = np.bincount(assigned, minlength=width), np.zeros(width + 1)
+        sizes = np.bincount(assigned, minlength=width)
+        tau = np.zeros(width + 1)
         tau[: state.topics], tau[-1] = state.tau[:-1], state.tau[-1]
         cuts = np.searchsorted(text.offsets, np.linspace(0, len(assigned), workers + 1))
 

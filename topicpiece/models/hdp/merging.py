@@ -24,7 +24,8 @@ def merged(state: State, text: Text, base: BaseMeasure) -> State:
     the chance of dividing their tokens just so. Without that last factor, any two topics that
     share words and documents would gain.
     """
-    counts, documents = state.counts(text), state.document_counts(text)
+    counts = state.counts(text)
+    documents = state.document_counts(text)
     weights = state.gamma * state.tau[:-1]
 
     def score(topics: list[int]) -> tuple[float, int]:

@@ -46,7 +46,8 @@ class Sampler:
         if self.matcher:
             aim = sources.next_aim(state.steering, self.xi)
         if self.matcher and redraw:
-            counts, evidence = state.counts(chain.text), self._evidence(state)
+            counts = state.counts(chain.text)
+            evidence = self._evidence(state)
             probabilities = sources.label_probabilities(evidence, self.reported(state), aim)
             drawn, points = sources.draw_components(
                 counts, evidence, probabilities, chain.base, rng

@@ -70,7 +70,8 @@ def draw_components(
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each topic's source and grid point. `probabilities` are those of having a label."""
-    sources, points = np.full(len(counts), base.free), np.zeros(len(counts), int)
+    sources = np.full(len(counts), base.free)
+    points = np.zeros(len(counts), int)
     for k in np.flatnonzero(rng.random(len(counts)) < probabilities).tolist():
         sources[k] = evidence[k].draw(base.free, rng)
         scores = point_scores(counts[k], sources[k], base)

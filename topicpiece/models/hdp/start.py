@@ -49,7 +49,8 @@ def _clustered(
     within = np.arange(parts.sum()) - np.repeat(np.cumsum(parts) - parts, parts)
     starts = np.repeat(text.offsets[:-1], parts) + within * np.repeat(text.lengths // parts, parts)
     offsets = np.append(starts, len(text.tokens))
-    ones, shape = np.ones(len(text.tokens), np.float32), (len(starts), text.vocabulary)
+    ones = np.ones(len(text.tokens), np.float32)
+    shape = (len(starts), text.vocabulary)
     passages = sparse.csr_array((ones, text.tokens, offsets), shape, copy=True)
     passages.sum_duplicates()
 
@@ -68,7 +69,8 @@ def _clustered(
         clusters = nearest.max() + 1
     tau = np.append(np.ones(clusters), topics is None)
     assigned = np.repeat(nearest.astype(np.int32), np.diff(offsets))
-    sources, points = np.full(clusters, base.free), np.zeros(clusters, int)
+    sources = np.full(clusters, base.free)
+    points = np.zeros(clusters, int)
     return State(assigned, sources, points, tau / tau.sum(), _PILOT_GAMMA)
 
 

@@ -43,18 +43,21 @@ def sample(network: Network, job: Job, build_sampler: Callable[[Job], Sampler]) 
         log.info("Resuming from %s", last)
         state, history = _load(last, sampler, job.key)
     else:
-        state, history = sampler.start(network, job, np.random.default_rng([seed, 0])), []
+        state = sampler.start(network, job, np.random.default_rng([seed, 0]))
+        history = []
 
     saved = time.monotonic()
     done = int(history[-1]["epoch"]) if history else 0
     with progress.bar("Sampling", "sweep", total=sweeps, initial=done) as bar:
         while done < sweeps:
-            number, step = len(history), min(_ROUND, sweeps - done)
+            number = len(history)
+            step = min(_ROUND, sweeps - done)
             redraw = number % math.ceil(sweeps / _ROUND / _REDRAWS) == 0
             merge = redraw and _MERGING[0] <= done / sweeps < _MERGING[1]
             # With a stream for each round, a checkpoint needs no random state.
             rng = np.random.default_rng([seed, number + 1])
-            state, done = sampler.round(state, step, redraw, merge, rng), done + step
+            state = sampler.round(state, step, redraw, merge, rng)
+            done = done + step
             history.append(_trace(sampler, state, done))
             bar.set_postfix(topics=history[-1]["topics"], refresh=False)
             bar.update(step)

@@ -33,7 +33,8 @@ class TreeChain(Chain):
         """Paths from the nested Chinese restaurant process, and levels at random."""
         text, free = self.text, np.full(1, self.base.free)
         tree = _empty(np.full((len(text.lengths), depth), -1), text.vocabulary, MAX_TOPICS)
-        none, alphas = text.tokens[:0], np.full(depth, float(alpha))
+        none = text.tokens[:0]
+        alphas = np.full(depth, float(alpha))
         root = State(none, free, np.zeros(1, int), alphas / alphas.sum(), float(alphas.sum()))
         slots = self.slots(root, MAX_TOPICS)
         # With no tokens to explain, a sweep draws from the prior.
@@ -48,13 +49,15 @@ class TreeChain(Chain):
         assert isinstance(state, TreeState)
         text, base, paths = self.text, self.base, state.paths.copy()
         width = min(state.topics + max(_SPARE_SLOTS, state.topics // 2), MAX_TOPICS)
-        tree, slots = _empty(paths, text.vocabulary, width), self.slots(state, width)
+        tree = _empty(paths, text.vocabulary, width)
+        slots = self.slots(state, width)
         tree.counts[:] = count(text.tokens, state.assigned, text.vocabulary, width)
         tree.sizes[:] = np.bincount(state.assigned, minlength=width)
         tree.visitors[:] = np.bincount(paths.ravel(), minlength=width)
         tree.parents[paths[:, 1:]] = paths[:, :-1]
         tree.depths[: state.topics] = state.depths
-        levels, alpha = tree.depths[state.assigned], state.gamma * state.tau
+        levels = tree.depths[state.assigned]
+        alpha = state.gamma * state.tau
         for _ in range(sweeps):
             sweep(
                 text.tokens, text.offsets, levels, tree, alpha,

@@ -44,8 +44,10 @@ class TreeSampler(Sampler):
     def finished(self, state: State) -> State:
         """Pruning gives a node the tokens of others, so its prior is chosen again for them all."""
         joined, nodes = self._pruned(state)
-        evidence, counts = self._evidence(joined), joined.counts(self.chain.text)
-        sources, points = np.full(state.topics, self.chain.base.free), np.zeros(state.topics, int)
+        evidence = self._evidence(joined)
+        counts = joined.counts(self.chain.text)
+        sources = np.full(state.topics, self.chain.base.free)
+        points = np.zeros(state.topics, int)
         for k in self._labelled(evidence, nodes):
             sources[k] = evidence[k].candidates[0]
             points[k] = point_scores(counts[k], sources[k], self.chain.base).argmax()
@@ -58,7 +60,8 @@ class TreeSampler(Sampler):
         return self._names(*self._pruned(state))
 
     def weights(self, state: State) -> dict[str, torch.Tensor]:
-        text, (routes, levels) = self.chain.text, self._routes(state)
+        text = self.chain.text
+        routes, levels = self._routes(state)
         cuts = text.offsets[1:-1]
         documents = zip(np.split(text.tokens, cuts), np.split(levels, cuts), strict=True)
         tree = tree_weights(routes, documents, state.gamma * state.tau, text.vocabulary)

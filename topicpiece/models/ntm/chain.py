@@ -19,9 +19,11 @@ class MinimalPathChain(Chain):
         """The state's `tau` is not read, since it follows from the assignments."""
         text, base, alpha = self.text, self.base, float(state.gamma)
         width = min(padded(state.topics + _SPARE_SLOTS), MAX_TOPICS)
-        assigned, slots = state.assigned.copy(), self.slots(state, width)
+        assigned = state.assigned.copy()
+        slots = self.slots(state, width)
         counts = count(text.tokens, assigned, text.vocabulary, width)
-        sizes, holders = np.bincount(assigned, minlength=width), np.zeros(width, np.int32)
+        sizes = np.bincount(assigned, minlength=width)
+        holders = np.zeros(width, np.int32)
         holders[: state.topics] = np.diff(state.document_counts(text).indptr)
         for _ in range(sweeps):
             from_above = sweep(

@@ -117,7 +117,8 @@ class NTSNTM(Network):
 
     def node_weights(self, log_v: Tensor, z: Tensor) -> Tensor:
         """Shape (documents, nodes). A row sums to 1."""
-        weights, levels = [pieces(log_v)], self.to_levels(z).softmax(1).split(1, 1)
+        weights = [pieces(log_v)]
+        levels = self.to_levels(z).softmax(1).split(1, 1)
         for links in self.links:
             weights.append(weights[-1] @ (links * (self.annealed / _TEMPERATURE)).softmax(1))
         return torch.cat([w * level for w, level in zip(weights, levels, strict=True)], 1)

@@ -22,7 +22,8 @@ def pruned(
 
     Nodes are numbered from the leaves up, and `parents` has those of all but the last, the root.
     """
-    root, heaviest = len(parents), np.argsort(-mass[:leaves], kind="stable").tolist()
+    root = len(parents)
+    heaviest = np.argsort(-mass[:leaves], kind="stable").tolist()
     sums = mass[heaviest].cumsum()
     least = mass[heaviest[np.searchsorted(sums, KEPT_MASS * sums[-1])]]
     into, ends = np.arange(root + 1), list[int]()  # `ends` are the kept nodes without children
@@ -60,7 +61,9 @@ def pruned(
 
 
 def _depth_first(children: list[list[int]]) -> tuple[dict[int, int], list[int | None]]:
-    numbers, above, waiting = dict[int, int](), list[int | None](), [(len(children) - 1, -1)]
+    numbers = dict[int, int]()
+    above = list[int | None]()
+    waiting = [(len(children) - 1, -1)]
     while waiting:
         node, parent = waiting.pop()
         numbers[node] = len(numbers)

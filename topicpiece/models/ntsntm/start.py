@@ -43,9 +43,11 @@ def first_tree(job: Job, rows: np.ndarray, widths: list[int], concentration: flo
         level = level.joined(groupings[-1])
 
     weights = [_LEAF_WEIGHT, *[(1 - _LEAF_WEIGHT) / len(groupings)] * len(groupings)]
-    topics, parents = [level.smoothed(part) for part in _divided(counts, groupings, weights)], []
+    topics = [level.smoothed(part) for part in _divided(counts, groupings, weights)]
+    parents = []
     for number, grouping in enumerate(groupings):
-        spare, above = widths[number] - len(grouping), widths[number + 1]
+        spare = widths[number] - len(grouping)
+        above = widths[number + 1]
         parents.append(one_hot(pad(grouping.argmax(1), (0, spare), value=above - 1), above))
         topics[number] = torch.cat([topics[number], topics[-1].expand(-1, spare)], 1)
     odds = level.smoothed(counts) / level.smoothed(level.counts)

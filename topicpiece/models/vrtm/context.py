@@ -31,7 +31,8 @@ class Context(nn.Module):
         states = self.recurrent(embedding(ids[:, :-1] % len(embeddings), embeddings))[0]
         states, words = states.flatten(0, 1), ids[:, 1:].flatten()
         weights = ((ids[:, 1:] >= 0) * windows.unsqueeze(1)).flatten().to(beta.dtype)
-        is_stop, odds = words >= len(beta), self.gate(states).squeeze(1)
+        is_stop = words >= len(beta)
+        odds = self.gate(states).squeeze(1)
         gate = weights @ softplus(torch.where(is_stop, -odds, odds))
 
         places, scales = self._sample(weights * is_stop)
@@ -53,7 +54,8 @@ class Context(nn.Module):
 
         There are always as many, so that the host need not ask. Spare ones have a weight of 0.
         """
-        size, wanted = min(self.predicted, len(weights)), weights > 0
+        size = min(self.predicted, len(weights))
+        wanted = weights > 0
         places = (torch.rand_like(weights) + 2 * wanted).topk(size, sorted=False).indices
         return places, weights[places] * (wanted.sum().to(weights.dtype) / size).clamp(min=1)
 

@@ -25,7 +25,8 @@ def starting_vectors(source: str, job: Job, width: int) -> tuple[Tensor, Tensor]
     source, and have a mean square of 1. A piece has the mean of the words that it is in.
     """
     assert job.sequences is not None
-    words, stops = job.corpus.words, job.sequences.words[job.word_token.shape[1] : -1]
+    words = job.corpus.words
+    stops = job.sequences.words[job.word_token.shape[1] : -1]
     found = vectors_of(source, [*words, *stops])
     having = np.array([word in found for word in (*words, *stops)])
     known = int(having[: len(words)].sum())
