@@ -203,7 +203,7 @@ def _vocabulary(folder: Path) -> Vocabulary:
 
 
 class Uninstalled(Network):
-    """It has the run's topics, and hands its weights on unread."""
+    """Stands in for a model that is not installed: it has its topics, and its weights unread."""
 
     def __init__(self, weights: dict[str, Tensor], topic_token: Tensor, reason: str) -> None:
         super().__init__()

@@ -11,7 +11,6 @@ import torch
 
 from topicpiece.datamodules import order
 from topicpiece.evaluation import matching
-from topicpiece.evaluation.matching import match
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.curation import Curation
@@ -111,7 +110,7 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
     samples = Refits(model.cleaner, model.vocabulary, run.data, rows, device)
     for number in progress.bar("Refitting", "fit", range(refits)):
         other, recoverer = refitted(samples, record, number)
-        partners = match(words, recoverer.words(recovery)).partners
+        partners = matching.match(words, recoverer.words(recovery)).partners
         shares = _in_places(document_topic(other, run.data, device), partners, model.topics)
         yield _filled(arranged(model, shares, run.data).topics, run.recoverer.document_topic)
 

@@ -146,5 +146,7 @@ class Growth:
 
 @runtime_checkable
 class Growing(Protocol):
+    """What a network must offer to be updated with new documents."""
+
     def grown(self, growth: Growth) -> Network:
-        """On the CPU, with this one's topics in their places, and any new ones after them."""
+        """A network on the CPU, with this one's topics in their places and then any new ones."""
