@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.analyses import dates, strings, timestamps
+from topicpiece.analyses import dates, strings
 from topicpiece.analyses.cells import paired, renumbered
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
@@ -85,7 +85,9 @@ def groupings_of(
 
     The two date options are for the first column of dates, or else the first that they fit.
     """
-    names, made, errors = list(dict.fromkeys(names)), {}, []
+    names = list(dict.fromkeys(names))
+    made = {}
+    errors = []
     if period or date_format:
         spelt = [n for n in names if not date_format and holds_dates(categories(columns, n), n)]
         for name in spelt or names:
@@ -101,11 +103,13 @@ def groupings_of(
 
 def crossed(groupings: Sequence[Groups]) -> tuple[Groups, np.ndarray]:
     """A group for each combination that occurs, and its group in each of `groupings`."""
-    found, parts = groupings[0].members, np.arange(len(groupings[0].labels))[:, None]
+    found = groupings[0].members
+    parts = np.arange(len(groupings[0].labels))[:, None]
     if len(groupings) == 1:
         return groupings[0], parts
     for groups in groupings[1:]:
-        pairs, found = renumbered(paired(found, groups.members, size := len(groups.labels)))
+        size = len(groups.labels)
+        pairs, found = renumbered(paired(found, groups.members, size))
         parts = np.column_stack([parts[pairs // size], pairs % size])
     labels = [", ".join(g.labels[n] for g, n in zip(groupings, row, strict=True)) for row in parts]
     return Groups(" and ".join(groups.name for groups in groupings), labels, found), parts
@@ -132,7 +136,7 @@ def split_columns(columns: Columns) -> list[str]:
 
 
 def holds_dates(values: pa.ChunkedArray, name: str = "") -> bool:
-    spread = _spread(timestamps.respelled(_spread(values)))
+    spread = _spread(dates.respelled(_spread(values)))
     spread = pc.replace_substring_regex(spread, dates.TIME_OF_DAY, r"\1")
     return dates.look_like_dates(spread.to_pylist(), name)
 
@@ -166,8 +170,8 @@ def _days(values: pa.ChunkedArray, date_format: str | None) -> pa.ChunkedArray:
         values = strings.changed(values, without_missing)
         timed = any(code in date_format for code in ("%H", "%I"))
         return values if timed else strings.changed(values, without_time)
-    values = strings.changed(values, lambda some: without_missing(timestamps.respelled(some)))
-    values = timestamps.without_hours(values)
+    values = strings.changed(values, lambda some: without_missing(dates.respelled(some)))
+    values = dates.without_hours(values)
     if (way := dates.way_of_counting(_spread(values).to_pandas())) and all(
         dates.are_numbers(part.unique().to_pandas()) for part in cells_of(values)
     ):
@@ -179,7 +183,7 @@ def _natural(label: str) -> tuple[int, float, str]:
     try:
         return 0, np.nan_to_num(float(label)), label
     except ValueError:
-        return 1 + (label == BLANK), 0, label.casefold()
+        return (2 if label == BLANK else 1), 0, label.casefold()
 
 
 def _periods(
@@ -198,6 +202,11 @@ def _periods(
     if undated := int((members < 0).sum()):
         message = f"Left out {undated:,} documents that have no date in the column {name!r}."
         warnings.warn(message, TopicWarning, stacklevel=2)
+    return in_periods(name, days, members, period)
+
+
+def in_periods(name: str, days: Sequence[date], members: np.ndarray, period: str) -> Groups:
+    """A group for each period that has one of the days. `members` are places among the days."""
     found = [dates.period_of(day, period) for day in days]
     numbers = {item: number for number, item in enumerate(sorted(set(found)))}
     members = np.array([*map(numbers.__getitem__, found), -1], np.int32)[members]

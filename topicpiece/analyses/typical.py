@@ -56,13 +56,10 @@ def _candidates(
         rows, topics = np.nonzero(shares > least)
         evidence = shares[rows, topics] ** 2 * lengths[rows] / (lengths[rows] + _FEW_WORDS)
         order = np.argsort(topics, kind="stable")
-        for at, new in enumerate(
-            np.split(order, np.searchsorted(topics[order], range(1, len(places))))
-        ):
-            held, strength = (
-                np.append(found[at][0], first + rows[new]),
-                np.append(found[at][1], evidence[new]),
-            )
+        starts = np.searchsorted(topics[order], range(1, len(places)))
+        for at, new in enumerate(np.split(order, starts)):
+            held = np.append(found[at][0], first + rows[new])
+            strength = np.append(found[at][1], evidence[new])
             best = np.argsort(-strength, kind="stable")[:most]
             found[at] = held[best], strength[best]
     return found

@@ -21,7 +21,7 @@ from torch.nn.functional import normalize, relu, softplus
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.models import nesting
-from topicpiece.models.layers import CountLayer, HiddenUnits
+from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
@@ -29,7 +29,7 @@ from topicpiece.training.trainers import Lightning
 _LEAST_SHAPE, _MOST_SHAPE = 0.1, 100.0  # of a posterior
 _TINY = 1e-10
 _SPARSITY = 4.0
-_KINSHIP = 4.0  # at the start, what a child's logit has over a stranger's
+_PARENT_BONUS = 4.0  # at the start, what a child's logit has over a stranger's
 
 
 class Weibull(NamedTuple):
@@ -85,8 +85,9 @@ class SawETM(Network):
         level = nesting.Level.of_clusters(job, rows, self.widths[0])
         tokens, *layers = nesting.factors(level.smoothed(level.counts), self.tokens.shape[1])
         for width in self.widths[1:]:
-            grouping, squares = level.grouping(width), layers[-1].square().sum(1, keepdim=True)
-            layers.append(_KINSHIP * grouping.T @ (layers[-1] / squares.clamp(min=_TINY)))
+            grouping = level.grouping(width)
+            squares = layers[-1].square().sum(1, keepdim=True)
+            layers.append(_PARENT_BONUS * grouping.T @ (layers[-1] / squares.clamp(min=_TINY)))
             level = level.joined(grouping)
         self.tokens.add_(tokens)
         self.factors.add_(torch.cat(layers))
@@ -103,7 +104,8 @@ class SawETM(Network):
         for block in self.upward:
             hidden.append(block(hidden[-1]))
         lengths = counts.row_sums().unsqueeze(1) + 1
-        prior, divergence = lengths.new_ones(len(batch), self.widths[-1]), lengths.new_zeros(())
+        prior = lengths.new_ones(len(batch), self.widths[-1])
+        divergence = lengths.new_zeros(())
         for level in reversed(range(len(self.widths))):
             even = lengths / self.widths[level]  # the unit in which the encoder reads and writes
             given = torch.cat([hidden[level + 1], prior / even], 1)
@@ -117,7 +119,7 @@ class SawETM(Network):
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
-        with nesting.full_precision(self.tokens):
+        with full_precision(self.tokens):
             theta, divergence = self.infer(batch, sampled=True)
             logits = self.tokens @ self.factors[: self.widths[0]].T
             # Each topic sums to 1, so a document's rates over all tokens sum to its theta's sum.

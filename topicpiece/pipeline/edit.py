@@ -28,7 +28,9 @@ class Editing:
     def __init__(self, run: Run) -> None:
         self._run, self._model, self._topics = run, run.model, run.model.topics
         if not self._curation.shares:
-            self._curation = replace(self._curation, shares=_shares(run))
+            self._curation = replace(
+                self._curation, shares=[t["share"] for t in run.results.topics]
+            )
 
     @property
     def run(self) -> Run:
@@ -57,7 +59,8 @@ class Editing:
         renamed = {after.merged_into.get(number, number) for number in labels}
         for kept in sorted(set(after.merged_into.values()) - renamed):
             joined = [n for n in (kept, *after.merged(kept)) if n not in before.merged_into]
-            name, had = after.label(kept), dict.fromkeys(map(before.label, joined))
+            name = after.label(kept)
+            had = dict.fromkeys(map(before.label, joined))
             if lost := ", ".join(repr(label) for label in had if label not in (None, name)):
                 keeps = f"keeps the name {name!r}" if name else "has no name"
                 message = f"The merged topic {kept} {keeps}, and loses {lost}."
@@ -137,7 +140,3 @@ class Editing:
                 self.drop(number)
             case {"restore": number}:
                 self.restore(number)
-
-
-def _shares(run: Run) -> list[float]:
-    return [topic["share"] for topic in run.results.topics]

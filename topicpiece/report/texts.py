@@ -10,7 +10,7 @@ from topicpiece.analyses.groups import split_columns
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.report.folders import FILE_COLUMN
-from topicpiece.report.values import rounded
+from topicpiece.report.page import rounded
 from topicpiece.support import mapped
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def texts(run: Run, sample: np.ndarray) -> dict[str, Any] | None:
     theta = mapped.take(run.recoverer.document_topic, np.array(rows))
     names, described = _described(run, rows, theta)
     stored = dict(zip(rows, run.sources.texts_and_cuts(rows), strict=True))
-    whole = {row: (text + "…" * is_cut).encode() for row, (text, is_cut) in stored.items()}
+    whole = {row: (f"{text}…" if cut else text).encode() for row, (text, cut) in stored.items()}
     room = max(_BYTES - len(str(described).encode()), _BYTES // 4)
 
     if sum(map(len, whole.values())) > room:
@@ -73,7 +73,8 @@ def _described(
 ) -> tuple[list[str], dict[int, dict[str, Any]]]:
     """The names of some columns, with any id first, and all of each document but its text."""
     wanted = str(run.model.record.settings.data.id_column or "id")
-    split, key = split_columns(run.columns), columns.find(wanted, list(run.columns))
+    split = split_columns(run.columns)
+    key = columns.find(wanted, list(run.columns))
     others = [name for name in run.columns if name not in (key, *split)]
     if (origins := run.sources.origins) is not None and not origins["file"].null_count:
         files = [name for name in others if FILE_COLUMN.fullmatch(name)]
@@ -117,8 +118,10 @@ def _places(run: Run, rows: list[int]) -> list[str]:
         of_record = numbers and all(isinstance(n, int) for n in numbers)
         if number is not None:
             unit = "Line" if (file or "".join(paths[:1])).lower().endswith(_LINED) else "Row"
-            place = f"{unit} {number}" + f" of {file}" * bool(file)
+            place = f"{unit} {number} of {file}" if file else f"{unit} {number}"
+        elif file:
+            place = file
         else:
-            place = file or f"{f'Record {numbers[0]}' if of_record else f'Document {row}'} (from 0)"
+            place = f"Record {numbers[0]} (from 0)" if of_record else f"Document {row} (from 0)"
         places.append(f"{place}, paragraph {numbers[1] + 1}" if of_record else place)
     return places

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import KINDS
-from topicpiece.training import checkpoints, history
+from topicpiece.training import checkpoints
 
 FORMAT_VERSION = 2
 
@@ -32,17 +32,19 @@ TOPICS_TABLE = "topics.csv"
 METRICS = "metrics.json"
 CURATION = "curation.json"
 REPORT = "report.html"
-BEST_CHECKPOINT, LAST_CHECKPOINT, LOG = checkpoints.BEST, checkpoints.LAST, history.LOG
+BEST_CHECKPOINT = checkpoints.BEST
+LAST_CHECKPOINT = checkpoints.LAST
+LOG = checkpoints.LOG
 REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
 ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
-    *(CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS),
-    *(CORPUS, EMBEDDINGS, METADATA, SEQUENCES, EXCERPTS, REMAINDERS, ORIGINS),
-    *(DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT),
-    *(LAST_CHECKPOINT, BEST_CHECKPOINT, LOG),
-)
+    CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS,
+    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, EXCERPTS, REMAINDERS, ORIGINS,
+    DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
+    LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,
+)  # fmt: skip
 
 
 def check_not_stored(paths: Iterable[Path], folder: Path) -> None:

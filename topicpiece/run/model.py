@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from topicpiece.datamodules.batches import Batch
 from topicpiece.recovery.novelty import novelty
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout, splits
@@ -19,7 +21,6 @@ from topicpiece.run.documents import Shares
 from topicpiece.run.migrate import files as migrate
 from topicpiece.run.record import Record
 from topicpiece.run.splits import Splitter
-from topicpiece.run.uninstalled import Uninstalled
 from topicpiece.support import limits
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import atomic, read_json, reading, write_json
@@ -70,7 +71,7 @@ class Model:
 
     @property
     def numbers(self) -> list[int]:
-        """Of the topics, after any edits."""
+        """The topics' numbers, after any edits."""
         return self.curation.numbers(self.topics)
 
     def topic_token(self) -> Tensor:
@@ -89,7 +90,7 @@ class Model:
         return novelty(recoverer, self._topic_token().mean(0))
 
     def _every_topic(self) -> Tensor:
-        """With the dropped ones together as the last, if there are any."""
+        """p(token | topic) after any edits. Any dropped topics are together in the last row."""
         topic_token, curation = self._topic_token(), self.curation
         if not any(curation.changes):
             return topic_token
@@ -152,9 +153,8 @@ class Model:
         model = replace(model, curation=Curation.load(folder))
         if numbers := [split["new"] for split in model.curation.splits]:
             with reading(folder / layout.SPLITS) as path:
-                return replace(
-                    model, splitters=splits.load(path, numbers, len(vocabulary.piece_ids))
-                )
+                splitters = splits.load(path, numbers, len(vocabulary.piece_ids))
+            model = replace(model, splitters=splitters)
         return model
 
     @classmethod
@@ -176,7 +176,7 @@ class Model:
 
 
 def _stability(folder: Path, weights: dict[str, Tensor]) -> list[float]:
-    """The finished run's, if these are its weights."""
+    """The finished run's stability, if these are its weights."""
     if not (folder / layout.RECORD).exists() or not (found := Curation.load(folder).stability):
         return []
     with reading(folder / layout.WEIGHTS) as path:
@@ -200,3 +200,20 @@ def _vocabulary(folder: Path) -> Vocabulary:
         if vocabulary.tokens != entries["tokens"]:
             raise ValueError("the tokenizer does not match the vocabulary")
     return vocabulary
+
+
+class Uninstalled(Network):
+    """Stands in for a model that is not installed: it has its topics, and its weights unread."""
+
+    def __init__(self, weights: dict[str, Tensor], topic_token: Tensor, reason: str) -> None:
+        super().__init__()
+        self._weights, self._topic_token, self.reason = weights, topic_token, reason
+
+    def state_dict(self, *_: Any, **__: Any) -> Any:
+        return self._weights
+
+    def topic_token(self) -> Tensor:
+        return self._topic_token
+
+    def document_topic(self, batch: Batch) -> Tensor:
+        raise InputError(self.reason)

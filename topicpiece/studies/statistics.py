@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from topicpiece.output.tables import Column, Table
+from topicpiece.output.tables import Column, Table, styled
 from topicpiece.studies.answers import SAME, Answer
 from topicpiece.studies.key import Key, Subject
 
@@ -46,7 +46,8 @@ def accuracy(correct: Sequence[float], chance: float) -> Accuracy:
     size, mean = len(correct), float(np.mean(correct))
     if size < 2:
         return Accuracy(size, mean, None, mean - chance, None, None, None)
-    ours, theirs = np.std(correct), math.sqrt(chance * (1 - chance))
+    ours = np.std(correct)
+    theirs = math.sqrt(chance * (1 - chance))
     test = stats.ttest_ind_from_stats(mean, ours, size, chance, theirs, size, alternative="greater")
     margin = stats.t.ppf(0.975, size - 1) * ours / math.sqrt(size)
     wider = stats.t.ppf(0.975, 2 * size - 2) * math.hypot(ours, theirs) / math.sqrt(size)
@@ -87,7 +88,7 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
         groups += [[*lead, *row] for row in _groups(on_xi, CHANCE[lead[0]])]
 
     def table(name: str, title: str, styles: dict[str, str], rows: list[list[Any]]) -> Table:
-        return Table(name, title, [*_LEAD, *(Column(*item) for item in styles.items())], rows)
+        return Table(name, title, [*_LEAD, *styled(styles)], rows)
 
     found = [
         table(

@@ -25,7 +25,7 @@ from topicpiece.models.settling import settled
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.support import mapped, progress
-from topicpiece.topics.stability import Refits
+from topicpiece.topics.refitting import Refits
 from topicpiece.training.plan import sample_size
 
 log = logging.getLogger(__name__)
@@ -39,10 +39,8 @@ _HOPELESS = 0.2  # this far below the best three times running, the ladder ends
 
 def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     """The number of `topics`, any `finer` ones that are about as good, and the `curve`."""
-    named, record = (
-        len(record.data.keywords),
-        replace(record, data=replace(record.data, keywords={})),
-    )
+    named = len(record.data.keywords)
+    record = replace(record, data=replace(record.data, keywords={}))
     rows, curve = refits.rows, dict[int, dict[str, float]]()
     step = math.ceil(len(rows) / sample_size(LADDER[-1]))
     spread = mapped.take(rows, np.arange(0, len(rows), step))
@@ -92,7 +90,7 @@ def peaks(scores: dict[int, float]) -> list[int]:
     return [
         size
         for size, score in sorted(scores.items())
-        if score >= best - _NEARLY * (size > 2)
+        if score >= (best - _NEARLY if size > 2 else best)
         and score >= max(s for k, s in scores.items() if size <= k < 2 * size)
     ]
 

@@ -47,31 +47,33 @@ def transform(
 ) -> np.ndarray:
     """Shape (documents, topics). A document with no usable word gets a row of NaN."""
     inputs = inputs_of(model, documents, embeddings, device)
-    warn_of_drift(model, inputs, theta := document_topic(model, inputs, device))
+    theta = document_topic(model, inputs, device)
+    warn_of_drift(model, inputs, theta)
     return theta
 
 
 def warn_of_drift(model: Model, inputs: Inputs, theta: np.ndarray) -> None:
     """A subject that came after the fit, as COVID-19 did after HIV, may pass for a keyword's."""
     keywords = model.record.data.keywords
-    for number, (label, words) in enumerate(
-        keywords.items() if len(keywords) < model.topics else ()
-    ):
-        if number in model.numbers and not model.curation.merged(number):
-            having, sums = inputs.corpus.restrict(words), np.zeros(3)
-            for rows in mapped.blocks(len(theta), theta[:1].nbytes):
-                shares = np.nan_to_num(theta[rows, model.numbers.index(number)])
-                lacking = shares[having.between(rows.start, rows.stop).lengths == 0]
-                sums += shares.sum(), lacking.sum(), (lacking > 0.1).sum()
-            whole, without, documents = sums
-            if documents >= _FEWEST_TO_WARN and without > 0.7 * whole:
-                warnings.warn(
-                    f"{without / whole:.0%} of the share of {label!r} is in texts "
-                    "with none of its keywords. They may be on a newer subject: read some, or add "
-                    "them with update.",
-                    TopicWarning,
-                    stacklevel=3,
-                )
+    if len(keywords) >= model.topics:  # every text must then take one of them
+        return
+    for number, (label, words) in enumerate(keywords.items()):
+        if number not in model.numbers or model.curation.merged(number):
+            continue
+        having = inputs.corpus.restrict(words)
+        sums = np.zeros(3)
+        for rows in mapped.blocks(len(theta), theta[:1].nbytes):
+            shares = np.nan_to_num(theta[rows, model.numbers.index(number)])
+            lacking = shares[having.between(rows.start, rows.stop).lengths == 0]
+            sums += shares.sum(), lacking.sum(), (lacking > 0.1).sum()
+        whole, without, documents = sums
+        if documents >= _FEWEST_TO_WARN and without > 0.7 * whole:
+            warnings.warn(
+                f"{without / whole:.0%} of the share of {label!r} is in texts with none of its "
+                "keywords. They may be on a newer subject: read some, or add them with update.",
+                TopicWarning,
+                stacklevel=3,
+            )
 
 
 def document_topic(model: Model, inputs: Inputs, device: torch.device) -> np.ndarray:
@@ -117,7 +119,7 @@ def fitted_and_shares(
     run's, or this process's part of them, and go through the network once."""
     if model.fitted or not model.record.fits_shares:
         return model, shares_of(model, inputs, device)
-    counts = inputs.corpus.counts(_spelling(model, inputs.corpus)[0])
+    counts = inputs.corpus.counts(_word_tokens(model, inputs.corpus)[0])
     found = (shares.numpy() for _, shares in _own_shares(model, inputs, device, counts))
     own = mapped.joined(found, np.float32, (model.topics,))
 
@@ -140,7 +142,7 @@ def _own_shares(
     """Blocks of documents: their counts, and the network's shares on the CPU."""
     corpus, dtype = inputs.corpus, model.network.inference_dtype
     network = _copy_on(device, model.network, model).to(dtype)
-    word_token, legible = _spelling(model, corpus)
+    word_token, legible = _word_tokens(model, corpus)
     has_marks = bool(np.diff(word_token.indptr)[~legible].any())
 
     def batches() -> Iterator[tuple[tuple[sparse.csr_array, np.ndarray], Batch]]:
@@ -171,7 +173,7 @@ def _fitted_shares(
 
 
 def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
-    """With the kernel that the model was trained with."""
+    """A copy of the module on the device, with the kernel that the model was trained with."""
     # A network may keep a tensor of its last step's graph, which cannot be copied.
     kept = (v for part in module.modules() for v in vars(part).values())
     detached = {id(v): v.detach() for v in kept if isinstance(v, torch.Tensor) and not v.is_leaf}
@@ -182,7 +184,7 @@ def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
     return module
 
 
-def _spelling(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
+def _word_tokens(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
     """The model's tokens in each of the corpus's words, and which words it can read."""
     word_token = model.vocabulary.tokenize(corpus.words)
     legible = ~model.vocabulary.is_unread(word_token) | (

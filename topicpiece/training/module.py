@@ -57,7 +57,7 @@ class LoggedModule(pl.LightningModule):
         stamp(checkpoint, self._key)
 
     def _log_means(self, stage: str, sums: Sums) -> dict[str, float]:
-        """Of a document, over all the processes."""
+        """Log and return each loss's mean for a document, over all the processes."""
         values = torch.stack([*sums.totals.values()]).tolist() if sums.totals else []
         parts = self._group.gathered((dict(zip(sums.totals, values, strict=True)), sums.documents))
         count = np.float32(sum(documents for _, documents in parts))
@@ -82,7 +82,8 @@ class TopicModule(LoggedModule):
     def configure_optimizers(self) -> Any:
         if own := getattr(self.network, "configure_optimizers", None):
             return own()
-        plan, steps = self._plan, max(self.trainer.estimated_stepping_batches, 1)
+        plan = self._plan
+        steps = max(self.trainer.estimated_stepping_batches, 1)
         # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
         fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
         optimizer = torch.optim.Adam(

@@ -13,7 +13,7 @@ from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import INPUT, MODEL, TOKENIZER, TOPICS
 from topicpiece.analyses.compare.scores import apart, spread
 from topicpiece.evaluation.protocol import quality
-from topicpiece.output.tables import Column, Spread, Table
+from topicpiece.output.tables import Column, Spread, Table, styled
 from topicpiece.settings import DATA, WEAK
 from topicpiece.topics.number import peaks, score_of
 
@@ -64,7 +64,8 @@ def group_quality(group: Group) -> Spread:
 
 def find_series(groups: Sequence[Group]) -> list[Series]:
     """The sets of groups that differ in K alone, or also in settings tuned for each K."""
-    rows, series = [group.settings for group in groups], []
+    rows = [group.settings for group in groups]
+    series = []
     for family in _partition([group for group in groups if TOPICS in group.settings], _FAMILY):
         others = labels.varying_keys([group.settings for group in family])
         others = [key for key in others if key not in (TOPICS, INPUT)]
@@ -86,7 +87,7 @@ def recommendations(series: Sequence[Series]) -> Table:
         scores = line.scores[line.recommended], spread(group, "stability"), spread(group, "npmi")
         rows.append([line.label, line.recommended, *scores, line.cautions or None])
     styles = {"series": "", "K": "d", "score": ".2f", "stability": ".2f", "NPMI": ".3f"}
-    columns = [*(Column(*item) for item in styles.items()), Column("caution")]
+    columns = [*styled(styles), Column("caution")]
     title = "Recommended K: the first peak of stability plus NPMI that is near the best"
     table = Table("recommendation", title, columns, rows)
     corpora = [line.groups[line.recommended].corpus for line in series]

@@ -71,7 +71,8 @@ class Design:
     def means(self, held: Mapping[Variable, np.ndarray], weights: np.ndarray | None) -> np.ndarray:
         """The mean row if all documents had the first of the `held` values, then the second..."""
         fixed = {b: b.at(held[b.variable]) for b in self.bases if b.variable in held}
-        sums, total = np.zeros(len(self.names)), 0.0
+        sums = np.zeros(len(self.names))
+        total = 0.0
         for some in mapped.blocks(len(self.rows), 24 * len(self.names)):
             rows = self.rows[some]
             own = np.ones(len(rows)) if weights is None else weights[rows]
@@ -116,7 +117,8 @@ def design_of(
 
 def _basis(factor: Factor, variable: Variable) -> Basis:
     if variable.kind == "category" and isinstance(factor.node, ast.Name):
-        levels, first = list(variable.values), factor.reference or variable.values[0]
+        levels = list(variable.values)
+        first = factor.reference or variable.values[0]
         if first not in levels:
             raise InputError(
                 f"The reference {first!r} is not a value of {variable.name!r}. Choose from "
@@ -151,12 +153,10 @@ def _columns(
     }
     terms = (":".join(f"f{number}" for number in term) for term in formula.terms)
     text = " + ".join([f"{formula.intercept:d}", *terms])
-    structure = formulaic.model_matrix(
-        text, pd.DataFrame(stand_ins), context={}
-    ).model_spec.structure
+    matrix = formulaic.model_matrix(text, pd.DataFrame(stand_ins), context={})
     names: list[str] = []
     products: list[list[tuple[Basis, int]]] = []
-    for scoped in (scoped for term in structure for scoped in term.scoped_terms):
+    for scoped in (scoped for term in matrix.model_spec.structure for scoped in term.scoped_terms):
         parts = [(bases[int(part.factor.expr[1:])], part.reduced) for part in scoped.factors]
         for places in product(*(range(reduced, b.width) for b, reduced in parts)):
             chosen = list(zip(parts, places, strict=True))

@@ -76,14 +76,14 @@ class Effects:
             table = bases[0].at(variable.values)
             ends = [table.argmin(), table.argmax()]
             means = self.design.means({variable: variable.values[ends]}, self._weights)
-            return [bases[0].factor.text], self._estimates(
-                np.diff(means, axis=0) / (np.ptp(table) or 1)
-            )
+            slope = np.diff(means, axis=0) / (np.ptp(table) or 1)
+            return [bases[0].factor.text], self._estimates(slope)
         if variable.kind == "category":
             labels = bases[0].levels or list(variable.values)
             values = np.array(labels, object)
         else:
-            labels, values = [variable.label(0), variable.label(-1)], variable.values[[0, -1]]
+            labels = [variable.label(0), variable.label(-1)]
+            values = variable.values[[0, -1]]
         means = self.design.means({variable: values}, self._weights)
         names = [f"{variable.name}[{label} - {labels[0]}]" for label in labels[1:]]
         return names, self._estimates(means[1:] - means[0])
@@ -92,26 +92,25 @@ class Effects:
         self, column: str, by: str | None = None, places: list[int] | None = None
     ) -> dict[str, Curve]:
         """Expected shares along a number, for each value of `by`, over the range that it has."""
-        along, groups = self.variable(column), by and self.variable(by)
+        along = self.variable(column)
+        groups = by and self.variable(by)
         if along.kind == "category" or along is groups:
             raise InputError(
                 f"A trend follows a column of numbers or dates, with lines by another column. "
                 f"{along.name!r} {'is both' if along is groups else 'is read as categories'}."
             )
-        grids, held = {}, []
-        for code in range(len(groups.values) if groups else 1):
-            codes = (
-                along.codes[groups.codes == code]
-                if groups
-                else np.array([0, len(along.values) - 1])
-            )
-            seen = along.values[[codes.min(), codes.max()]]
-            at = grids[groups.label(code) if groups else ""] = np.linspace(
-                seen[0], seen[1], _POINTS
-            )
-            held.append({along: at} | ({groups: groups.values[[code] * _POINTS]} if groups else {}))
-        joined = {variable: np.concatenate([h[variable] for h in held]) for variable in held[0]}
-        found = self._estimates(self.design.means(joined, self._weights), places)
+        grids, points = {}, []
+        if groups:
+            for code in range(len(groups.values)):
+                seen = along.codes[groups.codes == code]
+                at = np.linspace(along.values[seen.min()], along.values[seen.max()], _POINTS)
+                grids[groups.label(code)] = at
+                points.append(at)
+            held = {along: np.concatenate(points), groups: groups.values.repeat(_POINTS)}
+        else:
+            grids[""] = np.linspace(along.values[0], along.values[-1], _POINTS)
+            held = {along: grids[""]}
+        found = self._estimates(self.design.means(held, self._weights), places)
         parts = zip(*(np.split(array, len(grids)) for array in vars(found).values()), strict=True)
         return {
             n: Curve(at, Estimates(*p)) for (n, at), p in zip(grids.items(), parts, strict=True)
@@ -156,7 +155,7 @@ def _cells(
     """
     rows = design.rows
     if clusters is None:
-        return Cells(rows, np.arange(len(rows) + 1, dtype=rows.dtype), weights), {1: len(rows)}
+        return Cells.single(rows, weights), {1: len(rows)}
     cell_of = units = renumbered(clusters[rows])[1]
     for variable in design.variables:
         cell_of = renumbered(paired(cell_of, variable.codes[rows], len(variable.values)))[1]

@@ -55,12 +55,12 @@ class Regression:
     def __init__(self, design: Rows, weights: Rows, sizes: Mapping[int, int]) -> None:
         self._sizes, self._rows = sizes, sum(size * count for size, count in sizes.items())
         blocks = mapped.blocks(self._rows, 64)
-        self._roots = mapped.joined(
-            (np.sqrt(weights(rows))[:, None] for rows in blocks), float, (1,)
-        )
+        roots = (np.sqrt(weights(rows))[:, None] for rows in blocks)
+        self._roots = mapped.joined(roots, float, (1,))
         self._orthonormalise(lambda rows: self._roots[rows] * design(rows))
 
-        adjusted, exact = mapped.Spool(float, (self.rank,)), np.zeros((0, self.rank))
+        adjusted = mapped.Spool(float, (self.rank,))
+        exact = np.zeros((0, self.rank))
         for batch in self._batches(4 * self.rank):
             values, right = self._leverages(batch)
             lost = values > 1 - _SLACK**1.5  # such as a group of one cluster: it has no residual
@@ -89,9 +89,8 @@ class Regression:
         def rough() -> Iterator[np.ndarray]:
             return (design(rows) @ (inverse / self._scales).T for rows in self._blocks(4 * width))
 
-        turn = linalg.inv(
-            np.linalg.cholesky(sum((q.T @ q for q in rough()), np.zeros((rank, rank))))
-        )
+        products = sum((q.T @ q for q in rough()), np.zeros((rank, rank)))
+        turn = linalg.inv(np.linalg.cholesky(products))
         self._q = mapped.joined((q @ turn.T for q in rough()), float, (rank,))
         self._inverse = turn @ inverse
         self._totals = self.solved(lambda rows: np.ones((rows.stop - rows.start, 1)), 1)
@@ -145,19 +144,22 @@ class Regression:
         self, c: np.ndarray, shares: Rows, solved: np.ndarray, topics: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """The variances, of shape (contrasts, topics), and the range of each topic's shares."""
-        total, low, high = np.zeros((c.shape[1], solved.shape[1])), np.inf, -np.inf
+        total = np.zeros((c.shape[1], solved.shape[1]))
+        low = np.inf
+        high = -np.inf
         for batch in self._batches(2 * (self.rank + c.shape[1] + topics), total.size):
             sums = np.zeros(1)
             for rows in batch:
-                y, u = shares(rows), self._adjusted[rows] @ c
-                low, high = np.minimum(low, y.min(0)), np.maximum(high, y.max(0))
+                y = shares(rows)
+                u = self._adjusted[rows] @ c
+                low = np.minimum(low, y.min(0))
+                high = np.maximum(high, y.max(0))
                 residuals = self._roots[rows] * y - self._q[rows] @ solved
                 if batch.size == 1:
                     total += np.square(u).T @ np.square(residuals)
                 else:
-                    sums = sums + batch.by_cluster(u).transpose(0, 2, 1) @ batch.by_cluster(
-                        residuals
-                    )
+                    loads = batch.by_cluster(u).transpose(0, 2, 1)
+                    sums = sums + loads @ batch.by_cluster(residuals)
             total += np.square(sums).sum(0)
         return total, np.subtract(high, low)
 
@@ -189,7 +191,8 @@ class Regression:
 
     def _overlaps(self, c: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """u_g' Q_g for the clusters that begin at these rows."""
-        found, ends = np.zeros((len(starts), self.rank)), np.cumsum(sizes)
+        found = np.zeros((len(starts), self.rank))
+        ends = np.cumsum(sizes)
         for block in mapped.blocks(ends[-1], 24 * self.rank + 64):
             places = np.arange(block.start, block.stop)
             owners = np.searchsorted(ends, places, "right")
@@ -210,9 +213,8 @@ class Regression:
             for some in mapped.blocks(count, 8 * numbers):
                 start, clusters = first + size * some.start, some.stop - some.start
                 parts = mapped.blocks(size * clusters, 8 * of_row)
-                yield _Batch(
-                    clusters, size, [slice(start + p.start, start + p.stop) for p in parts]
-                )
+                slices = [slice(start + part.start, start + part.stop) for part in parts]
+                yield _Batch(clusters, size, slices)
             first += size * count
 
 
@@ -238,7 +240,8 @@ def group_means(shares: np.ndarray, cells: Cells, members: np.ndarray, groups: i
     weight_squares, diagonal, loads, load_squares, alone = np.zeros((5, groups))
     for some in mapped.blocks(len(cells), 16 * shares.shape[1] + 64):
         present, first, places = np.unique(members[cells.firsts(some)], True, True)
-        sizes, deviations = cells.totals(some), cells.sums(shares, some)
+        sizes = cells.totals(some)
+        deviations = cells.sums(shares, some)
         new = ~seen[present]
         near[present[new]] = deviations[first[new]] / sizes[first[new], None]
         seen[present] = True

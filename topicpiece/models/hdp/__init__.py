@@ -6,14 +6,11 @@ Once sampled, each is LDA with an eta for each token of each topic.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, cast
 
-import torch
-
 from topicpiece.models.mixture import ZETA, Mixture, Zeta
-from topicpiece.settings import Settings
 from topicpiece.support.options import About
+from topicpiece.training.gibbs import GibbsTrainer
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network, Sizes, Trainer
 from topicpiece.training.plan import SamplingPlan
@@ -33,15 +30,7 @@ EtaSum = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class Sampling:
-    usual: SamplingPlan
-
-    uses_lightning: ClassVar[bool] = False
-
-    def plan(self, settings: Settings, documents: int, device: torch.device) -> dict[str, Any]:
-        return asdict(self.usual.scaled(settings.trainer, documents))
-
+class Sampling(GibbsTrainer):
     def train(self, network: Network, job: Job) -> Trained:
         from topicpiece.models.hdp.trainer import sample  # which imports numba
 
@@ -74,14 +63,16 @@ class Family(Mixture):
         word_token, matcher, eta = job.word_token, job.matcher, self.token_prior
         text = Text.of(job.corpus, job.rows, word_token)
         if matcher is None or self.xi == 0:
-            matcher, base = None, BaseMeasure.without_articles(text.vocabulary, eta)
+            matcher = None
+            base = BaseMeasure.without_articles(text.vocabulary, eta)
         else:
             library, plain_token = matcher.library, matcher.library.plain_word @ word_token
             if self.source_prior == "smoothed":
                 base = BaseMeasure.smoothed(library, plain_token, eta)
             else:
                 base = BaseMeasure.literal(library.counts @ plain_token, eta)
-        fixed, learns_alpha = not self.finds_topics, job.plan["prior_interval"] > 0
+        fixed = not self.finds_topics
+        learns_alpha = job.plan["prior_interval"] > 0
         chain = self.chain()(text, base, self.zeta, job.plan["workers"], fixed, learns_alpha)
         candidates = job.settings.knowledge.candidates
         return self.sampler()(chain, matcher, self.xi, self.source_prior, candidates)

@@ -46,9 +46,12 @@ class Sampler:
         if self.matcher:
             aim = sources.next_aim(state.steering, self.xi)
         if self.matcher and redraw:
-            counts, evidence = state.counts(chain.text), self._evidence(state)
-            chances = sources.label_chances(evidence, self.reported(state), aim)
-            drawn, points = sources.draw_components(counts, evidence, chances, chain.base, rng)
+            counts = state.counts(chain.text)
+            evidence = self._evidence(state)
+            probabilities = sources.label_probabilities(evidence, self.reported(state), aim)
+            drawn, points = sources.draw_components(
+                counts, evidence, probabilities, chain.base, rng
+            )
             state = replace(state, sources=drawn, points=points)
             if merge:
                 state = self._one_topic_an_article(state, drawn)

@@ -18,7 +18,7 @@ from topicpiece.models.hdp.sampler import Sampler
 from topicpiece.models.hdp.start import MOST_CLUSTERS
 from topicpiece.support import progress
 from topicpiece.training import checkpoints
-from topicpiece.training.history import write_history
+from topicpiece.training.checkpoints import write_history
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.memory import announce
 from topicpiece.training.network import Network
@@ -39,23 +39,25 @@ def sample(network: Network, job: Job, build_sampler: Callable[[Job], Sampler]) 
     clusters = MOST_CLUSTERS if network.finds_topics else job.settings.model.topics
     announce(job, _TOKEN_BYTES, 4 * clusters)
     sampler, sweeps = build_sampler(job), job.plan["sweeps"]
-    last = folder and folder / checkpoints.LAST
-    if last and last.exists():
+    if last := checkpoints.last_in(folder):
         log.info("Resuming from %s", last)
         state, history = _load(last, sampler, job.key)
     else:
-        state, history = sampler.start(network, job, np.random.default_rng([seed, 0])), []
+        state = sampler.start(network, job, np.random.default_rng([seed, 0]))
+        history = []
 
     saved = time.monotonic()
     done = int(history[-1]["epoch"]) if history else 0
     with progress.bar("Sampling", "sweep", total=sweeps, initial=done) as bar:
         while done < sweeps:
-            number, step = len(history), min(_ROUND, sweeps - done)
+            number = len(history)
+            step = min(_ROUND, sweeps - done)
             redraw = number % math.ceil(sweeps / _ROUND / _REDRAWS) == 0
             merge = redraw and _MERGING[0] <= done / sweeps < _MERGING[1]
             # With a stream for each round, a checkpoint needs no random state.
             rng = np.random.default_rng([seed, number + 1])
-            state, done = sampler.round(state, step, redraw, merge, rng), done + step
+            state = sampler.round(state, step, redraw, merge, rng)
+            done = done + step
             history.append(_trace(sampler, state, done))
             bar.set_postfix(topics=history[-1]["topics"], refresh=False)
             bar.update(step)

@@ -21,7 +21,7 @@ from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.consensus import one_hot
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.models import nesting
-from topicpiece.models.layers import CountLayer, HiddenUnits
+from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
 from topicpiece.models.ntsntm.pruning import pruned
 from topicpiece.models.ntsntm.start import expected_leaves, first_tree
 from topicpiece.models.ntsntm.sticks import Kumaraswamy, pieces
@@ -35,7 +35,7 @@ Concentration = Annotated[float, About("more gives more leaves", least=0.1, most
 _LEAVES, _INNER = 200, 30  # at which the levels are cut
 _TEMPERATURE = 0.05  # of the links, once annealed
 _ANNEALING = 1 / 3  # of the steps from a random start
-_KINSHIP = 7.0  # at the start, what a parent's logit has over a stranger's
+_PARENT_BONUS = 7.0  # at the start, what a parent's logit has over a stranger's
 _LANE = 4.0  # at the start, how far being in a cluster lowers the log of its break's `b`
 _MOST_LOG = 6.0  # by which a posterior's parameter may leave the prior's
 _MOMENTUM = 0.02
@@ -94,7 +94,7 @@ class NTSNTM(Network):
         self.tokens.add_(tokens)
         self.nodes.add_(nodes)
         for links, chosen in zip(self.links, first.parents, strict=True):
-            links.add_(chosen, alpha=_KINSHIP * _TEMPERATURE)
+            links.add_(chosen, alpha=_PARENT_BONUS * _TEMPERATURE)
         self._open_lanes(first.evidence)
         self.to_levels[-1].get_parameter("bias").copy_(torch.tensor(first.level_weights).log())
 
@@ -117,7 +117,8 @@ class NTSNTM(Network):
 
     def node_weights(self, log_v: Tensor, z: Tensor) -> Tensor:
         """Shape (documents, nodes). A row sums to 1."""
-        weights, levels = [pieces(log_v)], self.to_levels(z).softmax(1).split(1, 1)
+        weights = [pieces(log_v)]
+        levels = self.to_levels(z).softmax(1).split(1, 1)
         for links in self.links:
             weights.append(weights[-1] @ (links * (self.annealed / _TEMPERATURE)).softmax(1))
         return torch.cat([w * level for w, level in zip(weights, levels, strict=True)], 1)
@@ -126,7 +127,7 @@ class NTSNTM(Network):
         """The negative evidence lower bound, summed over the batch, from one sample a document."""
         if self.training:
             self.annealed.add_(self.annealing_step).clamp_(max=1)
-        with nesting.full_precision(self.tokens):
+        with full_precision(self.tokens):
             sticks, mean, log_deviation = self.posteriors(batch)
             log_v, deviation = sticks.log_sample(), log_deviation.exp()
             weights = self.node_weights(log_v, mean + deviation * torch.randn_like(mean))
