@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The GPU tests and benchmarks, offline. Each step ends within ten minutes. See docs/gpu.md.
+# The GPU tests and benchmarks, offline. Each step ends within ten minutes. See docs/performance.md.
 # Usage: benchmarks/gpu.sh [BUNDLE [DEVICE [STEP...]]]. With DEVICE cpu it rehearses without a card.
 set -u
 every=(tests kernel_tests whole_fit one_pass throughput epoch stages un_words un_pieces)

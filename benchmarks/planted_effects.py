@@ -1,4 +1,4 @@
-"""How often the intervals of `effects` hold a planted effect. See docs/effects.md."""
+"""How often the intervals of `effects` hold a planted effect. See docs/quality.md."""
 
 from __future__ import annotations
 

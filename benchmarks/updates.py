@@ -1,4 +1,4 @@
-"""Whether an update finds what is new, and only that. See docs/updating.md."""
+"""Whether an update finds what is new, and only that. See docs/quality.md."""
 
 from __future__ import annotations
 

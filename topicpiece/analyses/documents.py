@@ -81,5 +81,5 @@ def _warn_of_gaps(run: Run, rows: np.ndarray) -> None:
             f"more than the first {EXCERPT_CHARACTERS:,} characters of {cut} of these texts"
         )
     if gaps:
-        message = f"The release that fitted this run did not store {', or '.join(gaps)}."
+        message = f"This run did not store {', or '.join(gaps)}."
         warnings.warn(f"{message} A new fit does.", TopicWarning, stacklevel=3)

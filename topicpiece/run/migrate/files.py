@@ -36,10 +36,10 @@ def shown_forms(words: Iterable[str], joins: bool) -> dict[str, str]:
 
 
 def topics(stored: list[dict[str, Any]], joins: bool) -> list[dict[str, Any]]:
-    found = []
-    for topic in stored:
+    found = [dict(_name(topic)) for topic in stored]
+    for topic in found:
         forms = shown_forms(topic["words"], joins)
-        found.append({"shown": [forms.get(word, word) for word in topic["words"]]} | _name(topic))
+        topic.setdefault("shown", [forms.get(word, word) for word in topic["words"]])
     return found if all("title" in topic for topic in found) else with_titles(found)
 
 
