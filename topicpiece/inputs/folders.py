@@ -1,18 +1,24 @@
-"""A folder of text, PDF, Word and HTML files, each of which is one document."""
+"""A folder of files that are one document each, or of tables that are one corpus.
+
+Spark, Arrow and the Hugging Face hub write a corpus as such tables, or *shards*.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 
 from topicpiece.inputs.batching import batches
-from topicpiece.inputs.columns import strings
-from topicpiece.inputs.documents import Documents, origins_of
+from topicpiece.inputs.columns import as_string, key, strings
+from topicpiece.inputs.documents import Documents, origins_of, repeated
 from topicpiece.inputs.formats import NOT_TEXT, TABLES, WHOLE_FILES, warn_of_no_text
 from topicpiece.inputs.opening import explained, is_binary, open_text, suffix
 from topicpiece.support import mapped, progress
@@ -20,6 +26,10 @@ from topicpiece.support.errors import InputError, TopicWarning
 
 _PAGES = (".html", ".htm", ".xhtml")
 _NAMED = 50  # files that a warning names, of those that the user will want to repair
+# What may lie beside shards, and the name of a partition whose value is null.
+_NOTE = re.compile(r"(?i)(read_?me|licen[cs]e|citation|notice|change(log|s))\b.*|.*\.(md5|sha\d+)")
+_MARKER = re.compile(r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+)|\..*\.crc")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
@@ -27,14 +37,14 @@ def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
     skipped: list[str] = []
     empty: list[str] = []
     faults: list[str] = []
-    kinds = Counter(map(suffix, walk(folder)))
+    kinds = Counter(map(suffix, _walk(folder)))
     # A site's styles and scripts are plain text, but no one's writing.
     assets = (".css", ".js") if kinds.keys() & _PAGES else ()
 
     def texts() -> Iterator[tuple[str, str]]:
-        for path in progress.bar("Reading", "file", walk(folder), total=kinds.total(), delay=2):
+        for path in progress.bar("Reading", "file", _walk(folder), total=kinds.total(), delay=2):
             kind, name = suffix(path), path.relative_to(folder)
-            if kind in assets or not is_document(path, encoding):
+            if kind in assets or not _is_document(path, encoding):
                 skipped.append(name.as_posix())
                 continue
             try:
@@ -54,7 +64,7 @@ def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
         raise InputError(f"No file in {folder} could be read. {faults[0]}")
     if not found:
         raise InputError(
-            f"{folder} holds no text files{f', only {some_of(skipped, 5)}' if skipped else ''}. A "
+            f"{folder} holds no text files{f', only {_some_of(skipped, 5)}' if skipped else ''}. A "
             "folder is read as one document a text, PDF, Word (.docx) or HTML file, or else as "
             "the rows of its tables."
         )
@@ -63,19 +73,19 @@ def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
         messages.append(f"Skipped {len(faults) - _NAMED} more files that could not be read.")
     if skipped:
         messages.append(
-            f"Skipped what is hidden or no document in {folder}: {some_of(skipped, 5)}."
+            f"Skipped what is hidden or no document in {folder}: {_some_of(skipped, 5)}."
         )
         if kinds.keys() & TABLES:
             messages[-1] += " To read tables instead, give them by name, such as FOLDER/*.csv."
     for message in messages:
         warnings.warn(message, TopicWarning, stacklevel=3)
     if empty:
-        warn_of_no_text(f"these files of {folder}: {some_of(empty, _NAMED)}")
+        warn_of_no_text(f"these files of {folder}: {_some_of(empty, _NAMED)}")
     (table,) = found
     return Documents(table["text"], {}, origins=origins_of(len(table), files=table["file"]))
 
 
-def is_document(path: Path, encoding: str) -> bool:
+def _is_document(path: Path, encoding: str) -> bool:
     kind = suffix(path)
     with explained(path, encoding):
         # Word keeps a file called ~$name beside each one that is open.
@@ -94,7 +104,7 @@ def _text(path: Path, encoding: str) -> str:
             return stream.read().strip()
 
 
-def walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path) -> Iterator[Path]:
     """Entries in order, without entering hidden folders, or links, which can form a loop."""
     names = sorted(os.listdir(folder))  # noqa: PTH208 (a million paths would take far more room)
     # A browser saves a page's scripts, pictures and advertisements in a folder beside it.
@@ -102,10 +112,43 @@ def walk(folder: Path) -> Iterator[Path]:
     for path in map(folder.joinpath, names):
         hidden = path.name.startswith(".") or path.name in saved
         if path.is_dir() and not path.is_symlink() and not hidden:
-            yield from walk(path)
+            yield from _walk(path)
         else:
             yield path
 
 
-def some_of(names: Sequence[str], most: int) -> str:
+def _some_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def shards_in(folder: Path, encoding: str) -> list[Path]:
+    """Its tables. There are none if it also holds documents, other than a README and the like."""
+    tables, others = [], []
+    for path in _walk(folder):
+        # Those programs keep their own records under such names.
+        own = any(part[0] == "_" and "=" not in part for part in path.relative_to(folder).parts)
+        hidden = own or path.name.startswith((".", "~$")) or not path.is_file()
+        if not hidden and suffix(path) in TABLES:
+            tables.append(path)
+        elif not (hidden or _NOTE.fullmatch(path.name)) and _is_document(path, encoding):
+            return []
+        elif not _MARKER.fullmatch(path.name):
+            others.append(path)
+    if shards := [path for path in tables if suffix(path) != ".json"]:  # which describes the rest
+        tables, others = shards, others + [path for path in tables if suffix(path) == ".json"]
+    if tables and others:
+        names = _some_of([path.relative_to(folder).as_posix() for path in others], 5)
+        message = f"Read the tables in {folder}, and skipped {names}."
+        warnings.warn(message, TopicWarning, stacklevel=2)
+    return tables
+
+
+def with_partitions(documents: Documents, inside: Path) -> Documents:
+    """A folder such as `year=2020` gives a column, unless the table has that one."""
+    columns = dict(documents.columns)
+    for name, is_pair, value in (part.partition("=") for part in inside.parent.parts):
+        name = " ".join((as_string(unquote(name)) or "").split())
+        if name and is_pair and key(name) not in map(key, columns):
+            cell = None if value == _NO_VALUE else as_string(unquote(value))
+            columns[name] = repeated(cell, pa.large_string(), len(documents))
+    return replace(documents, columns=columns)

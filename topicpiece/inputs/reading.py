@@ -10,12 +10,11 @@ from pathlib import Path
 from topicpiece.inputs import columns, datasets
 from topicpiece.inputs.delimited import SEPARATORS, read_delimited
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.folders import read_folder
+from topicpiece.inputs.folders import read_folder, shards_in, with_partitions
 from topicpiece.inputs.formats import TABLES, read_file
 from topicpiece.inputs.joining import Part, joined
 from topicpiece.inputs.opening import explained, open_text, suffix
 from topicpiece.inputs.plain import table_separator
-from topicpiece.inputs.shards import shards_in, with_partitions
 from topicpiece.settings import DataSettings
 from topicpiece.support import progress
 from topicpiece.support.errors import InputError, TopicWarning

@@ -12,8 +12,7 @@ from functools import cache
 import regex
 
 from topicpiece.text import segmenters
-from topicpiece.text.compounds import split_compound
-from topicpiece.text.lemmas import lemma_of
+from topicpiece.text.lemmas import lemma_of, split_compound
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MAX_WORD_LENGTH, Rules
 

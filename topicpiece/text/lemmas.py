@@ -1,4 +1,4 @@
-"""A word's lemma, and whether it is a word at all, by simplemma."""
+"""What simplemma's dictionaries say: a word's lemma, its parts, and whether it is a word at all."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ _RESPELT = {lemma: lemma[:-1] for lemma in _MISSPELT.split()} | {"determin": "de
 _MISTAKEN = {"attaches": "attach", "gone": "go", "singing": "sing", "worse": "bad"} | {
     word: word for word in ("capita", "greed", "media", "nam", "opera", "reed", "span", "wales")
 }
-
+_MIN_PART = 4  # of a compound. Shorter words turn up inside others by chance
+_PREFIXES = ("non", "neo", "bio", "geo", "eco", "sub", "pre", "tri")
 
 _lemmatizer = simplemma.Lemmatizer(cache_max_size=0)
 
@@ -49,3 +50,22 @@ def is_word(word: str, language: str) -> bool:
     if language in NOUNS_HAVE_CAPITALS:
         return bool(entry or entry_of(word.capitalize(), language))
     return bool(entry and entry == entry.lower())
+
+
+def split_compound(word: str, language: str) -> list[str]:
+    """Two dictionary words that make up a word which the dictionary lacks; else the word.
+
+    It is for coinages such as "supermatrices" (the BPE paper's Appendix A.1). Of several splits,
+    the most even one wins.
+    """
+    if simplemma.is_known(word, language):
+        return [word]
+
+    def known(part: str) -> bool:
+        return len(part) >= _MIN_PART and simplemma.is_known(part, language)
+
+    for cut in sorted(range(3, len(word)), key=lambda cut: abs(2 * cut - len(word))):
+        head, tail = word[:cut], word[cut:]
+        if known(tail) and (known(head) or head in _PREFIXES):
+            return [head, tail]
+    return [word]

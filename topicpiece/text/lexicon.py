@@ -6,8 +6,7 @@ from functools import cache
 
 import regex
 
-from topicpiece.text.compounds import split_compound
-from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of, is_word, lemma_of
+from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of, is_word, lemma_of, split_compound
 from topicpiece.text.lists import Lists
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK, MAX_WORD_LENGTH, Rules

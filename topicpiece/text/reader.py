@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import gc
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, repeat
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import regex
 
 from topicpiece.kernels import ragged
-from topicpiece.text import debris, dropped, first_rules, phrases, spacy_lemmas, strings
+from topicpiece.text import debris, first_rules, phrases, spacy_lemmas, strings
 from topicpiece.text.capitals import Capitals
 from topicpiece.text.lexicon import Found, Lexicon
-from topicpiece.text.memo import Memo
-from topicpiece.text.rules import Rules
+from topicpiece.text.rules import DROPPED, Rules
 from topicpiece.text.sections import Piece
 from topicpiece.text.strings import TWIN, Block, key
 from topicpiece.text.tally import FORMS, WORDS, Tally
 
+Read = Callable[[str, bool], Found]  # of a string, and whether its case says nothing
+
 MEMO_BYTES = 1 << 27  # past which all is forgotten, since a real corpus never runs out of strings
+_STRING_BYTES, _LETTER_BYTES = 150, 4  # roughly, with what `read` keeps of its tokens
+# `written` is null unless it has a capital.
+_FOUND = pa.large_list(pa.struct({"word": pa.string(), "written": pa.string()}))
+_AROUND = regex.compile(r"^\W+|\W+$")
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,43 @@ class Cleaned:
     ids: np.ndarray  # rows of the tally's words
     lengths: np.ndarray
     tally: Tally
+
+
+class _Memo:
+    """What each string has given, so that Python reads it only once.
+
+    It is in Arrow, which looks up a block's strings without the interpreter's lock.
+    """
+
+    def __init__(self, read: Read, blind: bool) -> None:
+        self._read, self._blind = read, blind
+        self._lock = threading.Lock()
+        self._strings = pa.array([], pa.large_string())
+        self._found = pa.array([], _FOUND)
+
+    @property
+    def nbytes(self) -> int:
+        return _STRING_BYTES * len(self._strings) + _LETTER_BYTES * self._strings.nbytes
+
+    def __call__(self, strings: pa.Array) -> pa.LargeListArray:
+        with self._lock:
+            places = pc.index_in(strings, self._strings).fill_null(-1)
+            rows = places.to_numpy(writable=True, zero_copy_only=False)
+            unknown = rows < 0
+            new = strings.filter(unknown)
+            rows[unknown] = len(self._strings) + np.arange(len(new))
+            self._found = known = pa.concat_arrays([self._found, self._of(new)])
+            self._strings = pa.concat_arrays([self._strings, new])
+        return known.take(rows)
+
+    def _of(self, strings: pa.Array) -> pa.LargeListArray:
+        found = list(map(self._read, strings.to_numpy(False), repeat(self._blind)))
+        pairs = list(chain.from_iterable(found))
+        words = pa.array([word for word, _ in pairs], pa.string())
+        forms = pa.array([w if w != w.lower() else None for _, w in pairs], pa.string())
+        starts = ragged.offsets_of(np.fromiter(map(len, found), np.int64, len(found)))
+        values = pa.StructArray.from_arrays([words, forms], ["word", "written"])
+        return pa.LargeListArray.from_arrays(starts, values)
 
 
 class Reader:
@@ -45,12 +91,13 @@ class Reader:
 
 class _Reading:
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._lexicon = rules, Lexicon(rules) if rules.rules > 1 else None
+        self._rules = rules
+        self._lexicon = Lexicon(rules) if rules.rules > 1 else None
         self._parts = self._lexicon.parts if self._lexicon else cache(first_rules.parts)
         read = self._lexicon.found if self._lexicon else _by_first_rules(rules)
         if rules.marks_dropped:
-            read = dropped.keeping_dropped(read, rules, self._lexicon)
-        self._telling, self._blind = Memo(read, blind=False), Memo(read, blind=True)
+            read = _marking_dropped(read, rules, self._lexicon)
+        self._telling, self._blind = _Memo(read, blind=False), _Memo(read, blind=True)
 
     @property
     def nbytes(self) -> int:
@@ -104,7 +151,7 @@ class _Reading:
         return block.extended(twins, key(TWIN, block.keys.take(met)), ids, block.offsets)
 
 
-def _by_first_rules(rules: Rules) -> Callable[[str, bool], Found]:
+def _by_first_rules(rules: Rules) -> Read:
     words_of = str.split if rules.pretokenized else first_rules.splitter(rules)
     return lambda string, _: tuple([(word, "") for word in words_of(string)])
 
@@ -121,3 +168,24 @@ def _forms(
     blind, counts = owners >= first_twin, uses[owners]
     keys = key(blind, section, block.keys.take(owners), rows - starts[owners])
     return pa.table([words, keys, counts, written, counts * ~blind], schema=FORMS)
+
+
+def _marking_dropped(read: Read, rules: Rules, lexicon: Lexicon | None) -> Read:
+    """`read`, with a mark in place of each token that cleaning drops.
+
+    The first rules have no `lexicon`, and drop a string only as a whole.
+    """
+    stops = frozenset(rules.stop_words)
+
+    def mark_of(token: str) -> Found:
+        word = lexicon.spelling(token) if lexicon else first_rules.normalize(token)
+        return ((DROPPED + word if word in stops else DROPPED, ""),)
+
+    def marked(string: str, blind: bool) -> Found:
+        if lexicon and " " not in string:
+            found = (lexicon.of_token(t, blind) or mark_of(t) for t in lexicon.tokens(string))
+            return tuple(pair for pairs in found for pair in pairs)
+        bare = _AROUND.sub("", string)
+        return read(string, blind) or (mark_of(bare) if bare else ())
+
+    return marked

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from topicpiece.kernels import ragged
 from topicpiece.text.capitals import Capitals
+from topicpiece.text.corpus import Corpus
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of
 from topicpiece.text.lexicon import LONGEST_ACRONYM, Lexicon
 from topicpiece.text.rules import MARK, Rules
-from topicpiece.text.senses import Senses
 from topicpiece.text.strings import Block
 
 R = TypeVar("R", bound=Rules)
@@ -22,6 +24,9 @@ _OVER_STRESS = 30  # or so many times the share at which its stop words are stre
 _USUAL = 0.75  # from this share, the term is meant where case says nothing
 _BARE = 0.4  # "Apple" mostly stands with no article or other capital. "the Government" does not
 _LOOK_ALIKE = 0.05  # rarer than this beside its term, an ordinary word is taken for a slip
+_FEWEST_TEXTS = 3  # with each of two spellings, to compare their senses
+_SURE = 6  # times the distance that chance puts between two sets of texts
+_ALIKE = 0.35  # of what each spelling's own texts have in common
 _DETERMINERS = "the a an this that these those my our your his her its their each every any no all"
 _ABBREVIATIONS = frozenset(("dr", "st", "jr", "sr", "co", "mt", "ft", "lt", "rt", "oh", "hi"))
 # Kept apart in English texts that have no capitals to go by.
@@ -48,7 +53,7 @@ def learn(block: Block, rules: R) -> R:
         if "-" in token or "&" in token:
             words[lexicon.spelling(token)] += count
     least = max(2, len(block.ids) ** 0.25 / 6)
-    terms, usual = _Terms(counts, lexicon, Senses(block)).found()
+    terms, usual = _Terms(counts, lexicon, _Senses(block)).found()
     compounds = sorted(word for word, count in words.items() if count >= least)
     return replace(rules, terms=terms, usual=usual, compounds=compounds)
 
@@ -97,8 +102,49 @@ def _spellings(tokens: Counter[str], lexicon: Lexicon) -> dict[str, str]:
     }
 
 
+class _Senses:
+    """Whether two spellings mean one thing, by the other words of their texts."""
+
+    def __init__(self, block: Corpus) -> None:
+        self._block = block
+
+    @cached_property
+    def _texts(self) -> tuple[sparse.csr_array, sparse.csc_array, np.ndarray]:
+        """As tf-idf rows of unit length; the same by string; and their mean."""
+        present = self._block.counts().sign()
+        weighted = present * np.log(len(self._block) / present.sum(axis=0).clip(min=1))
+        lengths = np.sqrt(weighted.power(2).sum(axis=1)).clip(min=1e-9)
+        rows = sparse.csr_array(weighted / lengths[:, None])
+        return rows, present.tocsc(), rows.mean(axis=0)
+
+    def are_one(self, these: list[int], those: list[int]) -> bool | None:
+        """Each is some of the block's strings. None if the texts with just one of them do not tell.
+
+        The texts with "Parliament" are like those with "parliament". Those with "Apple" are like
+        each other, and no more like those with "apple" than any text is.
+        """
+        rows, by_string, mean = self._texts
+        texts = [np.unique(by_string[:, strings].indices) for strings in (these, those)]
+        texts = [np.setdiff1d(texts[0], texts[1]), np.setdiff1d(texts[1], texts[0])]
+        if min(map(len, texts)) < _FEWEST_TEXTS:
+            return None
+        others = np.ones(len(mean))
+        others[[*these, *those]] = 0
+        centres, within, noise = [], [], 0.0
+        for chosen in texts:
+            count, some = len(chosen), rows[chosen]
+            centres.append(centre := (some.mean(axis=0) - mean) * others)
+            own = some.power(2).mean(axis=0) - 2 * mean * some.mean(axis=0) + mean**2
+            noise += np.linalg.norm((own - centre**2) * others) / count
+            within.append((count * centre @ centre - own @ others) / (count - 1))
+        across = centres[0] @ centres[1]
+        if min(within) > 0 and across >= _ALIKE * np.sqrt(within[0] * within[1]):
+            return True
+        return False if sum(within) - 2 * across > _SURE * noise else None
+
+
 class _Terms:
-    def __init__(self, counts: _Counts, lexicon: Lexicon, senses: Senses) -> None:
+    def __init__(self, counts: _Counts, lexicon: Lexicon, senses: _Senses) -> None:
         self._senses = senses
         self._counts, self._lexicon, self._rules = counts, lexicon, lexicon.rules
         self._forms = defaultdict[str, list[str]](list)

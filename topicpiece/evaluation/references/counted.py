@@ -20,8 +20,13 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from topicpiece.evaluation.coherence import BLOCK_WORDS, Coherence, WordPairs, check_window
-from topicpiece.evaluation.windows import count_windows
+from topicpiece.evaluation.coherence import (
+    BLOCK_WORDS,
+    Coherence,
+    WordPairs,
+    check_window,
+    count_windows,
+)
 from topicpiece.support import progress
 from topicpiece.support.devices import gpu_memory
 from topicpiece.support.errors import InputError, check_version
