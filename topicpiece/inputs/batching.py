@@ -15,6 +15,7 @@ _OBJECT = 128  # what the smallest item costs, counted in characters
 
 
 def batches(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+    """Lists of consecutive items, with about a quarter of a block's characters in each."""
     batch: list[T] = []
     room = whole = mapped.BLOCK_BYTES // 4
     for item in items:

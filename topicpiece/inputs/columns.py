@@ -82,7 +82,8 @@ def strings(values: Iterable[Any]) -> pa.Array:
 
 def join(tables: Iterable[pa.Table]) -> pa.Table:
     """Stack tables, one at a time. A lone one is not copied."""
-    first = list(islice(tables := iter(tables), 2))
+    tables = iter(tables)
+    first = list(islice(tables, 2))
     if len(first) == 1:
         return first[0]
     return stacked(mapped.tables(chain((first.pop(0) for _ in range(len(first))), tables)))
@@ -124,10 +125,11 @@ def _converted(
     convert: Callable[[pa.ChunkedArray], pa.ChunkedArray],
     absent: str | None,
 ) -> pa.ChunkedArray:
-    """Only the parts of another type are written again."""
+    """The parts as one column of `kind`. Only those of another type are written again."""
     others = (part for part in parts if part.type not in (kind, pa.null()))
     written = mapped.column(map(convert, chain.from_iterable(map(mapped.parts_of, others))), kind)
-    filler = repeated(absent, kind, max(len(part) * (part.type == pa.null()) for part in parts))
+    longest_gap = max((len(part) for part in parts if part.type == pa.null()), default=0)
+    filler = repeated(absent, kind, longest_gap)
     chunks, end = [], 0
     for part in parts:
         if part.type == pa.null():

@@ -48,10 +48,9 @@ def _sample(texts: pa.ChunkedArray, paragraphs: pa.ChunkedArray) -> dict[int, st
     some = (np.flatnonzero(np.diff(starts[b.start : b.stop + 1, 1])) + b.start for b in blocks)
     filled = mapped.joined(some, np.int64)
     chosen = mapped.take(filled, np.arange(0, len(filled), len(filled) // _SAMPLE + 1))
+    firsts, ends = mapped.take(starts, chosen)[:, 0], mapped.take(starts, chosen + 1)[:, 0]
     sample = {}
-    for start, end in zip(
-        *(mapped.take(starts, chosen + n)[:, 0].tolist() for n in (0, 1)), strict=True
-    ):
+    for start, end in zip(firsts.tolist(), ends.tolist(), strict=True):
         text = " ".join(texts[start : min(end, start + _PARAGRAPHS)].to_pylist())
         sample[start] = " ".join(_words(text))
         mapped.release()

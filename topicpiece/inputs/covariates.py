@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from topicpiece.inputs import metadata
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.columns import key
-from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories
+from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories, column_named
 from topicpiece.inputs.values import numbers_in, share_of_numbers
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -42,17 +42,21 @@ class Covariates:
         numbers, lists = _named(numbers, columns), _named(lists, columns)
         every = [*names, *(name for name in numbers + lists if key(name) not in map(key, names))]
         if not every:
-            metadata.distinct_values(columns, [])
+            others = ", ".join(map(repr, columns)) or "none"
+            raise InputError(
+                f"This model needs {spelled('model.metadata')} with one or more columns (there "
+                f"are: {others})."
+            )
         found = cls({})
         for name in every:
-            if key(name) in map(key, lists) or _is_list(_column(columns, name)):
+            if key(name) in map(key, lists) or _is_list(column_named(columns, name)):
                 found.lists[name] = _mark(columns, name)
                 items = _items(columns, name, found.lists[name])[0]
-                found.values.update(metadata.distinct_values(items, [name]))
+                found.values[name] = metadata.distinct_values(items, name)
             elif key(name) in map(key, numbers) or _must_be_numbers(columns, name):
                 found.values[name], found.numbers[name] = [""], _moments(_numbers(columns, name))
             else:
-                found.values.update(metadata.distinct_values(columns, [name]))
+                found.values[name] = metadata.distinct_values(columns, name)
         return found
 
     def encode(self, columns: Columns) -> np.ndarray:
@@ -92,7 +96,8 @@ class Covariates:
             amount = np.ones(own.shape)
             if name in self.numbers:
                 mean, deviation = self.numbers[name]
-                amount, own = (own - mean) / deviation, np.ones(own.shape, np.int32)
+                amount = (own - mean) / deviation
+                own = np.ones(own.shape, np.int32)
             codes.append(np.where(own > 0, own + first, 0))
             amounts.append(amount.clip(-_FARTHEST, _FARTHEST))
             first += len(self.values[name])
@@ -103,18 +108,11 @@ def _named(given: Any, columns: Columns) -> list[str]:
     """A list of names, or names with commas between them."""
     if isinstance(given, list | tuple):
         return list(map(str, given))
-    return (
-        []
-        if given is None
-        else [str(given)]
-        if str(given) in columns
-        else [n.strip() for n in str(given).split(",")]
-    )
-
-
-def _column(columns: Columns, name: str) -> pa.ChunkedArray:
-    found = (column for other, column in columns.items() if key(other) == key(name))
-    return columns[name] if name in columns else next(found, None) or categories(columns, name)
+    if given is None:
+        return []
+    if str(given) in columns:
+        return [str(given)]
+    return [name.strip() for name in str(given).split(",")]
 
 
 def _is_list(column: pa.ChunkedArray) -> bool:
@@ -154,7 +152,7 @@ def _moments(numbers: np.ndarray) -> list[float]:
 
 def _mark(columns: Columns, name: str) -> str:
     """What stands between the items of a list that is written out."""
-    if not _is_list(_column(columns, name)):
+    if not _is_list(column_named(columns, name)):
         cells = categories(columns, name)
         for mark in ";|":
             if any(pc.any(pc.match_substring(some, mark)).as_py() for some in cells_of(cells)):
@@ -164,7 +162,7 @@ def _mark(columns: Columns, name: str) -> str:
 
 def _items(columns: Columns, name: str, mark: str) -> tuple[Columns, np.ndarray]:
     """Every document's distinct items as one column, and how many each has."""
-    column, lengths = _column(columns, name), mapped.Spool(np.int32)
+    column, lengths = column_named(columns, name), mapped.Spool(np.int32)
 
     def parts() -> Iterator[pa.Array]:
         for part in cells_of(column if _is_list(column) else categories(columns, name)):

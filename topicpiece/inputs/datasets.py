@@ -102,10 +102,12 @@ def _batches(dataset: str, path: Path, spans: dict[str, slice]) -> Iterator[pa.T
     layout, end = _DATASETS[dataset], 0
     csv.field_size_limit(2**31 - 1)
     for name, file in _files(path, layout.files):
-        records, start = layout.records(name, io.TextIOWrapper(file, "utf-8-sig")), end
+        start = end
+        records = layout.records(name, io.TextIOWrapper(file, "utf-8-sig"))
         try:
             for batch in batches(records, lambda record: len(record["text"])):
-                table, end = pa.Table.from_pylist(batch), end + len(batch)
+                end += len(batch)
+                table = pa.Table.from_pylist(batch)
                 yield table.set_column(0, "text", table["text"].cast(pa.large_string()))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(

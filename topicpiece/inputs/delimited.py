@@ -33,16 +33,14 @@ def read_delimited(
     path: Path, settings: DataSettings, names: Sequence[str], separator: str | None = None
 ) -> Records:
     def read(quote: str | None) -> Records:
-        with open_text(path, settings.encoding) as lines:
-            try:
-                return from_rows(rows_of(lines, mark, quote), path, settings, names)
-            except SplitColumn:
-                # Another separator near the top may be the true one, under a title.
-                if not settings.header or re.search(r"[;\t|]", "".join(sample.split("\n", 3)[:3])):
-                    raise
+        try:
+            return _read(path, settings, names, mark, quote)
+        except SplitColumn:
+            # Another separator near the top may be the true one, under a title.
+            if not settings.header or re.search(r"[;\t|]", "".join(sample.split("\n", 3)[:3])):
+                raise
         # Excel leaves a text's commas bare where its own separator is the semicolon.
-        with open_text(path, settings.encoding) as lines:
-            return from_rows(rows_of(lines, _NO_SEPARATOR, quote), path, settings, names)
+        return _read(path, settings, names, _NO_SEPARATOR, quote)
 
     with open_text(path, settings.encoding) as stream:
         sample = stream.read(_SAMPLE)
@@ -61,15 +59,17 @@ def read_delimited(
 
 def read_column(path: Path, settings: DataSettings, names: Sequence[str]) -> Records:
     """A table of one column. Its quotes are ordinary characters unless they are as in CSV."""
-
-    def read(quote: str | None) -> Records:
-        with open_text(path, settings.encoding) as lines:
-            return from_rows(rows_of(lines, _NO_SEPARATOR, quote), path, settings, names)
-
     try:
-        return read('"')
+        return _read(path, settings, names, _NO_SEPARATOR, '"')
     except csv.Error:
-        return read(None)
+        return _read(path, settings, names, _NO_SEPARATOR, None)
+
+
+def _read(
+    path: Path, settings: DataSettings, names: Sequence[str], separator: str, quote: str | None
+) -> Records:
+    with open_text(path, settings.encoding) as lines:
+        return from_rows(rows_of(lines, separator, quote), path, settings, names)
 
 
 def rows_of(lines: Iterable[str], separator: str, quote: str | None) -> Iterator[Row]:
@@ -131,7 +131,8 @@ def quote_of(sample: str, separator: str) -> str:
     wrapped = _SINGLE_QUOTED.findall(sample)
     if not wrapped:
         return '"'
-    (double, rows), (single, _) = (_unevenness(sample, separator, quote) for quote in "\"'")
+    double, rows = _unevenness(sample, separator, '"')
+    single, _ = _unevenness(sample, separator, "'")
     usual = 2 * len(wrapped) > rows or any("''" in cell[1:-1] for cell in wrapped)
     usual = usual and not _OPENING_QUOTE.search(sample)
     return "'" if single < double or (single == double and usual) else '"'

@@ -100,14 +100,14 @@ def origins_of(
 
 
 def repeated(value: object, kind: pa.DataType, size: int) -> pa.ChunkedArray:
-    """Its chunks share their memory."""
+    """A column of one value, whose chunks share their memory."""
     most = min(size, _REPEATS)
     some = pa.nulls(most, kind) if value is None else pa.repeat(pa.scalar(value, kind), most)
     return pa.chunked_array([some[: size - n] for n in range(0, size, _REPEATS)], kind)
 
 
 def paragraphs_of(texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarray]:
-    """Those of a few texts, and how many each has."""
+    """The paragraphs of a few texts, and how many each text has."""
     texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"\r\n?", "\n"))
     spaced = pc.replace_substring(texts, "\n", "\n\n")
     # No paragraph ends inside a word that a hyphen carries over to the next line.

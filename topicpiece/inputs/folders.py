@@ -63,10 +63,10 @@ def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
     if not found and faults:
         raise InputError(f"No file in {folder} could be read. {faults[0]}")
     if not found:
+        only = f", only {_some_of(skipped, 5)}" if skipped else ""
         raise InputError(
-            f"{folder} holds no text files{f', only {_some_of(skipped, 5)}' if skipped else ''}. A "
-            "folder is read as one document a text, PDF, Word (.docx) or HTML file, or else as "
-            "the rows of its tables."
+            f"{folder} holds no text files{only}. A folder is read as one document a text, PDF, "
+            "Word (.docx) or HTML file, or else as the rows of its tables."
         )
     messages = [f"Skipped a file: {fault}" for fault in faults[:_NAMED]]
     if len(faults) > _NAMED:
@@ -135,7 +135,8 @@ def shards_in(folder: Path, encoding: str) -> list[Path]:
         elif not _MARKER.fullmatch(path.name):
             others.append(path)
     if shards := [path for path in tables if suffix(path) != ".json"]:  # which describes the rest
-        tables, others = shards, others + [path for path in tables if suffix(path) == ".json"]
+        others += [path for path in tables if suffix(path) == ".json"]
+        tables = shards
     if tables and others:
         names = _some_of([path.relative_to(folder).as_posix() for path in others], 5)
         message = f"Read the tables in {folder}, and skipped {names}."

@@ -39,10 +39,12 @@ def from_rows(
     """`names` are those that the text column may have. A line with nothing on it has no cells."""
     # A workbook is in memory already, and its cells have types that only a whole column settles.
     whole = isinstance(rows, list)
-    rows, top, head = iter(rows), [], []
+    rows = iter(rows)
+    top, head = [], []  # the first rows, and those of them that are filled
     for row in rows:
         top.append(row)
-        head += [row] * is_filled(row)
+        if is_filled(row):
+            head.append(row)
         if len(head) == HEAD:
             break
     if not head:
@@ -51,7 +53,8 @@ def from_rows(
         at = _header(head, names, path)
         start, _, header = head[at]
     else:
-        at, start, header = 0, 0, [None] * len(head[0][2])
+        at = start = 0
+        header = [None] * len(head[0][2])
     body = (row for row in chain(top, rows) if row[0] > start)
     records = _answers(body, path) if is_one_column(head[at:]) else filter(is_filled, body)
     some = filter(None, [list(records)]) if whole else batches(records, _characters)
@@ -81,10 +84,12 @@ def _answers(rows: Iterable[Row], path: Path) -> Iterator[Row]:
             waiting.append(row)
             continue
         if kept and (empty := [line for _, line, cells in waiting if not cells]):
-            gaps, first_gap = gaps + 1, first_gap or empty[0]
+            gaps += 1
+            first_gap = first_gap or empty[0]
         yield from (blank for blank in waiting if blank[2])
         yield row
-        waiting, kept = [], kept + 1
+        waiting = []
+        kept += 1
     if 0 < gaps < kept - 1:  # a gap after every record is only double spacing
         warnings.warn(
             f"Skipped the empty lines of {path} (the first is line {first_gap}). If they are "
@@ -101,10 +106,12 @@ def _batches(header: Sequence[object], some: Iterable[list[Row]], path: Path) ->
     for batch in some:
         for _, line, cells in batch:
             if len(cells) < width:
-                short, first_short = short + 1, first_short or line
+                short += 1
+                first_short = first_short or line
                 cells += [""] * (width - len(cells))
             elif len(cells) > width and extent(cells) > width:
-                raise (SplitColumn if width == 1 else InputError)(
+                kind = SplitColumn if width == 1 else InputError
+                raise kind(
                     f"Line {line} of {path} has {len(cells)} cells, but the table has {width} "
                     f"({columns.listing(labels)}). Put quotes around a text that holds the "
                     "separator. For one document a line, use a .txt file with no header."

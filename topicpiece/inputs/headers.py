@@ -80,7 +80,7 @@ def header_row(head: Sequence[Row], names: Sequence[str], path: Path) -> int:
     width = mode(reversed(extents))
     at = next(at for at, extent in enumerate(extents) if extent >= width)
     if at == 0 and _is_title(head):
-        return at + 1
+        return 1
     # A header is narrower than its rows if its last names are empty, or their commas unquoted.
     for candidate in range(at, max(at - 2, -1), -1):
         if not is_record(head[candidate:]):

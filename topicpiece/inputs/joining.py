@@ -54,9 +54,12 @@ class _Frames:
     def of(self, path: Path, part: Documents, file: str | None) -> pa.Table:
         self.text_column = self.text_column or part.text_column
         origins = origins_of(len(part)) if part.origins is None else part.origins
-        own, frame, ours = dict(part.columns), {}, {_TEXT: part.texts, _ROW: origins["row"]}
-        if part.record_column:
-            ours[_PARAGRAPH], ours[_RECORD] = own.popitem()[1], self._after(own.popitem()[1])
+        own = dict(part.columns)
+        ours = {_TEXT: part.texts, _ROW: origins["row"]}
+        if part.record_column:  # the split added the last two columns
+            ours[_PARAGRAPH] = own.popitem()[1]
+            ours[_RECORD] = self._after(own.popitem()[1])
+        frame = {}
         if file is not None:
             frame[_FILE] = repeated(columns.as_string(file), pa.large_string(), len(part))
         elif not origins["file"].null_count:

@@ -58,7 +58,7 @@ def _text(page: LexborHTMLParser, unread: str) -> str:
     for tags, mark in ((_BLOCKS, _PARAGRAPH), ("br", _LINE), ("td, th, button, label", " ")):
         for node in page.css(tags):
             node.insert_before(mark)
-            node.insert_after(mark * (mark != _LINE))
+            node.insert_after("" if mark == _LINE else mark)
     text = re.sub(rf"[^\S{_LINE}{_PARAGRAPH}]+", " ", page.root.text() if page.root else "")
     text = re.sub(rf" ?{_LINE} ?", "\n", text).replace(_PARAGRAPH, "\n\n")
     return "\n\n".join(filter(None, map(str.strip, re.split(r"\n\s*\n", text))))

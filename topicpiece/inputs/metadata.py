@@ -16,7 +16,6 @@ from topicpiece.inputs.columns import key, typed
 from topicpiece.inputs.documents import free_name
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.support.spelling import spelled
 
 MAX_VALUES = 1000  # DMR fits one coefficient for each value and topic
 _COUNTED = 100_000  # distinct values. Ids would fill the memory
@@ -24,13 +23,18 @@ _COUNTED = 100_000  # distinct values. Ids would fill the memory
 Columns = Mapping[str, pa.ChunkedArray]
 
 
-def categories(columns: Columns, name: str) -> pa.ChunkedArray:
-    """A column as strings, so that 1970, 1970.0 and "1970" are one value. Blanks are null."""
+def column_named(columns: Columns, name: str) -> pa.ChunkedArray:
+    """The column with this name, however it is spelled."""
     found = name if name in columns else next((c for c in columns if key(c) == key(name)), None)
     if found is None:
         others = ", ".join(map(repr, columns)) or "none"
         raise InputError(f"There is no column {name!r} beside the texts (there are: {others}).")
-    column = columns[found]
+    return columns[found]
+
+
+def categories(columns: Columns, name: str) -> pa.ChunkedArray:
+    """A column as strings, so that 1970, 1970.0 and "1970" are one value. Blanks are null."""
+    column = column_named(columns, name)
     try:
         return mapped.column(map(_as_categories, cells_of(column)), pa.large_string())
     except pa.ArrowException:
@@ -57,22 +61,15 @@ def distinct(parts: Iterable[pa.ChunkedArray]) -> list[str]:
     return list(found)[: _COUNTED + 1]
 
 
-def distinct_values(columns: Columns, names: Sequence[str]) -> dict[str, list[str]]:
-    """Each named column's values, sorted."""
-    if not names:
-        others = ", ".join(map(repr, columns)) or "none"
+def distinct_values(columns: Columns, name: str) -> list[str]:
+    """A column's values, sorted."""
+    values = sorted(distinct(cells_of(_complete(columns, name))))
+    if len(values) > MAX_VALUES:
+        count = f"{len(values):,}" if len(values) <= _COUNTED else f"over {_COUNTED:,}"
         raise InputError(
-            f"This model needs {spelled('model.metadata')} with one or more columns (there are: "
-            f"{others})."
+            f"The column {name!r} has {count} distinct values, and a model takes up to "
+            f"{MAX_VALUES:,} a column. Group them, such as dates into years."
         )
-    values = {name: sorted(distinct(cells_of(_complete(columns, name)))) for name in names}
-    for name, found in values.items():
-        if len(found) > MAX_VALUES:
-            count = f"{len(found):,}" if len(found) <= _COUNTED else f"over {_COUNTED:,}"
-            raise InputError(
-                f"The column {name!r} has {count} distinct values, and a model takes up to "
-                f"{MAX_VALUES:,} a column. Group them, such as dates into years."
-            )
     return values
 
 

@@ -28,8 +28,15 @@ class Damaged(Exception):
 
 
 _DAMAGE = (
-    *(Damaged, OSError, EOFError, zlib.error, lzma.LZMAError),
-    *(pa.ArrowException, CalamineError, TarError, BadZipFile),
+    Damaged,
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    pa.ArrowException,
+    CalamineError,
+    TarError,
+    BadZipFile,
 )
 _WITHOUT_MARK = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
 _COMPRESSED: dict[str, Callable[[Path], Any]] = {

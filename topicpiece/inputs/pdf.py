@@ -43,7 +43,8 @@ def pdf_text(path: Path, encoding: str) -> str:
     try:
         with closing(pypdfium2.PdfDocument(content)) as document:
             for number, page in enumerate(document, 1):
-                lines += (found := _without_page_number(list(_lines(page, number))))
+                found = _without_page_number(list(_lines(page, number)))
+                lines += found
                 if not found and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
                     scanned.append(number)
                 page.close()
@@ -77,7 +78,7 @@ def _lines(page: Any, number: int) -> Iterator[_Line]:
 
 
 def _without_page_number(lines: list[_Line]) -> list[_Line]:
-    """It would stand inside the sentence, or the word, that runs on to the next page."""
+    """A page's lines less its number, which would stand inside a sentence that runs on."""
     edges = (0, len(lines) - 1)
     return [x for at, x in enumerate(lines) if not (at in edges and _PAGE_NUMBER.fullmatch(x.text))]
 
@@ -115,9 +116,8 @@ def _opens_paragraph(above: _Line, line: _Line, spacing: float, full_width: floa
     if not ended and not short and line.text[0].islower() and step < 3 * line.height:
         return False
     # A heading is set in other type, and may be the only line of its size.
-    if step > 1.25 * spacing > 0 or (
-        step > 0 and not 0.8 < above.height / (line.height or 1) < 1.25
-    ):
+    other_type = not 0.8 < above.height / (line.height or 1) < 1.25
+    if step > 1.25 * spacing > 0 or (step > 0 and other_type):
         return True
     indented = line.left - above.left > 0.7 * line.height
     return ended and step > 0 and (short or indented or step > 1.6 * line.height)

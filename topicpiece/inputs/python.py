@@ -66,10 +66,8 @@ def _up_to_a_document(items: Iterator[Any]) -> list[Any]:
 
 def _holds_lists(given: Any) -> bool:
     column = isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1
-    return column and isinstance(
-        next(filterfalse(_is_missing, given), None),
-        list | tuple | np.ndarray,
-    )
+    first = next(filterfalse(_is_missing, given), None) if column else None
+    return isinstance(first, list | tuple | np.ndarray)
 
 
 def _from_tokens(given: Iterable[Any]) -> Documents:
@@ -126,7 +124,7 @@ def _from_counts(given: Any, vocabulary: Any) -> Documents:
 
 def _words(items: list[Any], what: str) -> pa.Array:
     """An n-gram's spaces become underscores, as in the phrases that cleaning joins."""
-    if wrong := [item for item in items if not isinstance(item, str)][:1]:
+    if wrong := [item for item in items if not isinstance(item, str)]:
         raise InputError(f"Every {what} must be a string, not {wrong[0]!r}.")
     try:
         words = pc.utf8_trim_whitespace(pa.array(items, pa.large_string()))

@@ -47,7 +47,8 @@ def read_documents(
 def _parts(
     paths: Sequence[str | Path], settings: DataSettings, usual_column: str | None
 ) -> Iterator[Part]:
-    usual, first = [*filter(None, [usual_column]), "text"], True
+    usual = [usual_column, "text"] if usual_column else ["text"]
+    first = True
     for given in map(expanded, paths):
         found = False
         for path, part, file in _read(given, settings, usual, several=len(paths) > 1):
@@ -64,7 +65,8 @@ def _parts(
 
 def _read(path: Path, settings: DataSettings, usual: list[str], several: bool) -> Iterator[Part]:
     """One part, or one for each table of a folder."""
-    name, named_from = (path.as_posix(), path) if several else (None, Path())
+    name = path.as_posix() if several else None
+    named_from = path if several else Path()
     shards: list[Path] = []
     with explained(path, settings.encoding):
         if datasets.is_published(settings.dataset, path):
@@ -73,7 +75,9 @@ def _read(path: Path, settings: DataSettings, usual: list[str], several: bool) -
             yield path, read_file(path, settings, usual), name
         elif not (shards := shards_in(path, settings.encoding)):
             yield path, read_folder(path, settings.encoding, named_from), None
-    for shard in progress.bar("Reading", "file", shards, delay=2) if shards else ():
+    if not shards:
+        return
+    for shard in progress.bar("Reading", "file", shards, delay=2):
         inside = shard.relative_to(path)
         with explained(shard, settings.encoding):
             part = with_partitions(read_file(shard, settings, usual), inside)
@@ -115,7 +119,9 @@ def read_lines(path: Path) -> list[str]:
 def read_list(path: Path) -> list[str]:
     """The same, or the cells of one column if the file is a table whose header names its words."""
     lines = read_lines(path)
-    header, *body = lines[lines[0].startswith("sep=") :] or [""]
+    if lines[0].startswith("sep="):  # Excel's hint
+        del lines[0]
+    header, *body = lines or [""]
     names = [cell.strip('" ') for cell in re.split(f"[{SEPARATORS}]", header)]
     named = [name for name in names if _WORDS.fullmatch(columns.key(name))]
     if not (named and body and suffix(path) in (".csv", ".tsv")):

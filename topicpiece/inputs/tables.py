@@ -57,8 +57,9 @@ class Records(NamedTuple):
         def kept() -> Iterator[Records]:
             end = 0
             for part in mapped.parts_of(self.table):
-                filled, rows = _filled(part), self.rows[end : (end := end + len(part))]
-                yield Records(part.filter(filled), rows[filled])
+                start, end = end, end + len(part)
+                filled = _filled(part)
+                yield Records(part.filter(filled), self.rows[start:end][filled])
 
         return Records.join(kept())
 
@@ -69,20 +70,22 @@ def _filled(table: pa.Table) -> np.ndarray:
 
 def read_parquet(path: Path, settings: DataSettings, names: Sequence[str]) -> Records:
     def batches() -> Iterator[Records]:
-        file, end = pq.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False), 1
+        file = pq.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
+        first = 1
         labels = columns.tidy_names(file.schema_arrow.names)
         for part in parquet_parts(file):
             # One layout for strings: it joins with the other formats' and has no limit at 2 GB.
             kinds = (pa.large_string() if is_string(k) else _viewless(k) for k in part.schema.types)
             cells = [cell.cast(kind) for cell, kind in zip(part.columns, kinds, strict=True)]
-            yield Records(pa.table(cells, labels), np.arange(end, end := end + len(part)))
+            yield Records(pa.table(cells, labels), np.arange(first, first + len(part)))
+            first += len(part)
 
     with path.open("rb") as stream:
         return Records.join(batches()).without_null_rows()
 
 
 def _viewless(kind: pa.DataType) -> pa.DataType:
-    """Arrow cannot take rows from its views of strings and bytes."""
+    """The type without views of strings and bytes, from which Arrow cannot take rows."""
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_viewless(field.type)) for field in kind])
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):

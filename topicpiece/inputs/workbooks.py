@@ -66,9 +66,8 @@ def _stray_cells(path: Path) -> Iterator[tuple[str, str]]:
         try:
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
             parts = {link.get("Id"): link.attrib["Target"] for link in links}
-            for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
-                "*/{*}sheet"
-            ):
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            for sheet in book.iterfind("*/{*}sheet"):
                 part = next(parts[link] for key, link in sheet.items() if key.endswith("}id"))
                 with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as xml:
                     if cell := _far_cell(xml):
@@ -78,7 +77,7 @@ def _stray_cells(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _far_cell(xml: IO[bytes]) -> str | None:
-    """A sheet's own note of its size is often wrong, so the cells' names are searched."""
+    """The name of a cell far from the rest, if any. A sheet's note of its size is often wrong."""
     last_rows: dict[bytes, bytes] = {}
     rows = 0
     while cells := _CELL.findall(xml.read(2**24)):

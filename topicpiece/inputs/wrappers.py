@@ -51,14 +51,11 @@ def _declared(value: Any) -> list[Any] | None:
     match value:
         case {"schema": {"fields": list()}, "data": list(records)}:
             return records
-        case {"name": name, "index": list(labels), "data": list(cells)} if len(labels) == len(
-            cells
-        ):
-            return _labelled([{"text" if name is None else str(name): c} for c in cells], labels)
+        case {"name": name, "index": list(index), "data": list(data)} if len(index) == len(data):
+            return _labelled([{"text" if name is None else str(name): c} for c in data], index)
         case dict():
-            header, rows = (
-                next(filter(None, map(value.get, k)), None) for k in (_HEADERS, _BODIES)
-            )
+            header = next(filter(None, map(value.get, _HEADERS)), None)
+            rows = next(filter(None, map(value.get, _BODIES)), None)
             if not (isinstance(header, list) and isinstance(rows, list)):
                 return None
             if all(isinstance(row, list) and len(row) == len(header) for row in rows):
@@ -83,7 +80,7 @@ def _is_grid(value: Any) -> bool:
 
 
 def _has_prose(grid: dict[str, Any]) -> bool:
-    """If not, and it holds arrays, it only wraps them."""
+    """Whether a cell is prose. A grid with arrays and no prose only wraps the arrays."""
     cells = (cell for part in grid.values() for cell in part.values() if isinstance(cell, str))
     return len(grid) > 1 and any(columns.count_words(c) >= columns.PROSE_WORDS for c in cells)
 
