@@ -84,5 +84,6 @@ def stored_corpus(path: Path) -> Corpus | None:
 def cleaned(texts: pa.ChunkedArray, texts_fingerprint: str, cleaner: Cleaner) -> Corpus:
     with corpus_entry(texts_fingerprint, cleaner) as path:
         if (corpus := stored_corpus(path)) is None:
-            (corpus := cleaner.clean(texts)).save(path)
+            corpus = cleaner.clean(texts)
+            corpus.save(path)
     return corpus

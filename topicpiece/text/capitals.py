@@ -41,7 +41,7 @@ class Capitals:
         blind = opening & having(_FIRST_CAPITAL)[own]
 
         upper = pc.utf8_is_upper(strings).to_numpy(False)
-        loud = np.zeros(len(upper), bool)
+        loud = np.zeros(len(upper), bool)  # an ordinary word in capitals
         loud[upper] = [_is_loud(block.words[n], lexicon) for n in np.flatnonzero(upper)]
         shouted = (loud[before] & ~first) | (loud[after] & ~last)
         # Three in a row are a headline even if they are no words, unless commas make them a list.

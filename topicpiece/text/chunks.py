@@ -40,7 +40,8 @@ class Embedder:
     """
 
     def __init__(self, encoder: SentenceTransformer) -> None:
-        self._encoder, self._usual = encoder, _usual_features(encoder)
+        self._encoder = encoder
+        self._usual = _usual_features(encoder)
         self._ready: tuple[list[str], Chunks] | None = None
 
     def embed_block(self, texts: list[str], following: list[str] | None = None) -> np.ndarray:
@@ -58,7 +59,8 @@ class Embedder:
 
     @torch.inference_mode()
     def _vectors(self, chunks: Chunks) -> np.ndarray:
-        encoder, batches = self._encoder.eval(), list(batches_of(self._encoder, chunks))
+        encoder = self._encoder.eval()
+        batches = list(batches_of(encoder, chunks))
         if self._usual is None:
             some = ([chunks.texts[i] for i in batch] for batch in batches)
             found = [encoder.encode(b, batch_size=len(b), show_progress_bar=False) for b in some]
@@ -133,7 +135,8 @@ def _has_limit(encoder: SentenceTransformer) -> bool:
 
 def _cut(text: str, encoding: Any, room: int) -> list[str]:
     marked = zip(encoding.offsets, encoding.special_tokens_mask, strict=True)
-    spans, cuts, first = [span for span, is_special in marked if not is_special], [0], 0
+    spans = [span for span, is_special in marked if not is_special]
+    cuts, first = [0], 0
     while len(spans) - first > room:
         candidates = range(first + room, first + room // 2, -1)
         first = next((t for t in candidates if spans[t][0] > spans[t - 1][1]), first + room)
@@ -180,8 +183,7 @@ def _means(vectors: np.ndarray, chunks: Chunks) -> np.ndarray:
     weighted = vectors * weights[:, None]
     summed = np.add.reduceat(weighted, starts)
     # Averaging shortens a vector. Restore the chunks' own norm, or it would encode text length.
-    norms = np.add.reduceat(np.linalg.norm(weighted, axis=1), starts) / np.add.reduceat(
-        weights, starts
-    )
+    summed_norms = np.add.reduceat(np.linalg.norm(weighted, axis=1), starts)
+    norms = summed_norms / np.add.reduceat(weights, starts)
     scale = norms / np.maximum(np.linalg.norm(summed, axis=1), 1e-12)
     return (summed * scale[:, None]).astype(np.float32)

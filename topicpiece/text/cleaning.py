@@ -72,15 +72,16 @@ class Cleaner(Rules):
             raise InputError(f"There is no dictionary of {language!r} to split compounds by.")
         spacy_model = settings.spacy_model if settings.lemmatize else None
         first = settings.rules == 1
-        listed = (*stop_words(language), *settings.extra_stop_words * first)
+        listed = stop_words(language)
+        if first:  # later rules keep the user's lists apart
+            listed.update(settings.extra_stop_words)
+        spelling = first_rules.normalize if first else Script(language).plain
         cleaner = cls(
             language,
             pretokenized=False,
             lemmatize=settings.lemmatize and language in LANGUAGES and not spacy_model,
             min_word_length=settings.min_word_length or languages.min_word_length(language),
-            stop_words=sorted(
-                set(map(first_rules.normalize if first else Script(language).plain, listed))
-            ),
+            stop_words=sorted(set(map(spelling, listed))),
             split_compounds=settings.split_compounds,
             spacy_model=spacy_model,
         )
@@ -95,7 +96,7 @@ class Cleaner(Rules):
             return cleaner
         sample = strings.sample(texts, _SAMPLE_CHARACTERS)
         joins = settings.phrases and not spacy_model and not cleaner.is_segmented
-        with _uncollected():
+        with _without_gc():
             return cleaner._learned(sample if first else debris.mended(sample, language), joins)
 
     def _learned(self, sample: pa.ChunkedArray, joins: bool) -> Cleaner:
@@ -131,7 +132,8 @@ class Cleaner(Rules):
     def part(self, texts: pa.ChunkedArray, rows: range) -> Part:
         """Clean only these of a corpus's texts."""
         limits.check_texts(texts)
-        numbers, tallies = dict[str, int](), tally.Sum()
+        numbers: dict[str, int] = {}
+        tallies = tally.Sum()
 
         def numbered(piece: Cleaned) -> tuple[np.ndarray, np.ndarray]:
             words = piece.tally.words["word"].to_numpy()
@@ -141,7 +143,7 @@ class Cleaner(Rules):
             return own.take(piece.ids), piece.lengths
 
         with (
-            nullcontext() if self.spacy_model else _uncollected(),
+            nullcontext() if self.spacy_model else _without_gc(),
             closing(workers.cleaned(self, Sections(texts), rows)) as pieces,
             progress.bar("Cleaning", "doc", total=len(rows), delay=5) as bar,
         ):
@@ -179,8 +181,8 @@ def _first_block(texts: pa.ChunkedArray) -> Block | None:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
-    """Cleaning keeps a great many tuples, and the collector's passes over them find nothing."""
+def _without_gc() -> Iterator[None]:
+    """Pause the garbage collector, whose passes over cleaning's many tuples find nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -86,12 +86,13 @@ def _embed(
     with gpu_memory("loading the embedding model", cure):
         encoder = _load_encoder(model_name, device)
     with gpu_memory("embedding the texts", cure):
-        return _embed_kept(encoder, texts), encoder
+        return _embed_cached(encoder, texts), encoder
 
 
-def _embed_kept(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:
-    """Each block is in the cache as soon as it is finished, so an interruption costs one block."""
-    identity, paths, found = [_encoder_fingerprint(encoder), encoder.device.type], set(), []
+def _embed_cached(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:
+    """The embeddings, of which each block is cached at once, so an interruption costs one block."""
+    identity = [_encoder_fingerprint(encoder), encoder.device.type]
+    paths, found = set(), []
     embedder = Embedder(encoder)
 
     def encode(block: pa.ChunkedArray, following: pa.ChunkedArray) -> np.ndarray:
@@ -101,7 +102,8 @@ def _embed_kept(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndar
             if (vectors := cache.stored(path, load)) is not None:
                 found.append(len(block))
                 return vectors
-            save(vectors := embedder.embed_block(block.to_pylist(), following.to_pylist()), path)
+            vectors = embedder.embed_block(block.to_pylist(), following.to_pylist())
+            save(vectors, path)
             return vectors
 
     whole = _embed_all(encode, texts)
@@ -142,7 +144,7 @@ def checked(embeddings: Any, documents: int) -> np.ndarray:
 
 
 def _from_file(path: Path) -> np.ndarray:
-    """Each block has a map of its own, which gives its pages back when it is closed."""
+    """A .npy file as float32. Each block has a map of its own, which gives its pages back."""
     opened = partial(np.lib.format.open_memmap, path, mode="r")
     shape = opened().shape
     blocks = mapped.blocks(shape[0] if shape else 0, 8 * math.prod(shape[1:]))
@@ -177,7 +179,7 @@ def _load_encoder(name: str, device: str) -> SentenceTransformer:
 
     try:
         with loading_bars():
-            path = str(expanded(name)) if name[:1] == "~" else name
+            path = str(expanded(name)) if name.startswith("~") else name
             return SentenceTransformer(path, device=device)
     except Exception as error:  # the hub client raises from several unrelated families
         if is_out_of_memory(error):

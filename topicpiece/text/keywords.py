@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -36,12 +36,11 @@ def read(given: Any) -> Keywords:
     """From a file, a DataFrame or a dict. Rows with one label add up."""
     found: Keywords = defaultdict(list)
     for number, (label, words) in enumerate(_rows(given), 1):
-        label = " ".join(label.split()) if isinstance(label, str) else _name(label)
-        listed = [words] if isinstance(words, str) else words if isinstance(words, Iterable) else ()
-        entries = lists.split_entries(map(str, listed))
-        if bool(label) != bool(entries):
-            lacking = f"The keyword topic {label!r} has no words" if label else ""
-            raise InputError(f"{lacking or f'Keyword topic {number} has no label'}. Give it some.")
+        label, entries = _label(label), _entries(words)
+        if label and not entries:
+            raise InputError(f"The keyword topic {label!r} has no words. Give it some.")
+        if entries and not label:
+            raise InputError(f"Keyword topic {number} has no label. Give it some.")
         if label:
             found[label] = list(dict.fromkeys([*found[label], *entries]))
     if not found:
@@ -49,13 +48,22 @@ def read(given: Any) -> Keywords:
     return dict(found)
 
 
-def _name(label: Any) -> str:
-    return "" if pd.isna(label) else str(label)
+def _label(cell: Any) -> str:
+    if isinstance(cell, str):
+        return " ".join(cell.split())
+    return "" if pd.isna(cell) else str(cell)
+
+
+def _entries(cell: Any) -> list[str]:
+    if isinstance(cell, str):
+        cell = [cell]
+    return lists.split_entries(map(str, cell)) if isinstance(cell, Iterable) else []
 
 
 def _rows(given: Any) -> Iterable[tuple[Any, Any]]:
-    source, wanted = given if isinstance(given, str) else "The table", spelled("model.keywords")
-    given = _opened(expanded(given)) if isinstance(given, str) else given
+    source, wanted = "The table", spelled("model.keywords")
+    if isinstance(given, str):
+        source, given = given, _opened(expanded(given))
     if isinstance(given, Mapping):
         return given.items()
     if not isinstance(given, pd.DataFrame):
@@ -63,7 +71,8 @@ def _rows(given: Any) -> Iterable[tuple[Any, Any]]:
     names = [str(name).strip().lower() for name in given.columns]
     if not {"label", "words"} <= set(names):
         raise InputError(f"{source} has the columns {', '.join(names)}. {wanted} takes {_SHAPE}.")
-    if len(more := [name for name in names if re.match(r"words?\b|words?[_\d]|column_", name)]) > 1:
+    more = [name for name in names if re.match(r"words?\b|words?[_\d]|column_", name)]
+    if len(more) > 1:
         raise InputError(f"{source} has words in {more[1]} too. Put each topic's in one cell.")
     return zip(*(given.iloc[:, names.index(name)] for name in ("label", "words")), strict=True)
 
@@ -73,10 +82,8 @@ def _opened(path: Path) -> Any:
         path.stat()
         if suffix(path) == ".json":
             with suppress(ValueError):  # which the table's reader explains
-                if (
-                    isinstance(found := json.loads(path.read_bytes()), dict)
-                    and "label" not in found
-                ):
+                found = json.loads(path.read_bytes())
+                if isinstance(found, dict) and "label" not in found:
                     return found
         reader = TABLES.get(suffix(path), TABLES[".csv"])
         table = reader(path, DataSettings(), ["label", "words"]).table
@@ -98,29 +105,22 @@ def phrases_of(keywords: Keywords | None) -> list[str]:
 def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords:
     """Each topic's among a vocabulary's words. "climate" finds `climate_change` too."""
     words_of, lower, known = cleaner.splitter(), Script(cleaner.language).lower, set(words)
-    phrases = defaultdict(list)
-    for word in () if cleaner.pretokenized else words:
-        for part in parts if len(parts := re.split("[_-]", word)) > 1 else ():
-            for form in {part, *words_of(part)}:
-                phrases[form].append(word)
+    phrases = {} if cleaner.pretokenized else _phrases_by_part(words, words_of)
+
+    def with_phrases(found: list[str]) -> list[str]:
+        return [*found, *(phrase for word in found for phrase in phrases.get(word, ()))]
 
     def forms(entry: str) -> list[str]:
         if "*" in entry:
             pattern = lower(entry).replace(" ", JOINER).replace("[", "[[]")
-            found = [w for w in dict.fromkeys([*words, *phrases]) if fnmatchcase(lower(w), pattern)]
-            return [*found, *(phrase for word in found for phrase in phrases.get(word, ()))]
+            every = dict.fromkeys([*words, *phrases])
+            return with_phrases([word for word in every if fnmatchcase(lower(word), pattern)])
         if cleaner.pretokenized:
             return [entry, entry.replace(" ", JOINER)]
         if " " in entry:  # which a longer phrase may hold
             whole = lists.word_of(entry, cleaner.language)
-            return [
-                whole,
-                *(
-                    w
-                    for w in phrases[whole.split(JOINER)[0]]
-                    if f"_{whole}_" in f"_{w.replace('-', JOINER)}_"
-                ),
-            ]
+            longer = phrases.get(whole.split(JOINER)[0], ())
+            return [whole, *(w for w in longer if f"_{whole}_" in f"_{w.replace('-', JOINER)}_")]
         # "aids" is AIDS where the corpus has that, though a text's "aids" is "aid".
         found = []
         for part in [entry] if lower(entry) in known else entry.split("/"):
@@ -129,7 +129,7 @@ def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords
                 found += usual
             else:
                 found += [w for w in (word, word + MARK) if w in known][:1] or usual
-        return [*found, *(phrase for word in found for phrase in phrases.get(word, ()))]
+        return with_phrases(found)
 
     matched, lacking = {}, []
     for label, entries in keywords.items():
@@ -142,6 +142,20 @@ def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords
                 f"{_WHY} Put commas between them, change them, or leave the topic out."
             )
     if lacking:
-        message = f"The corpus lacks the keyword{'s' * (len(lacking) > 1)} {', '.join(lacking)}."
-        warnings.warn(f"{message} {_WHY}", TopicWarning, stacklevel=2)
+        noun = "keywords" if len(lacking) > 1 else "keyword"
+        message = f"The corpus lacks the {noun} {', '.join(lacking)}. {_WHY}"
+        warnings.warn(message, TopicWarning, stacklevel=2)
     return matched
+
+
+def _phrases_by_part(
+    words: list[str], words_of: Callable[[str], list[str]]
+) -> dict[str, list[str]]:
+    """The phrases and hyphenated words that hold each word, as it is written or as its lemma."""
+    phrases = defaultdict(list)
+    for word in words:
+        if len(parts := re.split("[_-]", word)) > 1:
+            for part in parts:
+                for form in {part, *words_of(part)}:
+                    phrases[form].append(word)
+    return phrases

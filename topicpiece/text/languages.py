@@ -51,7 +51,7 @@ def min_word_length(language: str) -> int:
 
 
 def is_segmented(language: str) -> bool:
-    """Korean has spaces, so it can do without its segmenter."""
+    """Whether a segmenter finds its words. Korean has spaces, so it can do without one."""
     if language == "ko":
         try:
             segmenters.segmenter(language)
@@ -71,7 +71,7 @@ def warn_if_other(texts: pa.ChunkedArray, language: str) -> None:
     total, own = found.total(), found.pop(language, 0)
     if found.total() < max(_FEWEST_WORDS, _MIXED * total):
         return
-    (likely, words), *_ = found.most_common(1)
+    likely, words = found.most_common(1)[0]
     if words > 0.6 * found.total() and own < 0.25 * total:
         _warn(
             f"The texts do not look like the language {language!r}, so stop words and lemmas will "
@@ -87,13 +87,17 @@ def warn_if_other(texts: pa.ChunkedArray, language: str) -> None:
 
 
 def _language_of(text: str, language: str) -> tuple[str, int]:
-    """By its script, or by whose stop words it is full of. In doubt, `language`."""
+    """Its language, by its script or its stop words, and its words. In doubt it is `language`."""
     words = _WORD.findall(text)
     han, kana, thai, hangul = (0 if text.isascii() else len(s.findall(text)) for s in _SCRIPTS)
     if (unspaced := han + kana + thai + hangul) > 0.4 * sum(map(len, words)):
-        likely = "th" if thai > han + kana else "ko" if hangul > han + kana else "zh"
-        japanese = kana > 0.2 * han or (language == "ja" and kana)
-        return "ja" if likely == "zh" and japanese else likely, unspaced // 2
+        if thai > han + kana:
+            likely = "th"
+        elif hangul > han + kana:
+            likely = "ko"
+        else:
+            likely = "ja" if kana > 0.2 * han or (language == "ja" and kana) else "zh"
+        return likely, unspaced // 2
     found = Counter(code for word in words for code in _languages_by_stop_word().get(word, ()))
     likely = max(sorted(found), key=found.__getitem__, default=language)
     listed = stopwordsiso.has_lang(language) or likely == "en"

@@ -49,12 +49,12 @@ class Lexicon:
         self.lists = Lists(rules)
         self.tokens = Tokens(rules, self.lists.single)
         self.stops = frozenset(rules.stop_words)
-        self._terms, self._units = rules.terms or {}, frozenset(_UNITS.split())
-        self._compounds, self._phrases = (
-            frozenset(rules.compounds),
-            {*rules.phrases, *self.lists.phrases},
-        )
-        self.of_token, self.parts = cache(self._read), cache(self._parts)
+        self._terms = rules.terms or {}
+        self._units = frozenset(_UNITS.split())
+        self._compounds = frozenset(rules.compounds)
+        self._phrases = {*rules.phrases, *self.lists.phrases}
+        self.of_token = cache(self._read)
+        self.parts = cache(self._parts)
         self.spelling = cache(self._spelling)
 
     def found(self, string: str, blind: bool = False) -> Found:
@@ -97,15 +97,12 @@ class Lexicon:
         return word in _ENGLISH_ACRONYMS if self.rules.language == "en" else 1 < len(word) < 4
 
     def is_acronym(self, token: str) -> bool:
-        """The corpus decides on one that spells a word, since capitals also stress a word."""
+        """For one that spells a word the corpus decides, since capitals also stress a word."""
         if not token.isupper() or not self.may_be_acronym(word := self.spelling(token)):
             return False
         unlearned = self.rules.terms is None and len(token) < 5
-        if (
-            (token in self._terms and len(token) <= LONGEST_ACRONYM)
-            or unlearned
-            or not self.is_ordinary(word)
-        ):
+        learned = token in self._terms and len(token) <= LONGEST_ACRONYM
+        if learned or unlearned or not self.is_ordinary(word):
             return True
         # One that the dictionary has, and would take for an inflection, needs no other evidence.
         known = word.endswith("s") and entry_of(token, self.rules.language) == token
@@ -124,8 +121,10 @@ class Lexicon:
 
     def is_dropped(self, word: str) -> bool:
         """Of a phrase or its word: whether a list has it, or its lemma."""
-        if word in self.stops or not self.rules.listed_stops:
-            return word in self.stops
+        if word in self.stops:
+            return True
+        if not self.rules.listed_stops:
+            return False
         return self.lists.has(word) or self.lists.has(self.lemma(word))
 
     def _read(self, token: str, blind: bool) -> Found:
@@ -154,7 +153,8 @@ class Lexicon:
         lemmas = halves if ends_in_term else list(map(self.lemma, halves))
         if self.rules.lemmatize and self.rules.language in NOUNS_HAVE_CAPITALS and token.istitle():
             noun = entry_of(token, self.rules.language)  # "Haus" is no form of "hausen"
-            lemmas = [noun.lower()] if noun and noun.isalpha() and not halves[1:] else lemmas
+            if noun and noun.isalpha() and len(halves) == 1:
+                lemmas = [noun.lower()]
         least = self.rules.min_word_length if plain else 0
         return tuple(
             (lemma, token)
@@ -186,22 +186,23 @@ class Lexicon:
         parts = _PARTS.split(token)
         if token[0].isdigit():
             unit = _QUANTITY.sub(r"\1", parts[0]).lower()
-            if parts[1:]:  # "7-Eleven" and "3-D", but not "30-year-old"
+            if len(parts) > 1:  # "7-Eleven" and "3-D", but not "30-year-old"
                 return None if _NUMBERED_NAME.fullmatch(token) else parts
-            if _NOT_AMOUNTS.fullmatch(token) or not (unit in self._units or not unit):
+            if _NOT_AMOUNTS.fullmatch(token) or (unit and unit not in self._units):
                 return [unit] if len(unit) > 3 and self.is_ordinary(unit) else None  # "5years"
             return [""]
-        if not parts[1:]:
+        if len(parts) == 1:
             return None
-        stops = [self.script.lower(part) in self.stops for part in parts]
-        if stops[-1] and self.rules.language in _PRONOUNS_HANG_ON and not self.is_ordinary(word):
+        ends_in_stop = self.script.lower(parts[-1]) in self.stops
+        if ends_in_stop and self.rules.language in _PRONOUNS_HANG_ON and not self.is_ordinary(word):
             return parts
         whole = (
             not parts[-1].isalpha()
             or word in self._compounds
             or ("-" not in word and "&" not in word)
+            or word.replace("-", JOINER) in self._phrases
+            or self.is_ordinary(word)
         )
-        whole = whole or word.replace("-", JOINER) in self._phrases or self.is_ordinary(word)
         return None if whole or not all(map(self._stands_alone, parts)) else parts
 
     def _stands_alone(self, part: str) -> bool:

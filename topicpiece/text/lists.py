@@ -38,11 +38,9 @@ def with_lists(rules: R, settings: CleaningSettings, more_phrases: Sequence[str]
         _entries(getattr(settings, name), f"cleaning.{name}") for name in _SETTINGS
     )
     if not (rules.stop_words or stops or extra):
-        message = (
-            f"There is no list of stop words for {rules.language!r}, so topics will hold them."
-        )
+        message = f"There is no list of stop words for {rules.language!r}, so topics will hold them"
         cure = f"Give one with {spelled('cleaning.stop_words')}."
-        warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
+        warnings.warn(f"{message}. {cure}", TopicWarning, stacklevel=2)
     stops, phrases = sorted({*stops, *extra}), sorted({*phrases, *more_phrases})
     return replace(rules, listed_stops=stops, listed_words=words, listed_phrases=phrases)
 
@@ -81,7 +79,7 @@ def warn_of_unmatched(rules: Rules, matched: Set[str]) -> None:
         ("phrases", rules.listed_phrases),
     ):
         if idle := [entry for entry in listed if word_of(entry, rules.language) not in matched]:
-            shown = ", ".join(map(repr, idle[:_NAMED])) + ", ..." * (len(idle) > _NAMED)
+            shown = ", ".join(map(repr, idle[:_NAMED])) + (", ..." if len(idle) > _NAMED else "")
             message = f"{len(idle)} of your {len(listed)} {name} match nothing in the texts"
             warnings.warn(f"{message}: {shown}. Check their spelling.", TopicWarning, stacklevel=2)
 
@@ -90,7 +88,8 @@ class Lists:
     """An entry matches in any case. A word to keep that has capitals matches only with them."""
 
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._script = rules, (script := Script(rules.language))
+        self._rules = rules
+        self._script = script = Script(rules.language)
         self._stops = {word_of(entry, rules.language) for entry in rules.listed_stops}
         self._kept = {script.plain(entry) for entry in rules.listed_words if " " not in entry}
         every = [*rules.listed_stops, *rules.listed_words, *rules.listed_phrases]
@@ -142,13 +141,14 @@ class Lists:
         starts = np.isin(numbers, [wanted[phrase[0]] for phrase in self._phrases])
         places = np.flatnonzero(starts[block.ids])
         ends = block.offsets[np.searchsorted(block.offsets, places, side="right")]
-        ids, gone, new = block.ids.copy(), np.zeros(len(block.ids), bool), dict[str, int]()
+        ids, gone = block.ids.copy(), np.zeros(len(block.ids), bool)
+        new: dict[str, int] = {}
         longest = max(map(len, self._phrases))
         for place, end in zip(places.tolist(), ends.tolist(), strict=True):
             row = [] if gone[place] else block.ids[place : min(place + longest, end)].tolist()
             if phrase := self._longest([around[n] for n in row], [lower[n] for n in row]):
-                *pieces, _ = (piece for n in row[: len(phrase)] for piece in (" ", *around[n]))
-                written = "".join(pieces[2:])
+                pieces = [piece for n in row[: len(phrase)] for piece in (" ", *around[n])]
+                written = "".join(pieces[2:-1])  # from its first word to its last
                 string = _LISTED.join(("", JOINER.join(filter(None, phrase)), written))
                 ids[place] = new.setdefault(string, len(block.words) + len(new))
                 gone[place + 1 : place + len(phrase)] = True

@@ -46,7 +46,8 @@ def learn(block: Block, parts: Parts, is_stop: Callable[[str], bool]) -> list[st
         best = np.flatnonzero(passed)[np.argsort(-counts[passed], kind="stable")][:_MOST]
         new = [f"{words[first[p]]}{JOINER}{words[second[p]]}" for p in best]
         found += [phrase for phrase in new if phrase.count(JOINER) == number + 1]
-        block = _joined_once(block, found, parts, number) if number + 1 < _ROUNDS else block
+        if number + 1 < _ROUNDS:
+            block = _joined_once(block, found, parts, number)
     return list(dict.fromkeys(found))
 
 
@@ -86,7 +87,7 @@ def _joined_once(block: Block, phrases: Sequence[str], parts: Parts, round_: int
 
 
 def _candidates(strings: pa.Array, wanted: Set[str]) -> list[int]:
-    """Arrow rules out the plain English strings that are other words, which is nearly all."""
+    """The numbers of the strings that may be `wanted`. Arrow rules out nearly all the others."""
     bare = pc.ascii_trim(strings, '.,;:!?"()[]')
     # "I" has another lower case in Turkish.
     plain = pc.and_not(pc.ascii_is_alpha(bare), pc.match_substring(bare, "I"))

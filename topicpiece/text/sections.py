@@ -35,7 +35,8 @@ class Sections:
         ends, size = mapped.Spool(np.int64), 0
         ends.append(np.zeros(1))
         for part in filter(len, mapped.parts_of(texts)):
-            ends.append(sums := size + np.cumsum(pc.binary_length(part), dtype=np.int64))
+            sums = size + np.cumsum(pc.binary_length(part), dtype=np.int64)
+            ends.append(sums)
             size = int(sums[-1])
         self._texts, self._offsets = texts, ends.array()
 
@@ -56,7 +57,8 @@ class Sections:
     def divided(self, parts: int, multiple: int) -> list[range]:
         """Rows of about equal work, none empty. Large parts begin at a `multiple`."""
         texts = len(self._texts)
-        step, starts = multiple if texts >= _FEWEST_STEPS * multiple * parts else 1, [0]
+        step = multiple if texts >= _FEWEST_STEPS * multiple * parts else 1
+        starts = [0]
 
         def before(row: int) -> int:
             return int(self._offsets[row]) + _BYTES_A_TEXT * row

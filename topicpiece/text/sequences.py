@@ -22,7 +22,7 @@ from topicpiece.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class _Keeping(Cleaner):
+class _MarkingCleaner(Cleaner):
     marks_dropped: ClassVar[bool] = True
 
 
@@ -31,10 +31,11 @@ def in_order(documents: Documents, cleaner: Cleaner, fingerprint: str | None = N
     if documents.vocabulary is not None:
         raise InputError("This model reads words in order, and counts have none. Give it texts.")
     texts = documents.texts
-    keeping = _Keeping(**{item.name: getattr(cleaner, item.name) for item in fields(cleaner)})
+    rules = {item.name: getattr(cleaner, item.name) for item in fields(cleaner)}
+    marking = _MarkingCleaner(**rules)
     if fingerprint is None:
-        return keeping.clean(texts)
-    return cache.cleaned(texts, f"{fingerprint} in order", keeping)
+        return marking.clean(texts)
+    return cache.cleaned(texts, f"{fingerprint} in order", marking)
 
 
 def stop_words_of(cleaner: Cleaner) -> list[str]:

@@ -25,32 +25,29 @@ def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon
     """
     rules, found = lexicon.rules, {}
     terms = {*(rules.terms or {}).values()}
+
+    def is_name(word: str, cased: str) -> bool:
+        return word in terms or entry_of(cased, rules.language) == cased
+
     forms = forms.append_column("row", pc.index_in(forms["word"], counted["word"]))
-    forms = forms.select(["row", "written", "count", "telling"]).take(
-        pc.sort_indices(
-            forms, [("row", "ascending"), ("telling", "descending"), ("key", "ascending")]
-        )
-    )
+    order = [("row", "ascending"), ("telling", "descending"), ("key", "ascending")]
+    forms = forms.select(["row", "written", "count", "telling"]).take(pc.sort_indices(forms, order))
     by_word = groupby(_rows(forms), itemgetter(0))
     row, group = next(by_word, (-1, iter(())))
-    for number, (word, frequency) in enumerate(
-        zip(words, counted["count"].to_numpy(), strict=True)
-    ):
+    frequencies = counted["count"].to_numpy()
+    for number, (word, frequency) in enumerate(zip(words, frequencies, strict=True)):
         written = word if lexicon.lists.kept(word) else word.replace(JOINER, " ")
         if number == row:
             _, spellings, counts, tellings = zip(*group, strict=True)
             row, group = next(by_word, (-1, group))
             lower, telling = int(frequency) - sum(counts), sum(tellings)
             cased = _recased(written.removesuffix(MARK), spellings, lexicon)
-            if cased not in spellings and lower:  # "United" says nothing of "unite"
-                telling *= cased[:2].isupper() or rules.language in NOUNS_HAVE_CAPITALS
+            keeps_case = cased[:2].isupper() or rules.language in NOUNS_HAVE_CAPITALS
+            if cased not in spellings and lower and not keeps_case:
+                telling = 0  # "United" says nothing of "unite"
             is_term = word.endswith(MARK) or (telling and word in rules.usual)
             # Where no capital tells, a word that is never without one may be a known name.
-            if (
-                telling > lower
-                or is_term
-                or (not lower and (word in terms or entry_of(cased, rules.language) == cased))
-            ):
+            if telling > lower or is_term or (not lower and is_name(word, cased)):
                 written = cased
         if written != word or word.endswith(MARK):
             found[word] = written.removesuffix(MARK)

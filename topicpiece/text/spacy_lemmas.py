@@ -43,7 +43,8 @@ def lemmatized_around_terms(texts: pa.ChunkedArray, name: str, lexicon: Lexicon)
     def strings(doc: Any) -> Iterator[str]:
         string: list[Any] = []
         for token in doc:
-            string += [token] * (not token.is_space)
+            if not token.is_space:
+                string.append(token)
             if token.whitespace_ or token.is_space or token.i == len(doc) - 1:
                 written = "".join(t.text for t in string)
                 yield "".join(map(_cased_lemma, string)) if is_plain(written) else written
@@ -62,7 +63,8 @@ def _rewritten(
 ) -> pa.ChunkedArray:
     def chunks() -> Iterator[tuple[str, int]]:
         for number, text in enumerate(text.as_py() for text in texts):
-            parts = textwrap.wrap(text, _CHUNK_CHARACTERS) if text[_CHUNK_CHARACTERS:] else [text]
+            is_long = len(text) > _CHUNK_CHARACTERS
+            parts = textwrap.wrap(text, _CHUNK_CHARACTERS) if is_long else [text]
             yield from ((part, number) for part in parts or [""])
 
     parsed = groupby(_load(name).pipe(chunks(), as_tuples=True), key=lambda pair: pair[1])

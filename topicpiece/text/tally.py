@@ -31,10 +31,8 @@ class Sum:
     """Of tallies that come one by one. It adds them up only now and then, to take linear time."""
 
     def __init__(self) -> None:
-        self._waiting, self._rows = (
-            [Tally(WORDS.empty_table(), FORMS.empty_table(), frozenset())],
-            0,
-        )
+        self._waiting = [Tally(WORDS.empty_table(), FORMS.empty_table(), frozenset())]
+        self._rows = 0
 
     def add(self, tally: Tally) -> None:
         self._waiting.append(tally)

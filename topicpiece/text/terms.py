@@ -48,7 +48,8 @@ def learn(block: Block, rules: R) -> R:
     """`block` is a sample of the corpus, cut at white space."""
     counts = _counted(block, Lexicon(replace(rules, terms=None)))
     rules = replace(rules, terms={}, spellings=_spellings(counts.every, Lexicon(rules)))
-    lexicon, words = Lexicon(rules), Counter[str]()
+    lexicon = Lexicon(rules)
+    words = Counter[str]()
     for token, count in counts.every.items():
         if "-" in token or "&" in token:
             words[lexicon.spelling(token)] += count
@@ -70,9 +71,6 @@ def _counted(block: Block, lexicon: Lexicon) -> _Counts:
     number = np.array([string[:1].isdigit() for string in block.words], bool)
     after = capital[places + 1] | number[ids[(places + 1).clip(max=len(ids) - 1)]]
     bare = ~joined_before & ~(after & runs_on[ids[places]])
-    unsaid = ids[capitals.places[capitals.blind]], ids[np.repeat(capitals.caseless, block.lengths)]
-    chosen = ids, *unsaid, ids[places[bare]], ids[places[article[ids[places - 1]]]]
-    every, blind, caseless, *others = (np.bincount(some, minlength=size) for some in chosen)
     strings = defaultdict[str, list[int]](list)
     for place, string in enumerate(block.words):
         for whole in lexicon.tokens(string):
@@ -84,12 +82,23 @@ def _counted(block: Block, lexicon: Lexicon) -> _Counts:
         sums = np.diff(ragged.offsets_of(of_strings[holders])[starts]).tolist()
         return Counter({token: n for token, n in zip(strings, sums, strict=True) if n})
 
-    tokens, telling, alone, led = map(of_tokens, (every, every - blind - caseless, *others))
-    return _Counts(tokens, telling, alone, led, strings)
+    def uses(where: np.ndarray) -> np.ndarray:
+        return np.bincount(ids[where], minlength=size)
+
+    every = np.bincount(ids, minlength=size)
+    blind = uses(capitals.places[capitals.blind])
+    caseless = uses(np.repeat(capitals.caseless, block.lengths))
+    return _Counts(
+        every=of_tokens(every),
+        telling=of_tokens(every - blind - caseless),
+        bare=of_tokens(uses(places[bare])),
+        after_article=of_tokens(uses(places[article[ids[places - 1]]])),
+        strings=strings,
+    )
 
 
 def _spellings(tokens: Counter[str], lexicon: Lexicon) -> dict[str, str]:
-    """Or a change of house style, from "co-operation" to "cooperation", would look like a trend."""
+    """`Rules.spellings`. A change from "co-operation" to "cooperation" would look like a trend."""
     variants, script = defaultdict[str, dict[str, int]](dict), lexicon.script
     for token, count in tokens.items():
         word = script.lower(token)
@@ -133,7 +142,8 @@ class _Senses:
         centres, within, noise = [], [], 0.0
         for chosen in texts:
             count, some = len(chosen), rows[chosen]
-            centres.append(centre := (some.mean(axis=0) - mean) * others)
+            centre = (some.mean(axis=0) - mean) * others
+            centres.append(centre)
             own = some.power(2).mean(axis=0) - 2 * mean * some.mean(axis=0) + mean**2
             noise += np.linalg.norm((own - centre**2) * others) / count
             within.append((count * centre @ centre - own @ others) / (count - 1))
@@ -157,7 +167,8 @@ class _Terms:
         stops = [
             word for word in lexicon.stops if len(word) > 2 and not lexicon.may_be_acronym(word)
         ]
-        upper, lower = (sum(counts.telling[f(w)] for w in stops) for f in (str.upper, str.lower))
+        upper = sum(counts.telling[word.upper()] for word in stops)
+        lower = sum(counts.telling[word.lower()] for word in stops)
         self._fewest = int(counts.every.total() ** 0.25 / 6)  # uses, to set a term apart
         self._least = min(_OFTEN, _OVER_STRESS * (upper + 1) / (lower + 1))
 
@@ -179,17 +190,19 @@ class _Terms:
             shared = ordinary and self._has_look_alike(word, count)
             if not named or (shared and self._is_one_word(named, word)):
                 continue
-            term = word + MARK * shared
+            term = word + MARK if shared else word
             if not (shared or short or word in lexicon.stops):  # "Aids" and "AIDS" are styles
                 named = list(dict.fromkeys([*named, word.upper(), word.title()]))
                 count = sum(telling[form] for form in named)
             terms |= dict.fromkeys(named, term)
             # Texts in lower case say nothing, unless they are about something else.
-            if unsaid := ordinary and self._counts.every[word] - telling[word]:
-                total += unsaid * (self._keep_company(named, word) is False)
+            unsaid = self._counts.every[word] - telling[word]
+            if ordinary and unsaid and self._in_one_sense(named, word) is False:
+                total += unsaid
             if word not in lexicon.stops and count >= (_USUAL if ordinary else 0.5) * total:
                 usual[word] = term
-                terms |= {} if ordinary else {word: term, word.upper(): term}
+                if not ordinary:
+                    terms[word] = terms[word.upper()] = term
         return terms, usual
 
     def _has_look_alike(self, word: str, count: int) -> bool:
@@ -203,17 +216,18 @@ class _Terms:
             return False
         if sum(counts.telling[form] for form in forms) < self._fewest:
             return True
-        alike = self._keep_company(forms, word)
+        alike = self._in_one_sense(forms, word)
         if alike or not all(map(str.isupper, forms)):
             return bool(alike)
         # "a GOOD phone" has an article as "the SALT talks" has, but is the rarer spelling.
-        uses, articles = (sum(c[f] for f in forms) for c in (counts.telling, counts.after_article))
+        uses = sum(counts.telling[form] for form in forms)
+        articles = sum(counts.after_article[form] for form in forms)
         has_article, lower = articles >= _OFTEN * uses, counts.every[word]
         if alike is None:
             return not (has_article and uses >= lower)
         return not (has_article or uses >= _OFTEN * (uses + lower))
 
-    def _keep_company(self, forms: list[str], word: str) -> bool | None:
+    def _in_one_sense(self, forms: list[str], word: str) -> bool | None:
         strings = self._counts.strings
         return self._senses.are_one([n for form in forms for n in strings[form]], strings[word])
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import io
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 import regex
@@ -155,15 +155,14 @@ def _train_bpe(words: list[str], frequencies: np.ndarray, pieces: int | None) ->
         pieces = alphabet + min(max(len(words) // 2, 2000), 16000)
     elif pieces < alphabet:
         raise InputError(f"The corpus's alphabet alone needs {alphabet} pieces; ask for more.")
-    return _trained(counts, model_type="bpe", vocab_size=pieces, max_sentencepiece_length=32)
-
-
-def _trained(counts: Mapping[str, int], **options: Any) -> SentencePieceTokenizer:
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
         input_format="tsv",
         model_writer=model,
+        model_type="bpe",
+        vocab_size=pieces,
+        max_sentencepiece_length=32,
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",
@@ -173,7 +172,6 @@ def _trained(counts: Mapping[str, int], **options: Any) -> SentencePieceTokenize
         eos_id=-1,
         num_threads=1,
         minloglevel=2,
-        **options,
     )
     return SentencePieceTokenizer(model.getvalue())
 

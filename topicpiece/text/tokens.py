@@ -31,11 +31,13 @@ class Tokens:
     """`whole` are entries of the user's lists that no rule may cut, such as "9/11" and ".NET"."""
 
     def __init__(self, rules: Rules, whole: Sequence[str] = ()) -> None:
-        self._script, self._segment = Script(rules.language), None
+        self._script = Script(rules.language)
+        self._korean = rules.language == "ko"
+        self._segment = None
         if rules.is_segmented:
             self._segment = segmenters.segmenter(rules.language)
             self._runs = regex.compile(f"([{segmenters.SCRIPTS[rules.language]}]+)")
-        self._whole, self._korean = None, rules.language == "ko"
+        self._whole = None
         if cut := [entry for entry in whole if self._cut(entry) != [entry] or self._segment]:
             letter = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
             pattern = (
@@ -45,10 +47,10 @@ class Tokens:
 
     def __call__(self, string: str) -> list[str]:
         if self._whole:
-            parts = self._whole.split(self._script.plain(string))
-            return [
-                t for n, part in enumerate(parts) for t in ([part] if n % 2 else self._cut(part))
-            ]
+            tokens: list[str] = []
+            for number, part in enumerate(self._whole.split(self._script.plain(string))):
+                tokens += [part] if number % 2 else self._cut(part)  # every second is an entry
+            return tokens
         if (bare := string.strip(_AROUND)).isascii() and bare.isalpha():  # as nearly all are
             return [bare]
         return self._cut(self._script.plain(string))
@@ -57,13 +59,15 @@ class Tokens:
         string = without_addresses(string)
         if simple := _SIMPLE.fullmatch(string):
             return [simple[1]]
-        if segment := self._segment:
-            string = self._runs.sub(lambda run: f" {' '.join(segment(self._led(run)))} ", string)
+        if self._segment:
+            string = self._runs.sub(self._segmented, string)
         return list(filter(None, _TOKEN.findall(string)))
 
-    def _led(self, run: regex.Match[str]) -> str:
-        """Alone, the particle of "EU는" would be taken for a verb. Kiwi drops the stand-in."""
-        return (
-            "A" * (self._korean and run.string[max(run.start() - 1, 0) : run.start()].isalnum())
-            + run[0]
-        )
+    def _segmented(self, run: regex.Match[str]) -> str:
+        """The run's words, with spaces around each."""
+        assert self._segment
+        text = run[0]
+        # Alone, the particle of "EU는" would be taken for a verb. Kiwi drops the stand-in.
+        if self._korean and run.start() and run.string[run.start() - 1].isalnum():
+            text = "A" + text
+        return f" {' '.join(self._segment(text))} "

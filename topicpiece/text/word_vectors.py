@@ -25,10 +25,9 @@ def vectors_of(source: str, words: list[str]) -> dict[str, np.ndarray]:
     if path.is_dir() or not (path.exists() or path.suffix.lower() in _SUFFIXES):
         found = _of_model(str(path) if path.is_dir() else source, list(plain.values()))
     else:
+        wanted = {part for word in plain.values() for part in (word, *word.split(JOINER))}
         with explained(path):
-            found = _of_file(
-                path, {w for word in plain.values() for w in (word, *word.split(JOINER))}
-            )
+            found = _of_file(path, wanted)
     vectors = {}
     for word, written in plain.items():
         parts = [written] if written in found else written.split(JOINER)
@@ -67,7 +66,7 @@ def _text_entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
         for number, line in enumerate(chain([b"" if has_sizes else first], file), 1):
             if not (fields := line.split(None, 1)):
                 continue
-            size = len(fields[-1].split()) if fields[1:] else 0
+            size = len(fields[1].split()) if len(fields) > 1 else 0
             if size < max(width, 1):
                 raise Damaged(f"line {number} is not a word and its {max(width, 1)} numbers")
             if size == width:  # GloVe has a few entries with spaces in them

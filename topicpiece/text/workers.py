@@ -59,11 +59,12 @@ def cleaned(rules: Rules, texts: Sections, rows: range) -> Generator[Cleaned]:
 
 
 def _cores() -> int:
-    """joblib heeds affinity and containers, Arrow `OMP_NUM_THREADS`, and torch its own setting."""
+    """The fewest of joblib's (affinity, containers), Arrow's (`OMP_NUM_THREADS`) and torch's."""
     import joblib
 
+    cores = min(joblib.cpu_count(), pa.cpu_count())
     torch = sys.modules.get("torch")
-    return min(joblib.cpu_count(), pa.cpu_count(), *([torch.get_num_threads()] if torch else []))
+    return min(cores, torch.get_num_threads()) if torch else cores
 
 
 def _ahead(
@@ -119,7 +120,7 @@ def _begin(rules: Rules, parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """A parent that is killed could not end its workers."""
+    """End this worker once its parent has gone, since a killed parent cannot end it."""
     while os.name == "nt" or os.getppid() == parent:
         time.sleep(1)
     os._exit(1)
