@@ -1,1 +1,1 @@
-"""Sparse counts to batches on the device."""
+"""From sparse counts to batches on the device, with their order and the validation split."""

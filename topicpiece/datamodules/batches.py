@@ -14,6 +14,7 @@ from torch import Tensor
 
 from topicpiece.datamodules.sequences import Sequences
 from topicpiece.kernels import csr
+from topicpiece.kernels.copies import sent
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
@@ -50,8 +51,8 @@ class DocumentStore:
         sequences: Corpus | None = None,
     ) -> None:
         assert sequences is None or len(sequences) == counts.shape[0]
-        self.device, self.counts, self._embeddings = device, counts, embeddings
-        self._sequences = sequences
+        self.device, self.counts = device, counts
+        self._embeddings, self._sequences = embeddings, sequences
         self.row_bytes = row_bytes(counts, embeddings)
         fits = device.type != "cpu" and _fits(int(self.row_bytes * counts.shape[0]), device)
         self._whole = _Part.on(device, counts, embeddings) if fits else None
@@ -82,15 +83,18 @@ class DocumentStore:
     def _with_sequences(
         self, batches: Iterator[Batch], rows: np.ndarray, padded: bool
     ) -> Iterator[Batch]:
-        read, start = None if self._sequences is None else self._sequences.take(rows), 0
+        if self._sequences is None:
+            yield from batches
+            return
+        read, start = self._sequences.take(rows), 0
         for batch in batches:
-            if read is not None:
-                own = read.between(start, start := start + len(batch))
-                batch.sequences = Sequences.of(own, self._send, padded)
+            own = read.between(start, start + len(batch))
+            batch.sequences = Sequences.of(own, self._send, padded)
+            start += len(batch)
             yield batch
 
     def _together(self, groups: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:
-        """A read goes to all the pages that its documents lie among, so it serves many batches."""
+        """The groups to read at once. A read touches every page that its documents lie among."""
         some, size = [], 0.0
         for group in groups:
             some.append(group)
@@ -118,18 +122,11 @@ class DocumentStore:
         return mean, (sum(float(((some - mean) ** 2).sum()) for some in sizes) / documents) ** 0.5
 
     def _send(self, tensor: Tensor) -> Tensor:
-        if self.device.type == "cpu":
-            return tensor
-        return tensor.pin_memory().to(self.device, non_blocking=True)
+        return sent(tensor, self.device)
 
     def _sent(self, batch: Batch) -> Batch:
-        if self.device.type == "cpu":
-            return batch
-        counts, vectors, send = batch.counts, batch.embeddings, self._send
-        return Batch(
-            SparseRows(send(counts.ids), send(counts.values), send(counts.offsets), counts.columns),
-            None if vectors is None else send(vectors),
-        )
+        vectors = None if batch.embeddings is None else self._send(batch.embeddings)
+        return Batch(batch.counts.to(self.device), vectors)
 
 
 class Blocks:
@@ -144,7 +141,8 @@ class Blocks:
             groups.append(most[: max(1, int(np.searchsorted(ends, size, "right")))])
             start += len(groups[-1])
             mapped.release()
-        self.documents, self._cut = len(rows), partial(store.batches, groups)
+        self.documents = len(rows)
+        self._cut = partial(store.batches, groups)
         self._kept = list(self._cut()) if store.holds(len(rows)) else None
 
     def __iter__(self) -> Iterator[Batch]:
@@ -152,7 +150,7 @@ class Blocks:
 
 
 def row_bytes(counts: sparse.csr_array, embeddings: np.ndarray | None) -> float:
-    """Of the average document."""
+    """The bytes of the average document."""
     return csr.row_bytes(counts) + (0 if embeddings is None else embeddings[:1].nbytes)
 
 
@@ -210,7 +208,8 @@ class _Part:
         numbers = torch.as_tensor(rows, device=self.ids.device).split(lengths)
         for group, own in zip(numbers, np.split(sizes, np.cumsum(lengths)[:-1]), strict=True):
             stored = int(own.sum())
-            yield self._batch(group, stored, -stored % capacity(len(own)) if capacity else 0)
+            padding = -stored % capacity(len(own)) if capacity else 0
+            yield self._batch(group, stored, padding)
 
     def _batch(self, rows: Tensor, stored: int, padding: int) -> Batch:
         starts, ends, device = self.offsets[rows], self.offsets[rows + 1], self.ids.device

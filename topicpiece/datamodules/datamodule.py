@@ -55,11 +55,12 @@ class TopicDataModule(pl.LightningDataModule):
         steps: int | None = None,
     ) -> None:
         super().__init__()
-        self._arrays, self._sequences = (counts, embeddings), sequences
+        self._counts, self._embeddings, self._sequences = counts, embeddings, sequences
         self._seed, self._padded = seed, padded
         self._window = order.window_of(row_bytes(counts, embeddings))
         if isinstance(held_out, np.ndarray):
-            self.validation_rows, self._drawn, self._in_one_window = held_out, rows[:0], False
+            self.validation_rows, self._drawn = held_out, rows[:0]
+            self._in_one_window = False
         else:
             drawn = order.starting(rows, held_out, seed)
             self.validation_rows, self._drawn = np.split(drawn, [held_out])
@@ -78,7 +79,7 @@ class TopicDataModule(pl.LightningDataModule):
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
         device = self.trainer.strategy.root_device
-        self._store = DocumentStore(*self._arrays, device, self._sequences)
+        self._store = DocumentStore(self._counts, self._embeddings, device, self._sequences)
 
     def train_dataloader(self) -> _Loader:
         return _Loader(self.steps, self._training_batches)

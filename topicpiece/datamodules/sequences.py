@@ -32,8 +32,8 @@ class Sequences:
         size = len(documents.ids)
         ids = np.zeros(1 << size.bit_length() if padded else size + 1, np.int64)
         ids[:size] = documents.ids
-        offsets, longest = torch.tensor(documents.offsets), int(documents.lengths.max(initial=0))
-        return cls(send(torch.from_numpy(ids)), send(offsets), longest)
+        longest = int(documents.lengths.max(initial=0))
+        return cls(send(torch.from_numpy(ids)), send(torch.tensor(documents.offsets)), longest)
 
     @property
     def lengths(self) -> Tensor:

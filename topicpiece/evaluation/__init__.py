@@ -1,1 +1,4 @@
-"""Coherence and diversity: pure functions, with torchmetrics classes on top."""
+"""Measures of topics: coherence, diversity, agreement with labels, and matching between fits.
+
+They are functions that know no model. `metrics` wraps some of them for torchmetrics.
+"""

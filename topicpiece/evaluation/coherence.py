@@ -117,6 +117,9 @@ class WordPairs:
         """Each topic's NPMI."""
         return self.means(self.by_topic(self.pair_npmi(total, singles, pairs)))
 
+    def coherence(self, total: Tensor, singles: Tensor, pairs: Tensor) -> Coherence:
+        return Coherence(self.npmi(total, singles, pairs).tolist(), self.missing(singles))
+
     def missing(self, singles: Tensor) -> list[str]:
         return [word for word, count in zip(self.words, singles.tolist(), strict=True) if not count]
 
@@ -204,5 +207,4 @@ def npmi(
         device: where to count.
     """
     table = WordPairs(topics, top_words)
-    total, singles, pairs = table.count(reference, window, device)
-    return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))
+    return table.coherence(*table.count(reference, window, device))

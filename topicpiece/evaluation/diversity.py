@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from topicpiece.evaluation.words import SCORED_WORDS, checked_lists
+from topicpiece.evaluation.words import SCORED_WORDS, Topics, checked_lists
 from topicpiece.text.corpus import Corpus
 
 DUPLICATE_WORDS = 7  # of 10
@@ -29,7 +29,7 @@ def topic_uniqueness(
     return len(set(words)) / len(words) if words else 0.0
 
 
-def inverted_rbo(topics: Sequence[Sequence[str]], top_words: int | None = SCORED_WORDS) -> float:
+def inverted_rbo(topics: Topics, top_words: int | None = SCORED_WORDS) -> float:
     """One less the mean over all pairs of their rank-biased overlap (Webber et al. 2010, Eq. 23).
 
     It is 0 for identical topics and 1 for disjoint ones, and the first words weigh most.
@@ -48,7 +48,7 @@ def inverted_rbo(topics: Sequence[Sequence[str]], top_words: int | None = SCORED
     return 1 - float(overlap)
 
 
-def duplicate_topics(topics: Sequence[Sequence[str]]) -> list[int]:
+def duplicate_topics(topics: Topics) -> list[int]:
     """The topics that share at least 7 of their first 10 words with an earlier topic."""
     table = Corpus.from_words(topic[:SCORED_WORDS] for topic in topics)
     members = table.counts()

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from topicpiece.evaluation.similarity import TopicSets
-from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.evaluation.words import SCORED_WORDS, Topics
 from topicpiece.text.corpus import Corpus
-
-Topics = Sequence[Sequence[str]]  # each one's words, best first
 
 
 @dataclass(frozen=True)

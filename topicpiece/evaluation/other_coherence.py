@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import torch
 
 from topicpiece.evaluation.coherence import EPSILON, WordPairs
+from topicpiece.evaluation.words import Topics
 from topicpiece.text.corpus import Corpus
 
 C_V_WINDOW = 110
-
-Topics = Sequence[Sequence[str]]
 
 
 def c_v(topics: Topics, corpus: Corpus, top_words: int | None, device: torch.device) -> list[float]:
@@ -44,7 +42,8 @@ def umass(
     """
     table = WordPairs(topics, top_words)
     total, singles, pairs = table.count_documents(corpus)
-    joint, alone = (c.double() / total.clamp(min=1) for c in (pairs[:-1], singles[table.members]))
+    documents = total.clamp(min=1)
+    joint, alone = pairs[:-1].double() / documents, singles[table.members].double() / documents
     first, second = torch.triu_indices(alone.shape[1], alone.shape[1], 1)
     scores = ((table.by_topic(joint) + EPSILON) / alone[:, first]).log()
     worst = math.log(EPSILON)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from topicpiece.evaluation.diversity import inverted_rbo, topic_uniqueness
-from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.evaluation.words import SCORED_WORDS, Topics
 
 BEST_TOPICS = 50
 
 
 def best_first(
-    topics: Sequence[Sequence[str]], scores: Sequence[float], top_words: int | None = SCORED_WORDS
+    topics: Topics, scores: Sequence[float], top_words: int | None = SCORED_WORDS
 ) -> list[int]:
     """The topics' places, by falling score.
 
@@ -23,7 +23,7 @@ def best_first(
 
 
 def best_topics(
-    topics: Sequence[Sequence[str]],
+    topics: Topics,
     scores: Sequence[float],
     best: int = BEST_TOPICS,
     top_words: int | None = SCORED_WORDS,
@@ -37,7 +37,7 @@ def best_topics(
 
 
 def summary(
-    topics: Sequence[Sequence[str]], scores: Sequence[float], top_words: int | None = SCORED_WORDS
+    topics: Topics, scores: Sequence[float], top_words: int | None = SCORED_WORDS
 ) -> dict[str, float]:
     best = best_topics(topics, scores, top_words=top_words)
     return {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.evaluation.words import SCORED_WORDS, Topics
 from topicpiece.kernels import ragged
 from topicpiece.text.corpus import Corpus
 
@@ -14,7 +14,7 @@ from topicpiece.text.corpus import Corpus
 class TopicSets:
     """The topics of several runs, each topic as the set of its first 10 words."""
 
-    def __init__(self, runs: Sequence[Sequence[Sequence[str]]]) -> None:
+    def __init__(self, runs: Sequence[Topics]) -> None:
         topics = (topic[:SCORED_WORDS] for run in runs for topic in run)
         self._members = Corpus.from_words(topics).counts().sign().astype(np.int8)
         self._by_word = self._members.T.tocsr()

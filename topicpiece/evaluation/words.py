@@ -8,6 +8,8 @@ from topicpiece.support.errors import InputError
 
 SCORED_WORDS = 10  # the paper's |r|
 
+Topics = Sequence[Sequence[str]]  # each one's words, best first
+
 
 def checked_lists(lists: Iterable[Sequence[str]], kind: str) -> Iterator[Sequence[str]]:
     """The same lists. A string among them is an error: it would be scored letter by letter."""

@@ -28,7 +28,7 @@ def cpu_kernel(documents: int, tokens: int, dtype: torch.dtype) -> Kernel:
 
 
 def mixer(token_topic: Tensor, background: Tensor | None = None, kernel: str = "torch") -> Mixer:
-    """`kernel` is the run's choice. It gives way where a run is opened that cannot follow it."""
+    """The fastest for these topics. `kernel` is the run's choice, followed where it can run."""
     token_topic = token_topic.detach()
     if kernel == "triton" and runs_triton(token_topic.device, token_topic.shape[1]):
         from topicpiece.kernels.triton_mixing import TritonMixer

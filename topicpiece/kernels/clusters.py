@@ -54,9 +54,8 @@ def _refined(documents: SparseRows, labels: Tensor, clusters: int) -> Tensor:
         fit, labels = cosines.max(1, keepdim=True)
         # Each empty cluster takes one of the documents that fit worst. No count is read.
         empty = labels.new_ones(clusters).scatter_(0, labels.squeeze(1), 0)
-        needed, cluster = (
-            part[:movable, None] for part in empty.sort(descending=True, stable=True)
-        )
+        needed, cluster = empty.sort(descending=True, stable=True)
+        needed, cluster = needed[:movable, None], cluster[:movable, None]
         worst = fit.squeeze(1).topk(movable, largest=False).indices
         labels[worst] = torch.where(needed > 0, cluster, labels[worst])
     return labels

@@ -90,5 +90,6 @@ def ward(products: Tensor, clusters: int) -> Tensor:
         costs[a] = costs[:, a] = new
         stale = (partners == a) | (partners == b) | (new < least)
         stale[b], partners[b] = False, -1
-        partners[stale], least[stale] = (rows := costs[stale]).argmin(1), rows.min(1)
+        rows = costs[stale]
+        partners[stale], least[stale] = rows.argmin(1), rows.min(1)
     return torch.from_numpy(np.unique(labels, return_inverse=True)[1])

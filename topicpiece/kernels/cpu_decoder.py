@@ -70,7 +70,8 @@ class CpuKernel(Kernel):
     _runs: dict[tuple[int, ...], list[_Run]] = field(default_factory=dict, compare=False)
 
     def terms(self, q: Tensor, centre: Tensor, beta: Tensor, counts: SparseRows) -> Terms:
-        (documents, topics), paired = q.shape, self.dtype == torch.bfloat16 and simd.HAS_PAIRS
+        documents, topics = q.shape
+        paired = self.dtype == torch.bfloat16 and simd.HAS_PAIRS
         if (shape := (documents, *beta.shape)) not in self._runs:
             self._runs[shape] = _runs(documents, len(beta), topics, paired)
         runs, lengths, by_token = self._runs[shape], counts.row_sums(), counts.transposed
@@ -102,17 +103,27 @@ def _runs(documents: int, tokens: int, topics: int, paired: bool) -> list[_Run]:
     depth, width = topics + -topics % simd.ROWS, topics + -topics % simd.LANES
     blocks, panels = -(-tokens // _BLOCK), -(-documents // _PANEL)
 
-    def run(first: int, end: int) -> _Run:
-        shapes = (
-            (end - first, panels, _BLOCK, _PANEL // 2 if paired else _PANEL),
-            *((panels, _PANEL), (panels, depth, _PANEL), (documents, width), (depth, width)),
-            *((_BLOCK, width), (_BLOCK, width), (_BLOCK, _PANEL)),
-            *((_BLOCK // 2, width), (_BLOCK, depth // 2), (_BLOCK // 2, width)),
-            (_BLOCK // 2, _PANEL),
-        )
+    def zeros(*shape: int) -> Array:
         # torch starts an array on a cache line, and NumPy does not.
-        buffers = (torch.zeros(shape, dtype=torch.float32).numpy() for shape in shapes)
-        return _Run(first * _BLOCK, min(end * _BLOCK, tokens), *buffers)
+        return torch.zeros(shape, dtype=torch.float32).numpy()
+
+    def run(first: int, end: int) -> _Run:
+        return _Run(
+            first=first * _BLOCK,
+            end=min(end * _BLOCK, tokens),
+            exponentials=zeros(end - first, panels, _BLOCK, _PANEL // 2 if paired else _PANEL),
+            sums=zeros(panels, _PANEL),
+            mixtures=zeros(panels, depth, _PANEL),
+            observed=zeros(documents, width),
+            through_c=zeros(depth, width),
+            k=zeros(_BLOCK, width),
+            product=zeros(_BLOCK, width),
+            tile=zeros(_BLOCK, _PANEL),
+            k_by_rows=zeros(_BLOCK // 2, width),
+            k_by_columns=zeros(_BLOCK, depth // 2),
+            product_by_rows=zeros(_BLOCK // 2, width),
+            tile_by_rows=zeros(_BLOCK // 2, _PANEL),
+        )
 
     parts = max(1, min(torch.get_num_threads(), blocks // _LEAST_BLOCKS))
     return [run(*ends) for ends in pairwise(blocks * part // parts for part in range(parts + 1))]

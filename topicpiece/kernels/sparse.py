@@ -120,7 +120,8 @@ class SparseRows:
         """
         kind: dict[str, Any] = {"dtype": self.offsets.dtype, "device": self.offsets.device}
         cuts = torch.arange(0, len(self.ids), _RUN, **kind)
-        offsets, count = torch.cat([self.offsets, cuts]).sort().values, len(self) + len(cuts)
+        offsets = torch.cat([self.offsets, cuts]).sort().values
+        count = len(self) + len(cuts)
         cuts_before = (self.offsets + (_RUN - 1)) // _RUN
         first_runs = torch.arange(len(self) + 1, **kind) + cuts_before
         return (
@@ -141,7 +142,7 @@ class SparseRows:
             return torch.sparse_csr_tensor(*arrays, shape, check_invariants=False)
 
     def project(self, dense: Tensor) -> Tensor:
-        """The same product, with a gradient for `dense`."""
+        """As `times`, with a gradient for `dense`."""
         return _Product.apply(dense, self)
 
 

@@ -75,10 +75,21 @@ class TritonMixer(Mixer):
     ) -> tuple[Tensor, Tensor]:
         theta, topics = theta.clone(memory_format=torch.contiguous_format), theta.shape[1]
         prior = prior.expand(-1 if prior.dim() == 2 else 1, topics).contiguous()
+        prior_stride = topics if len(prior) > 1 else 0
         ratios = torch.empty_like(counts.values)
         _fit[(len(counts),)](
-            *(counts.offsets, counts.ids, counts.values, self.token_topic, self.background),
-            *(prior, theta, ratios, topics, topics * (len(prior) > 1), steps, TINY),
+            counts.offsets,
+            counts.ids,
+            counts.values,
+            self.token_topic,
+            self.background,
+            prior,
+            theta,
+            ratios,
+            topics,
+            prior_stride,
+            steps,
+            TINY,
             **launch_options(topics),
         )
         return theta, ratios

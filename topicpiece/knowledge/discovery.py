@@ -62,17 +62,19 @@ def discover(source: Source, corpus: Corpus, cleaner: Cleaner, most: int) -> Lib
         return np.log((source.articles + 1) / (found + 0.5)).astype(np.float32)
 
     # The source's own rules say which of its words a phrase or a term is.
-    theirs, used = source.cleaner.general(), corpus.frequencies()
-    words_of, whole = theirs.splitter(), cleaner.pretokenized
+    theirs = source.cleaner.general()
+    words_of = theirs.splitter()
 
     def plain_words(word: str) -> list[str]:
-        if whole or (JOINER not in word and (word in frequencies or cleaner.rules == 1)):
+        is_phrase = JOINER in word
+        if cleaner.pretokenized or (not is_phrase and (word in frequencies or cleaner.rules == 1)):
             return [word]
         halves = word.removesuffix(MARK).split(JOINER)
-        return [part for half in halves for part in words_of(half)] or [word] * (JOINER not in word)
+        parts = [part for half in halves for part in words_of(half)]
+        return parts if parts or is_phrase else [word]
 
     plain = Corpus.from_words(map(plain_words, corpus.words))
-    word_plain, idf = plain.counts(), idf_of(plain.words)
+    word_plain, idf, used = plain.counts(), idf_of(plain.words), corpus.frequencies()
     shares = sparse.diags_array(used / plain.lengths.clip(min=1)) @ word_plain
     plain_word = (shares / (used @ word_plain).clip(min=1)).T.tocsr().astype(np.float32)
     query = (used @ word_plain) * idf
@@ -93,9 +95,8 @@ def discover(source: Source, corpus: Corpus, cleaner: Cleaner, most: int) -> Lib
             "the same language."
         )
     counts.sort_indices()
-    names = (cleaner.general() if cleaner.rules == theirs.rules else theirs).clean(
-        Documents.from_texts(titles).texts
-    )
+    title_cleaner = cleaner.general() if cleaner.rules == theirs.rules else theirs
+    names = title_cleaner.clean(Documents.from_texts(titles).texts)
     title_counts = names.restrict(plain.words).counts()
     _, lengths, norms = sizes.T.copy()
     return Library(
@@ -112,6 +113,7 @@ def discover(source: Source, corpus: Corpus, cleaner: Cleaner, most: int) -> Lib
 
 
 def _over(part: Part, words: list[str]) -> sparse.csr_array:
+    """The part's counts of `words` alone, shape (articles, words)."""
     numbers = Corpus.from_words([part.words]).numbers_in(words)
     known = np.flatnonzero(numbers >= 0)
     ones = np.ones(len(known), np.float32)

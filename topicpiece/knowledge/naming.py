@@ -25,7 +25,7 @@ def name_topics(topic_word: np.ndarray, matcher: Matcher, most: int, least: floa
 
     Who lowers `least` wants more names, and the cosine then decides alone.
     """
-    likely = _LIKELY * (least >= KnowledgeSettings.min_confidence)
+    likely = _LIKELY if least >= KnowledgeSettings.min_confidence else 0.0
     names = []
     for topic in matcher.plain(topic_word):
         found, none = likeliest(matcher, topic, most)
@@ -67,7 +67,9 @@ def laid_over(
     blank = dict.fromkeys(field for field in (*_FROM_ARTICLES, *_FROM_LLM) if field in given)
     found: list[dict[str, Any]] = []
     for old, name in zip(topics, names, strict=True):
-        earlier = {*_FROM_ARTICLES * ("runners_up" in old), *_FROM_LLM * ("llm" in old)}
+        earlier = set(_FROM_ARTICLES if "runners_up" in old else ())
+        if "llm" in old:
+            earlier.update(_FROM_LLM)
         found.append({k: v for k, v in old.items() if k not in earlier - given} | blank | name)
     for topic, label in zip(found, _told_apart(found), strict=True):
         topic["label"] = labels.get(topic["topic"], label)

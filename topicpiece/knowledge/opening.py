@@ -52,7 +52,6 @@ def _digest(path: Path) -> str:
     digest = hashlib.sha256()
     for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
         with file.open("rb") as stream:
-            digest.update(
-                ascii(file.name).encode() + hashlib.file_digest(stream, "sha256").digest()
-            )
+            content = hashlib.file_digest(stream, "sha256").digest()
+        digest.update(ascii(file.name).encode() + content)
     return digest.hexdigest()

@@ -96,9 +96,11 @@ def weighed(matcher: Matcher, topic: np.ndarray, articles: np.ndarray) -> tuple[
 
 
 def _chosen(evidence: Evidence, places: np.ndarray) -> tuple[Matches, float]:
-    chances = evidence.probabilities()
-    found = evidence.articles[places], evidence.cosines[places], chances[places].round(_DIGITS)
-    return Matches(*found), round(max(0.0, 1 - float(chances.sum())), _DIGITS)
+    every = evidence.probabilities()
+    found = Matches(
+        evidence.articles[places], evidence.cosines[places], every[places].round(_DIGITS)
+    )
+    return found, round(max(0.0, 1 - float(every.sum())), _DIGITS)
 
 
 def _title_length(title: str) -> int:

@@ -41,7 +41,7 @@ class Part:
 
 
 class Source:
-    """It stays readable when another command removes its file from the cache."""
+    """A built source. It stays readable when another command removes its file from the cache."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._content = path, mapped.content(path)
@@ -85,7 +85,7 @@ class Source:
 
 
 def is_built(path: Path) -> bool:
-    """Also true of a Parquet file cut short, unless its name says that it is a table."""
+    """Whether it is a built source, or Parquet that is cut short and not named as a table."""
     if not path.is_file():
         return False
     try:
@@ -98,7 +98,8 @@ def is_built(path: Path) -> bool:
 def write_source(parts: Iterable[Part], cleaner: Cleaner, out: Path) -> int:
     """Store the articles that have a word, and return their number."""
     header = {"format_version": FORMAT_VERSION, "cleaning": asdict(cleaner)}
-    schema, articles = _SCHEMA.with_metadata({_HEADER: json.dumps(header)}), 0
+    schema = _SCHEMA.with_metadata({_HEADER: json.dumps(header)})
+    articles = 0
     with atomic(out) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
         for part in parts:
             if (kept := np.flatnonzero(np.diff(part.counts.indptr))).size:

@@ -19,7 +19,7 @@ def with_titles(topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 def _title(topic: Mapping[str, Any], taken: set[frozenset[str]]) -> str:
     terms = list(_key_terms(topic["shown"]))
-    count = _TERMS - (len(", ".join(terms[:_TERMS])) > _CHARACTERS)
+    count = _TERMS if len(", ".join(terms[:_TERMS])) <= _CHARACTERS else _TERMS - 1
     first, others = terms[: count - 1], terms[count - 1 :]
     # The same terms in another order would not tell two topics apart.
     for chosen in [[*first, last] for last in others] or [first]:
@@ -53,5 +53,5 @@ def _akin(a: str, b: str) -> bool:
 
 
 def _capitalised(title: str) -> str:
-    """But "iPod" stays as it is."""
+    """With a first capital, but "iPod" stays as it is."""
     return title[0].title() + title[1:] if title.split()[0].islower() else title

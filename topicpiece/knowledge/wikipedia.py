@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from topicpiece.inputs.columns import key
-from topicpiece.inputs.opening import open_text
+from topicpiece.inputs.opening import open_bytes, open_text
 from topicpiece.support import progress
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -42,13 +39,11 @@ def dump_articles(path: Path, wanted: Container[str] | None) -> Iterator[tuple[s
     import mwxml
     from mwxml.errors import MalformedXML
 
-    opener: Any = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
-    with opener(path, "rb") as stream:
+    with open_bytes(path) as stream:
         try:
             dump = mwxml.Dump.from_file(stream)
-            own = [
-                space.name for space in dump.site_info.namespaces or () if space.id in _NOT_PROSE
-            ]
+            spaces = dump.site_info.namespaces or ()
+            own = [space.name for space in spaces if space.id in _NOT_PROSE]
             hidden = {key(name) for name in (*_CANONICAL, *own) if name}
             for page in progress.bar("Reading", "page", dump.pages, delay=2):
                 if page.namespace or page.redirect or not (wanted is None or page.title in wanted):

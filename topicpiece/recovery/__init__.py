@@ -1,1 +1,4 @@
-"""Topics over pieces to topics over words: tensors in, tensors out."""
+"""From topics over pieces to topics over words, and how well topics account for each document.
+
+A word's score comes from its pieces (`means`) or from its documents (`attribution`).
+"""

@@ -48,7 +48,8 @@ def attribute(
     Documents go to `topic_token`'s device in blocks. Rows of theta without a count are not read.
     """
     device, dtype = topic_token.device, topic_token.dtype
-    tiny, size = torch.finfo(dtype).tiny, _BLOCK_COUNTS if device.type == "cpu" else _CARD_COUNTS
+    tiny = torch.finfo(dtype).tiny
+    size = _BLOCK_COUNTS if device.type == "cpu" else _CARD_COUNTS
     attributed = word_scores(topic_token, word_token, "gmean").T.contiguous()
     for round_ in range(rounds):
         weights = attributed / attributed.sum(0).clamp(min=tiny) if round_ else attributed

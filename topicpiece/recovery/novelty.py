@@ -29,9 +29,8 @@ def novelty(recoverer: Recoverer, usual: torch.Tensor) -> np.ndarray:
     """
     found = mapped.Spool(np.float32)
     for (start, stop), logs in fetched(_mean_logs(recoverer, usual)):
-        known, lengths = (
-            corpus.between(start, stop).lengths for corpus in (recoverer.known, recoverer.corpus)
-        )
+        known = recoverer.known.between(start, stop).lengths
+        lengths = recoverer.corpus.between(start, stop).lengths
         found.append(np.exp(logs.numpy() * known / np.where(lengths, lengths, np.nan)).clip(max=1))
         mapped.release()
     return found.array()

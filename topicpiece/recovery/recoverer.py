@@ -22,7 +22,7 @@ from topicpiece.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class Recoverer:
-    """It works on `device`, and keeps nothing there."""
+    """A model's topics with its corpus. It works on `device`, and keeps nothing there."""
 
     topic_token: Tensor
     vocabulary: Vocabulary

@@ -70,7 +70,7 @@ def recover_by_mean(
     whole_words: bool,
     allowed: np.ndarray | None = None,
 ) -> list[list[str]]:
-    """A model of whole words is ranked by probability alone: its "war" is no piece of "warfare"."""
+    """Each topic's words. A model of whole words is not pruned: "war" is no piece of "warfare"."""
     scores = word_scores(topic_token, word_token, settings.method, settings.shortlist)
     prune = "none" if whole_words else settings.prune
     return top_words(scores, words, word_token, prune, allowed=allowed)

@@ -1,1 +1,1 @@
-"""What every layer uses: errors, files, mapped arrays, the cache's space, devices and progress."""
+"""What every layer uses: errors, options, limits, files, mapped arrays, devices and progress."""

@@ -51,7 +51,7 @@ def limit() -> float:
 
 
 def entries(kinds: Iterable[str] = KINDS) -> list[Entry]:
-    """The one that has gone unused for longest comes first."""
+    """The cache's files. The one that has gone unused for longest comes first."""
     found = []
     for path in (path for kind in kinds for path in (cache_root() / kind).glob("*")):
         with suppress(FileNotFoundError):  # another process has just removed it
@@ -83,7 +83,7 @@ def size_text(size: float) -> str:
 
 
 def _removed(entry: Entry) -> int:
-    """One that is being read or built stays, and so does one that is not ours to remove."""
+    """The bytes freed: 0 for an entry that is being read or built, or is not ours to remove."""
     lock = entry.path.with_suffix(".lock")
     with suppress(Timeout, OSError), FileLock(lock, timeout=0):
         entry.path.unlink()

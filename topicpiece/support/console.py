@@ -57,7 +57,7 @@ def short_warnings() -> Iterator[None]:
 
 
 def _skip_last_collection() -> None:
-    """This saves a second, but from 3.9 on triton prints its uncollected objects as leaks."""
+    """Save a second at exit, unless triton 3.9 or later would print the uncollected as leaks."""
     triton = getattr(sys.modules.get("triton"), "__version__", "0.0")
     if tuple(map(int, triton.split(".")[:2])) < (3, 9):
         gc.freeze()
@@ -65,8 +65,7 @@ def _skip_last_collection() -> None:
 
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
-    """torch and Lightning make a million lasting objects, which the garbage collector would go
-    through again and again as they are imported, and once more at exit."""
+    """Collect garbage seldom. Importing torch and Lightning makes a million lasting objects."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_A_COLLECTION)
     atexit.register(_skip_last_collection)

@@ -71,7 +71,8 @@ def write_tables(parts: Iterable[pa.Table], path: Path, **parquet: Any) -> None:
     In Parquet each part is a row group, and `parquet` are its writer's options.
     """
     check_table_path(path)
-    first = next(parts := iter(parts))
+    parts = iter(parts)
+    first = next(parts)
     is_parquet = path.suffix.lower() == ".parquet"
     write: Callable[..., None] = partial(_parquet, **parquet) if is_parquet else _csv
     try:
@@ -102,7 +103,8 @@ def _parquet(
 
 
 def _csv(parts: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
-    stream.write(BOM_UTF8 * _marked.get())
+    if _marked.get():
+        stream.write(BOM_UTF8)
     names = _defused(pa.chunked_array([schema.names], pa.string())).to_pylist()
     for number, part in enumerate(parts):
         options = pyarrow.csv.WriteOptions(include_header=not number)

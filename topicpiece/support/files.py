@@ -31,7 +31,8 @@ def cache_root() -> Path:
 
 
 def cache_folder(kind: str) -> Path:
-    (folder := cache_root() / kind).mkdir(parents=True, exist_ok=True)
+    folder = cache_root() / kind
+    folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
@@ -91,8 +92,15 @@ def reading(path: Path) -> Iterator[Path]:
     except (InputError, PermissionError):
         raise
     except (
-        *(ValueError, TypeError, LookupError, AttributeError, RuntimeError),
-        *(OSError, EOFError, SafetensorError, UnpicklingError),
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RuntimeError,
+        OSError,
+        EOFError,
+        SafetensorError,
+        UnpicklingError,
     ) as error:
         if getattr(error, "errno", None) in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
             raise  # each loaded run that is large holds some files open, and maps them

@@ -51,7 +51,7 @@ def release() -> None:
 
 def blocks(rows: int, row_bytes: float) -> Iterator[slice]:
     """Consecutive rows, `BLOCK_BYTES` at a time."""
-    step = max(1, int(BLOCK_BYTES / max(1, row_bytes)))
+    step = _rows_a_block(row_bytes)
     for start in range(0, rows, step):
         yield slice(start, min(start + step, rows))
         release()
@@ -71,11 +71,15 @@ def take(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def by_block(rows: np.ndarray, row_bytes: float) -> Iterator[np.ndarray]:
     """The places in `rows` of those that lie in one block. A block that has none costs nothing."""
-    numbers = rows // max(1, int(BLOCK_BYTES / max(1, row_bytes)))
+    numbers = rows // _rows_a_block(row_bytes)
     order = np.argsort(numbers, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
         yield places
         release()
+
+
+def _rows_a_block(row_bytes: float) -> int:
+    return max(1, int(BLOCK_BYTES / max(1, row_bytes)))
 
 
 def in_memory(array: np.ndarray) -> np.ndarray:
@@ -176,7 +180,8 @@ def rows_of(whole: Arrow, rows: Sequence[int] | np.ndarray) -> Arrow:
     """`whole.take(rows)`, which would first join all the chunks in memory."""
     if isinstance(whole, pa.ChunkedArray):
         return rows_of(beside({"": whole}), rows)[0]
-    order = np.argsort(rows := np.asarray(rows, np.int64), kind="stable")
+    rows = np.asarray(rows, np.int64)
+    order = np.argsort(rows, kind="stable")
     ascending, start, taken = rows[order], 0, []
     if len(rows) and not 0 <= ascending[0] <= ascending[-1] < len(whole):
         raise IndexError(f"There are {len(whole)} rows.")
@@ -212,9 +217,11 @@ def content(path: Path) -> pa.Buffer:
 def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
     """As safetensors. That library would hold all the bytes at once."""
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)  # which aligns each
-    names, header, end = {np.dtype(code): name for name, code in _TYPES.items()}, {}, 0
+    names = {np.dtype(code): name for name, code in _TYPES.items()}
+    header, end = {}, 0
     for name, array in ordered:
-        places = [end, end := end + array.nbytes]
+        places = [end, end + array.nbytes]
+        end += array.nbytes
         header[name] = {"dtype": names[array.dtype], "shape": array.shape, "data_offsets": places}
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
@@ -232,12 +239,13 @@ def load(path: Path) -> dict[str, np.ndarray]:
     header: dict[str, Any] = json.loads(content[8:start])
     header.pop("__metadata__", None)
     body = memoryview(content)[start:]
-    return {
-        name: np.frombuffer(body[slice(*of["data_offsets"])], _TYPES[of["dtype"]]).reshape(
-            of["shape"]
+    arrays = {}
+    for name, entry in header.items():
+        first, end = entry["data_offsets"]
+        arrays[name] = np.frombuffer(body[first:end], _TYPES[entry["dtype"]]).reshape(
+            entry["shape"]
         )
-        for name, of in header.items()
-    }
+    return arrays
 
 
 class _Scratch(io.IOBase):
@@ -287,6 +295,7 @@ def _bytes_of(file: IO[bytes], access: int) -> mmap.mmap | bytearray:
     if size <= SMALL_BYTES:
         file.seek(0)
         return bytearray(file.read())
+    whole = mmap.mmap(file.fileno(), 0, access=access)
     with _maps_lock:
-        _maps.add(whole := mmap.mmap(file.fileno(), 0, access=access))
+        _maps.add(whole)
     return whole

@@ -89,14 +89,12 @@ class Option:
             raise InputError(f"Unknown {label} {value!r}. Choose from {choices}.")
         if self.kind in (int, float):
             number: Any = value
-            if isinstance(value, Integral if self.kind is int else Real) and self.about.allows(
-                number
-            ):
+            is_number = isinstance(value, Integral if self.kind is int else Real)
+            if is_number and self.about.allows(number):
                 return self.kind(value)
             raise InputError(self._complaint(number, label))
-        if (self.kind is bool and value not in (True, False)) or (
-            self.kind is str and not isinstance(value, str)
-        ):
+        no_bool = self.kind is bool and value not in (True, False)
+        if no_bool or (self.kind is str and not isinstance(value, str)):
             raise InputError(f"{label} must be a {self.kind.__name__}, not {value!r}.")
         try:  # NumPy's values have `tolist`
             return json.loads(json.dumps(value, allow_nan=False, default=lambda v: v.tolist()))
@@ -143,7 +141,8 @@ def _option(parameter: inspect.Parameter, names: dict[str, Any]) -> Option:
 def option_of(name: str, kind: Any, default: Any, about: About) -> Option:
     """From its type, such as `int | None`, `list[str]` or a `Literal`."""
     kinds = set(get_args(kind)) if get_origin(kind) in (Union, UnionType) else {kind}
-    optional, kinds = NoneType in kinds or default is None, kinds - {NoneType}
+    optional = NoneType in kinds or default is None
+    kinds.discard(NoneType)
     kind = kinds.pop() if len(kinds) == 1 else Any
     if many := get_origin(kind) is list:
         (kind,) = get_args(kind)

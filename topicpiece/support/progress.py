@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from tqdm import std
 from tqdm.auto import tqdm
+
+from topicpiece.support.console import silenced
 
 log = logging.getLogger(__name__)
 
@@ -21,16 +23,9 @@ def is_shown() -> bool:
     return log.isEnabledFor(logging.INFO)
 
 
-@contextmanager
-def hushed() -> Iterator[None]:
+def hushed() -> AbstractContextManager[None]:
     """No lines and no bars from the work in the block, whose caller shows its own."""
-    package = logging.getLogger("topicpiece")
-    level = package.level
-    package.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        package.setLevel(level)
+    return silenced("topicpiece", level=logging.WARNING)
 
 
 def is_watched() -> bool:
@@ -39,7 +34,7 @@ def is_watched() -> bool:
 
 
 def bar(title: str, unit: str, items: Iterable[Any] | None = None, **options: Any) -> std.tqdm:
-    """`options` are tqdm's."""
+    """A bar, or a line now and then where no one is watching. `options` are tqdm's."""
     options |= {"unit": unit, "disable": not is_shown()}
     if is_watched():
         return tqdm(items, title, **options)

@@ -35,8 +35,7 @@ class TextReference:
         return [self.corpus.words[n] for n in np.flatnonzero(self.corpus.frequencies())]
 
     def score(self, table: WordPairs, device: torch.device) -> Coherence:
-        total, singles, pairs = table.count(self.corpus, self.window, device)
-        return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))
+        return table.coherence(*table.count(self.corpus, self.window, device))
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ class CountsReference(TextReference):
     window: None = None  # type: ignore[assignment]
 
     def score(self, table: WordPairs, device: torch.device) -> Coherence:
-        total, singles, pairs = table.count_documents(self.corpus)
-        return Coherence(table.npmi(total, singles, pairs).tolist(), table.missing(singles))
+        return table.coherence(*table.count_documents(self.corpus))
 
 
 def reference_of(corpus: Corpus, counted: bool) -> TextReference:

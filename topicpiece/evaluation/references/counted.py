@@ -67,10 +67,11 @@ class CountedReference:
 
     def for_words(self, words: Sequence[str]) -> CountedReference:
         """A copy with a run's spellings of terms it was counted without, such as "covid-19"."""
-        places, wanted = {word: n for n, word in enumerate(self.words)}, set(words)
-        words_of, other = self.cleaner.splitter(), copy.copy(self)
+        places = {word: n for n, word in enumerate(self.words)}
+        words_of = self.cleaner.splitter()
+        other = copy.copy(self)
         other.words, other._numbers = list(self.words), list(range(len(self.words)))
-        for word in sorted(wanted.difference(places)):
+        for word in sorted(set(words).difference(places)):
             found = [] if JOINER in word else words_of(word.removesuffix(MARK))
             if len(found) == 1 and found[0] in places:
                 other.words.append(word)
@@ -87,9 +88,7 @@ class CountedReference:
             stored = band["slot"].to_numpy()
             places = np.searchsorted(stored, slots).clip(max=len(stored) - 1)
             pairs[:-1] += band["windows"].to_numpy()[places] * (stored[places] == slots)
-        singles = self._singles[numbers]
-        scores = table.npmi(self._total, singles, torch.from_numpy(pairs))
-        return Coherence(scores.tolist(), table.missing(singles))
+        return table.coherence(self._total, self._singles[numbers], torch.from_numpy(pairs))
 
 
 @gpu_memory("counting word pairs")

@@ -32,7 +32,7 @@ def open_llm(model: str, url: str | None, device: torch.device) -> Llm:
 
 
 def ask(llm: Llm, questions: Mapping[int, Messages]) -> dict[int, Answer]:
-    """By the topics' numbers. Until all are asked, the answers wait in the cache."""
+    """The answers by the topics' numbers. Until all are asked, they wait in the cache."""
     asked = hashlib.sha256(json.dumps(questions).encode()).hexdigest()
     with cache.entry("names", [llm.name, llm.address, asked], ".json") as path:
         answers: dict[int, Answer] = {}
@@ -48,7 +48,8 @@ def ask(llm: Llm, questions: Mapping[int, Messages]) -> dict[int, Answer]:
                 continue
             except InputError as error:
                 kept = f" The {len(answers)} answers so far are kept, and a repeat asks the rest."
-                raise InputError(f"{error} The run is unchanged.{kept * bool(answers)}") from None
+                message = f"{error} The run is unchanged.{kept if answers else ''}"
+                raise InputError(message) from None
             if answer := answer_in(reply):
                 answers[topic] = answer
                 write_json(answers, path)
@@ -59,6 +60,7 @@ def ask(llm: Llm, questions: Mapping[int, Messages]) -> dict[int, Answer]:
     if not answers:
         raise InputError(f"{llm.name} gave no name, and the run is unchanged. {cause}")
     if missed := [str(topic) for topic in questions if topic not in answers]:
-        message = f"{llm.name} gave no name for topic{'s' * (len(missed) > 1)} {', '.join(missed)}"
-        warnings.warn(f"{message}. {cause}", TopicWarning, stacklevel=2)
+        noun = "topics" if len(missed) > 1 else "topic"
+        message = f"{llm.name} gave no name for {noun} {', '.join(missed)}. {cause}"
+        warnings.warn(message, TopicWarning, stacklevel=2)
     return answers

@@ -20,7 +20,8 @@ _NEW_TOKENS = 80
 class Local:
     def __init__(self, model: str, device: torch.device) -> None:
         folder = expanded(model)
-        self.address, self._device = str(folder.resolve()) if folder.is_dir() else model, device
+        self._device = device
+        self.address = str(folder.resolve()) if folder.is_dir() else model
         # A run gets published, and its author's home folder should not.
         self.name = folder.resolve().name if folder.is_dir() else model
         self.destination = f"{self.name}, which runs on this machine: no text leaves it"
@@ -41,7 +42,8 @@ class Local:
         limits = {"max_new_tokens": _NEW_TOKENS, "pad_token_id": tokenizer.eos_token_id}
         made = model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, **limits)
         start = 0 if model.config.is_encoder_decoder else ids.shape[1]
-        return "Name: " * plain + str(tokenizer.decode(made[0, start:], skip_special_tokens=True))
+        reply = str(tokenizer.decode(made[0, start:], skip_special_tokens=True))
+        return f"Name: {reply}" if plain else reply
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
