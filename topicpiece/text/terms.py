@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from topicpiece.kernels import ragged
 from topicpiece.text.capitals import Capitals
+from topicpiece.text.corpus import Corpus
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of
 from topicpiece.text.lexicon import LONGEST_ACRONYM, Lexicon
 from topicpiece.text.rules import MARK, Rules
-from topicpiece.text.senses import Senses
 from topicpiece.text.strings import Block
 
 R = TypeVar("R", bound=Rules)
@@ -22,6 +24,9 @@ _OVER_STRESS = 30  # or so many times the share at which its stop words are stre
 _USUAL = 0.75  # from this share, the term is meant where case says nothing
 _BARE = 0.4  # "Apple" mostly stands with no article or other capital. "the Government" does not
 _LOOK_ALIKE = 0.05  # rarer than this beside its term, an ordinary word is taken for a slip
+_FEWEST_TEXTS = 3  # with each of two spellings, to compare their senses
+_SURE = 6  # times the distance that chance puts between two sets of texts
+_ALIKE = 0.35  # of what each spelling's own texts have in common
 _DETERMINERS = "the a an this that these those my our your his her its their each every any no all"
 _ABBREVIATIONS = frozenset(("dr", "st", "jr", "sr", "co", "mt", "ft", "lt", "rt", "oh", "hi"))
 # Kept apart in English texts that have no capitals to go by.
@@ -43,12 +48,13 @@ def learn(block: Block, rules: R) -> R:
     """`block` is a sample of the corpus, cut at white space."""
     counts = _counted(block, Lexicon(replace(rules, terms=None)))
     rules = replace(rules, terms={}, spellings=_spellings(counts.every, Lexicon(rules)))
-    lexicon, words = Lexicon(rules), Counter[str]()
+    lexicon = Lexicon(rules)
+    words = Counter[str]()
     for token, count in counts.every.items():
         if "-" in token or "&" in token:
             words[lexicon.spelling(token)] += count
     least = max(2, len(block.ids) ** 0.25 / 6)
-    terms, usual = _Terms(counts, lexicon, Senses(block)).found()
+    terms, usual = _Terms(counts, lexicon, _Senses(block)).found()
     compounds = sorted(word for word, count in words.items() if count >= least)
     return replace(rules, terms=terms, usual=usual, compounds=compounds)
 
@@ -65,9 +71,6 @@ def _counted(block: Block, lexicon: Lexicon) -> _Counts:
     number = np.array([string[:1].isdigit() for string in block.words], bool)
     after = capital[places + 1] | number[ids[(places + 1).clip(max=len(ids) - 1)]]
     bare = ~joined_before & ~(after & runs_on[ids[places]])
-    unsaid = ids[capitals.places[capitals.blind]], ids[np.repeat(capitals.caseless, block.lengths)]
-    chosen = ids, *unsaid, ids[places[bare]], ids[places[article[ids[places - 1]]]]
-    every, blind, caseless, *others = (np.bincount(some, minlength=size) for some in chosen)
     strings = defaultdict[str, list[int]](list)
     for place, string in enumerate(block.words):
         for whole in lexicon.tokens(string):
@@ -79,12 +82,23 @@ def _counted(block: Block, lexicon: Lexicon) -> _Counts:
         sums = np.diff(ragged.offsets_of(of_strings[holders])[starts]).tolist()
         return Counter({token: n for token, n in zip(strings, sums, strict=True) if n})
 
-    tokens, telling, alone, led = map(of_tokens, (every, every - blind - caseless, *others))
-    return _Counts(tokens, telling, alone, led, strings)
+    def uses(where: np.ndarray) -> np.ndarray:
+        return np.bincount(ids[where], minlength=size)
+
+    every = np.bincount(ids, minlength=size)
+    blind = uses(capitals.places[capitals.blind])
+    caseless = uses(np.repeat(capitals.caseless, block.lengths))
+    return _Counts(
+        every=of_tokens(every),
+        telling=of_tokens(every - blind - caseless),
+        bare=of_tokens(uses(places[bare])),
+        after_article=of_tokens(uses(places[article[ids[places - 1]]])),
+        strings=strings,
+    )
 
 
 def _spellings(tokens: Counter[str], lexicon: Lexicon) -> dict[str, str]:
-    """Or a change of house style, from "co-operation" to "cooperation", would look like a trend."""
+    """`Rules.spellings`. A change from "co-operation" to "cooperation" would look like a trend."""
     variants, script = defaultdict[str, dict[str, int]](dict), lexicon.script
     for token, count in tokens.items():
         word = script.lower(token)
@@ -97,8 +111,50 @@ def _spellings(tokens: Counter[str], lexicon: Lexicon) -> dict[str, str]:
     }
 
 
+class _Senses:
+    """Whether two spellings mean one thing, by the other words of their texts."""
+
+    def __init__(self, block: Corpus) -> None:
+        self._block = block
+
+    @cached_property
+    def _texts(self) -> tuple[sparse.csr_array, sparse.csc_array, np.ndarray]:
+        """As tf-idf rows of unit length; the same by string; and their mean."""
+        present = self._block.counts().sign()
+        weighted = present * np.log(len(self._block) / present.sum(axis=0).clip(min=1))
+        lengths = np.sqrt(weighted.power(2).sum(axis=1)).clip(min=1e-9)
+        rows = sparse.csr_array(weighted / lengths[:, None])
+        return rows, present.tocsc(), rows.mean(axis=0)
+
+    def are_one(self, these: list[int], those: list[int]) -> bool | None:
+        """Each is some of the block's strings. None if the texts with just one of them do not tell.
+
+        The texts with "Parliament" are like those with "parliament". Those with "Apple" are like
+        each other, and no more like those with "apple" than any text is.
+        """
+        rows, by_string, mean = self._texts
+        texts = [np.unique(by_string[:, strings].indices) for strings in (these, those)]
+        texts = [np.setdiff1d(texts[0], texts[1]), np.setdiff1d(texts[1], texts[0])]
+        if min(map(len, texts)) < _FEWEST_TEXTS:
+            return None
+        others = np.ones(len(mean))
+        others[[*these, *those]] = 0
+        centres, within, noise = [], [], 0.0
+        for chosen in texts:
+            count, some = len(chosen), rows[chosen]
+            centre = (some.mean(axis=0) - mean) * others
+            centres.append(centre)
+            own = some.power(2).mean(axis=0) - 2 * mean * some.mean(axis=0) + mean**2
+            noise += np.linalg.norm((own - centre**2) * others) / count
+            within.append((count * centre @ centre - own @ others) / (count - 1))
+        across = centres[0] @ centres[1]
+        if min(within) > 0 and across >= _ALIKE * np.sqrt(within[0] * within[1]):
+            return True
+        return False if sum(within) - 2 * across > _SURE * noise else None
+
+
 class _Terms:
-    def __init__(self, counts: _Counts, lexicon: Lexicon, senses: Senses) -> None:
+    def __init__(self, counts: _Counts, lexicon: Lexicon, senses: _Senses) -> None:
         self._senses = senses
         self._counts, self._lexicon, self._rules = counts, lexicon, lexicon.rules
         self._forms = defaultdict[str, list[str]](list)
@@ -111,7 +167,8 @@ class _Terms:
         stops = [
             word for word in lexicon.stops if len(word) > 2 and not lexicon.may_be_acronym(word)
         ]
-        upper, lower = (sum(counts.telling[f(w)] for w in stops) for f in (str.upper, str.lower))
+        upper = sum(counts.telling[word.upper()] for word in stops)
+        lower = sum(counts.telling[word.lower()] for word in stops)
         self._fewest = int(counts.every.total() ** 0.25 / 6)  # uses, to set a term apart
         self._least = min(_OFTEN, _OVER_STRESS * (upper + 1) / (lower + 1))
 
@@ -133,17 +190,19 @@ class _Terms:
             shared = ordinary and self._has_look_alike(word, count)
             if not named or (shared and self._is_one_word(named, word)):
                 continue
-            term = word + MARK * shared
+            term = word + MARK if shared else word
             if not (shared or short or word in lexicon.stops):  # "Aids" and "AIDS" are styles
                 named = list(dict.fromkeys([*named, word.upper(), word.title()]))
                 count = sum(telling[form] for form in named)
             terms |= dict.fromkeys(named, term)
             # Texts in lower case say nothing, unless they are about something else.
-            if unsaid := ordinary and self._counts.every[word] - telling[word]:
-                total += unsaid * (self._keep_company(named, word) is False)
+            unsaid = self._counts.every[word] - telling[word]
+            if ordinary and unsaid and self._in_one_sense(named, word) is False:
+                total += unsaid
             if word not in lexicon.stops and count >= (_USUAL if ordinary else 0.5) * total:
                 usual[word] = term
-                terms |= {} if ordinary else {word: term, word.upper(): term}
+                if not ordinary:
+                    terms[word] = terms[word.upper()] = term
         return terms, usual
 
     def _has_look_alike(self, word: str, count: int) -> bool:
@@ -157,17 +216,18 @@ class _Terms:
             return False
         if sum(counts.telling[form] for form in forms) < self._fewest:
             return True
-        alike = self._keep_company(forms, word)
+        alike = self._in_one_sense(forms, word)
         if alike or not all(map(str.isupper, forms)):
             return bool(alike)
         # "a GOOD phone" has an article as "the SALT talks" has, but is the rarer spelling.
-        uses, articles = (sum(c[f] for f in forms) for c in (counts.telling, counts.after_article))
+        uses = sum(counts.telling[form] for form in forms)
+        articles = sum(counts.after_article[form] for form in forms)
         has_article, lower = articles >= _OFTEN * uses, counts.every[word]
         if alike is None:
             return not (has_article and uses >= lower)
         return not (has_article or uses >= _OFTEN * (uses + lower))
 
-    def _keep_company(self, forms: list[str], word: str) -> bool | None:
+    def _in_one_sense(self, forms: list[str], word: str) -> bool | None:
         strings = self._counts.strings
         return self._senses.are_one([n for form in forms for n in strings[form]], strings[word])
 
