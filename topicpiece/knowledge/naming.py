@@ -52,7 +52,7 @@ def with_reply(earlier: Name, label: str | None, description: str | None, llm: s
     """A language model's description, and any label, to which an article gives way."""
     found = earlier | {"description": description, "llm": llm, "model_labelled": bool(label)}
     if label and earlier.get("source"):
-        article = {field: earlier[field] for field in ("label", "confidence", "probability")}
+        article = {field: earlier.get(field) for field in ("label", "confidence", "probability")}
         found |= dict.fromkeys(("source", "confidence", "probability"))
         found["runners_up"] = [article, *earlier["runners_up"]][:_RUNNERS_UP]
     return found | {"label": label or earlier.get("label")}

@@ -21,7 +21,7 @@ class Subject:
     run: str
     model: str  # the same for runs that are scored together
     xi: float | None
-    # Older keys lack these, and are the same study without them.
+    # A key may lack these, and is the same study without them.
     family: str = field(default="", compare=False)  # the model, whatever its xi and source
     source: str = field(default="", compare=False)  # where that tells runs apart
     corpus: str = field(default="", compare=False)

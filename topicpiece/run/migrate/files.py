@@ -61,9 +61,9 @@ def document_columns(before: list[str], after: list[str]) -> dict[str, str]:
 
 def _name(name: dict[str, Any]) -> dict[str, Any]:
     """Until names had `no_article`, their `probability` only ranked the articles."""
-    if name.get("probability") is None or name.get("no_article") is not None:
-        return name
-    return name | {"probability": None}
+    if "no_article" not in name:
+        return {field: value for field, value in name.items() if field != "probability"}
+    return name | {"probability": None} if name["no_article"] is None else name
 
 
 def _with_input(option: Any) -> Any:
