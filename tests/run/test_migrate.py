@@ -87,4 +87,6 @@ def test_columns_that_version_1_left_their_names_are_kept_under_todays(cli, tmp_
     after = pd.read_parquet(run / "documents.parquet")
     assert after["input_novelty"].tolist() == before["novelty"].tolist()
     np.testing.assert_allclose(after["novelty"], before["novelty_2"], atol=1e-5)
-    assert json.loads((run / "curation.json").read_text())["report"] == {"by": ["input_novelty"]}
+    model = TopicModel.load(run)  # whose report is by that column, under its earlier name
+    for by in ("novelty", "input_novelty"):
+        assert len(model.prevalence(by=by)) == len(model.effects(formula=by)) == 2 * 4

@@ -1,5 +1,6 @@
 import itertools
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.no_card.cards import A40, GTX_1080, answer_as
 from topicpiece import InputError
 from topicpiece.models.registry import keys_of
 from topicpiece.pipeline.request import Request
+from topicpiece.run.record import Record
 from topicpiece.settings import Settings
 from topicpiece.sweep.job import _earlier_folder, job_request
 
@@ -131,6 +133,14 @@ def test_a_config_files_option_serves_only_the_models_that_read_it():
     assert job_request(config, ["model"]).settings.model.name == "admixture"
     with pytest.raises(InputError, match=r"Add model=.prodlda"):
         job_request(config, ["model", "model.dropout"])
+
+
+def test_a_tokenizer_that_followed_from_one_jobs_recovery_is_no_default_for_another(neural_run):
+    on_pieces = job_request(composed("recovery=hmean"), [])
+    record = Record.load(neural_run / "run.json")
+    record = replace(record, settings=on_pieces.settings, asked=on_pieces.asked.changed())
+    assert record.settings.tokenizer.name == "bpe"
+    assert job_request(composed(), []).with_defaults_of(record).settings.tokenizer.name == "word"
 
 
 def test_a_job_finds_its_folder_though_the_defaults_have_changed_since():

@@ -30,7 +30,7 @@ import torch.distributed as dist
 from topicpiece.distributed.group import ALONE, Group
 from topicpiece.distributed.places import Place, place_of
 from topicpiece.settings import TrainerSettings
-from topicpiece.support import console, progress, spelling
+from topicpiece.support import console, export, progress, spelling
 from topicpiece.support.devices import threads
 from topicpiece.support.errors import InputError, TopicWarning
 
@@ -121,6 +121,7 @@ class _Worker:
     cores: int
     door: spelling.Door
     shows_progress: bool
+    for_excel: bool
     folder: Path  # for each one's result or error
 
     def run(self) -> None:
@@ -130,6 +131,7 @@ class _Worker:
                 spelling.through(self.door),
                 console.progress(self.shows_progress),
                 console.short_warnings(),
+                export.for_excel(self.for_excel),
                 threads(max(1, self.cores // self.trainer.devices)),
             ):
                 work = pickle.loads(self.work)
@@ -153,8 +155,16 @@ def _launch(
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        manner = torch.get_num_threads(), spelling.current_door(), progress.is_shown()
-        worker = _Worker(_pickled(work), trainer, on_cards, *manner, folder)
+        worker = _Worker(
+            work=_pickled(work),
+            trainer=trainer,
+            on_cards=on_cards,
+            cores=torch.get_num_threads(),
+            door=spelling.current_door(),
+            shows_progress=progress.is_shown(),
+            for_excel=export.writes_for_excel(),
+            folder=folder,
+        )
         stack.enter_context(_quiet_launcher())
         try:
             place = stack.enter_context(_meeting_point(place, trainer))

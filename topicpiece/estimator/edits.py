@@ -26,8 +26,8 @@ class Edits(Fitted):
     def compare(self, other: Fitted) -> pd.DataFrame:
         """Each topic's closest in the fitted model `other`, and whether the two are the same.
 
-        Their `similarity` is a cosine of their words. Two topics are the `same` if each is the
-        other's closest, at 0.5 or more.
+        Their `similarity` is a cosine of their words. Topics are paired one to one, and partners
+        are the `same` at 0.5 or more.
         """
         found = mapping.table(self._fitted.results.topics, other._fitted.results.topics)
         return found.as_arrow().to_pandas()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from itertools import chain, islice
@@ -146,13 +146,19 @@ def _strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([strings(column.to_pylist())])
 
 
+def named(wanted: str, names: Collection[str]) -> str | None:
+    """The column with this name, however it is spelled. A run may have put `input_` before it."""
+    if wanted in names:
+        return wanted
+    keys = key(wanted), key(f"input_{wanted}")
+    return next((name for one in keys for name in names if key(name) == one), None)
+
+
 def find(wanted: str | int, names: Sequence[str]) -> str | None:
     """The column with this name, however it is spelled, or else with this number from 1."""
     wanted = str(wanted)
-    if wanted in names:
-        return wanted
-    if matches := [name for name in names if key(name) == key(wanted)]:
-        return matches[0]
+    if (found := named(wanted, names)) is not None:
+        return found
     return names[int(wanted) - 1] if wanted.isdecimal() and 0 < int(wanted) <= len(names) else None
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.columns import key, typed
+from topicpiece.inputs.columns import named, typed
 from topicpiece.inputs.documents import free_name
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -25,8 +25,7 @@ Columns = Mapping[str, pa.ChunkedArray]
 
 def column_named(columns: Columns, name: str) -> pa.ChunkedArray:
     """The column with this name, however it is spelled."""
-    found = name if name in columns else next((c for c in columns if key(c) == key(name)), None)
-    if found is None:
+    if (found := named(name, columns)) is None:
         others = ", ".join(map(repr, columns)) or "none"
         raise InputError(f"There is no column {name!r} beside the texts (there are: {others}).")
     return columns[found]

@@ -31,7 +31,9 @@ def read_xlsx(path: Path, settings: DataSettings, names: Sequence[str]) -> Recor
     sheets: dict[str, list[Row]] = {}
     for title in (title for title in visible if title not in strays):
         # With the empty margin, so that row and column numbers are the sheet's own.
-        grid = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        grid = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         rows = [(number, number, [*map(_cell, row)]) for number, row in enumerate(grid, 1)]
         if any(map(is_filled, rows)):
             sheets[title] = rows

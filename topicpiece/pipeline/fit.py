@@ -32,7 +32,7 @@ from topicpiece.pipeline.prepare import Prepared, prepare
 from topicpiece.pipeline.publish import draw_report, renewed
 from topicpiece.pipeline.request import Request
 from topicpiece.run import layout
-from topicpiece.run.documents import Shares
+from topicpiece.run.documents import Shares, stored_names
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
@@ -249,7 +249,7 @@ def _scored(
     if record.topic_choice:
         results.metrics["topic_choice"] = record.topic_choice
     sources = Sources.of(documents, settings.data.keep_text)
-    return Run(model, inputs, results, recoverer, documents.columns, sources)
+    return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources)
 
 
 def _curated(

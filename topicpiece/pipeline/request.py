@@ -11,7 +11,7 @@ from topicpiece.models.registry import DEFAULT, model_spec, option_key
 from topicpiece.models.settling import settled
 from topicpiece.models.spec import ModelSpec
 from topicpiece.run.record import Record
-from topicpiece.settings import AUTO, Settings
+from topicpiece.settings import AUTO, MEANS, Settings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text import keywords
@@ -52,6 +52,10 @@ class Request:
     def with_defaults_of(self, earlier: Record) -> Request:
         """To go on with a run. What both leave to the defaults stays as it was when that began."""
         now, asked = self.settings.to_keys(), {*self.asked.changed(), *earlier.asked}
+        if earlier.settings.tokenizer.pieces or (
+            "recovery.method" in asked and earlier.settings.recovery.method in MEANS
+        ):
+            asked.add("tokenizer.name")  # which followed from that choice, and is no default
         then = {
             key: value
             for key, value in earlier.settings.to_keys().items()
@@ -84,11 +88,13 @@ def _refuse_neural_settings(asked: Settings, default: ModelSpec) -> None:
     keys += [f"trainer.arguments.{n}" for n in asked.trainer.arguments if n in _OF_GRADIENT_STEPS]
     if asked.model.shares == "encoder":
         keys.append("model.shares")
-    if keys:
-        raise InputError(
-            f"{spelled(keys[0])} is a neural model's setting, and the default model is {DEFAULT}. "
-            f"Add {spelled('model.name', _NEURAL)}, or leave the setting out."
-        )
+    if not keys:
+        return
+    cause = f"{spelled(keys[0])} is a neural model's setting, and the default model is {DEFAULT}."
+    model = asked.model
+    if model.keywords is not None or model.embed or model.options.keys() & default.options.keys():
+        raise InputError(f"{cause} Your other settings need that model, so leave this one out.")
+    raise InputError(f"{cause} Add {spelled('model.name', _NEURAL)}, or leave the setting out.")
 
 
 def _check_trainer(asked: Settings, spec: ModelSpec, hooks: Hooks) -> None:

@@ -39,6 +39,10 @@ def for_excel(wanted: bool) -> Iterator[None]:
         _marked.reset(token)
 
 
+def writes_for_excel() -> bool:
+    return _marked.get()
+
+
 def is_string(kind: pa.DataType) -> bool:
     """Whether `kind` is any of Arrow's layouts for strings."""
     if pa.types.is_dictionary(kind):

@@ -60,7 +60,7 @@ class Plan:
             learning_rate=trainer.learning_rate or _LEARNING_RATE[start],
             held_out=held_out,
             precision=precision,
-            warm_up=_WARM_UP // steps,
+            warm_up=0 if trainer.start == "clusters" else _WARM_UP // steps,
         )
 
     @classmethod

@@ -12,7 +12,7 @@ from typing import Any
 from topicpiece.models.registry import option_key
 from topicpiece.models.spec import ModelSpec
 from topicpiece.run.record import Record
-from topicpiece.settings import AUTO, DATA, ENCODER, MEANS, Settings
+from topicpiece.settings import AUTO, DATA, ENCODER, MEANS, SETTINGS, Settings
 from topicpiece.support.errors import InputError
 
 INPUT, MODEL, TOKENIZER, TOPICS = "input", "model.name", "tokenizer.name", "model.topics"
@@ -113,7 +113,9 @@ def _part(key: str, own: Keys, rows: Sequence[Keys]) -> str:
         return f"recovery={'probability' if by_probability else text}"
     if key.endswith("._target_"):  # a callback, or another of Hydra's objects
         return text.rpartition(".")[2]
-    return f"{key.rpartition('.')[2]}={AUTO if own[key] is None else text}"
+    if own[key] is None:
+        text = "none" if key in SETTINGS and not SETTINGS[key].about.usual else AUTO
+    return f"{key.rpartition('.')[2]}={text}"
 
 
 def _values(key: str, rows: Sequence[Keys]) -> list[Any]:

@@ -12,7 +12,7 @@ import formulaic
 from formulaic.errors import FormulaicError
 
 from topicpiece.analyses.effects.transforms import NAMES, called
-from topicpiece.inputs.columns import key
+from topicpiece.inputs.columns import named
 from topicpiece.support.errors import InputError
 
 _QUOTED = r"""`(?P<ticks>[^`]+)`|\bQ\(\s*['"](?P<q>.+?)['"]\s*\)|(?P<text>'[^']*'|"[^"]*")"""
@@ -67,8 +67,8 @@ def parse(text: str, columns: Collection[str]) -> Formula:
 
 
 def column_named(name: str, columns: Collection[str]) -> str:
-    if found := [column for column in columns if key(column) == key(name)]:
-        return name if name in found else found[0]
+    if (found := named(name, columns)) is not None:
+        return found
     others = ", ".join(map(repr, columns)) or "none"
     raise InputError(f"There is no column {name!r} beside the texts (there are: {others}).")
 

@@ -47,8 +47,6 @@ def curation(stored: dict[str, Any]) -> dict[str, Any]:
     found = dict(stored)
     for key in stored.keys() & {"names", "merged_names", "sampled_names"}:
         found[key] = {topic: _name(name) for topic, name in stored[key].items()}
-    if report := stored.get("report"):
-        found["report"] = {name: _with_input(value) for name, value in report.items()}
     return found
 
 
@@ -64,13 +62,6 @@ def _name(name: dict[str, Any]) -> dict[str, Any]:
     if "no_article" not in name:
         return {field: value for field, value in name.items() if field != "probability"}
     return name | {"probability": None} if name["no_article"] is None else name
-
-
-def _with_input(option: Any) -> Any:
-    """One of the report's options, which name the input's columns."""
-    if isinstance(option, list):
-        return list(map(_with_input, option))
-    return re.sub(rf"(?<![\w.-])(?<!\w )({_CLASHING})(?![\w.-]| \w)", r"input_\1", option)
 
 
 def _joins(folder: Path) -> bool:
