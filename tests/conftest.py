@@ -3,13 +3,14 @@ import shutil
 import signal
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pytest
 
+from tests.commands import run_command
 from tests.networks import QUICK_FLAGS
 from tests.planted import HOSTILE, planted_articles, planted_corpus
-from topicpiece.cli import main
 from topicpiece.support import mapped
 
 
@@ -86,7 +87,7 @@ def articles_csv(tmp_path_factory):
 def run_folder(planted_csv, private_cache, tmp_path_factory):
     """A finished run. Tests that change it work on a copy."""
     folder = tmp_path_factory.mktemp("runs") / "planted"
-    main(["fit", str(planted_csv), "--out", str(folder), "--topics", "4", "--epochs", "15"])
+    run_command("fit", planted_csv, "--out", folder, "--topics", "4", "--epochs", "15")
     return folder
 
 
@@ -95,7 +96,7 @@ def neural_run(planted_csv, private_cache, tmp_path_factory):
     """The same with ProdLDA on pieces, from clusters."""
     folder = tmp_path_factory.mktemp("runs") / "neural"
     options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", "4", "--epochs", "15"
-    main(["fit", str(planted_csv), "--out", str(folder), *options, *QUICK_FLAGS])
+    run_command("fit", planted_csv, "--out", folder, *options, *QUICK_FLAGS)
     return folder
 
 
@@ -116,9 +117,9 @@ def hostile_run(planted, private_cache, tmp_path_factory):
     table = pd.DataFrame({"text": texts, HOSTILE[0]: groups, "year": years})
     table.to_parquet(folder / "texts.parquet")
     options = "--pretokenized", "--topics", "4", "--epochs", "15"
-    main(["fit", str(folder / "texts.parquet"), "--out", str(folder / "run"), *options])
+    run_command("fit", folder / "texts.parquet", "--out", folder / "run", *options)
     renames = [part for k, label in enumerate(HOSTILE) for part in ("--rename", str(k), label)]
-    main(["edit", str(folder / "run"), *renames])
+    run_command("edit", folder / "run", *renames)
     return folder / "run"
 
 
@@ -179,16 +180,19 @@ def barriers():
     return found
 
 
+class Printed(NamedTuple):
+    output: str
+    errors: str
+
+
 @pytest.fixture
 def cli(capsys):
-    """Run a command in this process, and return its exit status, output and errors."""
+    """Run a command in this process. The test fails unless it exits with `status`."""
 
-    def run(*arguments):
+    def run(*arguments, status=0):
+        __tracebackhide__ = True
         capsys.readouterr()
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
+        run_command(*arguments, status=status)
+        return Printed(*capsys.readouterr())
 
     return run

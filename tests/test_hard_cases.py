@@ -36,8 +36,8 @@ def test_messy_files_give_what_a_clean_one_does(planted, cli, tmp_path):
     found = []
     for number, name in enumerate([*files, "table.parquet", "book.xlsx"]):
         run, new = tmp_path / str(number), tmp_path / f"{number}.parquet"
-        assert cli("fit", tmp_path / name, "--out", run, *options)[0] == 0
-        assert cli("transform", tmp_path / "0", tmp_path / name, "--out", new)[0] == 0
+        cli("fit", tmp_path / name, "--out", run, *options)
+        cli("transform", tmp_path / "0", tmp_path / name, "--out", new)
         found += [pd.read_parquet(run / "documents.parquet"), pd.read_parquet(new)]
     for other in found[1:]:
         pd.testing.assert_frame_equal(other, found[0])
@@ -69,7 +69,7 @@ def test_a_changed_corpus_under_one_name_is_read_again(planted, cli, tmp_path):
     ):
         (tmp_path / "texts.txt").write_text("\n".join(texts))
         options = "--out", tmp_path / "run", "--overwrite", "--topics", 4, "--epochs", 1
-        assert cli("fit", tmp_path / "texts.txt", *options)[0] == 0
+        cli("fit", tmp_path / "texts.txt", *options)
         words = json.loads((tmp_path / "run/vocabulary.json").read_text())["words"]
         assert {"violin", "fiddle"} & set(words) == {word}
 
@@ -142,9 +142,10 @@ def test_no_network_or_no_gpu_is_one_line(options, cure, planted_csv, cli, tmp_p
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
-    status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options)
+    errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options, status=2).errors
     last = errors.splitlines()[-1]
-    assert (status, last.startswith("error: "), cure in last) == (2, True, True)
+    assert last.startswith("error: ")
+    assert cure in last
 
 
 def test_past_the_limits_nothing_is_tried(planted, run_folder, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from topicpiece.cli import main
+from tests.commands import run_command
 
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
 
@@ -23,7 +23,7 @@ def follow(capture):
             Path("subjects.csv").write_text(block)
         elif language == "sh":
             for command in block.splitlines():
-                main(shlex.split(command)[1:])
+                run_command(*shlex.split(command)[1:])
                 printed = capture()
         else:
             outputs.append((block, printed))
@@ -49,5 +49,5 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     assert all(Path(name).stat().st_size for name in ("trends.png", "trends.pdf", "parties.tex"))
 
     formula = "--formula", "party + bs(year, df=5)", "--contrast", "party", "--topics", "1"
-    main(["effects", "second", *formula, "--cluster", "none", "--out", "naive.csv"])
+    run_command("effects", "second", *formula, "--cluster", "none", "--out", "naive.csv")
     assert pd.read_csv("naive.csv")["p_value"].item() < 0.001

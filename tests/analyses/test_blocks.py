@@ -81,7 +81,10 @@ def test_transform_writes_one_header_and_warns_of_a_late_formula(
     table.to_parquet(path := tmp_path / "new.parquet")
 
     def written(_):
-        assert "Cells of 'note'" in cli("transform", folder, path, "--out", tmp_path / "out.csv")[2]
+        assert (
+            "Cells of 'note'"
+            in cli("transform", folder, path, "--out", tmp_path / "out.csv").errors
+        )
         return (tmp_path / "out.csv").read_text()
 
     whole, in_blocks = both_ways(written)

@@ -6,11 +6,11 @@ from statistics import fmean, stdev
 import pandas as pd
 import pytest
 
+from tests.commands import run_command
 from topicpiece import TopicModel
 from topicpiece.analyses.compare.groups import read_groups
 from topicpiece.analyses.compare.likeness import Likeness
 from topicpiece.analyses.compare.scoring import score_member
-from topicpiece.cli import main
 from topicpiece.evaluation import protocol
 from topicpiece.topics.checks import Checks
 
@@ -37,7 +37,7 @@ def sweep(planted, private_cache, tmp_path_factory):
 @pytest.fixture(scope="module")
 def out(sweep, tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")
-    main(["compare", str(sweep), "--out", str(folder), "--recoveries"])
+    run_command("compare", sweep, "--out", folder, "--recoveries")
     return folder
 
 
@@ -91,8 +91,8 @@ def test_it_recommends_the_planted_number_of_topics(sweep, out, cli):
     assert (row["series"], row["K"]) == ("lda bpe pieces=110 epochs=60", 4)
     assert row["score"] == pytest.approx(row["stability"] + row["NPMI"])
     assert "epochs=60: K = 4" in (out / "quality.svg").read_text(encoding="utf-8")
-    status, output, _ = cli("compare", *(sweep / job for job in "03"))
-    assert (status, "the largest tried; one seed and no refits" in output) == (0, True)
+    output = cli("compare", *(sweep / job for job in "03")).output
+    assert "the largest tried; one seed and no refits" in output
     assert "MMD" not in output  # the two runs have one seed
 
 
@@ -100,7 +100,7 @@ def test_with_one_seed_the_refits_give_the_stability(planted, cli, tmp_path):
     models = {k: TopicModel(k, refits=2).fit(planted.texts) for k in (2, 4, 9)}
     for topics, model in models.items():
         model.save(tmp_path / f"runs/{topics}")
-    assert cli("compare", tmp_path / "runs", "--out", tmp_path)[0] == 0
+    cli("compare", tmp_path / "runs", "--out", tmp_path)
     (row,) = pd.read_csv(tmp_path / "recommendation.csv").to_dict("records")
     assert (row["K"], row["caution"]) == (4, "one seed, so stability is from refits")
     assert row["stability"] == pytest.approx(models[4].topic_table()["stability"].mean())
@@ -109,7 +109,9 @@ def test_with_one_seed_the_refits_give_the_stability(planted, cli, tmp_path):
 def test_recoveries_agree_with_evaluate(sweep, out, cli):
     def evaluated(label, *options):
         folders = [sweep / str(GROUPS[label] + seed) for seed in SEEDS]
-        return fmean(json.loads(cli("evaluate", f, "--json", *options)[1])["npmi"] for f in folders)
+        return fmean(
+            json.loads(cli("evaluate", f, "--json", *options).output)["npmi"] for f in folders
+        )
 
     rows = pd.read_csv(out / "recoveries.csv", index_col=["group", "recovery"])
     pieces, words = (evaluated(label, "--recovery", "hmean") for label in (BPE_4, WORD_4))
@@ -130,10 +132,10 @@ def test_a_reference_and_further_measures_agree_with_evaluate(sweep, planted, cl
         "--held-out",
         tmp_path / "new.txt",
     )
-    assert cli("compare", sweep / "3", *asked, "--measures", "umass", "--out", tmp_path)[0] == 0
+    cli("compare", sweep / "3", *asked, "--measures", "umass", "--out", tmp_path)
     (row,) = pd.read_csv(tmp_path / "summary.csv").to_dict("records")
-    there = json.loads(cli("evaluate", sweep / "3", *asked, "--measures", "umass", "--json")[1])
-    here = json.loads(cli("evaluate", sweep / "3", "--json")[1])
+    there = json.loads(cli("evaluate", sweep / "3", *asked, "--measures", "umass", "--json").output)
+    here = json.loads(cli("evaluate", sweep / "3", "--json").output)
     found = [row[name] for name in ("reference NPMI", "perplexity", "NPMI", "UMass")]
     assert found == pytest.approx(
         [there["npmi"], there["perplexity"], here["npmi"], there["umass"]]
@@ -160,11 +162,8 @@ def test_failed_jobs_and_copies_are_skipped_aloud(sweep, cli, tmp_path):
     for name in ("0", "copy", "half"):
         shutil.copytree(sweep / "0", tmp_path / name)
     (tmp_path / "half/run.json").rename(tmp_path / "half/unfinished.json")
-    status, output, errors = cli("compare", tmp_path)
-    assert (status, output.splitlines()[3].split()[:5]) == (
-        0,
-        [*BPE_2.replace("K=2", "").split(), "1"],
-    )
+    output, errors = cli("compare", tmp_path)
+    assert output.splitlines()[3].split()[:5] == [*BPE_2.replace("K=2", "").split(), "1"]
     assert "unfinished or has failed" in errors
     assert "the settings and the seed of" in errors
     (tmp_path / "empty").mkdir()
@@ -173,8 +172,8 @@ def test_failed_jobs_and_copies_are_skipped_aloud(sweep, cli, tmp_path):
         ("absent", "not a folder"),
         ("half", "None of"),
     ):
-        status, _, errors = cli("compare", tmp_path / path)
-        assert (status, message in errors) == (2, True)
+        errors = cli("compare", tmp_path / path, status=2).errors
+        assert message in errors
 
 
 def test_repeated_words_never_raise_the_quality():

@@ -60,7 +60,7 @@ def test_rows_are_the_spreadsheets(flags, planted, cli, tmp_path):
     files, run = [tmp_path / name for name in lines], tmp_path / "run"
     cli("fit", *files, "--out", run, "--topics", 4, "--refits", 0, *flags)
     cli("edit", run, "--rename", 0, "Mine")
-    assert cli("documents", run, "--top", 8, "--out", tmp_path / "out.csv")[0] == 0
+    cli("documents", run, "--top", 8, "--out", tmp_path / "out.csv")
     found = pd.read_csv(tmp_path / "out.csv")
     assert (len(found), "text" in found, (run / "remainders.parquet").exists()) == (
         (32, not flags, not flags)
@@ -68,7 +68,7 @@ def test_rows_are_the_spreadsheets(flags, planted, cli, tmp_path):
     for row in found.itertuples():
         line = lines[Path(row.source_file).name][row.source_row - 1]
         assert line == f"{row.id},{row.input_share},{planted.texts[row.row]}"
-    assert found["id"][0] in cli("documents", run, "--topic", 0)[1]
+    assert found["id"][0] in cli("documents", run, "--topic", 0).output
 
 
 def test_an_earlier_run_says_what_it_lacks(tmp_path):
@@ -87,4 +87,4 @@ def test_mistakes_are_named(model, run, cli):
     with pytest.raises(InputError, match="no topic 9"):
         model.documents(9)
     for options in (("--top", 0), ("--out", run / "origins.parquet"), ("--out", run / "a.png")):
-        assert cli("documents", run, *options)[0] == 2
+        cli("documents", run, *options, status=2)

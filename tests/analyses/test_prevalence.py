@@ -58,7 +58,7 @@ def test_one_cluster_gives_no_interval_and_blanks_are_a_group():
 
 def test_the_command_and_the_estimator_agree_with_pandas(hostile_run, cli, tmp_path):
     outputs = [tmp_path / f"shares{suffix}" for suffix in (".csv", ".svg", ".pdf")]
-    assert cli("prevalence", hostile_run, "--by", "Year", "--topics", 2, "--out", *outputs)[0] == 0
+    cli("prevalence", hostile_run, "--by", "Year", "--topics", 2, "--out", *outputs)
     documents = pd.read_parquet(hostile_run / "documents.parquet")
     expected = documents.groupby("year")["topic_2"].agg(["mean", "size"]).to_numpy()
     model = TopicModel.load(hostile_run)
@@ -67,8 +67,11 @@ def test_the_command_and_the_estimator_agree_with_pandas(hostile_run, cli, tmp_p
     assert (b"<svg" in outputs[1].read_bytes(), outputs[2].read_bytes()[:4]) == (True, b"%PDF")
     (line,) = model.plot_prevalence("year", topics=[2]).axes[0].lines
     np.testing.assert_allclose(line.get_ydata(), expected[:, 0], rtol=1e-5)
-    assert "no column 'day'" in cli("prevalence", hostile_run, "--by", "day")[2]
-    assert "no topic 9" in cli("prevalence", hostile_run, "--by", "year", "--topics", 9)[2]
+    assert "no column 'day'" in cli("prevalence", hostile_run, "--by", "day", status=2).errors
+    assert (
+        "no topic 9"
+        in cli("prevalence", hostile_run, "--by", "year", "--topics", 9, status=2).errors
+    )
 
 
 def test_paragraphs_cluster_by_their_record():
@@ -106,7 +109,7 @@ def test_two_columns_are_crossed(hostile_run, cli, tmp_path):
         (hostile_run, "--by", group, "year", *options),
         ("--by", group, "--by", "year", hostile_run, *options),
     ):
-        assert cli("prevalence", *arguments)[0] == 0
+        cli("prevalence", *arguments)
         table = pd.read_csv(out).sort_values("share")
         assert set(table["year"]) == {"2000s"}
         np.testing.assert_allclose(

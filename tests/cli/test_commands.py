@@ -60,9 +60,8 @@ def test_the_run_folder_keeps_its_contract(run_folder, planted):
 
 
 def test_the_demo_finds_history(cli):
-    status, output, errors = cli("demo")
+    output, errors = cli("demo")
     topics = [set(line.lower().split()[3:]) for line in output.splitlines()[1:21]]
-    assert status == 0
     assert "Training" in errors
     assert Path(output.splitlines()[-1].partition(": ")[2]).read_text().startswith("<!doctype")
     for theme in (
@@ -74,10 +73,7 @@ def test_the_demo_finds_history(cli):
 
 
 def test_transform_repeats_the_runs_own_table(run_folder, planted_csv, cli, tmp_path):
-    assert cli("transform", run_folder, planted_csv, "--out", tmp_path / "new.parquet")[:2] == (
-        0,
-        "",
-    )
+    assert cli("transform", run_folder, planted_csv, "--out", tmp_path / "new.parquet").output == ""
     expected = pd.read_parquet(run_folder / "documents.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "new.parquet"), expected)
 
@@ -115,14 +111,14 @@ def test_paragraph_splitting_carries_over_to_transform(planted, cli, tmp_path):
 def test_evaluate_repeats_the_fit(run_folder, planted_csv, cli, tmp_path):
     doubled = "--reference", planted_csv, planted_csv
     for source, more in (("", ()), ("checkpoints/best.ckpt", ()), ("", doubled)):
-        assert cli("evaluate", run_folder / source, "--out", tmp_path, *more)[0] == 0
+        cli("evaluate", run_folder / source, "--out", tmp_path, *more)
         assert read(tmp_path, "topics.json") == read(run_folder, "topics.json")
 
 
 def test_evaluate_on_a_poor_reference_reports_missing_words(run_folder, planted, cli, tmp_path):
     (tmp_path / "sea.txt").write_text(" ".join(planted.topics[0]))
     options = "--reference", tmp_path / "sea.txt", "--recovery", "gmean", "--json"
-    _, output, errors = cli("evaluate", run_folder, *options)
+    output, errors = cli("evaluate", run_folder, *options)
     result = json.loads(output)
     assert result["parameters"]["recovery"]["method"] == "gmean"
     assert sorted(topic["npmi"] for topic in result["topics"])[:3] == [-1] * 3
@@ -142,10 +138,10 @@ def test_coherence(flags, topics, documents, cli, tmp_path):
     (tmp_path / "reference.txt").write_text("Ships at sea\nthe ship sails\nsea storms\n")
     arguments = "coherence", tmp_path / "topics.txt", "--reference", tmp_path / "reference.txt"
     expected = brute_force_npmi(*([p.split() for p in s.split("|")] for s in (topics, documents)))
-    result = json.loads(cli(*arguments, *flags, "--json")[1])
+    result = json.loads(cli(*arguments, *flags, "--json").output)
     assert result["npmi"] == pytest.approx(expected)
     assert "moon" in result["missing_words"]
-    assert cli(*arguments, *flags)[1].split()[0] == f"{expected[0]:.3f}"
+    assert cli(*arguments, *flags).output.split()[0] == f"{expected[0]:.3f}"
 
 
 def test_recover_agrees_with_evaluate(neural_run, cli, tmp_path):
@@ -156,8 +152,8 @@ def test_recover_agrees_with_evaluate(neural_run, cli, tmp_path):
     np.save(tmp_path / "matrix.npy", matrix)
     (tmp_path / "words.txt").write_text("\n".join(vocabulary["words"]))
     files = "--tokenizer", neural_run / "tokenizer.model", "--words", tmp_path / "words.txt"
-    found = json.loads(cli("recover", tmp_path / "matrix.npy", *files, "--json")[1])
-    evaluated = json.loads(cli("evaluate", neural_run, "--recovery", "hmean", "--json")[1])
+    found = json.loads(cli("recover", tmp_path / "matrix.npy", *files, "--json").output)
+    evaluated = json.loads(cli("evaluate", neural_run, "--recovery", "hmean", "--json").output)
     assert found == [topic["words"] for topic in evaluated["topics"]]
 
 
@@ -183,7 +179,8 @@ def test_a_mistake_is_one_line_and_exit_2(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     paths = {"CSV": planted_csv, "RUN": run_folder}
-    status, output, errors = cli(*(paths.get(word, word) for word in arguments.split()))
-    assert (status, output, list(tmp_path.iterdir())) == (2, "", [])
+    output, errors = cli(*(paths.get(word, word) for word in arguments.split()), status=2)
+    assert output == ""
+    assert list(tmp_path.iterdir()) == []
     assert errors.splitlines()[-1].startswith("error: ")
     assert message in errors.splitlines()[-1]

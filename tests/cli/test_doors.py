@@ -38,10 +38,10 @@ def flags(parser=None, command=""):
 
 def test_help_fits_a_screen_and_help_all_has_every_flag(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    assert len(cli("fit", "--help")[1].splitlines()) <= 30
+    assert len(cli("fit", "--help").output.splitlines()) <= 30
     every, whole = (
         [f.split()[1] for f in flags() if f.startswith("fit ")],
-        cli("fit", "--help-all")[1],
+        cli("fit", "--help-all").output,
     )
     assert [flag for flag in every if flag not in whole.replace(",", " ").split()] == []
 
@@ -65,7 +65,10 @@ def test_each_door_spells_a_setting_as_it_takes_it():
 
 
 def test_one_mistake_in_two_spellings(planted, planted_csv, cli, tmp_path):
-    assert "Lower --topics or" in cli("fit", planted_csv, "--out", tmp_path, "--topics", 999)[2]
+    assert (
+        "Lower --topics or"
+        in cli("fit", planted_csv, "--out", tmp_path, "--topics", 999, status=2).errors
+    )
     with pytest.raises(ValueError, match="Lower n_topics or min_document_words"):
         TopicModel(999).fit(planted.texts)
 
@@ -89,12 +92,13 @@ def test_a_failed_report_costs_no_fit(planted_csv, cli, tmp_path, monkeypatch):
     command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 1
     with monkeypatch.context() as patch:
         patch.setattr(publish, "content", lambda *_, **__: 1 / 0)
-        status, output, errors = cli(*command)
-    assert (status, "NPMI" in output, "its report failed" in errors) == (0, True, True)
+        output, errors = cli(*command)
+    assert "NPMI" in output
+    assert "its report failed" in errors
     assert len(json.loads((tmp_path / "topics.json").read_text())) == len(
         TopicModel.load(tmp_path).topics_
     )
-    assert cli(*command, "--resume")[0] == 0
+    cli(*command, "--resume")
     assert (tmp_path / "report.html").exists()
 
 
@@ -108,4 +112,4 @@ def test_an_analysis_is_one_module_and_one_line(run_folder, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "topicpiece.analyses.lengths", module)
     monkeypatch.setitem(ANALYSES, "lengths", "Count words.")
     expected = TopicModel.load(run_folder)._run.data.corpus.lengths[:3]
-    assert cli("lengths", run_folder, "--first", 3)[1].split()[-3:] == list(map(str, expected))
+    assert cli("lengths", run_folder, "--first", 3).output.split()[-3:] == list(map(str, expected))

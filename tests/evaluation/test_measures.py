@@ -137,20 +137,20 @@ def test_evaluate_gives_them_on_request(planted, cli, tmp_path):
     run, options = tmp_path / "run", ("--model", "lda", "--topics", 4, "--epochs", 50)
     cli("fit", tmp_path / "in.csv", "--out", run, *options)
     wanted = "--measures", "c_v", "umass", "--labels", "kind", "--held-out", tmp_path / "new.txt"
-    found = json.loads(cli("evaluate", run, *wanted, "--json")[1])
+    found = json.loads(cli("evaluate", run, *wanted, "--json").output)
     assert found["purity"] > 0.9
     assert 12 < found["perplexity"] < 54
     assert found["c_v"] == pytest.approx(np.mean([topic["c_v"] for topic in found["topics"]]))
-    assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted)[1]
-    assert "no column 'genre'" in cli("evaluate", run, "--labels", "genre")[2]
+    assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted).output
+    assert "no column 'genre'" in cli("evaluate", run, "--labels", "genre", status=2).errors
 
 
 def test_each_measure_records_its_own_window(run_folder, planted_csv, cli, tmp_path):
     (tmp_path / "topics.txt").write_text("violin piano flute\ncomet orbit planet")
     wanted = "--measures", "c_v", "--json"
-    of_run = json.loads(cli("evaluate", run_folder, *wanted)[1])["parameters"]
+    of_run = json.loads(cli("evaluate", run_folder, *wanted).output)["parameters"]
     listed = cli("coherence", tmp_path / "topics.txt", "--reference", planted_csv, *wanted)
-    for found in (of_run, json.loads(listed[1])):
+    for found in (of_run, json.loads(listed.output)):
         assert (found["window"], found["c_v_window"]) == (10, 110)
 
 

@@ -135,8 +135,11 @@ def test_transform_reads_as_the_fit_did(planted, cli, tmp_path):
     rows = {"kind": "x", "id": [f"@{n}" for n in range(480)], "text": planted.texts}
     pd.DataFrame(rows).to_csv(path, index=False, header=False)
     cli("fit", path, "--out", run, "--no-header", "--id-column", "column_2", "--epochs", 1)
-    assert "--no-header" in cli("transform", run, path, "--out", out, "--text-column", 3)[2]
-    assert "apostrophe" in cli("transform", run, path, "--out", out, "--no-header")[2]
+    assert (
+        "--no-header"
+        in cli("transform", run, path, "--out", out, "--text-column", 3, status=2).errors
+    )
+    assert "apostrophe" in cli("transform", run, path, "--out", out, "--no-header").errors
     fitted, new = pd.read_parquet(run / "documents.parquet"), pd.read_csv(out)
     assert (len(new), new.columns.tolist()) == (480, fitted.columns.tolist())
 

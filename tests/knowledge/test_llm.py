@@ -59,8 +59,9 @@ def contents(folder):
 
 def test_names_are_marked_wherever_they_go(run, server, cli, planted_csv, tmp_path, open_page):
     cli("edit", run, "--rename", 0, "Mine")
-    status, output, errors = cli("name", run, *server.options)
-    assert (status, "typical texts" in errors, server.url in errors) == (0, True, True)
+    output, errors = cli("name", run, *server.options)
+    assert "typical texts" in errors
+    assert server.url in errors
     mine, *topics = topics_of(run)
     assert (mine["label"], mine["model_labelled"]) == ("Mine", False)
     for topic in topics:
@@ -83,7 +84,7 @@ def test_names_are_marked_wherever_they_go(run, server, cli, planted_csv, tmp_pa
     for path in (run / "documents.parquet", tmp_path / "new.parquet"):
         table = pd.read_parquet(path).dropna(subset="main_label")
         assert table["main_model_labelled"].tolist() == (table["main_label"] != "Mine").tolist()
-    assert json.loads(cli("evaluate", run, "--json")[1])["topics"] == [mine, *topics]
+    assert json.loads(cli("evaluate", run, "--json").output)["topics"] == [mine, *topics]
     cli("edit", run, "--rename", 0, "")
     assert topics_of(run)[0]["model_labelled"]
 
@@ -119,8 +120,8 @@ def test_only_our_own_key_is_sent_and_it_is_never_kept(run, server, cli, monkeyp
     }
     monkeypatch.setenv(client.KEY, KEY)
     server.script = [said(f"Name: {KEY}"), (401, {"error": {"message": f"Wrong key {KEY}"}})]
-    printed = [cli("name", run, *server.options) for _ in range(2)]
-    assert ([status for status, *_ in printed], client.KEY in printed[0][2]) == ([2, 0], True)
+    printed = [cli("name", run, *server.options, status=status) for status in (2, 0)]
+    assert client.KEY in printed[0].errors
     assert server.seen[-1]["headers"]["Authorization"] == f"Bearer {KEY}"
     assert KEY not in str(printed)
     assert not any(KEY.encode() in content for content in contents(tmp_path).values())
@@ -128,8 +129,9 @@ def test_only_our_own_key_is_sent_and_it_is_never_kept(run, server, cli, monkeyp
 
 def test_a_redirect_is_not_followed(run, server, cli):
     server.script = [(307, {}, ("Location", f"{server.url}/elsewhere"))]
-    status, _, errors = cli("name", run, *server.options)
-    assert (status, "/elsewhere" in errors, len(server.seen)) == (2, True, 1)
+    errors = cli("name", run, *server.options, status=2).errors
+    assert "/elsewhere" in errors
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize(
@@ -150,12 +152,15 @@ def test_an_unsafe_address_is_refused_before_anything_is_sent(url, message, monk
 def test_a_failure_half_way_loses_nothing(run, server, cli):
     before = contents(run)
     server.script = [None, (429, {}), None, *[(503, {})] * 4]
-    status, _, errors = cli("name", run, *server.options)
-    assert (status, "2 answers so far" in errors, contents(run) == before) == (2, True, True)
+    errors = cli("name", run, *server.options, status=2).errors
+    assert "2 answers so far" in errors
+    assert contents(run) == before
     server.seen.clear()
-    assert (cli("name", run, *server.options)[0], len(server.seen)) == (0, 2)
+    cli("name", run, *server.options)
+    assert len(server.seen) == 2
     assert [t["label"] for t in topics_of(run)] == [f"On {t['words'][0]}" for t in topics_of(run)]
-    assert (cli("name", run, *server.options)[0], len(server.seen)) == (0, 6)
+    cli("name", run, *server.options)
+    assert len(server.seen) == 6
 
 
 @pytest.mark.parametrize(
@@ -166,8 +171,9 @@ def test_a_useless_server_changes_nothing(script, message, run, server, cli, mon
     server.script, before = script, contents(run)
     if not script:
         monkeypatch.setattr(Handler, "do_POST", lambda _: None)  # it hangs up
-    status, _, errors = cli("name", run, *server.options)
-    assert (status, message in errors, contents(run) == before) == (2, True, True)
+    errors = cli("name", run, *server.options, status=2).errors
+    assert message in errors
+    assert contents(run) == before
 
 
 def test_a_topic_with_no_answer_keeps_its_name(run, server, cli, articles_csv):
@@ -175,8 +181,9 @@ def test_a_topic_with_no_answer_keeps_its_name(run, server, cli, articles_csv):
     before = [topic["label"] for topic in topics_of(run)]
     # First the options are refused, as by a reasoning model, and then one topic, as by a filter.
     server.script = [(400, {}), None, (400, {"error": {"message": "filtered"}})]
-    status, _, errors = cli("name", run, *server.options)
-    assert (status, "no name for topic 1" in errors, "filtered" in errors) == (0, True, True)
+    errors = cli("name", run, *server.options).errors
+    assert "no name for topic 1" in errors
+    assert "filtered" in errors
     first, second, *_ = topics_of(run)
     assert (second["label"], second["model_labelled"]) == (before[1], False)
     assert (first["probability"], first["runners_up"][0]["label"]) == (None, before[0])
@@ -213,16 +220,17 @@ def test_replies_stay_text(run, server, cli, open_page):
 
 
 def test_an_address_needs_a_model(run, server, cli):
-    status, _, errors = cli("name", run, "--llm-url", server.url)
-    assert (status, "needs --llm" in errors, server.seen) == (2, True, [])
+    errors = cli("name", run, "--llm-url", server.url, status=2).errors
+    assert "needs --llm" in errors
+    assert server.seen == []
 
 
 @pytest.mark.slow
 def test_a_model_from_the_hub_runs_here(run, hub, cli, tmp_path):
-    status, _, errors = cli("name", run, "--llm", tmp_path)
-    assert (status, "--llm-url" in errors) == (2, True)
+    errors = cli("name", run, "--llm", tmp_path, status=2).errors
+    assert "--llm-url" in errors
     hub(name := "HuggingFaceTB/SmolLM2-135M-Instruct", "model.safetensors")
     cli("edit", run, "--merge", 0, 1, "--merge", 2, 3)
-    status, _, errors = cli("name", run, "--llm", name)
-    assert (status, "no text leaves" in errors) == (0, True), errors
+    errors = cli("name", run, "--llm", name).errors
+    assert "no text leaves" in errors
     assert any(topic["model_labelled"] and topic["llm"] == name for topic in topics_of(run))

@@ -18,8 +18,8 @@ def write_articles(articles, path):
 
 
 def test_names_are_stored_printed_and_kept_by_evaluate(run, articles_csv, cli):
-    status, output, _ = cli("name", run, "--knowledge", articles_csv)
-    assert (status, all(title in output for title in TITLES)) == (0, True)
+    output = cli("name", run, "--knowledge", articles_csv).output
+    assert all(title in output for title in TITLES)
     topics = topics_of(run)
     assert sorted(topic["label"] for topic in topics) == sorted(TITLES)
     farming = next(topic for topic in topics if topic["label"] == "Farming")
@@ -27,7 +27,7 @@ def test_names_are_stored_printed_and_kept_by_evaluate(run, articles_csv, cli):
     assert 1 >= farming["confidence"] > 0.5 > farming["runners_up"][0]["confidence"] > 0
     assert farming["probability"] > 0.9
     assert pd.read_csv(run / "topics.csv")["label"].tolist() == TopicModel.load(run).labels_
-    again = json.loads(cli("evaluate", run, "--recovery", "hmean", "--json")[1])["topics"]
+    again = json.loads(cli("evaluate", run, "--recovery", "hmean", "--json").output)["topics"]
     assert [topic["label"] for topic in again] == [topic["label"] for topic in topics]
 
 
@@ -59,8 +59,9 @@ def test_topics_that_share_a_source_are_told_apart(run, cli, tmp_path):
 def test_a_source_with_no_word_of_the_corpus(run, cli, tmp_path):
     before = topics_of(run)
     source = write_articles({"Käse": "Käse ist ein Milcherzeugnis"}, tmp_path / "other.csv")
-    status, _, errors = cli("name", run, "--knowledge", source)
-    assert (status, "same language" in errors, topics_of(run)) == (2, True, before)
+    errors = cli("name", run, "--knowledge", source, status=2).errors
+    assert "same language" in errors
+    assert topics_of(run) == before
 
 
 def test_the_articles_and_none_share_a_probability_of_one(run, tmp_path):
@@ -124,11 +125,13 @@ def test_a_renamed_topic_is_exported_without_its_articles_probability(run, artic
 def test_reset_takes_away_all_names_but_the_users(run, articles_csv, cli):
     cli("edit", run, "--rename", 1, "Mine")
     before = topics_of(run)
-    output = cli("name", run, "--knowledge", articles_csv)[1]
+    output = cli("name", run, "--knowledge", articles_csv).output
     assert ("3 of 4 topics" in output, "Mine (" in output) == (True, False)
     named = topics_of(run)
-    assert (cli("name", run)[0], topics_of(run)) == (0, named)
-    assert (cli("name", run, "--reset")[0], topics_of(run)) == (0, before)
+    cli("name", run)
+    assert topics_of(run) == named
+    cli("name", run, "--reset")
+    assert topics_of(run) == before
 
 
 @pytest.mark.slow

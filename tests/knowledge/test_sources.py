@@ -59,7 +59,7 @@ def inputs(tmp_path):
 
 @pytest.mark.parametrize("name", ["table.csv", "folder", "dump.xml", "dump.xml.bz2", "counts.dat"])
 def test_every_input_gives_the_same_source(name, inputs, cli):
-    assert cli("knowledge", "build", inputs / name, "--out", inputs / "new/source")[0] == 0
+    cli("knowledge", "build", inputs / name, "--out", inputs / "new/source")
     assert contents(Source(inputs / "new/source")) == COUNTS
     assert contents(open_source(str(inputs / name), CLEANER)) == COUNTS
 
@@ -68,8 +68,11 @@ def test_page_views_keep_the_popular(inputs, cli):
     views = "de NA 90 0\nen NA 4 0\nen Ships 3 0\nen.m Ships 2 0\n"
     (inputs / "views.gz").write_bytes(gzip.compress(views.encode()))
     options = "--out", inputs / "source", "--page-views", inputs / "views.gz", "--min-views"
-    assert cli("knowledge", "build", inputs / "dump.xml", *options, 5)[0] == 0
-    assert "--min-views" in cli("knowledge", "build", inputs / "dump.xml", *options, 6)[2]
+    cli("knowledge", "build", inputs / "dump.xml", *options, 5)
+    assert (
+        "--min-views"
+        in cli("knowledge", "build", inputs / "dump.xml", *options, 6, status=2).errors
+    )
     assert list(contents(Source(inputs / "source"))) == ["Ships"]
 
 
@@ -86,12 +89,15 @@ def test_page_views_keep_the_popular(inputs, cli):
 )
 def test_bad_articles(name, content, message, cli, tmp_path):
     (tmp_path / name).write_text(content)
-    status, _, errors = cli("knowledge", "build", tmp_path / name, "--out", tmp_path / "source")
-    assert (status, message in errors, len(list(tmp_path.iterdir()))) == (2, True, 1)
+    errors = cli(
+        "knowledge", "build", tmp_path / name, "--out", tmp_path / "source", status=2
+    ).errors
+    assert message in errors
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_users_file_is_not_replaced(inputs, cli):
-    assert cli("knowledge", "build", inputs / "folder", "--out", inputs / "table.csv")[0] == 2
+    cli("knowledge", "build", inputs / "folder", "--out", inputs / "table.csv", status=2)
     assert (inputs / "table.csv").read_text().startswith("Title")
 
 

@@ -54,7 +54,7 @@ def test_a_topic_with_no_name_shows_its_title_everywhere(run, cli, tmp_path):
     assert (table["label"].isna().all(), table["title"].tolist()) == (True, titles)
     assert pd.read_csv(run / "topics.csv").iloc[:, -1].tolist() == titles
     files = run / "report.html", tmp_path / "t.tex", tmp_path / "t.svg"
-    for text in (cli("name", run)[1], *(path.read_text("utf-8") for path in files)):
+    for text in (cli("name", run).output, *(path.read_text("utf-8") for path in files)):
         assert all(title in text for title in titles)
 
 

@@ -71,9 +71,9 @@ def test_resuming_ends_bit_identical(step, cli, planted_csv, run_folder, tmp_pat
     command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 15
     with monkeypatch.context() as patch:
         interrupt_at(patch, step)
-        assert cli(*command)[0] == 130
-    status, _, errors = cli(*command, "--resume")
-    assert (status, "Resuming" in errors) == (0, step > 0)
+        cli(*command, status=130)
+    errors = cli(*command, "--resume").errors
+    assert ("Resuming" in errors) == (step > 0)
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
         assert (tmp_path / name).read_bytes() == (run_folder / name).read_bytes()
 
@@ -85,8 +85,8 @@ def test_two_devices_resume_to_the_topics_of_one(
     command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 15, "--devices", 2
     with monkeypatch.context() as patch:
         interrupt_at(patch, 3)
-        assert cli(*command, "--device", "cpu")[0] == 130
-    assert cli(*command, "--device", "cpu", "--resume")[0] == 0
+        cli(*command, "--device", "cpu", status=130)
+    cli(*command, "--device", "cpu", "--resume")
     two, one = TopicModel.load(tmp_path), TopicModel.load(run_folder)
     np.testing.assert_allclose(two.components_, one.components_, rtol=1e-3)
     logs = (pd.read_csv(folder / "logs/metrics.csv") for folder in (tmp_path, run_folder))

@@ -30,9 +30,9 @@ def settled(model):
 @pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 def test_the_command_chooses_and_says_so(options, name, tokenizer, cli, planted_csv, tmp_path):
     given = "--out", tmp_path, "--topics", 4, "--epochs", 1, "--refits", 0, *options.split()
-    status, output, _ = cli("fit", planted_csv, *given)
+    output = cli("fit", planted_csv, *given).output
     settings = json.loads((tmp_path / "run.json").read_text())["settings"]
-    assert (status, f"Model {name}," in output) == (0, True)
+    assert f"Model {name}," in output
     assert (settings["model"]["name"], settings["tokenizer"]["name"]) == (name, tokenizer)
 
 
@@ -91,7 +91,7 @@ def test_the_encoders_shares_are_flatter_and_the_network_is_the_same(planted):
 
 
 def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):
-    topics = json.loads(cli("evaluate", neural_run / "checkpoints/best.ckpt", "--json")[1])[
+    topics = json.loads(cli("evaluate", neural_run / "checkpoints/best.ckpt", "--json").output)[
         "topics"
     ]
     assert topics == json.loads((neural_run / "topics.json").read_text())

@@ -82,21 +82,24 @@ def test_a_missing_value_names_its_column_and_rows(blank, planted, cli, tmp_path
     frame.loc[[3, 41], "Party"] = blank
     frame.to_csv(tmp_path / "in.csv", index=False)
     command = "fit", tmp_path / "in.csv", "--out", tmp_path / "run", "--model", "dmr"
-    status, _, errors = cli(*command, "--metadata", "party")
-    assert (status, "'party' has no value in 2 of 480 rows (3, 41," in errors) == (2, True)
-    assert "needs --metadata with one or more columns (there are: 'Party')" in cli(*command)[2]
-    assert "no column 'year'" in cli(*command, "--metadata", "year")[2]
+    errors = cli(*command, "--metadata", "party", status=2).errors
+    assert "'party' has no value in 2 of 480 rows (3, 41," in errors
+    assert (
+        "needs --metadata with one or more columns (there are: 'Party')"
+        in cli(*command, status=2).errors
+    )
+    assert "no column 'year'" in cli(*command, "--metadata", "year", status=2).errors
 
 
 def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
     pd.DataFrame({"text": planted.texts, "year": [1990, 1991] * 240}).to_csv(tmp_path / "in.csv")
     run, options = tmp_path / "run", ("--model", "dmr", "--metadata", "year", "--topics", 4)
-    assert cli("fit", tmp_path / "in.csv", "--out", run, *options, "--epochs", 30)[0] == 0
-    assert cli("transform", run, tmp_path / "in.csv", "--out", tmp_path / "out.parquet")[0] == 0
+    cli("fit", tmp_path / "in.csv", "--out", run, *options, "--epochs", 30)
+    cli("transform", run, tmp_path / "in.csv", "--out", tmp_path / "out.parquet")
     tables = map(pd.read_parquet, (run / "documents.parquet", tmp_path / "out.parquet"))
     pd.testing.assert_frame_equal(*tables)
     stored = json.loads((run / "topics.json").read_text())
-    assert json.loads(cli("evaluate", run, "--json")[1])["topics"] == stored
+    assert json.loads(cli("evaluate", run, "--json").output)["topics"] == stored
     kinds = {path.suffix for path in run.rglob("*.*")}
     assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".txt", ".model", ".html"}
     trace = pd.read_csv(run / "logs/metrics.csv")

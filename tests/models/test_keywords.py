@@ -118,18 +118,19 @@ def test_the_command_reads_a_table_and_keeps_its_labels(cli, planted, tmp_path):
     table, run = tmp_path / "k.csv", tmp_path / "run"
     table.write_text('Label;Words\nSea;"harbour, vessel"\n=Sky;galaxy\nSea;anchor\n')
     options = "--out", run, "--topics", 4, "--keywords", table
-    assert cli("fit", texts, *options)[0] == 0
-    assert cli("edit", run, "--rename", 0, "Mine")[0] == cli("edit", run, "--reset")[0] == 0
+    cli("fit", texts, *options)
+    cli("edit", run, "--rename", 0, "Mine")
+    cli("edit", run, "--reset")
     topics = json.loads((run / "topics.json").read_text())
     assert [t["label"] for t in topics] == ["Sea", "=Sky", None, None]
     assert topics[0]["keywords"] == ["harbour", "vessel", "anchor"]
     assert "comet" in topics[1]["words"][:12] and topics[1]["stability"] > 0.7
-    assert cli("topics", run, "--out", table)[0] == 2
+    cli("topics", run, "--out", table, status=2)
     table.write_text("label,words\nSea,harbour\n")
-    assert "--keywords changed" in cli("fit", texts, *options, "--resume")[2]
+    assert "--keywords changed" in cli("fit", texts, *options, "--resume", status=2).errors
     table.write_text("label,words\nSea,harbour,vessel\nSky,galaxy,comet,orbit\n")
-    status, _, errors = cli("fit", texts, *options, "--overwrite")
-    assert (status, "Put quotes" in errors) == (2, True), errors
+    errors = cli("fit", texts, *options, "--overwrite", status=2).errors
+    assert "Put quotes" in errors
 
 
 @pytest.mark.parametrize(

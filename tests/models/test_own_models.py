@@ -14,6 +14,7 @@ import pytest
 import torch
 
 import topicpiece
+from tests.commands import run_command
 from tests.sweep.test_jobs import train
 from tests.test_docs import ROOT, blocks
 from tests.training.test_loop import at_step
@@ -57,7 +58,7 @@ def own_run(package, planted_csv, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(package)
-        topicpiece.cli.main(list(map(str, ("fit", planted_csv, "--out", folder, *OPTIONS))))
+        run_command("fit", planted_csv, "--out", folder, *OPTIONS)
     return folder
 
 
@@ -73,20 +74,23 @@ def test_it_resumes_transforms_and_is_scored(
     command = "fit", planted_csv, "--out", tmp_path / "run", *OPTIONS
     with monkeypatch.context() as patch:
         at_step(patch, 50, lambda _: signal.raise_signal(signal.SIGINT))
-        assert cli(*command)[0] == 130
-    assert "--option width changed" in cli(*command, "--resume", "--option", "width=8")[2]
-    assert cli(*command, "--resume")[0] == 0
+        cli(*command, status=130)
+    assert (
+        "--option width changed"
+        in cli(*command, "--resume", "--option", "width=8", status=2).errors
+    )
+    cli(*command, "--resume")
     for name in ("weights.safetensors", "logs/metrics.csv"):
         assert (tmp_path / "run" / name).read_bytes() == (own_run / name).read_bytes()
 
-    assert cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")[0] == 0
+    cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")
     tables = map(pd.read_parquet, (own_run / "documents.parquet", tmp_path / "new.parquet"))
     pd.testing.assert_frame_equal(*tables)
     checkpoint = own_run / "checkpoints/best.ckpt"
-    scored = json.loads(cli("evaluate", checkpoint, "--json", "--held-out", planted_csv)[1])
+    scored = json.loads(cli("evaluate", checkpoint, "--json", "--held-out", planted_csv).output)
     assert scored["topics"] == json.loads((own_run / "topics.json").read_text())
     assert 12 < scored["perplexity"] < 54  # between one theme's words and all of them
-    assert "--option width=VALUE" in cli("fit", "--help-all")[1]
+    assert "--option width=VALUE" in cli("fit", "--help-all").output
     assert TopicModel.load(own_run).options == {"width": 32}
 
 
@@ -99,7 +103,7 @@ def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_p
     ).read_bytes()
     (run / "report.html").unlink()
     for command in (("topics",), ("report",), ("compare",), ("edit", "--rename", 0, "Sea")):
-        assert cli(command[0], run, *command[1:])[0] == 0
+        cli(command[0], run, *command[1:])
     assert model.topics_[0][0] in (run / "report.html").read_text()
     for command in (
         ("transform", run, planted_csv, "--out", tmp_path / "new.csv"),
@@ -107,8 +111,8 @@ def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_p
         ("evaluate", own_run / "checkpoints/last.ckpt"),
         ("edit", run, "--merge", 0, 1),
     ):
-        status, _, errors = cli(*command)
-        assert (status, "Install the package my-models" in errors) == (2, True), errors
+        errors = cli(*command, status=2).errors
+        assert "Install the package my-models" in errors
 
 
 def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):
@@ -141,13 +145,13 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
         assert "lr-Adam" in events.Tags()["scalars"]
         for name in ("val_loss", term, "npmi"):
             np.testing.assert_allclose([e.value for e in events.Scalars(name)], log[name], 1e-5)
-    assert {"prodlda", "mine"} <= set(cli("compare", tmp_path / "sweep")[1].split())
+    assert {"prodlda", "mine"} <= set(cli("compare", tmp_path / "sweep").output.split())
 
 
 @pytest.mark.slow
 def test_it_trains_on_two_devices(Mine, own_run, planted_csv, cli, tmp_path):
     options = "--devices", 2, "--device", "cpu", "--score-epochs"
-    assert cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)[0] == 0
+    cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)
     shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (tmp_path, own_run))
     np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=0.02)
 
@@ -173,14 +177,14 @@ def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cl
     topicpiece.register_model("typed", Typed)
     fit = "fit", planted_csv, "--out", tmp_path, "--model", "typed", "--epochs", 1, "--dropout", 0.1
     options = "rate=1e-3", "tag=007", "widths=[3, 2]", "tied=true", "width=8"
-    assert cli(*fit, *(part for option in options for part in ("--option", option)))[0] == 0
+    cli(*fit, *(part for option in options for part in ("--option", option)))
     assert TopicModel.load(tmp_path).tokenizer == "word"
     log = pd.read_csv(tmp_path / "logs/metrics.csv")
     assert (log.val_fit[0], log.val_idle[0]) == (log.val_loss[0], 0)
     assert seen == [(0.001, "007", (3, 2), True, 0.1, "a", {"width": 8})] * 2
     for option, message in (("width=1.5", "whole number"), ("kind=c", "a, b"), ("width", "NAME=")):
-        status, _, errors = cli(*fit, "--overwrite", "--option", option)
-        assert (status, message in errors) == (2, True)
+        errors = cli(*fit, "--overwrite", "--option", option, status=2).errors
+        assert message in errors
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,8 @@ def test_branches_follow_edits_into_the_report(planted, cli, tmp_path, monkeypat
     tree = content(Run.load(run))["tree"]
     assert (tree["own"], shape(tree["nodes"])) == (True, [[0, 2], [1, 3]])
 
-    assert cli("edit", run, "--split", 0)[0] == cli("edit", run, "--drop", 1)[0] == 0
+    cli("edit", run, "--split", 0)
+    cli("edit", run, "--drop", 1)
     topics = json.loads((run / "topics.json").read_text())
     assert {t["topic"]: t["branches"] for t in topics} == {0: [0], 2: [0], 3: [1], 4: [0]}
     assert shape(content(Run.load(run))["tree"]["nodes"]) == [[0, 1, 3], 2]  # by their places

@@ -38,8 +38,8 @@ def scores(themes, cli, tmp_path):
         options += ("--embeddings", folder / "vectors.npy") * network.reads_embeddings
         options += ("--topics", 4) * (not network.finds_topics)
         given = "--model", name, "--pretokenized", "--out", tmp_path, "--overwrite", *options
-        assert cli("fit", folder / "texts.csv", *given)[0] == 0
-        found = json.loads(cli("evaluate", tmp_path, "--labels", "label", "--json")[1])
+        cli("fit", folder / "texts.csv", *given)
+        found = json.loads(cli("evaluate", tmp_path, "--labels", "label", "--json").output)
         firsts = ([word[1] for word in topic["words"][:10]] for topic in found["topics"])
         found["one_theme"] = np.mean([max(map(words.count, "0123")) for words in firsts])
         return found

@@ -100,7 +100,7 @@ def test_a_run_from_word_vectors_opens_without_them(planted, planted_csv, cli, t
     path.write_text("".join(lines))
     options = "--option", f"word_vectors={path}", "--option", "width=6", "--epochs", 2
     options += QUICK_FLAGS
-    assert cli("fit", planted_csv, "--out", run, "--model", "vrtm", "--topics", 4, *options)[0] == 0
+    cli("fit", planted_csv, "--out", run, "--model", "vrtm", "--topics", 4, *options)
     path.unlink()
 
     model = TopicModel.load(run)
@@ -110,11 +110,11 @@ def test_a_run_from_word_vectors_opens_without_them(planted, planted_csv, cli, t
         embeddings[[list(model.tokens_).index(w) for w in vectors]]
     )
     assert ((rows @ rows.T > 0.7) == torch.block_diag(*[torch.ones(12, 12)] * 4).bool()).all()
-    assert cli("transform", run, planted_csv, "--out", tmp_path / "shares.csv")[0] == 0
-    status, output, _ = cli(
+    cli("transform", run, planted_csv, "--out", tmp_path / "shares.csv")
+    output = cli(
         "evaluate", run / "checkpoints/best.ckpt", "--held-out", planted_csv, "--json"
-    )
-    assert (status, json.loads(output)["npmi"]) == (0, pytest.approx(model.metrics_["npmi"]))
+    ).output
+    assert json.loads(output)["npmi"] == pytest.approx(model.metrics_["npmi"])
 
 
 def test_vectors_of_other_words_and_counts_are_refused(planted, tmp_path):
@@ -157,6 +157,6 @@ def test_a_model_of_your_own_gets_sequences_wherever_it_gets_counts(
     assert first[0] != second[0]
     model.save(tmp_path / "run")
     (tmp_path / "few.txt").write_text("\n".join(planted.texts[:9]))
-    assert cli("evaluate", tmp_path / "run", "--held-out", tmp_path / "few.txt")[0] == 0
+    cli("evaluate", tmp_path / "run", "--held-out", tmp_path / "few.txt")
     assert len(seen) > 20
     assert all(seen)

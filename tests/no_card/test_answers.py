@@ -88,8 +88,8 @@ def test_the_callers_precision_comes_back(theirs, level, switch):
 def test_a_card_that_torch_cannot_use_is_passed_over(stages, cli, monkeypatch):
     command = stages("start")
     answer_as(monkeypatch, GTX_1080)
-    status, _, errors = cli(*command)
-    assert (status, errors.count("no kernels for GPU 0 (GeForce GTX 1080")) == (0, 1)
+    errors = cli(*command).errors
+    assert errors.count("no kernels for GPU 0 (GeForce GTX 1080") == 1
     with pytest.raises(InputError, match="Install a build of torch"):
         choose_device("cuda")
     answer_as(monkeypatch, GTX_1080, A40)
@@ -101,4 +101,4 @@ def test_a_card_that_torch_cannot_use_is_passed_over(stages, cli, monkeypatch):
 def test_a_fit_on_the_cpu_leaves_the_card_alone(options, stages, cli, monkeypatch):
     command = stages("start")
     answer_as(monkeypatch, A40)
-    assert cli(*command, *options)[0] == 0
+    cli(*command, *options)

@@ -45,18 +45,17 @@ def card(run_folder, neural_run, monkeypatch):
 
 @pytest.fixture
 def fit(planted_csv, cli, tmp_path):
-    def fitted(name, *options):
+    def fitted(name, *options, status=0):
         arguments = "--topics", 4, "--epochs", 3, "--out", tmp_path / name, *options
         arguments = "--model", "prodlda", *arguments
-        return cli("fit", planted_csv, *arguments)[0]
+        return cli("fit", planted_csv, *arguments, status=status)
 
     return fitted
 
 
 @pytest.mark.parametrize("stage", FUNCTIONS)
 def test_each_stage_runs_on_the_card(stage, stages, card, cli):
-    status, _, errors = cli(*stages(stage))
-    assert status == 0, errors
+    cli(*stages(stage))
     assert card.work[FUNCTIONS[stage]]
     assert not (card.waits["_refined"] or card.waits["training_step"])
 
@@ -64,9 +63,10 @@ def test_each_stage_runs_on_the_card(stage, stages, card, cli):
 @pytest.mark.parametrize("stage", [*FUNCTIONS, "encoder"])
 def test_a_full_card_is_explained(stage, stages, card, cli):
     card.full_in = FUNCTIONS.get(stage, "_load_encoder")
-    status, _, errors = cli(*stages(stage if stage in FUNCTIONS else "embeddings"))
+    errors = cli(*stages(stage if stage in FUNCTIONS else "embeddings"), status=2).errors
     message = errors.splitlines()[-1]
-    assert (status, "GPU ran out of memory" in message, "--device cpu" in message) == (2, 1, 1)
+    assert "GPU ran out of memory" in message
+    assert "--device cpu" in message
     assert ("--batch-size" in message) == (stage in ("start", "training", "resume"))
 
 
@@ -75,15 +75,15 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 def test_a_full_card_is_explained_for_a_baseline(model, function, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
     card.full_in = function
-    assert fit("run", "--model", model, "--epochs", 1, "--batch-size", 200, *QUICK_FLAGS) == 2
+    fit("run", "--model", model, "--epochs", 1, "--batch-size", 200, *QUICK_FLAGS, status=2)
 
 
 @pytest.mark.parametrize("resident", [True, False])
 def test_more_steps_bring_no_more_waits(resident, fit, card, monkeypatch):
     monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
-    assert fit("few", "--batch-size", 200) == 0
+    fit("few", "--batch-size", 200)
     few = card.waits.pop("train")
-    assert fit("many", "--batch-size", 50) == 0
+    fit("many", "--batch-size", 50)
     assert card.waits["train"] == few
 
 
@@ -103,8 +103,9 @@ def test_no_thread_adds_up_all_of_a_common_token(card, monkeypatch):
 def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         at_step(patch, 9, lambda _: signal.raise_signal(signal.SIGINT))
-        assert fit("cut", *QUICK_FLAGS) == 130
-    assert (fit("cut", "--resume", *QUICK_FLAGS), fit("whole", *QUICK_FLAGS)) == (0, 0)
+        fit("cut", *QUICK_FLAGS, status=130)
+    fit("cut", "--resume", *QUICK_FLAGS)
+    fit("whole", *QUICK_FLAGS)
     cut, whole = (tmp_path / name / "weights.safetensors" for name in ("cut", "whole"))
     assert cut.read_bytes() == whole.read_bytes()
     topics = json.loads((tmp_path / "cut/topics.json").read_text())
@@ -153,7 +154,7 @@ def test_a_planted_wait_is_found(fit, card, monkeypatch):
     monkeypatch.setattr(
         ProdLDA, "first_layer", lambda self, b: first_layer(self, b) + 0 * b.counts.ids.max().item()
     )
-    assert fit("run") == 0
+    fit("run")
     assert card.waits["training_step"] == 21
 
 

@@ -70,7 +70,7 @@ def test_topics_made_of_noise_are_marked_and_real_ones_are_not(seed, cli, tmp_pa
     texts = texts_on(3, 300, seed) + noise(400, seed)
     (tmp_path / "t.txt").write_text("\n".join(map(" ".join, texts)))
     options = "--pretokenized", "--topics", 7, "--seed", seed, "--out", tmp_path / "run"
-    lines = cli("fit", tmp_path / "t.txt", *options)[1].splitlines()[1:8]
+    lines = cli("fit", tmp_path / "t.txt", *options).output.splitlines()[1:8]
     topics = json.loads((tmp_path / "run/topics.json").read_text())
     real = [topic["words"][0].startswith("s") for topic in topics]
     assert sum(real) == 3
@@ -126,8 +126,8 @@ def test_auto_finds_the_planted_number(subjects):
 def test_auto_serves_another_model_resumes_and_is_in_the_report(cli, open_page, tmp_path):
     (tmp_path / "t.txt").write_text("\n".join(planted_corpus(80).texts))
     command = "fit", tmp_path / "t.txt", "--topics", "auto", "--model", "lda", "--epochs", 50
-    assert "Model lda, 4 topics, chosen" in cli(*command, "--out", tmp_path / "run")[1]
-    errors = cli(*command, "--out", tmp_path / "run", "--resume")[2]
+    assert "Model lda, 4 topics, chosen" in cli(*command, "--out", tmp_path / "run").output
+    errors = cli(*command, "--out", tmp_path / "run", "--resume").errors
     assert ("already finished" in errors, "Choosing" in errors) == (True, False)
     page = open_page(tmp_path / "run/report.html")
     assert page.locator("#choice .line").count() == 3

@@ -41,8 +41,8 @@ def test_a_new_theme_becomes_a_new_topic(run, planted_csv, cli, tmp_path):
     cli("edit", run, "--rename", 1, "Mine")
     before, files = TopicModel.load(run), {p: p.read_bytes() for p in run.glob("*.*")}
     path = write(tmp_path / "new.csv", batch(COOKING), ID=range(180), month="May")
-    status, output, _ = cli("update", run, path, "--out", tmp_path / "later")
-    assert (status, "Added 180 documents, from row 482, and 12 words" in output) == (0, True)
+    output = cli("update", run, path, "--out", tmp_path / "later").output
+    assert "Added 180 documents, from row 482, and 12 words" in output
     assert ("New topics: 4" in output, {p: p.read_bytes() for p in files} == files) == (True, True)
 
     model = TopicModel.load(tmp_path / "later")
@@ -66,7 +66,10 @@ def test_a_new_theme_becomes_a_new_topic(run, planted_csv, cli, tmp_path):
     assert found["text"].tolist() == [batch(COOKING)[row - 2] for row in found["source_row"]]
     assert set(model.documents(0, top=100)["source_file"]) == {str(planted_csv), str(path)}
     for source in (planted_csv, path):
-        assert "replace the input" in cli("transform", tmp_path / "later", path, "--out", source)[2]
+        assert (
+            "replace the input"
+            in cli("transform", tmp_path / "later", path, "--out", source, status=2).errors
+        )
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
@@ -127,8 +130,8 @@ def test_a_run_without_texts_stays_without(planted, cli, tmp_path):
     run, new = tmp_path / "run", paragraphs(batch(COOKING))
     cli("fit", *files, "--out", run, "--topics", 4, "--no-text", "--split", "paragraphs")
     path = write(tmp_path / "new.csv", new, again=new, row=8)
-    assert "--overwrite" in cli("update", run, path, "--out", run)[2]
-    assert cli("update", run, path, "--out", run, "--overwrite", "--text-column", "text")[0] == 0
+    assert "--overwrite" in cli("update", run, path, "--out", run, status=2).errors
+    cli("update", run, path, "--out", run, "--overwrite", "--text-column", "text")
     table = pd.read_parquet(run / "documents.parquet")
     assert list(table)[:6] == ["row", "file", "input_row", "record", "paragraph", "topic_0"]
     assert table["record"].tolist() == np.repeat(range(165), 4).tolist()
@@ -164,12 +167,13 @@ def test_counts_bring_their_own_words(planted):
 
 def test_mistakes_are_named(run, neural_run, planted_csv, planted, cli, tmp_path):
     out = tmp_path / "later"
-    status, _, errors = cli("update", neural_run, planted_csv, "--out", out)
-    assert (status, "prodlda cannot be updated" in errors, out.exists()) == (2, True, False)
+    errors = cli("update", neural_run, planted_csv, "--out", out, status=2).errors
+    assert "prodlda cannot be updated" in errors
+    assert not out.exists()
     with pytest.raises(InputError, match="lda cannot be updated"):
         TopicModel(model="lda").partial_fit(planted.texts)
     empty = write(tmp_path / "empty.csv", ["it is", "was it"], id=[1, 2])
-    assert "no usable word" in cli("update", run, empty, "--out", out)[2]
+    assert "no usable word" in cli("update", run, empty, "--out", out, status=2).errors
     with pytest.warns(TopicWarning, match="480 of the 480 new documents"):
         TopicModel.load(run).partial_fit(planted.texts)
 
@@ -194,13 +198,13 @@ def test_names_follow_the_map(run, planted, cli, tmp_path):
     ]
     mine = next(place for place, k in enumerate(truth) if k is not None)
     other.rename_topics({mine: "Mine"}).save(later := tmp_path / "later")
-    errors = cli("edit", later, "--names-from", run)[2]
+    errors = cli("edit", later, "--names-from", run).errors
     expected = ["Mine" if n == mine else k is not None and f"Old {k}" for n, k in enumerate(truth)]
     assert [label or False for label in TopicModel.load(later).labels_] == expected
     assert f"same as 'Old {min(set(range(4)) - set(truth))}'" in errors
     for folder in (run, later):
         cli("edit", folder, "--drop", 0)
-    assert cli("compare", later, run, "--out", tmp_path / "tables")[0] == 0
+    cli("compare", later, run, "--out", tmp_path / "tables")
     assert pd.read_csv(tmp_path / "tables/map.csv")["topic"].dropna().tolist() == [1, 2, 3]
 
 

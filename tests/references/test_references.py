@@ -21,9 +21,9 @@ def lines(path, rows):
 
 @pytest.fixture
 def coherence(cli, tmp_path):
-    def score(topics, *options):
+    def score(topics, *options, status=0):
         arguments = lines(tmp_path / "topics.txt", topics), "--json", "--reference", *options
-        status, output, errors = cli("coherence", *arguments)
+        output, errors = cli("coherence", *arguments, status=status)
         return json.loads(output) if status == 0 else errors
 
     return score
@@ -36,7 +36,7 @@ def test_counts_equal_brute_force(seed, band, window, cli, coherence, tmp_path, 
     documents, out = random_documents(rng, WORDS, 60), tmp_path / "new/wiki.counts"
     parts = lines(tmp_path / "a.txt", documents[:25]), lines(tmp_path / "b.txt", documents[25:])
     options = "--pretokenized", "--max-words", 24, "--window", window
-    assert cli("reference", *parts, "--out", out, *options)[0] == 0
+    cli("reference", *parts, "--out", out, *options)
     assert list(out.parent.iterdir()) == [out]
 
     frequencies = Counter(word for document in documents for word in document)
@@ -64,9 +64,11 @@ def test_a_damaged_or_newer_file_is_refused(coherence, tmp_path):
         (content.replace(b'"format_version": 1', b'"format_version": 9'), "Upgrade"),
     ):
         path.write_bytes(changed)
-        assert message in coherence([["ship", "sail"]], path)
-    assert "Leave out --window" in coherence([["ship", "sail"]], SAMPLE, "--window", 5)
-    assert "needs the reference's texts" in coherence([["a", "b"]], SAMPLE, "--measures", "c_v")
+        assert message in coherence([["ship", "sail"]], path, status=2)
+    assert "Leave out --window" in coherence([["ship", "sail"]], SAMPLE, "--window", 5, status=2)
+    assert "needs the reference's texts" in coherence(
+        [["a", "b"]], SAMPLE, "--measures", "c_v", status=2
+    )
 
 
 @pytest.fixture
@@ -100,9 +102,11 @@ def test_a_table_never_runs_code(matrix, coherence, tmp_path):
         ({"apple": 0, "pear": 1}, "numbers 2 words"),
     ):
         index.write_bytes(pickle.dumps(content))
-        assert message in coherence([["apple", "pear"]], matrix, "--reference-words", index)
+        assert message in coherence(
+            [["apple", "pear"]], matrix, "--reference-words", index, status=2
+        )
     assert not (tmp_path / "ran").exists()
-    assert "need each other" in coherence([["apple", "pear"]], matrix)
+    assert "need each other" in coherence([["apple", "pear"]], matrix, status=2)
 
 
 @pytest.mark.parametrize("recovery", ["attribution", "hmean"])
@@ -111,10 +115,10 @@ def test_top_words_can_be_limited_to_the_reference(recovery, planted, run_folder
     texts = [[w for w in text[:-1].split() if w not in banned] for text in planted.texts]
     cli("reference", lines(tmp_path / "texts.txt", texts), "--out", tmp_path / "wiki.counts")
     command = "evaluate", run_folder, "--recovery", recovery, "--json", "--reference"
-    free = json.loads(cli(*command, tmp_path / "wiki.counts")[1])
+    free = json.loads(cli(*command, tmp_path / "wiki.counts").output)
     assert set(free["missing_words"]) <= banned
     for reference in ("wiki.counts", "texts.txt"):
-        limited = json.loads(cli(*command, tmp_path / reference, "--within-reference")[1])
+        limited = json.loads(cli(*command, tmp_path / reference, "--within-reference").output)
         assert limited["missing_words"] == []
         assert limited["npmi"] > free["npmi"]
         for before, after in zip(free["topics"], limited["topics"], strict=True):

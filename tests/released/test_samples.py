@@ -31,8 +31,8 @@ def test_a_released_fit_resumes(cli, tmp_path):
     pd.read_parquet(RUNS / "format-1-bpe/excerpts.parquet").to_csv(tmp_path / "t.csv", index=False)
     options = "--topics", 4, "--epochs", 6, "--hidden-units", 8, "--precision", "float32"
     options += "--model", "prodlda"
-    status, _, errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume")
-    assert (status, "Resuming" in errors) == (0, True), errors
+    errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume").errors
+    assert "Resuming" in errors
     ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished.npy")
     assert len(ours.metrics_["training"]["history"]) == 6
     np.testing.assert_allclose(ours.components_, theirs, rtol=1e-3)
@@ -51,8 +51,8 @@ def test_an_unfinished_fit_keeps_the_defaults_that_it_began_with(cli, tmp_path):
     pd.DataFrame({"text": planted_corpus(60).texts}).to_csv(tmp_path / "t.csv", index=False)
     options = "--model", "prodlda", "--topics", 4, "--epochs", 6, "--hidden-units", 4
     options += "--precision", "float32", "--batch-size", 20
-    status, _, errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume")
-    assert (status, "Resuming" in errors) == (0, True), errors
+    errors = cli("fit", tmp_path / "t.csv", "--out", run, *options, "--resume").errors
+    assert "Resuming" in errors
     ours, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished-2a02a84.npy")
     assert (ours.start, ours.recovery) == ("clusters", "attribution")
     np.testing.assert_allclose(ours.components_, theirs, rtol=1e-3)

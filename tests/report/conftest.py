@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.commands import run_command
 from tests.report.pages import LONG, POST
-from topicpiece.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +32,7 @@ def posts_run(posts, private_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("posts")
     posts.to_csv(folder / "posts.csv", index=False)
     options = "--topics", "4", "--min-word-count", "1", "--no-phrases"
-    assert main(["fit", str(folder / "posts.csv"), "--out", str(folder / "run"), *options]) == 0
+    run_command("fit", folder / "posts.csv", "--out", folder / "run", *options)
     return folder / "run"
 
 

@@ -22,7 +22,7 @@ def leaves(node):
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 def test_every_stored_run_has_a_report(sample, cli, open_page, tmp_path):
-    assert cli("report", sample, "--out", tmp_path / "page.html")[0] == 0
+    cli("report", sample, "--out", tmp_path / "page.html")
     page, topics = open_page(tmp_path / "page.html"), topics_of(sample)
     assert page.locator("#rows tr").count() == page.locator("#tree a").count() == len(topics)
     assert page.locator("#documents mark").count() > 0
@@ -82,6 +82,6 @@ def test_a_page_that_runs_out_of_room_says_so(posts_run, open_page, monkeypatch,
 def test_report_rebuilds_the_same_page(run, cli):
     before = (run / "report.html").read_bytes()
     (run / "report.html").unlink()
-    assert cli("report", run)[0] == 0
+    cli("report", run)
     assert (run / "report.html").read_bytes() == before
-    assert cli("topics", run, "--out", run / "topics.csv")[0] == 2
+    cli("topics", run, "--out", run / "topics.csv", status=2)

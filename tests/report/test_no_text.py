@@ -26,7 +26,7 @@ def test_the_report_holds_only_the_columns_that_were_asked_for(planted, cli, tmp
     for file, part in zip(files, (table[:60], table[60:]), strict=True):
         part.assign(again=part.text).to_csv(file, index=False)
     options = "--text-column", "text", "--split", "paragraphs", "--no-text"
-    assert cli("fit", *files, "--out", run, *options, *QUICK)[0] == 0
+    cli("fit", *files, "--out", run, *options, *QUICK)
     values = ["writer7@", "Ada Quill", "1931-07", "Greenish", "of-Dee", planted.texts[0][:40]]
 
     def shown():

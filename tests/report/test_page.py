@@ -24,7 +24,7 @@ def test_the_table_sorts_and_shows_a_topic(page, posts_run):
 def test_the_recovery_switch_shows_what_evaluate_gives(neural_run, open_page, cli):
     page = open_page(neural_run / "report.html", "#topic=0")
     page.select_option("#method", "sum")
-    expected = json.loads(cli("evaluate", neural_run, "--recovery", "sum", "--json")[1])
+    expected = json.loads(cli("evaluate", neural_run, "--recovery", "sum", "--json").output)
     assert names(page, "words") == expected["topics"][0]["words"][:15]
     page.select_option("#method", "raw pieces")
     assert names(page, "words") == topics_of(neural_run)[0]["tokens"][:15]

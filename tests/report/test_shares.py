@@ -84,7 +84,7 @@ def test_a_group_that_is_its_own_cluster_has_no_interval(posts_run):
 @pytest.mark.slow
 def test_effects_are_those_of_the_command(posts_copy, cli, open_page, barriers, tmp_path):
     options = "--formula", "office", "--cluster", "country"
-    assert cli("report", posts_copy, *options)[0] == 0
+    cli("report", posts_copy, *options)
     cli("effects", posts_copy, *options, "--out", tmp_path / "effects.csv")
     expected = pd.read_csv(tmp_path / "effects.csv").query("term != 'Intercept'")
     page = open_page(posts_copy / "report.html")
@@ -106,10 +106,10 @@ def test_the_run_keeps_the_options_until_they_are_reset(posts_copy, cli, tmp_pat
     cli("report", posts_copy)
     cli("report", posts_copy, "--out", tmp_path / "copy.html")
     assert shown() == shown(tmp_path / "copy.html") == ("day", "year", "country", True)
-    assert cli("report", posts_copy, "--formula", "nothing")[0] == 2
+    cli("report", posts_copy, "--formula", "nothing", status=2)
     cli("report", posts_copy, "--by", "office")
     assert shown() == ("office", None, "country", True)
-    assert cli("report", posts_copy, "--reset", "--period", "year")[0] == 2
+    cli("report", posts_copy, "--reset", "--period", "year", status=2)
     cli("report", posts_copy, "--reset")
     assert shown() == ("day", "month", None, False)
 

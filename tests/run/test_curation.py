@@ -17,9 +17,9 @@ def documents_of(run):
 
 def test_renames_and_merges_persist_and_reach_transform(run, planted_csv, cli, tmp_path):
     before, words = documents_of(run), TopicModel.load(run).topics_
-    assert cli("edit", run, "--rename", 2, "Two", "--rename", 3, "=Three")[0] == 0
-    assert cli("edit", run, "--merge", 2, 1)[0] == 0
-    assert cli("transform", run, planted_csv, "--out", tmp_path / "new.parquet")[0] == 0
+    cli("edit", run, "--rename", 2, "Two", "--rename", 3, "=Three")
+    cli("edit", run, "--merge", 2, 1)
+    cli("transform", run, planted_csv, "--out", tmp_path / "new.parquet")
     after = pd.read_parquet(tmp_path / "new.parquet")
     pd.testing.assert_frame_equal(after, documents_of(run))
     assert after.columns.tolist() == [
@@ -40,10 +40,10 @@ def test_renames_and_merges_persist_and_reach_transform(run, planted_csv, cli, t
     model = TopicModel.load(run)
     assert (model.labels_, model.components_.shape[0]) == ([None, "Two", "=Three"], 3)
     assert set(words[1][:8] + words[2][:8]) <= set(model.topics_[1])
-    scored = json.loads(cli("evaluate", run, "--held-out", planted_csv, "--json")[1])["topics"]
+    scored = json.loads(cli("evaluate", run, "--held-out", planted_csv, "--json").output)["topics"]
     assert [(topic["topic"], topic["label"]) for topic in scored][1:] == [(1, "Two"), (3, "=Three")]
     assert "Two" in (run / "report.html").read_text(encoding="utf-8")
-    assert cli("evaluate", run / "checkpoints/best.ckpt")[0] == 0
+    cli("evaluate", run / "checkpoints/best.ckpt")
 
 
 def test_reset_gives_back_the_fitted_run(run, cli):
@@ -76,8 +76,9 @@ def test_a_users_label_outlives_naming(run, articles_csv, tmp_path):
 def test_a_mistake_changes_nothing(options, message, run, cli):
     cli("edit", run, "--merge", 2, 3)
     before = (run / "curation.json").read_bytes()
-    status, _, errors = cli("edit", run, *options)
-    assert (status, message in errors, (run / "curation.json").read_bytes()) == (2, True, before)
+    errors = cli("edit", run, *options, status=2).errors
+    assert message in errors
+    assert (run / "curation.json").read_bytes() == before
 
 
 def test_names_follow_merges_and_come_back(run, articles_csv, cli):
@@ -103,21 +104,21 @@ def test_reset_gives_back_the_samplers_names(articles_csv, cli, tmp_path):
 def test_a_merged_parent_stays_a_topic(cli, tmp_path):
     run = shutil.copytree(SAMPLES / "format-1-hlda", tmp_path / "run")
     parents = {t["parent"] for t in json.loads((run / "topics.json").read_text())} - {None, 0}
-    assert cli("edit", run, "--merge", 0, min(parents))[0] == 0
+    cli("edit", run, "--merge", 0, min(parents))
     topics = json.loads((run / "topics.json").read_text())
     assert {topic["parent"] for topic in topics} <= {None, *(topic["topic"] for topic in topics)}
 
 
 def test_an_edit_keeps_the_reports_options(run, cli):
-    assert cli("report", run, "--by", "id", "--period", "none")[0] == 0
+    cli("report", run, "--by", "id", "--period", "none")
     cli("edit", run, "--rename", 0, "Mine")
     assert '"by":"id"' in (run / "report.html").read_text(encoding="utf-8").replace(" ", "")
 
 
 def test_merged_runs_are_not_compared(run, run_folder, cli):
     cli("edit", run, "--merge", 0, 1)
-    status, _, errors = cli("compare", run, run_folder)
-    assert (status, "were merged" in errors, cli("compare", run)[0]) == (0, True, 2)
+    assert "were merged" in cli("compare", run, run_folder).errors
+    cli("compare", run, status=2)
 
 
 def test_the_estimator_takes_arrays_and_series(planted):

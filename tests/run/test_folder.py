@@ -46,7 +46,7 @@ def test_released_formats_still_open(sample, cli, tmp_path):
     np.testing.assert_allclose(shares, stored.filter(like="topic_"), atol=1e-5)
     assert model.labels_ == [t["label"] for t in json.loads((folder / "topics.json").read_text())]
     for source in (folder, *folder.glob("checkpoints/best.ckpt")):
-        topics = json.loads(cli("evaluate", source, "--json")[1])["topics"]
+        topics = json.loads(cli("evaluate", source, "--json").output)["topics"]
         assert [topic["words"][:10] for topic in topics] == [words[:10] for words in model.topics_]
     model.save(tmp_path / "again")
     assert TopicModel.load(tmp_path / "again").metrics_ == model.metrics_
@@ -54,19 +54,19 @@ def test_released_formats_still_open(sample, cli, tmp_path):
 
 def test_a_run_is_kept_without_overwrite(run, planted_csv, cli):
     before = contents(run)
-    status, _, errors = cli("fit", planted_csv, "--out", run)
-    assert (status, "--overwrite" in errors) == (2, True)
-    assert cli("fit", planted_csv, "--out", run, "--overwrite", "--topics", 9999)[0] == 2
-    assert cli("fit", planted_csv, "--out", run, "--resume", "--topics", 4, "--epochs", 15)[0] == 0
-    assert cli("evaluate", run, "--out", run)[0] == 2
-    assert cli("transform", run, planted_csv, "--out", run / "documents.parquet")[0] == 2
+    errors = cli("fit", planted_csv, "--out", run, status=2).errors
+    assert "--overwrite" in errors
+    cli("fit", planted_csv, "--out", run, "--overwrite", "--topics", 9999, status=2)
+    cli("fit", planted_csv, "--out", run, "--resume", "--topics", 4, "--epochs", 15)
+    cli("evaluate", run, "--out", run, status=2)
+    cli("transform", run, planted_csv, "--out", run / "documents.parquet", status=2)
     assert contents(run) == before
 
 
 def test_overwriting_replaces_the_run_and_keeps_the_users_files(run, planted_csv, cli):
     (run / "notes.txt").write_text("mine")
     options = "--topics", 3, "--epochs", 1, "--tokenizer", "bpe", "--no-text"
-    assert cli("fit", planted_csv, "--out", run, "--overwrite", *options)[0] == 0
+    cli("fit", planted_csv, "--out", run, "--overwrite", *options)
     assert len(TopicModel.load(run).topics_) == 3
     names = {path.name for path in run.iterdir()}
     assert "notes.txt" in names
@@ -103,7 +103,7 @@ def test_a_folder_that_is_no_run_is_never_cleared(name, planted_csv, cli, tmp_pa
     for file in (name, "metrics.json"):
         (tmp_path / file).write_text("{}")
     before = contents(tmp_path)
-    assert cli("fit", planted_csv, "--out", tmp_path, "--overwrite")[0] == 2
+    cli("fit", planted_csv, "--out", tmp_path, "--overwrite", status=2)
     assert contents(tmp_path) == before
 
 
@@ -149,8 +149,8 @@ def test_a_checkpoint_runs_no_code_and_must_be_the_runs_own(run, cli, tmp_path):
             return Path.touch, (tmp_path / "sprung",)
 
     (run / "checkpoints/trap.ckpt").write_bytes(pickle.dumps(Trap(), protocol=2))
-    assert "damaged" in cli("evaluate", run / "checkpoints/trap.ckpt")[2]
+    assert "damaged" in cli("evaluate", run / "checkpoints/trap.ckpt", status=2).errors
     assert not (tmp_path / "sprung").exists()
     other = shutil.copy(SAMPLES / "format-1-bpe/checkpoints/best.ckpt", run / "checkpoints")
-    assert "another run" in cli("evaluate", other)[2]
-    assert "not inside a run" in cli("evaluate", shutil.copy(other, tmp_path))[2]
+    assert "another run" in cli("evaluate", other, status=2).errors
+    assert "not inside a run" in cli("evaluate", shutil.copy(other, tmp_path), status=2).errors

@@ -33,8 +33,8 @@ for moment in itertools.count(0, 2):
 
         pathlib.Path.replace = dying
         os._exit(main([*sys.argv[2:], "--out", f"{sys.argv[1]}/{moment}"]))
-    if os.waitpid(child, 0)[1] != signal.SIGKILL:
-        break
+    if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
+        sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -59,7 +59,7 @@ def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path):
         if not (folder is killed[-1] and (folder / "run.json").exists()):  # cut off in its report
             with pytest.raises(InputError, match=r"unfinished|not a run"):
                 TopicModel.load(folder)
-        assert cli(*command, "--out", folder, "--resume")[0] == 0
+        cli(*command, "--out", folder, "--resume")
         assert results(folder) == results(whole)
         assert not list(folder.rglob("*.draft"))
 
@@ -73,12 +73,13 @@ def test_a_full_disk_leaves_the_old_run_and_no_bad_entry(
     before, usual = results(run), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:
-        status, _, errors = cli(*command, "--out", run, "--overwrite")
+        errors = cli(*command, "--out", run, "--overwrite", status=2).errors
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-    assert (status, "too large" in errors.splitlines()[-1], results(run)) == (2, True, before)
-    assert cli(*command, "--out", run, "--overwrite", "--resume")[0] == 0
-    assert cli(*command, "--out", tmp_path / "whole")[0] == 0
+    assert "too large" in errors.splitlines()[-1]
+    assert results(run) == before
+    cli(*command, "--out", run, "--overwrite", "--resume")
+    cli(*command, "--out", tmp_path / "whole")
     assert results(run) == results(tmp_path / "whole")
 
 
@@ -89,7 +90,7 @@ def interrupted(cli, monkeypatch):
     def run(*arguments):
         with monkeypatch.context() as patch:
             patch.setattr(Run, "save_outputs", lambda *_: signal.raise_signal(signal.SIGINT))
-            assert cli(*arguments)[0] == 130
+            cli(*arguments, status=130)
 
     return run
 
@@ -102,9 +103,9 @@ def test_resuming_replaces_a_run_only_with_the_fit_that_began_to(
     cli("edit", tmp_path, "--rename", 0, "Mine")
     for other in (("edit", tmp_path), (*command, *out, "--overwrite", "--seed", 1)):
         interrupted(*other)
-        assert cli(*command, *out, "--resume")[0] == 0
+        cli(*command, *out, "--resume")
         assert TopicModel.load(tmp_path).labels_[0] == "Mine"
-    assert cli(*command, *out, "--resume", "--seed", 1)[0] == 0
+    cli(*command, *out, "--resume", "--seed", 1)
     assert TopicModel.load(tmp_path).seed == 1
 
 
@@ -113,8 +114,8 @@ def test_resuming_refuses_what_changed(command, interrupted, cli, tmp_path):
     shutil.copy(samples / "format-1-bpe/tokenizer.model", tokenizer)
     command += "--out", tmp_path / "run", "--tokenizer", tokenizer, "--resume"
     interrupted(*command)
-    assert "--no-text changed" in cli(*command, "--no-text")[2]
+    assert "--no-text changed" in cli(*command, "--no-text", status=2).errors
     cli(*command[:6], "--out", tmp_path / "other")
     shutil.copy(tmp_path / "other/tokenizer.model", tokenizer)
-    assert "the tokenizer" in cli(*command)[2]
-    assert cli("evaluate", tmp_path / "run/checkpoints/last.ckpt")[0] == 0
+    assert "the tokenizer" in cli(*command, status=2).errors
+    cli("evaluate", tmp_path / "run/checkpoints/last.ckpt")

@@ -37,12 +37,12 @@ def test_resuming_takes_the_inputs_corrected_columns(planted, cli, tmp_path):
     cli("edit", run, "--rename", 0, "Mine")
     before, logs = pd.read_parquet(run / "documents.parquet"), of_training(run)
     table.replace("Grenes", "Greens").to_csv(path, index=False)
-    assert "columns have changed" in cli("fit", path, "--out", run, *QUICK, "--resume")[2]
+    assert "columns have changed" in cli("fit", path, "--out", run, *QUICK, "--resume").errors
     after = pd.read_parquet(run / "documents.parquet")
     pd.testing.assert_frame_equal(after, before.replace("Grenes", "Greens"))
     report = (run / "report.html").read_text()
     assert ("Greens" in report, "Grenes" in report, of_training(run)) == (True, False, logs)
-    assert "columns have changed" not in cli("fit", path, "--out", run, *QUICK, "--resume")[2]
+    assert "columns have changed" not in cli("fit", path, "--out", run, *QUICK, "--resume").errors
 
 
 def test_a_tilde_is_the_home_folder(neural_run, planted, cli, tmp_path, monkeypatch):
@@ -51,10 +51,8 @@ def test_a_tilde_is_the_home_folder(neural_run, planted, cli, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     TopicModel.load(neural_run).save("~/r")
     assert TopicModel.load("~/r").topics_ == TopicModel.load(home / "r").topics_
-    assert cli("topics", "~/r", "--out", "~/t.csv", "~notes.csv")[0] == 0
-    assert (
-        cli("transform", "~/r", "~notes.csv", "--text-column", "words", "--out", "~/s.csv")[0] == 0
-    )
+    cli("topics", "~/r", "--out", "~/t.csv", "~notes.csv")
+    cli("transform", "~/r", "~notes.csv", "--text-column", "words", "--out", "~/s.csv")
     np.save(home / "e.npy", planted.embeddings())
     model = TopicModel(4, model="combined_tm", epochs=1, tokenizer="~/r/tokenizer.model")
     model.fit(planted.texts, embeddings="~/e.npy")
@@ -83,9 +81,9 @@ def test_excel_gets_its_mark_on_request(run, planted_csv, cli, tmp_path, monkeyp
         (("compare", run, "--out", "c"), "c/settings.csv"),
         (("edit", run), run / "topics.csv"),
     ):
-        assert cli(*arguments)[0] == 0
+        cli(*arguments)
         plain = Path(file).read_bytes()
-        assert cli(*arguments, "--excel")[0] == 0
+        cli(*arguments, "--excel")
         assert (plain[:1], Path(file).read_bytes()) == (b'"', BOM_UTF8 + plain)
     cli("edit", run, "--rename", 1, "Thé")
     assert (run / "topics.csv").read_bytes().startswith(BOM_UTF8)

@@ -82,8 +82,8 @@ def test_columns_that_version_1_left_their_names_are_kept_under_todays(cli, tmp_
     sample = SAMPLES.parents[1] / "released/samples/format-1-clashing-columns"
     before = pd.read_parquet(sample / "documents.parquet")
     run = shutil.copytree(sample, tmp_path / "run")
-    status, _, errors = cli("edit", run, "--rename", 0, "Mine")
-    assert (status, "warning" in errors) == (0, False)
+    errors = cli("edit", run, "--rename", 0, "Mine").errors
+    assert "warning" not in errors
     after = pd.read_parquet(run / "documents.parquet")
     assert after["input_novelty"].tolist() == before["novelty"].tolist()
     np.testing.assert_allclose(after["novelty"], before["novelty_2"], atol=1e-5)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from topicpiece.cli import main
+from tests.commands import run_command
 
 QUICK = "--model", "lda", "--topics", "4", "--epochs", "5"
 
@@ -24,9 +24,9 @@ def made(planted, articles_csv, tmp_path_factory):
         (root / f"data/letters/{number}.md").write_text(text)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(root)
-        main(["fit", "data/mine.csv", "--out", "runs/r", *QUICK])
-        main(["name", "runs/r", "--knowledge", "data/articles.csv"])
-        main(["fit", "data/letters", "--out", "runs/letters", *QUICK])
+        run_command("fit", "data/mine.csv", "--out", "runs/r", *QUICK)
+        run_command("name", "runs/r", "--knowledge", "data/articles.csv")
+        run_command("fit", "data/letters", "--out", "runs/letters", *QUICK)
     return root
 
 
@@ -46,8 +46,8 @@ def project(request, made, tmp_path, monkeypatch):
 def refused(cli):
     def check(file, *arguments):
         before = Path(file).read_bytes()
-        status, _, errors = cli(*arguments)
-        assert (status, "would replace the input" in errors) == (2, True), errors
+        errors = cli(*arguments, status=2).errors
+        assert "would replace the input" in errors
         assert Path(file).read_bytes() == before
 
     return check
@@ -73,7 +73,7 @@ def test_a_file_in_an_input_folder_is_safe_and_our_own_table_there_is_not(projec
     (letters / "3.md").write_text("Corrected since the fit.")
     refused(letters / "3.md", "topics", run, "--out", letters / "3.md")
     for _ in range(2):
-        assert cli("topics", run, "--out", letters / "table.md")[0] == 0
+        cli("topics", run, "--out", letters / "table.md")
     (letters / "table.md").unlink()
 
 
@@ -88,7 +88,7 @@ def test_an_input_that_moved_alone_is_known_by_its_name(made, refused, tmp_path)
 
 def test_another_file_of_the_inputs_name_may_be_replaced(made, cli, tmp_path):
     (tmp_path / "mine.csv").write_text("old")
-    assert cli("topics", made / "runs/r", "--out", tmp_path / "mine.csv")[0] == 0
+    cli("topics", made / "runs/r", "--out", tmp_path / "mine.csv")
     assert len(pd.read_csv(tmp_path / "mine.csv")) == 4
 
 
@@ -105,7 +105,7 @@ def test_a_commands_own_inputs_are_safe(made, refused, planted_csv, cli, tmp_pat
         np.save(stream, np.ones((2, 2)))
     vectors = "--embeddings", "vectors.csv", "--out", "vectors.csv"
     refused("vectors.csv", "transform", run, planted_csv, *vectors)
-    assert cli("knowledge", "build", made / "data/articles.csv", "--out", "k.parquet")[0] == 0
+    cli("knowledge", "build", made / "data/articles.csv", "--out", "k.parquet")
     refused("k.parquet", "knowledge", "build", "k.parquet", "--out", "k.parquet")
 
 

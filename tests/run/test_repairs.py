@@ -63,11 +63,12 @@ def test_a_half_is_as_stable_as_its_split(run_folder):
 def test_a_dropped_topics_share_goes_to_the_others(run, planted_csv, cli, tmp_path):
     whole = TopicModel.load(run)
     before = shares_of(whole)
-    status, _, errors = cli("edit", run, "--drop", 1)
+    errors = cli("edit", run, "--drop", 1).errors
     rest = before.drop(columns="topic_1")
     expected = rest.div(rest.sum(axis=1), axis=0).mask(before["topic_1"] > 0.9)
     emptied = int((before["topic_1"] > 0.9).sum())
-    assert (status, emptied > 20, f"and {emptied} documents" in errors) == (0, True, True)
+    assert emptied > 20
+    assert f"and {emptied} documents" in errors
     model = TopicModel.load(run)
     pd.testing.assert_frame_equal(shares_of(model), expected, atol=1e-6)
     table = model.document_table()
@@ -79,13 +80,13 @@ def test_a_dropped_topics_share_goes_to_the_others(run, planted_csv, cli, tmp_pa
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "new.parquet"), table)
     found = model.prevalence(pd.Series(["all"] * 481 + ["last"]))
     np.testing.assert_allclose(found["share"], expected.mean(), atol=1e-6)
-    assert "was dropped" in cli("documents", run, "--topic", 1)[2]
+    assert "was dropped" in cli("documents", run, "--topic", 1, status=2).errors
     assert "report failed" not in errors
     for command in (
         ("evaluate", run, "--held-out", planted_csv, "--labels", "id"),
         ("study", "make", run, "--out", tmp_path / "study", "--tasks", "word"),
     ):
-        assert cli(*command)[0] == 0
+        cli(*command)
 
 
 def test_a_dropped_topics_words_mark_no_other_topic(run_folder):
@@ -99,9 +100,9 @@ def test_either_is_undone(run, articles_csv, cli):
     cli("name", run, "--knowledge", articles_csv)
     before = contents(run)
     for undo in (("--restore", 1, 4, 4), ("--reset",)):
-        assert cli("edit", run, "--split", 2, "--rename", 4, "Half", "--drop", 1, 4)[0] == 0
-        assert "Restore topic 4 first" in cli("edit", run, "--restore", 2)[2]
-        assert cli("edit", run, *undo)[0] == 0
+        cli("edit", run, "--split", 2, "--rename", 4, "Half", "--drop", 1, 4)
+        assert "Restore topic 4 first" in cli("edit", run, "--restore", 2, status=2).errors
+        cli("edit", run, *undo)
         after = contents(run)
         assert json.loads(after["topics.json"]) == json.loads(before["topics.json"])
         assert all(after[n] == before[n] for n in ("documents.parquet", "weights.safetensors"))
@@ -120,8 +121,8 @@ def test_the_halves_names_go_with_the_split(run_folder, articles_csv):
 
 def test_a_merge_says_which_name_goes(run, cli):
     cli("edit", run, "--rename", 1, "One", "--rename", 2, "Two", "--rename", 3, "Three")
-    assert "keeps the name 'One', and loses 'Two'" in cli("edit", run, "--merge", 2, 1)[2]
-    assert "loses" not in cli("edit", run, "--merge", 1, 3, "--rename", 3, "All")[2]
+    assert "keeps the name 'One', and loses 'Two'" in cli("edit", run, "--merge", 2, 1).errors
+    assert "loses" not in cli("edit", run, "--merge", 1, 3, "--rename", 3, "All").errors
 
 
 @pytest.mark.parametrize("sample", ["bpe", "dmr-edited", "inttm", "hlda", "admixture"])
@@ -170,12 +171,12 @@ def test_any_order_of_edits_moves_only_the_shares_that_it_names(seed, run_folder
 def test_a_file_makes_its_edits_in_order_and_only_once(run, run_folder, cli):
     edits = [{"merge": [0, 1]}, {"split": 0}, {"rename": 4, "label": "=Half"}, {"drop": 2}]
     path = edits_file(run, edits)
-    assert cli("edit", run, "--apply", path)[0] == 0
+    cli("edit", run, "--apply", path)
     by_hand = TopicModel.load(run_folder).merge_topics(0, 1).split_topic(0)
     expected = by_hand.rename_topics({4: "=Half"}).drop_topic(2).document_table()
     assert TopicModel.load(run).document_table().equals(expected)
     assert TopicModel.load(run_folder).apply_edits(path).document_table().equals(expected)
-    assert "edited since" in cli("edit", run, "--apply", path)[2]
+    assert "edited since" in cli("edit", run, "--apply", path, status=2).errors
 
 
 @pytest.mark.parametrize(
@@ -195,8 +196,9 @@ def test_a_file_makes_its_edits_in_order_and_only_once(run, run_folder, cli):
 )
 def test_a_wrong_file_is_refused_whole(edits, changed, message, run, cli):
     before = contents(run)
-    status, _, errors = cli("edit", run, "--apply", edits_file(run, edits, **changed))
-    assert (status, message in errors, contents(run) == before) == (2, True, True)
+    errors = cli("edit", run, "--apply", edits_file(run, edits, **changed), status=2).errors
+    assert message in errors
+    assert contents(run) == before
 
 
 def test_copies_of_one_text_cannot_be_split(planted):

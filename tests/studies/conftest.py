@@ -1,8 +1,8 @@
 import pytest
 
+from tests.commands import run_command
 from tests.networks import QUICK
 from topicpiece import TopicModel
-from topicpiece.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -20,5 +20,5 @@ def runs(planted, run_folder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def study(runs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    main(["study", "make", *map(str, runs), "--out", str(folder), "--questions", "3"])
+    run_command("study", "make", *runs, "--out", folder, "--questions", "3")
     return folder

@@ -101,7 +101,7 @@ def test_people_see_the_spelling_of_the_corpus(planted, tmp_path):
 
 def test_topics_keep_their_numbers_when_some_are_gone(twins, cli, tmp_path):
     TopicModel.load(twins[0]).save(tmp_path / "run")
-    assert cli("edit", tmp_path / "run", "--merge", 0, 1)[0] == 0
+    cli("edit", tmp_path / "run", "--merge", 0, 1)
     topics = TopicModel.load(tmp_path / "run")._run.results.topics
     words = {topic["topic"]: topic["words"] for topic in topics}
     for question in make_key([tmp_path / "run"], None, 16, 0, DICTIONARY).questions:

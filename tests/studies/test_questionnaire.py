@@ -150,8 +150,8 @@ def test_saving_with_gaps_names_them(study, key, open_page, save, barriers):
 def test_a_panel_gives_the_id_and_gets_its_code(runs, cli, open_page, save, barriers, tmp_path):
     study, code, upload = tmp_path / "study", "<b>C0DE", "https://example.org/in?a=1&b=2"
     command = "study", "make", runs[0], "--out", study, "--tasks", "topic", "--questions", 2
-    assert "https://" in cli(*command, "--upload-url", "example.org")[2]
-    assert cli(*command, "--completion-code", code, "--upload-url", upload)[0] == 0
+    assert "https://" in cli(*command, "--upload-url", "example.org", status=2).errors
+    cli(*command, "--completion-code", code, "--upload-url", upload)
     page = open_page(study / PAGE, "?PROLIFIC_PID=5f3a&STUDY_ID=1")
     assert not page.is_editable("#participant")
     pick(page, 1, 1)

@@ -63,8 +63,8 @@ def test_the_questions_follow_the_papers(study, runs):
 
 def test_a_study_is_seeded_and_blind(study, runs, cli, tmp_path):
     command = "study", "make", *runs, "--questions", 3, "--out", tmp_path
-    assert cli(*command)[0] == 0
-    assert cli(*command, "--seed", 1)[0] == 2  # which would lose the first one's key
+    cli(*command)
+    cli(*command, "--seed", 1, status=2)  # which would lose the first one's key
     for path in (study / "participants").iterdir():
         content = path.read_text(encoding="utf-8")
         assert content == (tmp_path / "participants" / path.name).read_text(encoding="utf-8")
@@ -75,8 +75,10 @@ def test_obscure_words_are_kept_out(runs, planted, cli, tmp_path):
     common = planted.topics[0] + planted.topics[1]
     (tmp_path / "words.txt").write_text("\n".join(common).upper())
     options = "--out", tmp_path, "--dictionary", tmp_path / "words.txt", "--tasks"
-    assert "four or more topics" in cli("study", "make", runs[0], *options, "topic")[2]
-    assert "two models" in cli("study", "make", runs[0], *options, "pairs")[2]
+    assert (
+        "four or more topics" in cli("study", "make", runs[0], *options, "topic", status=2).errors
+    )
+    assert "two models" in cli("study", "make", runs[0], *options, "pairs", status=2).errors
     cli("study", "make", runs[0], *options, "word")
     assert {word for q in Key.load(tmp_path).questions for (word,) in q.options} <= set(common)
 
@@ -103,7 +105,7 @@ def test_a_browser_fills_in_the_questionnaire(study, open_page, cli, tmp_path):
         page.click("#save")
     download.value.save_as(saved := tmp_path / download.value.suggested_filename)
 
-    assert cli("study", "score", study, saved, "--out", tmp_path)[0] == 0
+    cli("study", "score", study, saved, "--out", tmp_path)
     means = table(tmp_path, "intrusion")
     assert means["mean"].tolist() == (means["model"] != "lda").astype(float).tolist()
     assert means["N"].sum() == sum(question.task != "pairs" for question in key.questions)
@@ -130,7 +132,7 @@ def test_mechanical_turks_results_are_read(study, cli, tmp_path):
         ]
     )
     results.to_csv(tmp_path / "results.csv", index=False)
-    assert cli("study", "score", study, tmp_path / "results.csv", "--out", tmp_path)[0] == 0
+    cli("study", "score", study, tmp_path / "results.csv", "--out", tmp_path)
     means, asked = table(tmp_path, "intrusion"), [q for q in key.questions if q.task != "pairs"]
     assert means["N"].sum() == 2 * len(asked)
     assert means["N"] @ means["mean"] == pytest.approx(sum(1 + (q.intruder == 1) for q in asked))
@@ -141,7 +143,7 @@ def test_mechanical_turks_results_are_read(study, cli, tmp_path):
         ("Input.study", "s1", "another"),
     ):
         results.assign(**{column: value}).to_csv(tmp_path / "results.csv", index=False)
-        assert message in cli("study", "score", study, tmp_path / "results.csv")[2]
+        assert message in cli("study", "score", study, tmp_path / "results.csv", status=2).errors
 
 
 def test_users_text_stays_text(hostile_run, open_page, open_row, cli, tmp_path):
@@ -192,7 +194,7 @@ def test_each_task_has_a_batch_of_its_own(study):
 
 def test_a_models_answers_are_marked_and_kept_apart(study, hub, cli, tmp_path):
     hub("sentence-transformers/all-MiniLM-L6-v2", "config.json")
-    assert cli("study", "answer", study, "--out", tmp_path / "model.json")[0] == 0
+    cli("study", "answer", study, "--out", tmp_path / "model.json")
     person = json.loads((tmp_path / "model.json").read_text()) | {"participant": "P"}
     (tmp_path / "p.json").write_text(json.dumps(person | {"model_labelled": False}))
     cli("study", "score", study, tmp_path / "model.json", tmp_path / "p.json", "--out", tmp_path)
@@ -204,9 +206,9 @@ def test_a_models_answers_are_marked_and_kept_apart(study, hub, cli, tmp_path):
 def test_the_released_formats_still_open(cli, tmp_path):
     """The samples were written by the release that introduced their format. Never rewrite them."""
     files = SAMPLES / "format-1-key.json", SAMPLES / "format-1-answers.json"
-    assert cli("study", "score", *files, "--out", tmp_path)[0] == 0
+    cli("study", "score", *files, "--out", tmp_path)
     assert table(tmp_path, "intrusion")["mean"].tolist() == [1] * 3
     assert table(tmp_path, "pairs")["A coherent"].sum() == 4
     (tmp_path / "key.json").write_text('{"format_version": 99}')
-    assert "Upgrade" in cli("study", "score", tmp_path, files[1])[2]
-    assert "not a study's key" in cli("study", "score", files[1], files[0])[2]
+    assert "Upgrade" in cli("study", "score", tmp_path, files[1], status=2).errors
+    assert "not a study's key" in cli("study", "score", files[1], files[0], status=2).errors

@@ -3,8 +3,8 @@ import os
 import pytest
 from filelock import FileLock
 
+from tests.commands import run_command
 from topicpiece import InputError
-from topicpiece.cli import main
 from topicpiece.support import cache_space
 from topicpiece.text import cache
 
@@ -45,17 +45,17 @@ def test_clearing_spares_other_files_other_kinds_and_what_is_in_use(root, capsys
     busy, _, other = use(1), use(2), use(3, "embeddings")
     (own := root / "corpus" / "interviews.parquet").write_text("mine")
     with FileLock(busy.with_suffix(".lock")):
-        main(["cache", "clear", "corpus"])
+        run_command("cache", "clear", "corpus")
     assert kept() == {busy, other}
     assert "in use" in capsys.readouterr().out
-    main(["cache", "clear"])
+    run_command("cache", "clear")
     assert [path for path in root.rglob("*") if path.is_file()] == [own]
 
 
 def test_the_list_gives_sizes_and_the_limit(root, monkeypatch, capsys):
     monkeypatch.setenv("TOPICPIECE_CACHE_GB", "1.5")
     use(1, size=2_000_000), use(2, size=500_000)
-    main(["cache", "list"])
+    run_command("cache", "list")
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].split()[:4] == ["corpus", "2", "2.5", "MB"]
     assert lines[-1].startswith(f"2.5 MB in {root}. The limit is 1.5 GB")

@@ -107,7 +107,7 @@ def test_phrases_reach_topics_new_texts_and_coherence(with_phrases, cli, tmp_pat
     assert TopicModel.load(tmp_path / "run").transform(["Climate change"]).argmax() == topic
     (tmp_path / "texts.txt").write_text("\n".join(with_phrases))
     (tmp_path / "topics.txt").write_text("Climate_Change violin")
-    _, output, errors = cli(
+    output, errors = cli(
         "coherence", tmp_path / "topics.txt", "--reference", tmp_path / "texts.txt"
     )
     assert (float(output.split()[0]) > 0, "lacks" in errors) == (True, False)

@@ -56,8 +56,8 @@ def test_files_are_read_stored_and_checked(cli, articles_csv, tmp_path):
     (tmp_path / "stop.txt").write_text("\ufeff# mine\r\nharbour\r\nviolin, the\r\nharbuor\r\n")
     for flag in ("--stop-words", "--extra-stop-words"):
         options = "--topics", 4, "--refits", 0, "--overwrite", flag, tmp_path / "stop.txt"
-        status, _, errors = cli("fit", articles_csv, "--out", tmp_path / "run", *options)
-        assert (status, "1 of your 3 stop words match nothing" in errors) == (0, True), errors
+        errors = cli("fit", articles_csv, "--out", tmp_path / "run", *options).errors
+        assert "1 of your 3 stop words match nothing" in errors
         assert "'harbuor'" in errors
     (tmp_path / "stop.txt").unlink()
     words = json.loads((tmp_path / "run/vocabulary.json").read_text())["words"]

@@ -29,7 +29,7 @@ def die(module, *_):
 
 PassModule.on_train_batch_start = die
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    sys.exit(main(sys.argv[1:]))
 """
 
 
@@ -112,6 +112,6 @@ def test_a_death_on_one_host_ends_both_within_a_minute_and_one_process_resumes(
     assert "Another process of the fit has failed" in errors[0]
     assert re.search(r"error: Process 1 on \S+ has died", errors[1])
 
-    status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "0/run", *OPTIONS, "--resume")
-    assert (status, "Resuming" in errors) == (0, True)
+    errors = cli("fit", planted_csv, "--out", tmp_path / "0/run", *OPTIONS, "--resume").errors
+    assert "Resuming" in errors
     assert_same_run(tmp_path / "0/run", run_folder)

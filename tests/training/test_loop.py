@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
-from topicpiece.devices import CPU
 
 from tests.networks import QUICK, QUICK_FLAGS
 from topicpiece import TopicModel
 from topicpiece.settings import TrainerSettings
+from topicpiece.support.devices import CPU
 from topicpiece.training import checkpoints, saving
 from topicpiece.training.module import TopicModule
 from topicpiece.training.plan import Plan
@@ -22,7 +22,11 @@ from topicpiece.training.plan import Plan
 @pytest.fixture
 def fit(cli, planted_csv):
     options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", 4, *QUICK_FLAGS
-    return lambda out, *more: cli("fit", planted_csv, "--out", out, *options, *more)
+
+    def fitted(out, *more, status=0):
+        return cli("fit", planted_csv, "--out", out, *options, *more, status=status)
+
+    return fitted
 
 
 def at_step(patch, step, action):
@@ -41,7 +45,7 @@ def read(folder, name="metrics.json"):
 
 
 def test_early_stopping_keeps_the_best_epoch(fit, tmp_path):
-    assert fit(tmp_path, "--epochs", 200, "--patience", 2)[0] == 0
+    fit(tmp_path, "--epochs", 200, "--patience", 2)
     log = pd.read_csv(tmp_path / "logs/metrics.csv")
     best = log["val_loss"][read(tmp_path, "run.json")["plan"]["warm_up"] :].idxmin() + 1
     assert len(log) == best + 2 < 200
@@ -59,9 +63,9 @@ def test_early_stopping_keeps_the_best_epoch(fit, tmp_path):
 def test_resuming_ends_bit_identical(number, status, step, fit, neural_run, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         at_step(patch, step, lambda _: os.kill(os.getpid(), number))
-        assert fit(tmp_path, "--epochs", 15)[0] == status
+        fit(tmp_path, "--epochs", 15, status=status)
     assert not (tmp_path / "run.json").exists()
-    assert fit(tmp_path, "--epochs", 15, "--resume")[0] == 0
+    fit(tmp_path, "--epochs", 15, "--resume")
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
         assert (tmp_path / name).read_bytes() == (neural_run / name).read_bytes()
 
@@ -71,9 +75,9 @@ def test_resuming_after_the_last_epoch_trains_no_more(options, fit, tmp_path):
     fit(tmp_path, *options)
     before = read(tmp_path)["training"], read(tmp_path, "topics.json")
     (tmp_path / "run.json").rename(tmp_path / "unfinished.json")
-    assert "--resume" in fit(tmp_path, *options)[2]
-    assert "seed changed" in fit(tmp_path, *options, "--resume", "--seed", 1)[2]
-    assert fit(tmp_path, *options, "--resume")[0] == 0
+    assert "--resume" in fit(tmp_path, *options, status=2).errors
+    assert "seed changed" in fit(tmp_path, *options, "--resume", "--seed", 1, status=2).errors
+    fit(tmp_path, *options, "--resume")
     assert (read(tmp_path)["training"], read(tmp_path, "topics.json")) == before
 
 
@@ -87,16 +91,15 @@ def test_checkpoints_reach_the_disk_by_time_and_at_the_end(fit, tmp_path, monkey
     monkeypatch.setattr(checkpoints, "write", record)
     monkeypatch.setattr(saving, "time", SimpleNamespace(monotonic=lambda: clock.now))
     at_step(monkeypatch, 16, lambda _: setattr(clock, "now", saving.SECONDS))
-    assert fit(tmp_path, "--epochs", 6)[0] == 0
+    fit(tmp_path, "--epochs", 6)
     assert written == [3, 6]
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_path, monkeypatch):
     at_step(monkeypatch, 16, lambda module: module.network.beta.data.fill_(np.nan))
-    status, _, errors = fit(tmp_path)
-    assert (status, "finite in epoch 3" in errors) == (2, True)
-    status, output, _ = cli("evaluate", tmp_path / "checkpoints/last.ckpt", "--json")
-    assert status == 0
+    errors = fit(tmp_path, status=2).errors
+    assert "finite in epoch 3" in errors
+    output = cli("evaluate", tmp_path / "checkpoints/last.ckpt", "--json").output
     assert json.loads(output)["topic_uniqueness"] == 1
 
 

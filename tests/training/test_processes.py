@@ -31,7 +31,7 @@ def die(module, *_):
 
 TopicModule.on_train_batch_start = die
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    sys.exit(main(sys.argv[1:]))
 """
 
 
@@ -79,8 +79,8 @@ def test_a_killed_device_ends_the_fit_within_a_minute_and_it_resumes_to_the_same
     assert re.findall(r"error: (Process \d) on \S+ has died", ended.stderr) == ["Process 1"]
 
     handler, variables = signal.getsignal(signal.SIGTERM), os.environ.get("OMP_NUM_THREADS")
-    status, output, _ = cli(*command, "--resume")
-    assert (status, "NPMI" in output) == (0, True)
+    output = cli(*command, "--resume").output
+    assert "NPMI" in output
     assert (signal.getsignal(signal.SIGTERM), os.environ.get("OMP_NUM_THREADS")) == (
         handler,
         variables,
@@ -107,5 +107,5 @@ def test_python_starts_the_processes_and_gets_their_model_or_their_mistake(plant
     [("--nodes 2", "NODE_RANK"), ("--devices 2 --batch-size 3", "at least 2 documents")],
 )
 def test_mistakes_are_named_before_any_process_starts(options, message, planted_csv, cli, tmp_path):
-    status, _, errors = cli("fit", planted_csv, *OPTIONS, *options.split(), "--out", tmp_path)
-    assert (status, message in errors) == (2, True)
+    errors = cli("fit", planted_csv, *OPTIONS, *options.split(), "--out", tmp_path, status=2).errors
+    assert message in errors

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.commands import run_command
 from topicpiece import InputError, TopicModel, TopicWarning
 
 
@@ -22,34 +23,19 @@ def speeches(planted, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def folder(speeches, planted, private_cache):
-    from topicpiece.cli import main
-
     run = speeches.parent / "run"
-    main(
-        [
-            "fit",
-            str(speeches),
-            "--out",
-            str(run),
-            "--topics",
-            "4",
-            "--split",
-            "paragraphs",
-            "--refits",
-            "0",
-        ]
+    run_command(
+        "fit", speeches, "--out", run, "--topics", 4, "--split", "paragraphs", "--refits", 0
     )
     shares = pd.read_parquet(run / "documents.parquet").filter(regex=r"^topic_\d")
-    main(["edit", str(run), "--rename", str(shares[:20].mean().argmax()), "First theme"])
+    run_command("edit", run, "--rename", str(shares[:20].mean().argmax()), "First theme")
     return run
 
 
 def test_the_command_writes_the_planted_effect(folder, cli, tmp_path):
     outputs = [tmp_path / f"effects{suffix}" for suffix in (".csv", ".tex", ".png")]
     formula = "Party name + year"
-    assert (
-        cli("effects", folder, "--formula", formula, "--topics", "first", "--out", *outputs)[0] == 0
-    )
+    cli("effects", folder, "--formula", formula, "--topics", "first", "--out", *outputs)
     table, model = pd.read_csv(outputs[0]).set_index("term"), TopicModel.load(folder)
     assert list(table.index) == ["Intercept", "Party name[T.Green]", "year"]
     green = table.loc["Party name[T.Green]"]
@@ -59,7 +45,9 @@ def test_the_command_writes_the_planted_effect(folder, cli, tmp_path):
     np.testing.assert_allclose(whole[["estimate", "p_value"]], table[["estimate", "p_value"]])
     unclustered = model.effects(formula, topics="First theme", cluster="none")
     assert unclustered["std_error"][1] < 0.7 * green["std_error"]
-    assert "No topic is labelled 'last'" in cli("topics", folder, "--topics", "last")[2]
+    assert (
+        "No topic is labelled 'last'" in cli("topics", folder, "--topics", "last", status=2).errors
+    )
 
 
 def test_figures_show_the_estimates(folder):
@@ -105,17 +93,17 @@ def test_weights(folder, weights):
 def test_both_read_the_output_of_transform(folder, speeches, cli, tmp_path, suffix):
     new, shares, out = tmp_path / "new.csv", tmp_path / f"shares{suffix}", tmp_path / "out.csv"
     pd.read_csv(speeches)[::2].rename(columns={"Party name": "side"}).to_csv(new, index=False)
-    assert cli("transform", folder, new, "--out", shares)[0] == 0
+    cli("transform", folder, new, "--out", shares)
     frame = pd.read_csv(shares) if suffix == ".csv" else pd.read_parquet(shares)
     blue, green = frame.groupby("side")["topic_2"].mean()
     given = "--documents", shares, "--topics", 2, "--out"
-    assert cli("prevalence", folder, "--by", "side", *given, out)[0] == 0
+    cli("prevalence", folder, "--by", "side", *given, out)
     table = pd.read_csv(out)
     assert table["share"].tolist() == pytest.approx([blue, green], 1e-5)
     assert table["clusters"].sum() == 60
-    assert cli("effects", folder, "--formula", "side", *given, out)[0] == 0
+    cli("effects", folder, "--formula", "side", *given, out)
     assert pd.read_csv(out)["estimate"].tolist() == pytest.approx([blue, green - blue], 1e-4)
-    assert cli("effects", folder, "--formula", "side", *given, shares)[0] == 2
+    cli("effects", folder, "--formula", "side", *given, shares, status=2)
     model = TopicModel.load(folder)
     for changed, options, message in (
         (frame.drop(columns="topic_3"), {}, "one column for each"),
@@ -130,17 +118,20 @@ def test_both_read_the_output_of_transform(folder, speeches, cli, tmp_path, suff
 
 
 def test_what_cannot_be_told_is_said(folder, cli):
-    status, _, errors = cli("effects", folder, "--formula", "year + I(2 * year)")
-    assert (status, "collinear" in errors) == (2, True)
-    status, _, errors = cli("effects", folder, "--formula", "party_name", "--cluster", "Party name")
-    assert (status, "single cluster" in errors) == (0, True)
-    assert "--documents" in cli("effects", folder / "documents.parquet", "--formula", "year")[2]
-    assert "--formula" in cli("effects", folder)[2]
+    errors = cli("effects", folder, "--formula", "year + I(2 * year)", status=2).errors
+    assert "collinear" in errors
+    errors = cli("effects", folder, "--formula", "party_name", "--cluster", "Party name").errors
+    assert "single cluster" in errors
+    assert (
+        "--documents"
+        in cli("effects", folder / "documents.parquet", "--formula", "year", status=2).errors
+    )
+    assert "--formula" in cli("effects", folder, status=2).errors
 
 
 def test_after_a_drop_and_a_merge(folder, cli, tmp_path):
     run = shutil.copytree(folder, tmp_path / "run")
-    assert cli("edit", run, "--drop", 0, "--merge", 2, 3)[0] == 0
+    cli("edit", run, "--drop", 0, "--merge", 2, 3)
     model = TopicModel.load(run)
     means = model.document_table().groupby("Party name")[["topic_1", "topic_2"]].mean()
     table = model.effects("party_name - 1", refits=2)

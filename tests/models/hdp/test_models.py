@@ -83,7 +83,7 @@ def test_resuming_ends_as_an_unbroken_run(
 ):
     command = "fit", planted_csv, "--model", model, "--knowledge", articles_csv, "--xi", 0.5
     command += "--epochs", 65, "--workers", 2, "--out"
-    assert cli(*command, tmp_path / "whole")[0] == 0
+    cli(*command, tmp_path / "whole")
     original, rounds = Sampler.round, iter(range(3))
 
     def interrupted(*arguments):
@@ -94,17 +94,17 @@ def test_resuming_ends_as_an_unbroken_run(
     with monkeypatch.context() as patch:
         patch.setattr(hdp, "_CHECKPOINT_SECONDS", 0)
         patch.setattr(Sampler, "round", interrupted)
-        assert cli(*command, tmp_path / "run")[0] == 130
+        cli(*command, tmp_path / "run", status=130)
     checkpoint = tmp_path / "run/checkpoints/last.ckpt"
     assert torch.load(checkpoint, weights_only=True)["history"][-1]["epoch"] == 30
-    assert cli("evaluate", checkpoint)[0] == 0
-    assert "Resuming" in cli(*command, tmp_path / "run", "--resume")[2]
+    cli("evaluate", checkpoint)
+    assert "Resuming" in cli(*command, tmp_path / "run", "--resume").errors
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
         assert (tmp_path / "run" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
 def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path):
-    assert cli("fit", planted_csv, "--model", "hlda", "--epochs", 30, "--out", tmp_path)[0] == 0
+    cli("fit", planted_csv, "--model", "hlda", "--epochs", 30, "--out", tmp_path)
     parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
     assert parents[0] is None
     assert all(parent < topic for topic, parent in enumerate(parents) if topic)
@@ -116,7 +116,7 @@ def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path
 @pytest.mark.parametrize("levels", [2, 3, 5])
 def test_no_node_of_the_tree_has_an_only_child(levels, planted_csv, cli, tmp_path):
     options = "--model", "hlda", "--levels", levels, "--epochs", 20, "--out", tmp_path
-    assert cli("fit", planted_csv, *options)[0] == 0
+    cli("fit", planted_csv, *options)
     parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
     assert min(map(parents.count, parents[1:])) >= 2
 
@@ -136,5 +136,6 @@ def test_a_tree_that_never_branches_is_one_topic(planted):
     ],
 )
 def test_mistakes(options, message, planted_csv, cli, tmp_path):
-    status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options)
-    assert (status, message in errors, (tmp_path / "run").exists()) == (2, True, False)
+    errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options, status=2).errors
+    assert message in errors
+    assert not (tmp_path / "run").exists()

@@ -15,9 +15,10 @@ def test_an_interrupted_fit_ends_the_same(model, start, planted_csv, cli, tmp_pa
     cut, whole = tmp_path / "cut", tmp_path / "whole"
     with monkeypatch.context() as patch:
         at_step(patch, 3, lambda _: signal.raise_signal(signal.SIGINT))
-        assert cli(*fit, cut)[0] == 130
-    assert cli(*fit, cut, "--resume")[0] == cli(*fit, whole)[0] == 0
+        cli(*fit, cut, status=130)
+    cli(*fit, cut, "--resume")
+    cli(*fit, whole)
     for name in ("weights.safetensors", "logs/metrics.csv"):
         assert (cut / name).read_bytes() == (whole / name).read_bytes()
-    scored = json.loads(cli("evaluate", cut / "checkpoints/best.ckpt", "--json")[1])
+    scored = json.loads(cli("evaluate", cut / "checkpoints/best.ckpt", "--json").output)
     assert scored["topics"] == json.loads((whole / "topics.json").read_text())
