@@ -1,5 +1,6 @@
 """Stand-ins for a GPU: its answers to `torch.cuda`'s questions, and a card simulated on the CPU."""
 
+import inspect
 import sys
 from collections import Counter
 from contextlib import contextmanager
@@ -102,14 +103,42 @@ def _is_cuda(device):
     return isinstance(device, int) or str(device).startswith("cuda")
 
 
+def _place(code):
+    return code.co_filename, code.co_firstlineno
+
+
+@cache
+def _place_of(function):
+    """A name is refused, since nothing would be counted for it after a rename."""
+    own = inspect.unwrap(function)
+    assert getattr(own, "__module__", "").startswith("topicpiece"), f"{own!r} is not the product's"
+    return _place(own.__code__)
+
+
+class _ByFunction:
+    """Counts, which are looked up by the function itself."""
+
+    def __init__(self):
+        self._counts = Counter()
+
+    def add(self, places):
+        self._counts.update(places)
+
+    def __getitem__(self, function):
+        return self._counts[_place_of(function)]
+
+    def pop(self, function):
+        return self._counts.pop(_place_of(function))
+
+
 class _Card(TorchFunctionMode):
     _MAY_MIX = ("copy_", "__getitem__", "__setitem__", "_has_compatible_shallow_copy_type")
 
     def __init__(self):
         super().__init__()
         self.busy = False  # whether the call that is running is one for the card
-        self.work = Counter()  # operations, by the product's functions that led to them
-        self.waits = Counter()  # of the host for the card, likewise
+        self.work = _ByFunction()  # operations, by the product's functions that led to them
+        self.waits = _ByFunction()  # of the host for the card, likewise
         self.full_in = None  # the function in which memory runs out
         self._under_way = []  # copies to the host, each with the values that it will have
 
@@ -119,12 +148,12 @@ class _Card(TorchFunctionMode):
         return SimpleNamespace(synchronize=lambda: [copy.copy_(due) for copy, due in earlier])
 
     def count(self, counter):
-        frame, names = sys._getframe(), set()
+        frame, running = sys._getframe(), set()
         while frame := frame.f_back:
             if frame.f_globals.get("__name__", "").startswith("topicpiece"):
-                names.add(frame.f_code.co_name)
-        counter.update(names)
-        if self.full_in in names:
+                running.add(_place(frame.f_code))
+        counter.add(running)
+        if self.full_in and _place_of(self.full_in) in running:
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
 
     def __torch_function__(self, function, types, args=(), kwargs=None):

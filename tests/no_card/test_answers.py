@@ -9,15 +9,15 @@ from tests.networks import NEURAL_BASELINES
 from tests.no_card.cards import A40, GTX_1080, H100, NeedsDriver, answer_as
 from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
-from topicpiece.models import autoencoder
 from topicpiece.models.admixture import Admixture
+from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.support.devices import choose_device, matmul_precision
 from topicpiece.training import isolation
 
 
 def enter_training(patch):
     """Past the start and the corpus, which would need the driver before Lightning has set up."""
-    patch.setattr(autoencoder, "start", lambda *_: None)
+    patch.setattr(TopicAutoencoder, "initialize_from", lambda *_: None)
     patch.setattr(Admixture, "initialize_from", lambda *_: None)
     patch.setattr(batches, "_fits", lambda size, device: False)
 
@@ -30,7 +30,7 @@ def enter_training(patch):
         ("keywords", "initialize_from"),
         ("passes", "model_to_device"),
         ("resumed passes", "model_to_device"),
-        ("start", "start"),
+        ("start", "initialize_from"),
         ("training", "model_to_device"),
         ("resume", "model_to_device"),
         ("inference", "shares_of"),

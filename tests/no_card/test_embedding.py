@@ -8,6 +8,7 @@ from tests.no_card.cards import CUDA, simulated_card
 from tests.text.test_embeddings import NAME, tokenised_by
 from topicpiece.inputs.documents import Documents
 from topicpiece.text import embeddings
+from topicpiece.text.chunks import Embedder
 
 
 def test_later_blocks_are_tokenised_once_and_in_another_thread(hub, monkeypatch):
@@ -20,6 +21,6 @@ def test_later_blocks_are_tokenised_once_and_in_another_thread(hub, monkeypatch)
     with simulated_card(monkeypatch) as card:
         found = embeddings.Encoder(encoder.to(CUDA)).embed(Documents.from_texts(texts).texts)
     np.testing.assert_allclose(found, expected, atol=1e-5)
-    assert card.work["embed_block"]
+    assert card.work[Embedder.embed_block]
     here = [(text, thread is threading.current_thread()) for text, thread in seen if text in texts]
     assert here == [(text, number < 4) for number, text in enumerate(texts)]

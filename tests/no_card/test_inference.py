@@ -15,7 +15,9 @@ from tests.planted import planted_corpus
 from topicpiece import TopicModel
 from topicpiece.kernels.copies import fetched
 from topicpiece.kernels.mixing import Mixer
+from topicpiece.pipeline.transform import tables_of
 from topicpiece.recovery import novelty
+from topicpiece.run.model import Model
 from topicpiece.support import devices
 from topicpiece.topics import shares
 
@@ -70,13 +72,14 @@ def kernel_calls(monkeypatch):
 
 def test_more_blocks_give_the_cpus_table_and_no_more_waits(folder, card, table, monkeypatch):
     on_cpu, in_one = table(folder, "cpu"), table(folder, "cuda")
-    work, waits = card.work.copy(), card.waits.pop("tables_of")
+    work = {step: card.work[step] for step in (shares.shares_of, novelty.novelty)}
+    waits = card.waits.pop(tables_of)
     monkeypatch.setattr(shares, "_CARD_WORDS", 4000)
     monkeypatch.setattr(novelty, "_CARD_WORDS", 4000)
     in_many = table(folder, "cuda")
-    assert all(card.work[name] > 4 * work[name] > 0 for name in ("shares_of", "novelty"))
-    assert card.waits["tables_of"] == waits
-    assert not card.waits["novelty"]
+    assert all(card.work[step] > 4 * before > 0 for step, before in work.items())
+    assert card.waits[tables_of] == waits
+    assert not card.waits[Model.novelty]
     assert on_cpu.shape[1] == 5
     for on_card in (in_one, in_many):
         pd.testing.assert_frame_equal(on_card, on_cpu, atol=1e-5)

@@ -11,7 +11,9 @@ from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.vrtm import VRTM
+from topicpiece.models.vrtm.context import Context
 from topicpiece.text.corpus import Corpus
+from topicpiece.training.module import TopicModule
 from topicpiece.training.network import Sizes
 
 
@@ -26,8 +28,8 @@ def test_no_step_waits_and_the_shares_are_the_cpus(resident, planted, tmp_path, 
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     with simulated_card(monkeypatch) as card, pytest.warns(UserWarning, match="vectors for 2 of"):
         on_card = model.fit_transform(planted.texts)
-    assert all(card.work[name] for name in ("start", "_gains", "document_topic"))
-    assert not (card.waits["training_step"] or card.waits["_send"])
+    assert all(card.work[step] for step in (VRTM.start, Context._gains, VRTM.document_topic))
+    assert not (card.waits[TopicModule.training_step] or card.waits[batches.DocumentStore._send])
     on_cpu = model.set_params(device="cpu").transform(planted.texts)
     np.testing.assert_allclose(on_card, on_cpu, atol=1e-5)
 

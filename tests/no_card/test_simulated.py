@@ -15,26 +15,45 @@ from tests.planted import planted_corpus
 from tests.training.test_loop import at_step
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
-from topicpiece.kernels import sparse
+from topicpiece.datamodules.datamodule import TopicDataModule
+from topicpiece.evaluation.windows import count_windows
+from topicpiece.kernels import clusters, consensus, sparse
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.admixture import Admixture
+from topicpiece.models.keywords import Keywords
+from topicpiece.models.new_themes import new_centres
 from topicpiece.models.prodlda import ProdLDA
+from topicpiece.models.registry import model_spec
+from topicpiece.recovery.attribution import attribute
+from topicpiece.text.chunks import Embedder
+from topicpiece.text.embeddings import _load_encoder
+from topicpiece.training import em, loop
+from topicpiece.training.fitted_topics import FittedTopics
+from topicpiece.training.module import TopicModule
+from topicpiece.training.passes import PassModule
 
 FUNCTIONS = {
-    "clusters": "consensus",
-    "passes": "expected_counts",
-    "resumed passes": "setup",
-    "refits": "refit",
-    "keywords": "find_reach",
-    "start": "start",
-    "fitted shares": "explain",
-    "neural inference": "shares",
-    "training": "training_step",
-    "resume": "setup",
-    "inference": "document_topic",
-    "recovery": "attribute",
-    "npmi": "count_windows",
-    "embeddings": "embed_block",
+    "clusters": consensus.consensus,
+    "passes": em.expected_counts,
+    "resumed passes": TopicDataModule.setup,
+    "refits": em.refit,
+    "keywords": Keywords.find_reach,
+    "start": ProdLDA._start_from,
+    "fitted shares": FittedTopics.explain,
+    "neural inference": FittedTopics.shares,
+    "training": TopicModule.training_step,
+    "resume": TopicDataModule.setup,
+    "inference": Admixture.document_topic,
+    "recovery": attribute,
+    "npmi": count_windows,
+    "embeddings": Embedder.embed_block,
 }
+NEVER_WAITING = (
+    consensus._refined,
+    clusters._refined,
+    TopicModule.training_step,
+    PassModule.training_step,
+)
 
 
 @pytest.fixture
@@ -57,12 +76,12 @@ def fit(planted_csv, cli, tmp_path):
 def test_each_stage_runs_on_the_card(stage, stages, card, cli):
     cli(*stages(stage))
     assert card.work[FUNCTIONS[stage]]
-    assert not (card.waits["_refined"] or card.waits["training_step"])
+    assert not any(card.waits[function] for function in NEVER_WAITING)
 
 
 @pytest.mark.parametrize("stage", [*FUNCTIONS, "encoder"])
 def test_a_full_card_is_explained(stage, stages, card, cli):
-    card.full_in = FUNCTIONS.get(stage, "_load_encoder")
+    card.full_in = FUNCTIONS.get(stage, _load_encoder)
     errors = cli(*stages(stage if stage in FUNCTIONS else "embeddings"), status=2).errors
     message = errors.splitlines()[-1]
     assert "GPU ran out of memory" in message
@@ -71,20 +90,22 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 
 
 @pytest.mark.parametrize("model", NEURAL_BASELINES)
-@pytest.mark.parametrize("function", ["initialize_from", "training_step", "document_topic"])
-def test_a_full_card_is_explained_for_a_baseline(model, function, fit, card, monkeypatch):
+@pytest.mark.parametrize("method", ["initialize_from", "training_step", "document_topic"])
+def test_a_full_card_is_explained_for_a_baseline(model, method, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
-    card.full_in = function
-    fit("run", "--model", model, "--epochs", 1, "--batch-size", 200, *QUICK_FLAGS, status=2)
+    owner = TopicModule if method == "training_step" else model_spec(model).network
+    card.full_in = getattr(owner, method)
+    options = "--model", model, "--epochs", 1, "--batch-size", 200, *QUICK_FLAGS
+    assert "GPU ran out of memory" in fit("run", *options, status=2).errors
 
 
 @pytest.mark.parametrize("resident", [True, False])
 def test_more_steps_bring_no_more_waits(resident, fit, card, monkeypatch):
     monkeypatch.setattr(batches, "_fits", lambda size, device: resident)
     fit("few", "--batch-size", 200)
-    few = card.waits.pop("train")
+    few = card.waits.pop(loop.train)
     fit("many", "--batch-size", 50)
-    assert card.waits["train"] == few
+    assert card.waits[loop.train] == few
 
 
 def test_no_thread_adds_up_all_of_a_common_token(card, monkeypatch):
@@ -97,7 +118,7 @@ def test_no_thread_adds_up_all_of_a_common_token(card, monkeypatch):
     monkeypatch.setattr(sparse, "embedding_bag", bag_sum)
     sums_by_token_are_scipys_and_repeat(CUDA)
     assert max(longest) == 256
-    assert not card.waits["_runs"]
+    assert not card.waits[SparseRows._runs]
 
 
 def test_an_interrupted_fit_ends_the_same(fit, card, planted, tmp_path, monkeypatch):
@@ -119,8 +140,8 @@ def test_the_admixture_gives_the_cpus_result(resident, card, planted, monkeypatc
     shares = [
         model.fit_transform(planted.texts, embeddings=planted.embeddings()) for model in models
     ]
-    assert card.work["expected_counts"]
-    assert not card.waits["expected_counts"]
+    assert card.work[em.expected_counts]
+    assert not card.waits[em.expected_counts]
     np.testing.assert_allclose(*shares, atol=1e-4)
 
 
@@ -130,7 +151,7 @@ def test_a_gibbs_model_gives_the_cpus_shares(model, card, planted):
     given = {"metadata": planted.main_topics} if model == "dmr" else {}
     fitted = TopicModel(model=model, epochs=5, device="cuda").fit(planted.texts, **given)
     on_card = fitted.transform(planted.texts, **given)
-    assert card.work["document_topic"]
+    assert card.work[model_spec(model).network.document_topic]
     on_cpu = fitted.set_params(device="cpu").transform(planted.texts, **given)
     np.testing.assert_allclose(on_card, on_cpu, atol=1e-5)
 
@@ -155,14 +176,20 @@ def test_a_planted_wait_is_found(fit, card, monkeypatch):
         ProdLDA, "first_layer", lambda self, b: first_layer(self, b) + 0 * b.counts.ids.max().item()
     )
     fit("run")
-    assert card.waits["training_step"] == 21
+    assert card.waits[TopicModule.training_step] == 21
+
+
+@pytest.mark.parametrize("key", ["training_step", np.allclose], ids=["a name", "another's"])
+def test_only_the_products_functions_can_be_looked_up(key, card):
+    with pytest.raises(AssertionError, match="not the product's"):
+        card.waits[key]
 
 
 def test_an_update_and_a_split_agree_with_the_cpu(run_folder, card):
     texts = [*planted_corpus(100, seed=1).texts, *["oven flour butter recipe kitchen " * 4] * 30]
     models = [TopicModel.load(run_folder, device=device) for device in ("cuda", "cpu")]
     tables = [m.split_topic(0).drop_topic(1).partial_fit(texts).document_table() for m in models]
-    assert card.work["new_centres"]
+    assert card.work[new_centres]
     pd.testing.assert_frame_equal(*(table.filter(like="topic_") for table in tables), atol=0.02)
 
 
@@ -170,6 +197,6 @@ def test_keyword_topics_agree_with_the_cpu(card, planted):
     options = {"keywords": {"Sea": "harbour", "Sky": "galaxy"}, "refits": 0}
     models = [TopicModel(4, device=d, **options).fit(planted.texts) for d in ("cuda", "cpu")]
     shares = [model.partial_fit(planted.texts[:50]).transform(planted.texts) for model in models]
-    assert card.work["_by_keywords"]
-    assert not card.waits["expected_counts"]
+    assert card.work[Admixture._by_keywords]
+    assert not card.waits[em.expected_counts]
     np.testing.assert_allclose(*shares, atol=1e-3)

@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 
 from tests.no_card.cards import simulated_card
+from topicpiece.models.nesting import Level
+from topicpiece.models.registry import model_spec
+from topicpiece.training.module import TopicModule
 
 
 @pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
@@ -14,8 +17,10 @@ def test_no_step_waits_and_the_cpu_gives_the_same_shares(
     options = "--model", model, "--epochs", 1, "--batch-size", 200, "--start", "clusters"
     with simulated_card(monkeypatch) as card:
         cli("fit", planted_csv, "--out", tmp_path / "run", *options)
-    assert all(card.work[name] for name in ("of_clusters", "training_step", "document_topic"))
-    assert not card.waits["training_step"]
+    assert card.work[Level.of_clusters]
+    assert card.work[TopicModule.training_step]
+    assert card.work[model_spec(model).network.document_topic]
+    assert not card.waits[TopicModule.training_step]
 
     new = tmp_path / "new.parquet"
     cli("transform", tmp_path / "run", planted_csv, "--out", new, "--device", "cpu")
