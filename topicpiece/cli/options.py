@@ -132,7 +132,9 @@ def add_settings(group: Options, *keys: str) -> None:
 def add_setting(group: Options, key: str, usual: str | None = None, **changes: Any) -> None:
     """Add a setting's flag. Its key is in the result only if the flag was given."""
     option = SETTINGS[key]
-    name, text = flag(key), option.about.text.format(models=", ".join(model_names()))
+    name, text = flag(key), option.about.text
+    # Listing the models reads every installed package's metadata.
+    text = text.format(models=", ".join(model_names()) if "{models}" in text else "")
     given: dict[str, Any] = {"dest": key, "default": argparse.SUPPRESS}
     if option.default is True:
         name, text, given["action"] = flag(key, False), f"do not {text}", "store_false"
