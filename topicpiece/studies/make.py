@@ -119,7 +119,8 @@ def _subjects(
             if not key.startswith(tuple(apart)) and any(other.get(key) != value for other in peers)
             if value != ""
         }
-        rest = (differing[key] for key in differing if key not in ("model.xi", "knowledge.source"))
+        swept = "model.options.xi", "knowledge.source"
+        rest = (differing[key] for key in differing if key not in swept)
         subject = Subject(
             str(folder),
             model=" ".join([name, *differing.values()]),
