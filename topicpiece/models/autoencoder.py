@@ -94,6 +94,7 @@ class TopicAutoencoder(Network):
         if job.embeddings is not None:
             sample = torch.as_tensor(mapped.take(job.embeddings, rows), device=job.device)
             vectors = self.from_embeddings.calibrate(sample)
+            del sample  # the clusters need its room
         if job.settings.trainer.start == "clusters":
             seed = job.settings.seed
             found = Clusters.of(job.counts, job.embeddings, rows, topics, seed, job.device)
