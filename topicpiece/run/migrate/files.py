@@ -39,7 +39,8 @@ def topics(stored: list[dict[str, Any]], joins: bool) -> list[dict[str, Any]]:
     found = []
     for topic in stored:
         forms = shown_forms(topic["words"], joins)
-        found.append({"shown": [forms.get(word, word) for word in topic["words"]]} | _name(topic))
+        shown = topic.get("shown") or [forms.get(word, word) for word in topic["words"]]
+        found.append(_name(topic) | {"shown": shown})
     return found if all("title" in topic for topic in found) else with_titles(found)
 
 
