@@ -3,11 +3,16 @@
 from topicpiece.cli import main
 
 
+def exit_status(entry_point, *arguments):
+    try:
+        return entry_point(*arguments) or 0
+    except SystemExit as stop:
+        return stop.code
+
+
 def run_command(*arguments, status=0):
     """For fixtures that outlast a test. A test uses `cli`, which returns what was printed."""
     __tracebackhide__ = True
-    try:
-        found = main([str(argument) for argument in arguments])
-    except SystemExit as stop:
-        found = stop.code
-    assert found == status, f"topicpiece {arguments[:1]} exited with {found}, not {status}"
+    words = [str(argument) for argument in arguments]
+    found = exit_status(main, words)
+    assert found == status, f"`topicpiece {' '.join(words)}` exited with {found}, not {status}"

@@ -1,6 +1,8 @@
+import logging
 import os
 import shutil
 import signal
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 import pytest
 
-from tests.commands import run_command
+from tests.commands import exit_status, run_command
 from tests.networks import QUICK_FLAGS
 from tests.planted import HOSTILE, planted_articles, planted_corpus
 from topicpiece.support import mapped
@@ -195,4 +197,23 @@ def cli(capsys):
         run_command(*arguments, status=status)
         return Printed(*capsys.readouterr())
 
+    return run
+
+
+@pytest.fixture
+def hydra(capsys, tmp_path, monkeypatch):
+    """The same for `train.py`, in the test's folder."""
+    from topicpiece.sweep import main
+
+    def run(*overrides, status=0):
+        __tracebackhide__ = True
+        monkeypatch.setattr(sys, "argv", ["train.py", *overrides])
+        capsys.readouterr()
+        assert exit_status(main) == status
+        return Printed(*capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    # Hydra's handlers would go on writing to this test's streams.
+    monkeypatch.setattr(logging.root, "handlers", list(logging.root.handlers))
+    monkeypatch.setattr(logging.root, "level", logging.root.level)
     return run

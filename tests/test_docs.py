@@ -15,6 +15,7 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
 import topicpiece
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.cli.parser import build_parser
 from topicpiece.settings import Settings
@@ -27,6 +28,8 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+@may_warn("degrees of freedom")
+@may_warn("keeps the name")
 def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"texts": planted.texts, "labels": planted.main_topics}

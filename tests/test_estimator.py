@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import topicpiece
+from tests.warned import may_warn
 from topicpiece import InputError, TopicModel, TopicWarning
 
 
@@ -63,9 +64,9 @@ def test_transform_needs_a_fit():
         ({"n_topics": 1}, "at least 2"),
         ({"n_topics": 481}, "at least as many documents"),
         ({"model": "bert"}, "Choose from admixture"),
-        ({"layers": 2, "options": {"layers": 3}}, "disagrees"),
-        ({"dropout": 1}, "below 1"),
-        ({"learning_rate": 0}, "learning_rate"),
+        ({"model": "prodlda", "layers": 2, "options": {"layers": 3}}, "disagrees"),
+        ({"model": "prodlda", "dropout": 1}, "below 1"),
+        ({"model": "prodlda", "learning_rate": 0}, "learning_rate"),
         ({"extra_stop_words": "year"}, "list of words"),
         ({"min_word_count": 10**6}, "Cleaning left 0"),
         ({"pieces": 5}, "alphabet"),
@@ -76,6 +77,7 @@ def test_mistakes_are_named(parameters, message, planted):
         TopicModel(**parameters).fit(planted.texts)
 
 
+@may_warn("distinct texts")
 def test_collapse_gets_a_warning(planted):
     with pytest.warns(TopicWarning, match="collapsed"):
         model = TopicModel(3, epochs=5).fit([" ".join(planted.topics[0])] * 30)
@@ -86,7 +88,7 @@ def test_collapse_gets_a_warning(planted):
 @pytest.mark.parametrize("documents", [2, 10, 65])
 def test_few_documents_and_a_one_word_document_train(documents, planted):
     texts = [*planted.texts[: documents - 1], "violin"]
-    model = TopicModel(2, epochs=2, batch_size=64, min_document_words=1)
+    model = TopicModel(2, model="prodlda", epochs=2, batch_size=64, min_document_words=1)
     np.testing.assert_allclose(model.fit_transform(texts).sum(1), 1, atol=1e-5)
 
 

@@ -11,6 +11,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import InputError, TopicModel, TopicWarning, npmi
 from topicpiece.support import limits
 from topicpiece.training.module import TopicModule
@@ -75,8 +76,10 @@ def test_a_changed_corpus_under_one_name_is_read_again(planted, cli, tmp_path):
 
 
 @pytest.mark.parametrize("model", ["prodlda", "lda", "hdp", "hlda"])
+@may_have_short_topics
+@may_repeat_topics
 def test_identical_documents_get_a_warning(model):
-    topics = {} if model in ("hdp", "hlda") else {"n_topics": 3, "term_weight": "uniform"}
+    topics = {} if model in ("hdp", "hlda") else {"n_topics": 3}
     with pytest.warns(TopicWarning, match="only 1 distinct"):
         shares = TopicModel(model=model, epochs=3, **topics).fit_transform(
             ["ships and harbours"] * 70
@@ -97,7 +100,7 @@ def test_memory_stays_flat_over_many_epochs(planted, monkeypatch):
     monkeypatch.setattr(TopicModule, "on_train_epoch_end", measured)
     tracemalloc.start()
     try:
-        TopicModel(4, epochs=71, patience=99).fit(planted.texts[:130])
+        TopicModel(4, model="prodlda", epochs=71, patience=99).fit(planted.texts[:130])
     finally:
         tracemalloc.stop()
     (tensors, size), (later_tensors, later_size) = marks
@@ -117,7 +120,7 @@ def test_a_doubled_reference_gives_the_same_npmi(planted):
 
 @pytest.mark.parametrize(("model", "matrix"), [("prodlda", "beta"), ("lda", "assigned")])
 def test_matrices_are_in_the_order_of_the_printed_words(model, matrix, planted, tmp_path):
-    fitted = TopicModel(4, model=model, tokenizer="word", recovery="hmean", term_weight="uniform")
+    fitted = TopicModel(4, model=model, tokenizer="word", recovery="hmean")
     fitted.set_params(epochs=20).fit(planted.texts).save(tmp_path)
     tokens = json.loads((tmp_path / "vocabulary.json").read_text())["tokens"]
     stored = load_file(tmp_path / "weights.safetensors")[matrix].T
@@ -152,7 +155,7 @@ def test_past_the_limits_nothing_is_tried(planted, run_folder, monkeypatch):
     with pytest.raises(InputError, match="limit for n_topics is 5,000"):
         TopicModel(5001).fit(planted.texts)
     with pytest.raises(InputError, match="Lower hidden_units"):
-        TopicModel(4, hidden_units=10**8).fit(planted.texts)
+        TopicModel(4, model="prodlda", hidden_units=10**8).fit(planted.texts)
     long = ["short", "word " * (limits.DOCUMENT_BYTES // 5 + 1)]
     for use in (TopicModel().fit, TopicModel.load(run_folder).transform):
         with pytest.raises(InputError, match=r"Document 1 .* --split paragraphs"):

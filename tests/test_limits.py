@@ -14,13 +14,13 @@ from topicpiece.support import limits
         ({"hidden_units": 1_000_000}, "Lower hidden_units"),
         ({"hidden_units": 50_000, "layers": 2}, "the encoder"),
         ({"layers": 10_000_000}, "limit for layers"),
-        ({"pieces": 10**10}, "limit for pieces"),
+        ({"model": "auto", "pieces": 10**10}, "limit for pieces"),
         ({"n_topics": 20, "model": "hlda", "levels": 10_000_000}, "limit for levels"),
     ],
 )
 def test_huge_sizes_are_refused(parameters, message, planted):
     with pytest.raises(InputError, match=message):
-        TopicModel(**{"n_topics": 2} | parameters).fit(planted.texts)
+        TopicModel(**{"n_topics": 2, "model": "prodlda"} | parameters).fit(planted.texts)
 
 
 @pytest.mark.parametrize("options", [{"width": 10**7}, {"width": 10**13}, {"depth": 10**7}])

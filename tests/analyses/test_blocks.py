@@ -92,8 +92,8 @@ def test_transform_writes_one_header_and_warns_of_a_late_formula(
 
 
 def test_columns_of_any_name_and_kind_come_back(on_disk, tmp_path):
-    own = {"a": [{"b": n} for n in range(900)], "a.b": ["x"] * 900, "novelty": [[1, 2]] * 900}
-    ours = {"topic_0": np.ones(900, "f4"), "novelty_2": np.arange(900, dtype="f4")}
+    own = {"a": [{"b": n} for n in range(900)], "a.b": ["x"] * 900, "input_novelty": [[1, 2]] * 900}
+    ours = {"topic_0": np.ones(900, "f4"), "novelty": np.arange(900, dtype="f4")}
     write_table(pa.table({"row": range(900), **own, **ours}), path := tmp_path / "table.parquet")
     assert {name: values.to_pylist() for name, values in load_columns(path).items()} == own
     assert load_shares(path)[1].tolist() == list(range(900))

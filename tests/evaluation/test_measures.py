@@ -12,6 +12,7 @@ import torch
 
 from tests.oracles import random_documents
 from tests.planted import planted_corpus
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.evaluation.diversity import inverted_rbo
 from topicpiece.evaluation.labels import label_agreement
@@ -109,8 +110,8 @@ def test_purity_and_nmi():
 
 @pytest.mark.parametrize("name", ["lda", "prodlda"])
 def test_perplexity_scores_second_halves_from_first_halves(name, planted):
-    options = {"tokenizer": "word", "term_weight": "uniform", "pretokenized": True, "epochs": 40}
-    options["shares"] = "auto" if name == "lda" else "encoder"
+    options = {"tokenizer": "word", "pretokenized": True, "epochs": 40}
+    options |= {"term_weight": "uniform"} if name == "lda" else {"shares": "encoder"}
     model = TopicModel(4, model=name, **options).fit([t[4:-1] for t in planted.texts])
     unseen = [text[4:-1].split() for text in planted_corpus(50, seed=1).texts]
     theta = model.transform([" ".join(words[: len(words) // 2]) for words in unseen])
@@ -154,6 +155,8 @@ def test_each_measure_records_its_own_window(run_folder, planted_csv, cli, tmp_p
         assert (found["window"], found["c_v_window"]) == (10, 110)
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_perplexity_halves_a_text_without_spaces_by_the_runs_words():
     rng = np.random.default_rng(0)
     topics = [["经济", "市场", "银行", "贸易"], ["足球", "观众", "教练", "冠军"]]

@@ -29,7 +29,10 @@ from topicpiece.settings import MEANS, Settings
 from topicpiece.text import embeddings
 from topicpiece.topics import shares
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+pytestmark = [
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU"),
+    pytest.mark.filterwarnings("default"),  # what torch warns of depends on the card
+]
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
 

@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from tests.warned import may_warn
 from topicpiece import InputError, TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
@@ -66,6 +67,7 @@ def test_prose_with_separators_is_no_table(lines, tmp_path):
     assert read(tmp_path / "a.txt", "\n".join(lines)) == lines
 
 
+@may_warn("Read the first line")
 def test_indented_prose_is_no_table(tmp_path):
     lines = ["CHAPTER ONE", *BODIES[:3]]
     assert read(tmp_path / "a.txt", "".join(f"\t{line}\n" for line in lines)) == lines

@@ -52,7 +52,7 @@ def test_a_topic_with_no_name_shows_its_title_everywhere(run, cli, tmp_path):
     cli("topics", run, "--out", *(tmp_path / f"t.{end}" for end in ("csv", "tex", "svg")))
     table = pd.read_csv(tmp_path / "t.csv")
     assert (table["label"].isna().all(), table["title"].tolist()) == (True, titles)
-    assert pd.read_csv(run / "topics.csv").iloc[:, -1].tolist() == titles
+    assert pd.read_csv(run / "topics.csv")["title"].tolist() == titles
     files = run / "report.html", tmp_path / "t.tex", tmp_path / "t.svg"
     for text in (cli("name", run).output, *(path.read_text("utf-8") for path in files)):
         assert all(title in text for title in titles)
@@ -66,4 +66,5 @@ def test_a_stored_run_gets_titles_as_it_opens(sample):
     assert [title.lower().split(", ")[0] for title in model.titles_] == [
         topic["words"][0] for topic in stored
     ]
-    assert "probability" not in model.topic_table()  # that release's was not calibrated
+    # That release's probability was not calibrated.
+    assert model.topic_table().filter(["probability"]).isna().all(axis=None)

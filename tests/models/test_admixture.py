@@ -82,11 +82,11 @@ def test_resuming_ends_bit_identical(step, cli, planted_csv, run_folder, tmp_pat
 def test_two_devices_resume_to_the_topics_of_one(
     cli, planted_csv, run_folder, tmp_path, monkeypatch
 ):
-    command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 15, "--devices", 2
+    command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 15
     with monkeypatch.context() as patch:
         interrupt_at(patch, 3)
         cli(*command, "--device", "cpu", status=130)
-    cli(*command, "--device", "cpu", "--resume")
+    cli(*command, "--device", "cpu", "--devices", 2, "--resume")
     two, one = TopicModel.load(tmp_path), TopicModel.load(run_folder)
     np.testing.assert_allclose(two.components_, one.components_, rtol=1e-3)
     logs = (pd.read_csv(folder / "logs/metrics.csv") for folder in (tmp_path, run_folder))

@@ -5,12 +5,21 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 from tests.planted import TITLES
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.models import BUILT_IN
 from topicpiece.models.registry import model_spec
 
+pytestmark = may_repeat_topics  # in a tree, or after two epochs
 
-@pytest.fixture(scope="module", params=[(m, t) for m in BUILT_IN for t in ("bpe", "word")], ids=str)
+
+def case(name, tokenizer):
+    quick = tokenizer == "word" or name in ("admixture", "prodlda", "lda")
+    marks = () if quick else pytest.mark.slow
+    return pytest.param((name, tokenizer), marks=marks, id=f"{name}-{tokenizer}")
+
+
+@pytest.fixture(scope="module", params=[case(m, t) for m in BUILT_IN for t in ("bpe", "word")])
 def fitted(request, planted, articles_csv):
     name, tokenizer = request.param
     network = model_spec(name).network
@@ -19,8 +28,8 @@ def fitted(request, planted, articles_csv):
         beside["metadata"] = np.arange(len(planted.texts)) % 3
     # So few pieces that most words are cut into several.
     model = TopicModel(model=name, tokenizer=tokenizer, pieces=110, knowledge=str(articles_csv))
-    # Which keeps the words that all themes share out of the first ten.
-    model.set_params(device="cpu", recovery="attribution")
+    # Attribution keeps the words that all themes share out of the first ten.
+    model.set_params(device="cpu", recovery="auto" if name == "admixture" else "attribution")
     if not network.finds_topics:
         model.set_params(n_topics=4, epochs=40)
     if name in ("sawetm", "ntsntm"):  # whose steps cost more
@@ -70,6 +79,7 @@ def test_transform_ignores_order_and_batch(fitted, planted):
         np.testing.assert_array_equal(again, document_topic[rows])
 
 
+@may_have_short_topics
 def test_the_seed_decides_the_result(fitted, planted):
     model, _, beside = fitted
     first, again, other = (

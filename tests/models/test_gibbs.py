@@ -8,6 +8,7 @@ import torch
 from tests.networks import build
 from tests.oracles import random_counts
 from tests.planted import planted_corpus
+from tests.warned import may_warn
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
@@ -101,12 +102,13 @@ def test_a_dmr_run_needs_no_pickle_and_no_input(planted, cli, tmp_path):
     stored = json.loads((run / "topics.json").read_text())
     assert json.loads(cli("evaluate", run, "--json").output)["topics"] == stored
     kinds = {path.suffix for path in run.rglob("*.*")}
-    assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".txt", ".model", ".html"}
+    assert kinds == {".json", ".csv", ".parquet", ".safetensors", ".txt", ".html"}
     trace = pd.read_csv(run / "logs/metrics.csv")
     assert trace["epoch"].tolist() == [10, 20, 30]
     assert trace["log_likelihood"].iloc[-1] > trace["log_likelihood"].iloc[0]
 
 
+@may_warn("distinct texts")
 def test_identical_documents_get_a_clear_error():
     with pytest.raises(InputError, match="term_weight='uniform'"):
         TopicModel(2, model="lda", term_weight="idf", epochs=10, phrases=False).fit(

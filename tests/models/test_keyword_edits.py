@@ -1,9 +1,12 @@
 import numpy as np
 
 from tests.models.test_keywords import subjects  # noqa: F401
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_a_keyword_run_survives_edits_and_an_update(subjects, tmp_path):  # noqa: F811
     keywords = {"Measles": "measles", "Sky": "galaxy"}
     model = TopicModel(6, keywords=keywords, phrases=False).fit(subjects)

@@ -8,6 +8,7 @@ import pytest
 
 from tests.planted import THEMES
 from tests.text.test_languages import learned
+from tests.warned import may_have_short_topics, may_repeat_topics, may_warn
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.text import keywords
 
@@ -29,6 +30,8 @@ def subjects(planted):
     return [*narrow, *unnamed, *near, *planted.texts]
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_a_narrow_subject_stays_narrow_and_needs_no_keyword(subjects):
     model = TopicModel(6, keywords={"Measles": "measles"}, phrases=False)
     shares = model.fit_transform(subjects)[:, 0]
@@ -40,6 +43,7 @@ def test_a_narrow_subject_stays_narrow_and_needs_no_keyword(subjects):
     np.testing.assert_allclose(again.transform(subjects[45:60])[:, 0], shares[45:60], atol=1e-5)
 
 
+@may_have_short_topics
 def test_an_update_finds_a_keyword_that_was_lacking(subjects):
     model = TopicModel(5, keywords={"Ills": "measles, cholera"}, refits=0, phrases=False)
     with pytest.warns(TopicWarning, match="lacks the keyword 'cholera'"):
@@ -48,6 +52,9 @@ def test_an_update_finds_a_keyword_that_was_lacking(subjects):
     assert model.transform(subjects[56:176])[:, 0].mean() > 0.5
 
 
+@may_have_short_topics
+@may_repeat_topics
+@may_warn("The new texts replaced")
 def test_a_later_subject_gets_a_warning_until_an_update_tells_it_apart(subjects):
     model = TopicModel(5, keywords={"Measles": "measles"}, refits=0, phrases=False)
     model.fit(subjects[:56] + subjects[176:])

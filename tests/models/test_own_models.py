@@ -15,14 +15,21 @@ import torch
 
 import topicpiece
 from tests.commands import run_command
-from tests.sweep.test_jobs import train
 from tests.test_docs import ROOT, blocks
 from tests.training.test_loop import at_step
+from tests.warned import may_repeat_topics
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.models import registry
 
 PAGE = ROOT / "docs/own-models.md"
 OPTIONS = "--model", "mine", "--option", "width=32", "--topics", 4, "--epochs", 30
+# The page's model without its batch norm.
+PLAIN = """
+class Plain(Mine):
+    def __init__(self, sizes):
+        super().__init__(sizes)
+        assert isinstance(self.encoder.pop(-1), nn.BatchNorm1d)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +39,12 @@ def package(tmp_path_factory):
         tmp_path_factory.mktemp("site"),
         tomllib.loads(*blocks(PAGE, "toml"))["project"],
     )
-    (folder / "mine.py").write_text(blocks(PAGE, "python")[0])
+    (folder / "mine.py").write_text(blocks(PAGE, "python")[0] + PLAIN)
     (about := folder / "my_models-0.1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: {name}\nVersion: {version}\n".format(**project))
     ((group, models),) = project["entry-points"].items()
-    (about / "entry_points.txt").write_text(f"[{group}]\nmine = {models['mine']}\n")
+    entries = f"[{group}]\nmine = {models['mine']}\nplain = mine:Plain\n"
+    (about / "entry_points.txt").write_text(entries)
     return folder
 
 
@@ -127,16 +135,15 @@ def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):
 
 
 @pytest.mark.slow
-def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, tmp_path):
+def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, hydra, cli, tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     options = "model=prodlda,mine model.options.width=32 logger=tensorboard hydra.sweep.dir=sweep"
     options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true"
     options += " +trainer.gradient_clip_val=100"
     options += " +callbacks.rate._target_=pytorch_lightning.callbacks.LearningRateMonitor"
-    done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("prodlda does not read model.options.width") == 1
+    errors = hydra("-m", f'data.path="{planted_csv}"', *options.split()).errors
+    assert errors.count("prodlda does not read model.options.width") == 1
     for job, term in ((0, "train_divergence"), (1, "train_loss")):
         events = EventAccumulator(
             str(tmp_path / f"sweep/{job}/logs/tensorboard/version_0")
@@ -149,11 +156,15 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
 
 
 @pytest.mark.slow
-def test_it_trains_on_two_devices(Mine, own_run, planted_csv, cli, tmp_path):
-    options = "--devices", 2, "--device", "cpu", "--score-epochs"
-    cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)
-    shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (tmp_path, own_run))
-    np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=0.02)
+def test_it_trains_on_two_devices_as_on_one(Mine, planted_csv, cli, tmp_path):
+    """Batch norm sees only its own process's half of a batch, which moves the losses of the page's
+    model by a per cent or so. That would hide a fault, so the model here has none."""
+    fit = "fit", planted_csv, "--model", "plain", "--topics", 4, "--epochs", 5, "--device", "cpu"
+    cli(*fit, "--out", tmp_path / "2", "--devices", 2, "--score-epochs")
+    cli(*fit, "--out", tmp_path / "1")
+    shared, alone = (pd.read_csv(tmp_path / name / "logs/metrics.csv") for name in "21")
+    assert alone.train_loss[4] < 0.99 * alone.train_loss[0]
+    np.testing.assert_allclose(shared.train_loss, alone.train_loss, rtol=1e-3)
 
 
 def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cli, tmp_path):
@@ -230,6 +241,7 @@ def test_a_bad_registration_is_refused(name, network):
 
 
 @pytest.mark.parametrize("given", [{"hidden_units": 8}, {"options": {"widht": 8}}], ids=str)
+@may_repeat_topics
 def test_an_option_that_the_model_does_not_read_gets_a_warning(given, planted):
     with pytest.warns(TopicWarning, match="lda does not read .* term_weight, alpha, eta"):
         TopicModel(4, model="lda", epochs=1, **given).fit(planted.texts)
@@ -265,6 +277,7 @@ def test_an_unfitted_copy_takes_its_registered_model_to_another_process(Mine):
     assert registry.model_spec(pickle.loads(sent).model).network is Mine
 
 
+@may_repeat_topics
 def test_it_may_choose_its_optimiser_and_a_search_its_options(Mine, planted):
     class Still(Mine):
         def configure_optimizers(self):

@@ -10,6 +10,7 @@ from torch.distributions import Bernoulli, Dirichlet, kl_divergence
 
 import topicpiece
 from tests.networks import QUICK, QUICK_FLAGS
+from tests.warned import may_warn
 from topicpiece import InputError, TopicModel
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.models import registry
@@ -117,6 +118,8 @@ def test_a_run_from_word_vectors_opens_without_them(planted, planted_csv, cli, t
     assert json.loads(output)["npmi"] == pytest.approx(model.metrics_["npmi"])
 
 
+@may_warn("The matrix has no vocabulary")
+@may_warn("distinct texts")
 def test_vectors_of_other_words_and_counts_are_refused(planted, tmp_path):
     (path := tmp_path / "other.txt").write_text("Schiff 1 2\nHafen 2 1\n")
     with pytest.raises(InputError, match="has vectors for 0 of the"):

@@ -6,6 +6,8 @@ import torch
 from tests.networks import QUICK_FLAGS
 from topicpiece.settings import ENCODER
 
+AS_STORED = "--epochs", 15  # of `run_folder` and `neural_run`
+
 
 @pytest.fixture(autouse=True)
 def no_real_card():
@@ -16,7 +18,7 @@ def no_real_card():
 @pytest.fixture
 def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypatch):
     """For a stage, the command in which it is the first to use a device."""
-    fit = "fit", planted_csv, "--topics", 4, "--epochs", 15, "--out", tmp_path / "run"
+    fit = "fit", planted_csv, "--topics", 4, "--epochs", 3, "--out", tmp_path / "run"
     neural = *fit, "--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS
 
     def unfinished(run):
@@ -32,14 +34,14 @@ def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypa
                 return *fit, "--keywords", tmp_path / "keywords.csv"
             case "resumed passes":
                 unfinished(run_folder)
-                return *fit, "--resume"
+                return *fit, *AS_STORED, "--resume"
             case "start" | "fitted shares":
                 return neural
             case "training":
                 return *neural, "--start", "random"
             case "resume":
                 unfinished(neural_run)
-                return *neural, "--resume"
+                return *neural, *AS_STORED, "--resume"
             case "inference" | "neural inference":
                 run = run_folder if stage == "inference" else neural_run
                 return "transform", run, planted_csv, "--out", tmp_path / "shares.csv"

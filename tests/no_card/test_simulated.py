@@ -13,6 +13,7 @@ from tests.networks import NEURAL_BASELINES, QUICK_FLAGS
 from tests.no_card.cards import CUDA, simulated_card
 from tests.planted import planted_corpus
 from tests.training.test_loop import at_step
+from tests.warned import may_repeat_topics, may_warn
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.datamodules.datamodule import TopicDataModule
@@ -185,6 +186,7 @@ def test_only_the_products_functions_can_be_looked_up(key, card):
         card.waits[key]
 
 
+@may_repeat_topics
 def test_an_update_and_a_split_agree_with_the_cpu(run_folder, card):
     texts = [*planted_corpus(100, seed=1).texts, *["oven flour butter recipe kitchen " * 4] * 30]
     models = [TopicModel.load(run_folder, device=device) for device in ("cuda", "cpu")]
@@ -193,6 +195,7 @@ def test_an_update_and_a_split_agree_with_the_cpu(run_folder, card):
     pd.testing.assert_frame_equal(*(table.filter(like="topic_") for table in tables), atol=0.02)
 
 
+@may_warn("now count twice")
 def test_keyword_topics_agree_with_the_cpu(card, planted):
     options = {"keywords": {"Sea": "harbour", "Sky": "galaxy"}, "refits": 0}
     models = [TopicModel(4, device=d, **options).fit(planted.texts) for d in ("cuda", "cpu")]

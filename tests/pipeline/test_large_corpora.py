@@ -6,14 +6,18 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from tests.networks import QUICK
+from tests.networks import QUICK, QUICK_FLAGS
+from tests.warned import may_have_short_topics
 from topicpiece import TopicModel
 from topicpiece.datamodules import order
 
 
 @pytest.mark.parametrize(
     ("usual", "options"),
-    [("run_folder", ()), ("neural_run", ("--model", "prodlda", "--tokenizer", "bpe"))],
+    [
+        ("run_folder", ()),
+        ("neural_run", ("--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS)),
+    ],
 )
 def test_files_and_blocks_give_the_same_run(usual, options, planted_csv, cli, request, tmp_path):
     usual, ours = request.getfixturevalue(usual), tmp_path / "run"
@@ -42,6 +46,7 @@ def test_a_corpus_that_is_sorted_by_subject_gives_its_topics(model, planted, in_
     assert agreement.max(1).min() > 0.9
 
 
+@may_have_short_topics
 def test_a_keyword_that_the_sample_lacks_gets_its_topic(planted, in_windows, monkeypatch):
     rare = ["measles rash fever clinic nurse rash virus vaccine measles fever patient"] * 6
     starting = order.starting

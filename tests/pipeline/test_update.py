@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 from sklearn.feature_extraction.text import CountVectorizer
 
 from tests.planted import COMMON, planted_corpus
+from tests.warned import may_repeat_topics, may_warn
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.knowledge.naming import with_reply
 from topicpiece.pipeline.curate import with_names
@@ -85,6 +86,7 @@ def test_much_more_of_one_old_theme_is_not_new(run_folder, planted):
     assert len(TopicModel.load(run_folder).partial_fit(texts).topics_) == 4
 
 
+@may_repeat_topics
 def test_edits_hold_through_updates(run_folder, planted, tmp_path):
     model = TopicModel.load(run_folder).merge_topics(0, 1).split_topic(0).drop_topic(2)
     before = shares_of(model.rename_topics({4: "Half"}))
@@ -105,6 +107,7 @@ def test_edits_hold_through_updates(run_folder, planted, tmp_path):
     assert list(shares_of(model.split_topic(5).merge_topics(7, 0)))[-2:] == ["topic_5", "topic_8"]
 
 
+@may_warn("stop words match nothing")
 def test_the_runs_cleaning_rules_hold(planted):
     model = TopicModel(4, refits=0, extra_stop_words=["oven"], min_word_count=3, tokenizer="bpe")
     model.partial_fit([*planted.texts, "zebra zebra"])
@@ -140,6 +143,7 @@ def test_a_run_without_texts_stays_without(planted, cli, tmp_path):
     assert not {"excerpts.parquet", "remainders.parquet"} & {p.name for p in run.iterdir()}
 
 
+@may_warn("did not store the documents")
 def test_a_released_run_with_embeddings_is_updated(tmp_path):
     folder = SAMPLES / "format-1-admixture"
     model, vectors = TopicModel.load(folder), load_file(folder / "embeddings.safetensors")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tests.planted import planted_corpus
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.estimator.parameters import request_of
 from topicpiece.inputs.documents import Documents
@@ -63,6 +64,7 @@ def test_saved_edits_of_version_1_apply():
     assert model.apply_edits(SAMPLES / "format-1.edits").labels_ == ["Mine", None, None]
 
 
+@may_warn("finds its own number of topics")
 def test_an_unfitted_pickle_of_version_1_fits_the_model_that_it_would_have():
     models = pickle.loads((SAMPLES / "format-1.pickle").read_bytes())["unfitted"]
     texts = Documents.from_texts(["a text"])

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.report.pages import topics_of
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.report import groupings, texts
 from topicpiece.report.content import content
@@ -67,6 +68,7 @@ def test_the_map_keeps_topics_together_and_dots_apart(topics):
         assert distances[kin].sum() / (kin.sum() - topics) < 0.65 * distances[~kin].mean()
 
 
+@may_warn("have no date")
 def test_a_page_that_runs_out_of_room_says_so(posts_run, open_page, monkeypatch, tmp_path):
     monkeypatch.setattr(texts, "_BYTES", 100_000)
     monkeypatch.setattr(groupings, "_CELLS", 80)

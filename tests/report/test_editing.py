@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.report.pages import choose, saved, topics_of
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.support.errors import InputError
 
@@ -21,6 +22,7 @@ def merge(page, number, other):
     page.click("#merge button")
 
 
+@pytest.mark.slow
 def test_edits_make_the_round_trip(posts_copy, open_page, cli, tmp_path):
     before, page = topics_of(posts_copy), open_page(posts_copy / "report.html")
     rename(page, 3, 'Sky "<b>"')
@@ -59,6 +61,7 @@ def waiting(page):
     ]
 
 
+@pytest.mark.slow
 def test_tabs_share_their_edits_and_any_can_be_removed(page, posts_run, open_page):
     other = open_page(posts_run / "report.html")
     rename(page, 0, "First")
@@ -73,6 +76,7 @@ def test_tabs_share_their_edits_and_any_can_be_removed(page, posts_run, open_pag
     assert ["split" in said for said in waiting(other)] == [False, False]
 
 
+@pytest.mark.slow
 def test_later_edits_outlast_an_earlier_file_and_applied_ones_stay_away(
     posts_copy, open_page, cli, tmp_path
 ):
@@ -99,6 +103,7 @@ def test_later_edits_outlast_an_earlier_file_and_applied_ones_stay_away(
     assert waiting(page) == [later, "Topic 2 is named “Doomed”."]
 
 
+@pytest.mark.slow
 def test_the_page_offers_just_the_splits_that_can_be_made(planted, open_page, tmp_path):
     rare = [f"{'oven flour butter recipe ' * 5} {word}" for word in ("salt", "yeast", "milk")]
     texts = [*planted.texts[:80], *rare, *["harbour anchor sail mast deck " * 4] * 20]
@@ -116,6 +121,7 @@ def test_the_page_offers_just_the_splits_that_can_be_made(planted, open_page, tm
     assert sum(offered.values()) == 4
 
 
+@may_warn("keeps the name")
 def test_the_page_foretells_which_article_keeps_its_name(
     posts_run, articles_csv, open_page, tmp_path
 ):

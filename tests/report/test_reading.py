@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from tests.report.pages import POST, choose, column, search, topic_with
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 
 
@@ -97,6 +98,7 @@ def test_a_rare_word_is_found_and_an_absent_one_gets_a_message(page, posts_run):
     assert len(column(page, 1)) == 4
 
 
+@may_repeat_topics
 def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_page, tmp_path):
     story = "The US told us that women fought climate change in Turkey, and ate turkeys."
     model = TopicModel(2, phrase_list=["climate change"], phrases=False, refits=0)
@@ -119,6 +121,8 @@ def test_a_keyword_topic_shows_its_keywords(planted, open_page, tmp_path):
     assert "your keywords: Milky Way, orbit." in page.inner_text("#about")
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_a_script_without_spaces_is_marked_and_searched(open_page, tmp_path):
     corpus = ["我们的经济发展需要银行和市场。", "足球比赛的球员赢得冠军。"] * 20
     TopicModel(2, language="zh", refits=0).fit(corpus).report().save(tmp_path / "page.html")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.warned import may_warn
 from topicpiece import InputError, TopicModel
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -55,6 +56,7 @@ def test_reset_gives_back_the_fitted_run(run, cli):
     assert [(run / name).read_bytes() for name in names] == before
 
 
+@may_warn("keeps the name")
 def test_a_users_label_outlives_naming(run, articles_csv, tmp_path):
     model = TopicModel.load(run).rename_topics({0: "Mine"}).name_topics(articles_csv)
     model.merge_topics(2, 3).save(tmp_path / "saved")

@@ -1,41 +1,19 @@
 """A kill or a full disk at any write. Signals during training are in `training/test_loop.py`."""
 
+import itertools
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from topicpiece import InputError, TopicModel
 from topicpiece.run.run import Run
+from topicpiece.training.saving import HeldCheckpoints
 
 resource = pytest.importorskip("resource")
 
 RESULTS = "weights.safetensors", "topics.json", "documents.parquet", "logs/metrics.csv"
-# One process pays for the imports, and forks a fit for each moment to be killed at.
-KILLER = """
-import itertools, os, pathlib, signal, sys
-import topicpiece.cli.modelling, topicpiece.training.loop, torch._dynamo
-from topicpiece.cli import main
-from topicpiece.training.saving import HeldCheckpoints
-
-HeldCheckpoints.write_if_due = HeldCheckpoints.write
-for moment in itertools.count(0, 2):
-    if (child := os.fork()) == 0:
-        writes, replace = itertools.count(), pathlib.Path.replace
-
-        def dying(draft, path):
-            if next(writes) == moment:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return replace(draft, path)
-
-        pathlib.Path.replace = dying
-        os._exit(main([*sys.argv[2:], "--out", f"{sys.argv[1]}/{moment}"]))
-    if (status := os.waitpid(child, 0)[1]) != signal.SIGKILL:
-        sys.exit(os.waitstatus_to_exitcode(status))
-"""
 
 
 @pytest.fixture
@@ -48,12 +26,21 @@ def results(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="forking after these imports needs Linux")
 @pytest.mark.parametrize("model", ["admixture", "prodlda"])
-def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path):
-    command = *command, "--model", model
-    subprocess.run([sys.executable, "-c", KILLER, tmp_path, *command], check=True, timeout=300)
-    *killed, whole = sorted(tmp_path.iterdir(), key=lambda folder: int(folder.name))
+def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path, monkeypatch):
+    """A kill leaves what is on the disk at that moment, so copies of one fit stand for many."""
+    command, whole, killed = (*command, "--model", model), tmp_path / "whole", []
+    moments, replace = itertools.count(), Path.replace
+
+    def copying(draft, path):
+        if whole.exists() and (moment := next(moments)) % 2 == 0:
+            killed.append(shutil.copytree(whole, tmp_path / str(moment)))
+        return replace(draft, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(HeldCheckpoints, "write_if_due", HeldCheckpoints.write)
+        patch.setattr(Path, "replace", copying)
+        cli(*command, "--out", whole)
     assert len(killed) >= 9
     for folder in killed:
         if not (folder is killed[-1] and (folder / "run.json").exists()):  # cut off in its report
@@ -115,7 +102,7 @@ def test_resuming_refuses_what_changed(command, interrupted, cli, tmp_path):
     command += "--out", tmp_path / "run", "--tokenizer", tokenizer, "--resume"
     interrupted(*command)
     assert "--no-text changed" in cli(*command, "--no-text", status=2).errors
-    cli(*command[:6], "--out", tmp_path / "other")
+    cli(*command[:6], "--tokenizer", "bpe", "--out", tmp_path / "other")
     shutil.copy(tmp_path / "other/tokenizer.model", tokenizer)
     assert "the tokenizer" in cli(*command, status=2).errors
     cli("evaluate", tmp_path / "run/checkpoints/last.ckpt")

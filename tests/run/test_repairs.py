@@ -208,14 +208,16 @@ def test_copies_of_one_text_cannot_be_split(planted):
         model.split_topic(model.transform(texts[-1:]).argmax())
 
 
-def test_a_users_column_keeps_its_name_in_a_stored_run(tmp_path):
+def test_a_users_column_in_a_stored_run_makes_way_for_ours(tmp_path):
     run = shutil.copytree(SAMPLES / "format-1-admixture", tmp_path / "run")
     stored = pd.read_parquet(run / "documents.parquet")
     for name in ("novelty", "main_topic"):
         stored.insert(1, name, f"my {name}")
     stored.to_parquet(run / "documents.parquet")
+    renamed = {"main_topic": "input_main_topic", "novelty": "input_novelty"}
     for _ in range(2):
         table = (model := TopicModel.load(run)).document_table()
-        assert table.columns.tolist() == [*stored.columns, "main_topic_2", "novelty_2"]
-        assert (set(table["novelty"]), table["novelty_2"].max() < 1) == ({"my novelty"}, True)
+        assert table.columns.tolist() == [*stored.rename(columns=renamed).columns, *renamed]
+        assert set(table["input_novelty"]) == {"my novelty"}
+        assert table["novelty"].max() < 1
         model.save(run, overwrite=True)

@@ -6,6 +6,7 @@ import warnings
 
 import pytest
 
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel, TopicWarning
 
 
@@ -27,6 +28,8 @@ def test_another_version_of_the_lemmatiser(run):
         with_versions(run, {"simplemma": "0.0.1"}).transform(["violin"])
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_another_version_of_the_segmenter(tmp_path):
     texts = ["经济发展需要市场改革", "足球比赛吸引很多观众"] * 10
     TopicModel(2, model="lda", language="zh", epochs=5).fit(texts).save(tmp_path)

@@ -18,6 +18,7 @@ TRAIN = Path(__file__).parents[2] / "train.py"
 
 
 def train(folder, *overrides):
+    """In a process of its own, which takes some seconds to start."""
     command = [sys.executable, TRAIN, *overrides]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
@@ -38,12 +39,13 @@ def finished(sweep):
     }
 
 
+@pytest.mark.slow
 def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, neural_run, tmp_path):
     np.save(tmp_path / "vectors.npy", np.vstack([planted.embeddings(), np.zeros((2, 8))]))
     done = train(
         *(tmp_path, "-m", "model=prodlda,combined_tm", "model.topics=4", "trainer.epochs=15"),
         *(f'data.path="{planted_csv}"', "data.embeddings=vectors.npy", "hydra.sweep.dir=sweep"),
-        "tokenizer=bpe",
+        *("tokenizer=bpe", "trainer.start=clusters", "recovery=attribution"),
     )
     assert done.returncode == 0, done.stderr
     records = [json.loads((tmp_path / f"sweep/{job}/run.json").read_text()) for job in (0, 1)]
@@ -53,7 +55,6 @@ def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, neural
     ).read_text()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("override", "message"),
     [
@@ -62,28 +63,26 @@ def test_a_multirun_gives_the_command_lines_results(planted, planted_csv, neural
         ("+topics=5", "no setting topics"),
     ],
 )
-def test_a_mistake_exits_2_without_a_traceback(override, message, tmp_path):
-    done = train(tmp_path, override)
-    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
-    assert message in done.stderr
+def test_a_mistake_exits_2_without_a_traceback(override, message, hydra):
+    errors = hydra(override, status=2).errors
+    assert (message in errors, "Traceback" in errors) == (True, False)
 
 
-@pytest.mark.slow
-def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, tmp_path):
-    first = train(tmp_path, *small, "model.topics=2,999,1,3")
+def test_a_failure_stops_no_other_job_and_a_repeat_skips_the_finished(small, hydra, tmp_path):
+    errors = hydra(*small, "model.topics=2,999,1,3", status=2).errors
     (sweep,) = (tmp_path / "multirun").iterdir()
     runs = finished(sweep)
-    assert (first.returncode, "Traceback" in first.stderr) == (2, False)
+    assert "Traceback" not in errors
     assert {name: topics for name, (topics, _) in runs.items()} == {"0": 2, "3": 3}
     assert "999 topics need" in (sweep / "1/error.txt").read_text()
-    assert first.stderr.count("failed: ") == 2
+    assert errors.count("failed: ") == 2
 
-    again = train(tmp_path, *small, "model.topics=2,999,1,3")
-    assert (again.returncode, list(sweep.parent.iterdir()), finished(sweep)) == (2, [sweep], runs)
+    hydra(*small, "model.topics=2,999,1,3", status=2)
+    assert (list(sweep.parent.iterdir()), finished(sweep)) == ([sweep], runs)
 
-    grown = train(tmp_path, *small, "model.topics=4,2,3", f"hydra.sweep.dir={sweep}")
+    hydra(*small, "model.topics=4,2,3", f"hydra.sweep.dir={sweep}")
     now = finished(sweep)
-    assert (grown.returncode, now.pop("0-2")[0], now) == (0, 4, runs)
+    assert (now.pop("0-2")[0], now) == (4, runs)
     assert sorted(path.name for path in sweep.glob("[0-9]*")) == ["0", "0-2", "3"]
 
 
@@ -98,12 +97,11 @@ def test_parallel_jobs_prepare_the_corpus_once(small, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_submitit_runs_the_jobs_and_gets_their_objectives(small, tmp_path):
+def test_submitit_runs_the_jobs_and_gets_their_objectives(small, hydra, tmp_path):
     import pickle
 
     options = "hydra/launcher=submitit_local", "model.topics=2,4", "objective=quality"
-    done = train(tmp_path, *small, *options)
-    assert done.returncode == 0, done.stderr
+    hydra(*small, *options)
     (sweep,) = (tmp_path / "multirun").iterdir()
     results = [pickle.loads(p.read_bytes())[1] for p in sweep.glob(".submitit/*/*_result.pkl")]
     scores = [json.loads(path.read_text()) for path in sweep.glob("*/metrics.json")]
@@ -142,14 +140,14 @@ def test_a_job_on_the_cpu_does_not_wait_for_the_gpu(keys, monkeypatch):
     answer_as(monkeypatch, A40)
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("the job waits"))
     with own_gpu(Request.of(Settings())), own_gpu(job := Request.of(Settings.from_keys(keys))):
-        assert job.device().type == "cpu"
+        assert not job.wants_gpu
 
 
-@pytest.mark.slow
-def test_jobs_that_differ_in_a_callback_or_an_unread_option_have_their_own_runs(small, tmp_path):
+def test_jobs_have_their_own_runs_for_a_callback_but_not_for_an_unread_option(
+    small, hydra, tmp_path
+):
     stop = "{_target_: pytorch_lightning.callbacks.EarlyStopping, monitor: val_loss, min_delta: 99}"
     options = f"+callbacks.stop={stop}", "+callbacks.stop.patience=1,2", "model.alpha=1,2"
-    done = train(tmp_path, *small[:2], "model.topics=4", *options, "hydra.sweep.dir=sweep")
-    assert done.returncode == 0, done.stderr
-    logs = [(tmp_path / f"sweep/{job}/logs/metrics.csv").read_text() for job in range(4)]
-    assert [log.count("\n") - 1 for log in logs] == [2, 2, 3, 3]
+    hydra(*small[:2], "model.topics=4", *options, "hydra.sweep.dir=sweep")
+    logs = [path.read_text() for path in sorted(tmp_path.glob("sweep/*/logs/metrics.csv"))]
+    assert [log.count("\n") - 1 for log in logs] == [2, 3]

@@ -2,12 +2,10 @@
 
 import json
 import shutil
-import sys
 from itertools import product
 
 import pytest
 
-import topicpiece.sweep
 from tests.sweep.test_configs import composed, settings
 
 
@@ -43,18 +41,14 @@ def test_it_has_the_papers_eight_models(articles_csv):
 
 
 @pytest.mark.slow
-def test_it_ends_with_a_study_that_tells_the_models_apart(
-    planted, planted_csv, tmp_path, monkeypatch
-):
+def test_it_ends_with_a_study_that_tells_the_models_apart(planted, planted_csv, hydra, tmp_path):
     words = (word for theme in planted.topics for word in theme)
     (tmp_path / "w.txt").write_text(
         "".join(f"{w} {n // 12} {n % 5}\n" for n, w in enumerate(words))
     )
     own = f'data.path="{planted_csv}"', "paper.word_vectors=w.txt", "hydra.sweep.dir=sweep"
     short = "model=vrtm,vrtm_w2v", "model.topics=4", "trainer.epochs=1"
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["train.py", "experiment=inttm", *own, *short])
-    topicpiece.sweep.main()
+    hydra("experiment=inttm", *own, *short)
     key = json.loads((tmp_path / "sweep/study/key.json").read_text())
     assert len({subject["model"] for subject in key["subjects"]}) == 2
     assert {question["task"] for question in key["questions"]} == {"word", "topic"}
@@ -63,16 +57,14 @@ def test_it_ends_with_a_study_that_tells_the_models_apart(
 
 @pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 def test_figure_2_has_each_xi_and_source_and_fits_a_baseline_once(
-    planted_csv, articles_csv, cli, tmp_path, monkeypatch
+    planted_csv, articles_csv, cli, hydra, tmp_path
 ):
     shutil.copy(planted_csv, tmp_path / "a.csv")
     shutil.copy(articles_csv, tmp_path / "a-articles.csv")
     own = "paper.corpus=a", "data.path=${paper.corpus}.csv", "hydra.sweep.dir=sweep"
     sources = "paper.provided=${paper.corpus}-articles.csv", f'paper.discovered="{articles_csv}"'
-    monkeypatch.chdir(tmp_path)
     short = "model=inttm", "trainer.epochs=10"
-    monkeypatch.setattr(sys, "argv", ["train.py", "experiment=inttm_xi", *own, *sources, *short])
-    topicpiece.sweep.main()
+    hydra("experiment=inttm_xi", *own, *sources, *short)
     key = json.loads((tmp_path / "sweep/study/key.json").read_text())
     assert [(s["xi"], s["source"]) for s in key["subjects"]] == [
         (0, ""),

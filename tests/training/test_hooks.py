@@ -51,7 +51,8 @@ def test_arguments_reach_lightning_and_the_run(planted, tmp_path):
     arguments |= {"check_val_every_n_epoch": 2, "precision": "bf16-mixed"}
     arguments |= {"enable_checkpointing": False}
     trainer = {**arguments, "max_epochs": 5, "accelerator": "cpu", "devices": 1}
-    model = TopicModel(4, trainer=trainer, callbacks=LambdaCallback(on_train_batch_end=note))
+    noting = LambdaCallback(on_train_batch_end=note)
+    model = TopicModel(4, model="prodlda", trainer=trainer, callbacks=noting)
     model.fit(planted.texts).save(tmp_path)
     assert (len(norms), max(norms[1::2]) <= 0.501, rates[-1]) == (20, True, 0)
     rows = history(model)
@@ -98,7 +99,7 @@ def test_a_gibbs_model_logs_its_trace_and_warns_of_the_rest(planted, tmp_path):
 )
 def test_mistakes_are_named(given, message, planted):
     with pytest.raises(InputError, match=message):
-        TopicModel(4, epochs=1, **given).fit(planted.texts)
+        TopicModel(4, model="prodlda", epochs=1, **given).fit(planted.texts)
 
 
 def test_hydra_makes_one_entry_a_list_or_a_dict(tmp_path):

@@ -40,6 +40,10 @@ def at_step(patch, step, action):
     patch.setattr(TopicModule, "training_step", training_step)
 
 
+def seeds(count):
+    return [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, count))]
+
+
 def read(folder, name="metrics.json"):
     return json.loads((folder / name).read_text())
 
@@ -113,13 +117,13 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(fit, cli, tmp_
     ],
     ids=str,
 )
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_other_settings_find_the_planted_topics_too(parameters, seed, planted):
     model = TopicModel(4, model="prodlda", seed=seed, **QUICK | parameters).fit(planted.texts)
     assert min(planted.matches(model.topics_)) >= 9
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", seeds(5))
 def test_an_encoder_narrower_than_the_topics_still_separates_them(seed, planted):
     model = TopicModel(4, model="prodlda", hidden_units=3, epochs=60, seed=seed, **QUICK)
     model.fit(planted.texts)

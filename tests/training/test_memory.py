@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from tests.warned import may_repeat_topics
 from topicpiece import InputError, TopicModel
 
 
@@ -14,6 +15,7 @@ def test_a_sampler_that_the_machine_cannot_hold_is_refused(model, planted, monke
         TopicModel(model=model).fit(planted.texts)
 
 
+@may_repeat_topics
 def test_a_sampler_says_how_many_tokens_it_will_hold(planted, caplog):
     texts = [text.removeprefix("The ").removesuffix(".") for text in planted.texts]
     with caplog.at_level(logging.INFO, "topicpiece"):

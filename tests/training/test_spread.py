@@ -13,8 +13,9 @@ from lightning_fabric.plugins.environments.lightning import find_free_network_po
 
 from tests.networks import NEURAL_BASELINES
 from tests.training import spread_fits
+from tests.warned import may_repeat_topics, may_warn
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, may_repeat_topics, may_warn("finds its own number of topics")]
 
 
 @pytest.fixture(scope="module")

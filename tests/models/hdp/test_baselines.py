@@ -10,6 +10,7 @@ import pytest
 from sklearn.base import clone
 
 from tests.models.hdp.test_models import drawn_texts
+from tests.warned import may_repeat_topics
 from topicpiece import InputError, TopicModel
 from topicpiece.estimator import pickles
 from topicpiece.run.record import Record
@@ -29,6 +30,7 @@ def articles(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("xi", "prior"), [(0.5, "smoothed"), (1, "smoothed"), (0.5, "paper")])
+@may_repeat_topics
 def test_that_share_of_the_topics_has_its_planted_article_as_prior(name, xi, prior, articles):
     model = TopicModel(model=name, knowledge=articles, xi=xi, source_prior=prior, epochs=300)
     model.set_params(pretokenized=True).fit(drawn_texts(12, 0.05))
@@ -51,6 +53,7 @@ def test_that_share_of_the_topics_has_its_planted_article_as_prior(name, xi, pri
     assert pure >= 4 * xi
 
 
+@may_repeat_topics
 def test_without_xi_a_source_only_names_the_topics(name, planted, articles_csv):
     model = TopicModel(model=name, epochs=20)
     plain = model.fit(planted.texts).components_
@@ -60,6 +63,7 @@ def test_without_xi_a_source_only_names_the_topics(name, planted, articles_csv):
         assert any(copy.labels_)
 
 
+@may_repeat_topics
 def test_xi_needs_a_source_and_survives_copying_and_saving(name, planted, articles_csv, tmp_path):
     model = TopicModel(model=name, xi=1, epochs=10, tokenizer="word")
     for copy in (clone(model), TopicModel(**model.get_params()), pickle.loads(pickle.dumps(model))):

@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy.spatial.distance import jensenshannon
 
+from tests.warned import may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.models.hdp import trainer as hdp
 from topicpiece.models.hdp.sampler import Sampler
@@ -29,6 +30,7 @@ def test_finds_the_number_of_topics(topics, concentration, workers):
 
 
 @pytest.mark.parametrize(("eta", "expected"), [(None, 200 / 60), (0.1, 0.1)])
+@may_repeat_topics
 def test_eta_can_be_given_as_its_sum(eta, expected):
     model = TopicModel(model="hdp", eta=eta, options={"eta_sum": 200}, epochs=1, pretokenized=True)
     np.testing.assert_allclose(model.fit(drawn_texts(2, 1))._run.model.network.eta, expected, 1e-6)
@@ -60,6 +62,7 @@ def test_the_labelled_share_is_xi(xi, prior, tmp_path):
 
 
 @pytest.mark.slow
+@may_repeat_topics
 @pytest.mark.parametrize("model", ["inttm", "source_lda"])
 def test_the_pixel_test(model, real_data):
     """A chain now and then ends in a poorer mode, so most of five must pass."""
@@ -74,7 +77,9 @@ def test_the_pixel_test(model, real_data):
         if sorted(found.labels_) == sorted(truth):
             expected = [truth[label] for label in found.labels_]
             passed += (jensenshannon(found.components_, expected, axis=1) ** 2).mean() <= 0.02
-    assert passed >= 3
+        if passed == 3:
+            break
+    assert passed == 3
 
 
 @pytest.mark.parametrize("model", ["inttm", "hlda"])
