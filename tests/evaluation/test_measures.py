@@ -12,6 +12,7 @@ import torch
 
 from tests.oracles import random_documents
 from tests.planted import planted_corpus
+from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.evaluation.diversity import inverted_rbo
 from topicpiece.evaluation.labels import label_agreement
@@ -109,8 +110,8 @@ def test_purity_and_nmi():
 
 @pytest.mark.parametrize("name", ["lda", "prodlda"])
 def test_perplexity_scores_second_halves_from_first_halves(name, planted):
-    options = {"tokenizer": "word", "term_weight": "uniform", "pretokenized": True, "epochs": 40}
-    options["shares"] = "auto" if name == "lda" else "encoder"
+    options = {"tokenizer": "word", "pretokenized": True, "epochs": 40}
+    options |= {"term_weight": "uniform"} if name == "lda" else {"shares": "encoder"}
     model = TopicModel(4, model=name, **options).fit([t[4:-1] for t in planted.texts])
     unseen = [text[4:-1].split() for text in planted_corpus(50, seed=1).texts]
     theta = model.transform([" ".join(words[: len(words) // 2]) for words in unseen])
@@ -137,23 +138,25 @@ def test_evaluate_gives_them_on_request(planted, cli, tmp_path):
     run, options = tmp_path / "run", ("--model", "lda", "--topics", 4, "--epochs", 50)
     cli("fit", tmp_path / "in.csv", "--out", run, *options)
     wanted = "--measures", "c_v", "umass", "--labels", "kind", "--held-out", tmp_path / "new.txt"
-    found = json.loads(cli("evaluate", run, *wanted, "--json")[1])
+    found = json.loads(cli("evaluate", run, *wanted, "--json").output)
     assert found["purity"] > 0.9
     assert 12 < found["perplexity"] < 54
     assert found["c_v"] == pytest.approx(np.mean([topic["c_v"] for topic in found["topics"]]))
-    assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted)[1]
-    assert "no column 'genre'" in cli("evaluate", run, "--labels", "genre")[2]
+    assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted).output
+    assert "no column 'genre'" in cli("evaluate", run, "--labels", "genre", status=2).errors
 
 
 def test_each_measure_records_its_own_window(run_folder, planted_csv, cli, tmp_path):
     (tmp_path / "topics.txt").write_text("violin piano flute\ncomet orbit planet")
     wanted = "--measures", "c_v", "--json"
-    of_run = json.loads(cli("evaluate", run_folder, *wanted)[1])["parameters"]
+    of_run = json.loads(cli("evaluate", run_folder, *wanted).output)["parameters"]
     listed = cli("coherence", tmp_path / "topics.txt", "--reference", planted_csv, *wanted)
-    for found in (of_run, json.loads(listed[1])):
+    for found in (of_run, json.loads(listed.output)):
         assert (found["window"], found["c_v_window"]) == (10, 110)
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_perplexity_halves_a_text_without_spaces_by_the_runs_words():
     rng = np.random.default_rng(0)
     topics = [["经济", "市场", "银行", "贸易"], ["足球", "观众", "教练", "冠军"]]

@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from tests.warned import may_warn
 from topicpiece import InputError, TopicWarning
 from topicpiece.inputs.reading import read_documents
 from topicpiece.settings import DataSettings
@@ -66,6 +67,7 @@ def test_prose_with_separators_is_no_table(lines, tmp_path):
     assert read(tmp_path / "a.txt", "\n".join(lines)) == lines
 
 
+@may_warn("Read the first line")
 def test_indented_prose_is_no_table(tmp_path):
     lines = ["CHAPTER ONE", *BODIES[:3]]
     assert read(tmp_path / "a.txt", "".join(f"\t{line}\n" for line in lines)) == lines
@@ -135,8 +137,11 @@ def test_transform_reads_as_the_fit_did(planted, cli, tmp_path):
     rows = {"kind": "x", "id": [f"@{n}" for n in range(480)], "text": planted.texts}
     pd.DataFrame(rows).to_csv(path, index=False, header=False)
     cli("fit", path, "--out", run, "--no-header", "--id-column", "column_2", "--epochs", 1)
-    assert "--no-header" in cli("transform", run, path, "--out", out, "--text-column", 3)[2]
-    assert "apostrophe" in cli("transform", run, path, "--out", out, "--no-header")[2]
+    assert (
+        "--no-header"
+        in cli("transform", run, path, "--out", out, "--text-column", 3, status=2).errors
+    )
+    assert "apostrophe" in cli("transform", run, path, "--out", out, "--no-header").errors
     fitted, new = pd.read_parquet(run / "documents.parquet"), pd.read_csv(out)
     assert (len(new), new.columns.tolist()) == (480, fitted.columns.tolist())
 

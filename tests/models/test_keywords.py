@@ -8,6 +8,7 @@ import pytest
 
 from tests.planted import THEMES
 from tests.text.test_languages import learned
+from tests.warned import may_have_short_topics, may_repeat_topics, may_warn
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.text import keywords
 
@@ -29,6 +30,8 @@ def subjects(planted):
     return [*narrow, *unnamed, *near, *planted.texts]
 
 
+@may_have_short_topics
+@may_repeat_topics
 def test_a_narrow_subject_stays_narrow_and_needs_no_keyword(subjects):
     model = TopicModel(6, keywords={"Measles": "measles"}, phrases=False)
     shares = model.fit_transform(subjects)[:, 0]
@@ -40,6 +43,7 @@ def test_a_narrow_subject_stays_narrow_and_needs_no_keyword(subjects):
     np.testing.assert_allclose(again.transform(subjects[45:60])[:, 0], shares[45:60], atol=1e-5)
 
 
+@may_have_short_topics
 def test_an_update_finds_a_keyword_that_was_lacking(subjects):
     model = TopicModel(5, keywords={"Ills": "measles, cholera"}, refits=0, phrases=False)
     with pytest.warns(TopicWarning, match="lacks the keyword 'cholera'"):
@@ -48,6 +52,9 @@ def test_an_update_finds_a_keyword_that_was_lacking(subjects):
     assert model.transform(subjects[56:176])[:, 0].mean() > 0.5
 
 
+@may_have_short_topics
+@may_repeat_topics
+@may_warn("The new texts replaced")
 def test_a_later_subject_gets_a_warning_until_an_update_tells_it_apart(subjects):
     model = TopicModel(5, keywords={"Measles": "measles"}, refits=0, phrases=False)
     model.fit(subjects[:56] + subjects[176:])
@@ -118,18 +125,19 @@ def test_the_command_reads_a_table_and_keeps_its_labels(cli, planted, tmp_path):
     table, run = tmp_path / "k.csv", tmp_path / "run"
     table.write_text('Label;Words\nSea;"harbour, vessel"\n=Sky;galaxy\nSea;anchor\n')
     options = "--out", run, "--topics", 4, "--keywords", table
-    assert cli("fit", texts, *options)[0] == 0
-    assert cli("edit", run, "--rename", 0, "Mine")[0] == cli("edit", run, "--reset")[0] == 0
+    cli("fit", texts, *options)
+    cli("edit", run, "--rename", 0, "Mine")
+    cli("edit", run, "--reset")
     topics = json.loads((run / "topics.json").read_text())
     assert [t["label"] for t in topics] == ["Sea", "=Sky", None, None]
     assert topics[0]["keywords"] == ["harbour", "vessel", "anchor"]
     assert "comet" in topics[1]["words"][:12] and topics[1]["stability"] > 0.7
-    assert cli("topics", run, "--out", table)[0] == 2
+    cli("topics", run, "--out", table, status=2)
     table.write_text("label,words\nSea,harbour\n")
-    assert "--keywords changed" in cli("fit", texts, *options, "--resume")[2]
+    assert "--keywords changed" in cli("fit", texts, *options, "--resume", status=2).errors
     table.write_text("label,words\nSea,harbour,vessel\nSky,galaxy,comet,orbit\n")
-    status, _, errors = cli("fit", texts, *options, "--overwrite")
-    assert (status, "Put quotes" in errors) == (2, True), errors
+    errors = cli("fit", texts, *options, "--overwrite", status=2).errors
+    assert "Put quotes" in errors
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,22 @@ import pytest
 import torch
 
 import topicpiece
-from tests.sweep.test_jobs import train
+from tests.commands import run_command
 from tests.test_docs import ROOT, blocks
 from tests.training.test_loop import at_step
+from tests.warned import may_repeat_topics
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.models import registry
 
 PAGE = ROOT / "docs/own-models.md"
 OPTIONS = "--model", "mine", "--option", "width=32", "--topics", 4, "--epochs", 30
+# The page's model without its batch norm.
+PLAIN = """
+class Plain(Mine):
+    def __init__(self, sizes):
+        super().__init__(sizes)
+        assert isinstance(self.encoder.pop(-1), nn.BatchNorm1d)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -31,11 +39,12 @@ def package(tmp_path_factory):
         tmp_path_factory.mktemp("site"),
         tomllib.loads(*blocks(PAGE, "toml"))["project"],
     )
-    (folder / "mine.py").write_text(blocks(PAGE, "python")[0])
+    (folder / "mine.py").write_text(blocks(PAGE, "python")[0] + PLAIN)
     (about := folder / "my_models-0.1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: {name}\nVersion: {version}\n".format(**project))
     ((group, models),) = project["entry-points"].items()
-    (about / "entry_points.txt").write_text(f"[{group}]\nmine = {models['mine']}\n")
+    entries = f"[{group}]\nmine = {models['mine']}\nplain = mine:Plain\n"
+    (about / "entry_points.txt").write_text(entries)
     return folder
 
 
@@ -57,7 +66,7 @@ def own_run(package, planted_csv, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(package)
-        topicpiece.cli.main(list(map(str, ("fit", planted_csv, "--out", folder, *OPTIONS))))
+        run_command("fit", planted_csv, "--out", folder, *OPTIONS)
     return folder
 
 
@@ -73,20 +82,23 @@ def test_it_resumes_transforms_and_is_scored(
     command = "fit", planted_csv, "--out", tmp_path / "run", *OPTIONS
     with monkeypatch.context() as patch:
         at_step(patch, 50, lambda _: signal.raise_signal(signal.SIGINT))
-        assert cli(*command)[0] == 130
-    assert "--option width changed" in cli(*command, "--resume", "--option", "width=8")[2]
-    assert cli(*command, "--resume")[0] == 0
+        cli(*command, status=130)
+    assert (
+        "--option width changed"
+        in cli(*command, "--resume", "--option", "width=8", status=2).errors
+    )
+    cli(*command, "--resume")
     for name in ("weights.safetensors", "logs/metrics.csv"):
         assert (tmp_path / "run" / name).read_bytes() == (own_run / name).read_bytes()
 
-    assert cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")[0] == 0
+    cli("transform", own_run, planted_csv, "--out", tmp_path / "new.parquet")
     tables = map(pd.read_parquet, (own_run / "documents.parquet", tmp_path / "new.parquet"))
     pd.testing.assert_frame_equal(*tables)
     checkpoint = own_run / "checkpoints/best.ckpt"
-    scored = json.loads(cli("evaluate", checkpoint, "--json", "--held-out", planted_csv)[1])
+    scored = json.loads(cli("evaluate", checkpoint, "--json", "--held-out", planted_csv).output)
     assert scored["topics"] == json.loads((own_run / "topics.json").read_text())
     assert 12 < scored["perplexity"] < 54  # between one theme's words and all of them
-    assert "--option width=VALUE" in cli("fit", "--help-all")[1]
+    assert "--option width=VALUE" in cli("fit", "--help-all").output
     assert TopicModel.load(own_run).options == {"width": 32}
 
 
@@ -99,7 +111,7 @@ def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_p
     ).read_bytes()
     (run / "report.html").unlink()
     for command in (("topics",), ("report",), ("compare",), ("edit", "--rename", 0, "Sea")):
-        assert cli(command[0], run, *command[1:])[0] == 0
+        cli(command[0], run, *command[1:])
     assert model.topics_[0][0] in (run / "report.html").read_text()
     for command in (
         ("transform", run, planted_csv, "--out", tmp_path / "new.csv"),
@@ -107,8 +119,8 @@ def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_p
         ("evaluate", own_run / "checkpoints/last.ckpt"),
         ("edit", run, "--merge", 0, 1),
     ):
-        status, _, errors = cli(*command)
-        assert (status, "Install the package my-models" in errors) == (2, True), errors
+        errors = cli(*command, status=2).errors
+        assert "Install the package my-models" in errors
 
 
 def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):
@@ -123,16 +135,15 @@ def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):
 
 
 @pytest.mark.slow
-def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, tmp_path):
+def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, hydra, cli, tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     options = "model=prodlda,mine model.options.width=32 logger=tensorboard hydra.sweep.dir=sweep"
     options += " model.topics=4 trainer.epochs=3 trainer.score_epochs=true"
     options += " +trainer.gradient_clip_val=100"
     options += " +callbacks.rate._target_=pytorch_lightning.callbacks.LearningRateMonitor"
-    done = train(tmp_path, "-m", f'data.path="{planted_csv}"', *options.split())
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("prodlda does not read model.options.width") == 1
+    errors = hydra("-m", f'data.path="{planted_csv}"', *options.split()).errors
+    assert errors.count("prodlda does not read model.options.width") == 1
     for job, term in ((0, "train_divergence"), (1, "train_loss")):
         events = EventAccumulator(
             str(tmp_path / f"sweep/{job}/logs/tensorboard/version_0")
@@ -141,15 +152,19 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, cli, 
         assert "lr-Adam" in events.Tags()["scalars"]
         for name in ("val_loss", term, "npmi"):
             np.testing.assert_allclose([e.value for e in events.Scalars(name)], log[name], 1e-5)
-    assert {"prodlda", "mine"} <= set(cli("compare", tmp_path / "sweep")[1].split())
+    assert {"prodlda", "mine"} <= set(cli("compare", tmp_path / "sweep").output.split())
 
 
 @pytest.mark.slow
-def test_it_trains_on_two_devices(Mine, own_run, planted_csv, cli, tmp_path):
-    options = "--devices", 2, "--device", "cpu", "--score-epochs"
-    assert cli("fit", planted_csv, "--out", tmp_path, *OPTIONS, *options)[0] == 0
-    shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (tmp_path, own_run))
-    np.testing.assert_allclose(shared.train_loss[:5], alone.train_loss[:5], rtol=0.02)
+def test_it_trains_on_two_devices_as_on_one(Mine, planted_csv, cli, tmp_path):
+    """Batch norm sees only its own process's half of a batch, which moves the losses of the page's
+    model by a per cent or so. That would hide a fault, so the model here has none."""
+    fit = "fit", planted_csv, "--model", "plain", "--topics", 4, "--epochs", 5, "--device", "cpu"
+    cli(*fit, "--out", tmp_path / "2", "--devices", 2, "--score-epochs")
+    cli(*fit, "--out", tmp_path / "1")
+    shared, alone = (pd.read_csv(tmp_path / name / "logs/metrics.csv") for name in "21")
+    assert alone.train_loss[4] < 0.99 * alone.train_loss[0]
+    np.testing.assert_allclose(shared.train_loss, alone.train_loss, rtol=1e-3)
 
 
 def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cli, tmp_path):
@@ -173,14 +188,14 @@ def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cl
     topicpiece.register_model("typed", Typed)
     fit = "fit", planted_csv, "--out", tmp_path, "--model", "typed", "--epochs", 1, "--dropout", 0.1
     options = "rate=1e-3", "tag=007", "widths=[3, 2]", "tied=true", "width=8"
-    assert cli(*fit, *(part for option in options for part in ("--option", option)))[0] == 0
+    cli(*fit, *(part for option in options for part in ("--option", option)))
     assert TopicModel.load(tmp_path).tokenizer == "word"
     log = pd.read_csv(tmp_path / "logs/metrics.csv")
     assert (log.val_fit[0], log.val_idle[0]) == (log.val_loss[0], 0)
     assert seen == [(0.001, "007", (3, 2), True, 0.1, "a", {"width": 8})] * 2
     for option, message in (("width=1.5", "whole number"), ("kind=c", "a, b"), ("width", "NAME=")):
-        status, _, errors = cli(*fit, "--overwrite", "--option", option)
-        assert (status, message in errors) == (2, True)
+        errors = cli(*fit, "--overwrite", "--option", option, status=2).errors
+        assert message in errors
 
 
 @pytest.mark.parametrize(
@@ -226,6 +241,7 @@ def test_a_bad_registration_is_refused(name, network):
 
 
 @pytest.mark.parametrize("given", [{"hidden_units": 8}, {"options": {"widht": 8}}], ids=str)
+@may_repeat_topics
 def test_an_option_that_the_model_does_not_read_gets_a_warning(given, planted):
     with pytest.warns(TopicWarning, match="lda does not read .* term_weight, alpha, eta"):
         TopicModel(4, model="lda", epochs=1, **given).fit(planted.texts)
@@ -261,6 +277,7 @@ def test_an_unfitted_copy_takes_its_registered_model_to_another_process(Mine):
     assert registry.model_spec(pickle.loads(sent).model).network is Mine
 
 
+@may_repeat_topics
 def test_it_may_choose_its_optimiser_and_a_search_its_options(Mine, planted):
     class Still(Mine):
         def configure_optimizers(self):

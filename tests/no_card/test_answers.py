@@ -9,15 +9,15 @@ from tests.networks import NEURAL_BASELINES
 from tests.no_card.cards import A40, GTX_1080, H100, NeedsDriver, answer_as
 from topicpiece import InputError, TopicWarning
 from topicpiece.datamodules import batches
-from topicpiece.models import autoencoder
 from topicpiece.models.admixture import Admixture
+from topicpiece.models.autoencoder import TopicAutoencoder
 from topicpiece.support.devices import choose_device, matmul_precision
 from topicpiece.training import isolation
 
 
 def enter_training(patch):
     """Past the start and the corpus, which would need the driver before Lightning has set up."""
-    patch.setattr(autoencoder, "start", lambda *_: None)
+    patch.setattr(TopicAutoencoder, "initialize_from", lambda *_: None)
     patch.setattr(Admixture, "initialize_from", lambda *_: None)
     patch.setattr(batches, "_fits", lambda size, device: False)
 
@@ -30,7 +30,7 @@ def enter_training(patch):
         ("keywords", "initialize_from"),
         ("passes", "model_to_device"),
         ("resumed passes", "model_to_device"),
-        ("start", "start"),
+        ("start", "initialize_from"),
         ("training", "model_to_device"),
         ("resume", "model_to_device"),
         ("inference", "shares_of"),
@@ -88,8 +88,8 @@ def test_the_callers_precision_comes_back(theirs, level, switch):
 def test_a_card_that_torch_cannot_use_is_passed_over(stages, cli, monkeypatch):
     command = stages("start")
     answer_as(monkeypatch, GTX_1080)
-    status, _, errors = cli(*command)
-    assert (status, errors.count("no kernels for GPU 0 (GeForce GTX 1080")) == (0, 1)
+    errors = cli(*command).errors
+    assert errors.count("no kernels for GPU 0 (GeForce GTX 1080") == 1
     with pytest.raises(InputError, match="Install a build of torch"):
         choose_device("cuda")
     answer_as(monkeypatch, GTX_1080, A40)
@@ -101,4 +101,4 @@ def test_a_card_that_torch_cannot_use_is_passed_over(stages, cli, monkeypatch):
 def test_a_fit_on_the_cpu_leaves_the_card_alone(options, stages, cli, monkeypatch):
     command = stages("start")
     answer_as(monkeypatch, A40)
-    assert cli(*command, *options)[0] == 0
+    cli(*command, *options)

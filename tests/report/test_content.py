@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.report.pages import topics_of
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.report import groupings, texts
 from topicpiece.report.content import content
@@ -22,7 +23,7 @@ def leaves(node):
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 def test_every_stored_run_has_a_report(sample, cli, open_page, tmp_path):
-    assert cli("report", sample, "--out", tmp_path / "page.html")[0] == 0
+    cli("report", sample, "--out", tmp_path / "page.html")
     page, topics = open_page(tmp_path / "page.html"), topics_of(sample)
     assert page.locator("#rows tr").count() == page.locator("#tree a").count() == len(topics)
     assert page.locator("#documents mark").count() > 0
@@ -67,6 +68,7 @@ def test_the_map_keeps_topics_together_and_dots_apart(topics):
         assert distances[kin].sum() / (kin.sum() - topics) < 0.65 * distances[~kin].mean()
 
 
+@may_warn("have no date")
 def test_a_page_that_runs_out_of_room_says_so(posts_run, open_page, monkeypatch, tmp_path):
     monkeypatch.setattr(texts, "_BYTES", 100_000)
     monkeypatch.setattr(groupings, "_CELLS", 80)
@@ -82,6 +84,6 @@ def test_a_page_that_runs_out_of_room_says_so(posts_run, open_page, monkeypatch,
 def test_report_rebuilds_the_same_page(run, cli):
     before = (run / "report.html").read_bytes()
     (run / "report.html").unlink()
-    assert cli("report", run)[0] == 0
+    cli("report", run)
     assert (run / "report.html").read_bytes() == before
-    assert cli("topics", run, "--out", run / "topics.csv")[0] == 2
+    cli("topics", run, "--out", run / "topics.csv", status=2)

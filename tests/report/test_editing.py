@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.report.pages import choose, saved, topics_of
+from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.support.errors import InputError
 
@@ -21,6 +22,7 @@ def merge(page, number, other):
     page.click("#merge button")
 
 
+@pytest.mark.slow
 def test_edits_make_the_round_trip(posts_copy, open_page, cli, tmp_path):
     before, page = topics_of(posts_copy), open_page(posts_copy / "report.html")
     rename(page, 3, 'Sky "<b>"')
@@ -40,7 +42,7 @@ def test_edits_make_the_round_trip(posts_copy, open_page, cli, tmp_path):
     file = saved(page, "#save-edits", tmp_path)
     assert re.fullmatch(r"edits-posts-20\d\d(-\d\d){5}\.json", file.name)
     assert f"--apply {file.name} " in page.inner_text("#edits-state")
-    assert cli("edit", posts_copy, "--apply", file)[0] == 0
+    cli("edit", posts_copy, "--apply", file)
     after = topics_of(posts_copy)
     assert [(t["topic"], t["label"]) for t in after] == [(0, None), (1, "Tönë"), (4, None)]
 
@@ -48,7 +50,7 @@ def test_edits_make_the_round_trip(posts_copy, open_page, cli, tmp_path):
     assert (page.inner_text("#topic"), page.is_hidden("#edits")) == ("1 · Tönë", True)
     page.click("text=Restore 2")
     rename(page, 4, "Half")
-    assert cli("edit", posts_copy, "--apply", saved(page, "#save-edits", tmp_path))[0] == 0
+    cli("edit", posts_copy, "--apply", saved(page, "#save-edits", tmp_path))
     assert [t["label"] for t in topics_of(posts_copy)] == [None, "Tönë", None, "Half"]
     assert abs(topics_of(posts_copy)[2]["share"] - before[2]["share"]) < 1e-5
 
@@ -59,6 +61,7 @@ def waiting(page):
     ]
 
 
+@pytest.mark.slow
 def test_tabs_share_their_edits_and_any_can_be_removed(page, posts_run, open_page):
     other = open_page(posts_run / "report.html")
     rename(page, 0, "First")
@@ -73,6 +76,7 @@ def test_tabs_share_their_edits_and_any_can_be_removed(page, posts_run, open_pag
     assert ["split" in said for said in waiting(other)] == [False, False]
 
 
+@pytest.mark.slow
 def test_later_edits_outlast_an_earlier_file_and_applied_ones_stay_away(
     posts_copy, open_page, cli, tmp_path
 ):
@@ -94,11 +98,12 @@ def test_later_edits_outlast_an_earlier_file_and_applied_ones_stay_away(
         "Later",
         None,
     ]
-    assert cli("edit", posts_copy, "--reset")[0] == 0
+    cli("edit", posts_copy, "--reset")
     page.reload()
     assert waiting(page) == [later, "Topic 2 is named “Doomed”."]
 
 
+@pytest.mark.slow
 def test_the_page_offers_just_the_splits_that_can_be_made(planted, open_page, tmp_path):
     rare = [f"{'oven flour butter recipe ' * 5} {word}" for word in ("salt", "yeast", "milk")]
     texts = [*planted.texts[:80], *rare, *["harbour anchor sail mast deck " * 4] * 20]
@@ -116,6 +121,7 @@ def test_the_page_offers_just_the_splits_that_can_be_made(planted, open_page, tm
     assert sum(offered.values()) == 4
 
 
+@may_warn("keeps the name")
 def test_the_page_foretells_which_article_keeps_its_name(
     posts_run, articles_csv, open_page, tmp_path
 ):

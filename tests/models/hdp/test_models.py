@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy.spatial.distance import jensenshannon
 
+from tests.warned import may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.models.hdp import trainer as hdp
 from topicpiece.models.hdp.sampler import Sampler
@@ -29,6 +30,7 @@ def test_finds_the_number_of_topics(topics, concentration, workers):
 
 
 @pytest.mark.parametrize(("eta", "expected"), [(None, 200 / 60), (0.1, 0.1)])
+@may_repeat_topics
 def test_eta_can_be_given_as_its_sum(eta, expected):
     model = TopicModel(model="hdp", eta=eta, options={"eta_sum": 200}, epochs=1, pretokenized=True)
     np.testing.assert_allclose(model.fit(drawn_texts(2, 1))._run.model.network.eta, expected, 1e-6)
@@ -60,6 +62,7 @@ def test_the_labelled_share_is_xi(xi, prior, tmp_path):
 
 
 @pytest.mark.slow
+@may_repeat_topics
 @pytest.mark.parametrize("model", ["inttm", "source_lda"])
 def test_the_pixel_test(model, real_data):
     """A chain now and then ends in a poorer mode, so most of five must pass."""
@@ -74,7 +77,9 @@ def test_the_pixel_test(model, real_data):
         if sorted(found.labels_) == sorted(truth):
             expected = [truth[label] for label in found.labels_]
             passed += (jensenshannon(found.components_, expected, axis=1) ** 2).mean() <= 0.02
-    assert passed >= 3
+        if passed == 3:
+            break
+    assert passed == 3
 
 
 @pytest.mark.parametrize("model", ["inttm", "hlda"])
@@ -83,7 +88,7 @@ def test_resuming_ends_as_an_unbroken_run(
 ):
     command = "fit", planted_csv, "--model", model, "--knowledge", articles_csv, "--xi", 0.5
     command += "--epochs", 65, "--workers", 2, "--out"
-    assert cli(*command, tmp_path / "whole")[0] == 0
+    cli(*command, tmp_path / "whole")
     original, rounds = Sampler.round, iter(range(3))
 
     def interrupted(*arguments):
@@ -94,17 +99,17 @@ def test_resuming_ends_as_an_unbroken_run(
     with monkeypatch.context() as patch:
         patch.setattr(hdp, "_CHECKPOINT_SECONDS", 0)
         patch.setattr(Sampler, "round", interrupted)
-        assert cli(*command, tmp_path / "run")[0] == 130
+        cli(*command, tmp_path / "run", status=130)
     checkpoint = tmp_path / "run/checkpoints/last.ckpt"
     assert torch.load(checkpoint, weights_only=True)["history"][-1]["epoch"] == 30
-    assert cli("evaluate", checkpoint)[0] == 0
-    assert "Resuming" in cli(*command, tmp_path / "run", "--resume")[2]
+    cli("evaluate", checkpoint)
+    assert "Resuming" in cli(*command, tmp_path / "run", "--resume").errors
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
         assert (tmp_path / "run" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
 def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path):
-    assert cli("fit", planted_csv, "--model", "hlda", "--epochs", 30, "--out", tmp_path)[0] == 0
+    cli("fit", planted_csv, "--model", "hlda", "--epochs", 30, "--out", tmp_path)
     parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
     assert parents[0] is None
     assert all(parent < topic for topic, parent in enumerate(parents) if topic)
@@ -116,7 +121,7 @@ def test_hlda_gives_a_tree_and_each_document_one_path(planted_csv, cli, tmp_path
 @pytest.mark.parametrize("levels", [2, 3, 5])
 def test_no_node_of_the_tree_has_an_only_child(levels, planted_csv, cli, tmp_path):
     options = "--model", "hlda", "--levels", levels, "--epochs", 20, "--out", tmp_path
-    assert cli("fit", planted_csv, *options)[0] == 0
+    cli("fit", planted_csv, *options)
     parents = [topic["parent"] for topic in json.loads((tmp_path / "topics.json").read_text())]
     assert min(map(parents.count, parents[1:])) >= 2
 
@@ -136,5 +141,6 @@ def test_a_tree_that_never_branches_is_one_topic(planted):
     ],
 )
 def test_mistakes(options, message, planted_csv, cli, tmp_path):
-    status, _, errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options)
-    assert (status, message in errors, (tmp_path / "run").exists()) == (2, True, False)
+    errors = cli("fit", planted_csv, "--out", tmp_path / "run", *options, status=2).errors
+    assert message in errors
+    assert not (tmp_path / "run").exists()
