@@ -136,10 +136,10 @@ class CleaningSettings(_Group):
         None, "a file or a list of phrases that are each one word", metavar="FILE"
     )
     rules: int = setting(
-        2,
+        3,
         "the version of the rules; 1 is the BPE paper's, which keeps no terms",
         least=1,
-        most=2,
+        most=3,
         metavar="VERSION",
         name="cleaning_rules",
     )
