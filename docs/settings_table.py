@@ -33,6 +33,8 @@ def _settings() -> Iterator[str]:
             default = "on" if default else "off"
         names = (f"`{name}`" if name else "" for name in (typed, key, python))
         text = option.help.format(models=", ".join(BUILT_IN))
+        if option.default is True:
+            text += "; the flag turns that off"
         yield _row(*names, "" if default in (None, [], {}) else str(default), text)
 
 

@@ -87,9 +87,7 @@ class DataSettings(_Group):
     embeddings: str | None = setting(
         None, "your own, with one row a document", metavar="FILE.npy", python="embeddings"
     )
-    keep_text: bool = setting(
-        True, "store the texts and the columns that repeat them, and show columns unasked"
-    )
+    keep_text: bool = setting(True, "store the texts, or any column that repeats them")
     dataset: str = setting(
         "none",
         "read one of the BPE paper's corpora from its publisher's files",
@@ -249,7 +247,7 @@ class TrainerSettings(_Group):
     epochs: int | None = setting(
         None, "at most this many passes; for a Gibbs model, sweeps", usual=_SCALED, least=1
     )
-    patience: int = setting(8, "stop after this many epochs without a lower loss", least=1)
+    patience: int = setting(8, "a run that stops early waits this many epochs", least=1)
     batch_size: int | None = setting(None, "documents in one step", usual=_SCALED, least=2)
     learning_rate: float | None = setting(
         None, "Adam's peak rate", usual=_SCALED, above=0, metavar="RATE"

@@ -113,3 +113,8 @@ def test_an_analysis_is_one_module_and_one_line(run_folder, cli, monkeypatch):
     monkeypatch.setitem(ANALYSES, "lengths", "Count words.")
     expected = TopicModel.load(run_folder)._run.data.corpus.lengths[:3]
     assert cli("lengths", run_folder, "--first", 3).output.split()[-3:] == list(map(str, expected))
+
+
+def test_a_misspelt_flag_gets_one_line_with_the_right_one(cli):
+    errors = cli("fit", "texts.csv", "--out", "run", "--topcs", 5, status=2).errors
+    assert errors == "error: topicpiece fit has no option --topcs. Did you mean --topics?\n"

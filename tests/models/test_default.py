@@ -100,3 +100,10 @@ def test_a_checkpoint_gets_the_runs_fitted_shares(neural_run, cli):
 def test_the_admixture_says_which_settings_it_does_not_read():
     with pytest.warns(TopicWarning, match="admixture does not read start, batch_size"):
         settled(TopicModel(model="admixture", batch_size=8, start="random"))
+
+
+def test_a_sampler_and_the_default_say_which_of_each_others_settings_they_ignore():
+    with pytest.warns(TopicWarning, match="lda does not read batch_size, learning_rate"):
+        settled(TopicModel(model="lda", batch_size=8, learning_rate=0.1, workers=1))
+    with pytest.warns(TopicWarning, match="admixture does not read workers"):
+        assert settled(TopicModel(workers=1)).model.name == "admixture"

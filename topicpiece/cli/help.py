@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import difflib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,6 +36,10 @@ class Command(argparse.ArgumentParser):
         if rest and self.takes_the_rest and not any(word.startswith("-") for word in rest):
             vars(given)[self.takes_the_rest] += rest
             rest = []
+        for unknown in (word.partition("=")[0] for word in rest if word.startswith("--")):
+            like = difflib.get_close_matches(unknown, self._option_string_actions, 1)
+            hint = f"Did you mean {like[0]}?" if like else f"See {self.prog} --help."
+            self.exit(2, f"error: {self.prog} has no option {unknown}. {hint}\n")
         return given, rest
 
     def shorten_help(self, usage: str, main_options: Sequence[str]) -> None:

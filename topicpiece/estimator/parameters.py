@@ -15,7 +15,7 @@ import pyarrow as pa
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import from_python
 from topicpiece.models import BUILT_IN
-from topicpiece.models.registry import model_spec, shortcuts
+from topicpiece.models.registry import model_spec, option_uses, shortcuts
 from topicpiece.models.spec import ModelSpec
 from topicpiece.pipeline.request import Request
 from topicpiece.run.record import Record
@@ -56,11 +56,13 @@ def signature() -> Signature:
 
 def described() -> str:
     """A docstring's lines for them all."""
-    lines = []
+    lines, uses = list[str](), option_uses(BUILT_IN)
     for name in list(signature().parameters)[1:]:
         option = PARAMETERS[name]
         text = option.help.format(models=", ".join(BUILT_IN))
         text += f". By default {option.about.usual}." if option.about.usual else "."
+        if name in shortcuts():
+            text = f"{'; '.join(uses[name])}. None stands for that default."
         lines += textwrap.wrap(f"{name}: {text}", 92, subsequent_indent="    ")
     return "\n".join(lines)
 

@@ -19,7 +19,10 @@ from topicpiece.training.network import Network, Sizes
 Alpha = Annotated[
     float, About("where the prior on a document's topics starts", above=0, shortcut=True)
 ]
-Eta = Annotated[float | None, About("the prior on a topic's tokens", above=0, shortcut=True)]
+Eta = Annotated[
+    float | None,
+    About("the prior on a topic's tokens", usual="the model's own", above=0, shortcut=True),
+]
 Zeta = Annotated[float, About("how readily a topic is added", above=0, shortcut=True)]
 ALPHA = ZETA = 1.0
 

@@ -97,7 +97,7 @@ def option_uses(names: Iterable[str]) -> dict[str, list[str]]:
     for name in names:
         with suppress(InputError):  # a broken plug-in says so when it is asked for
             for option in model_spec(name).options.values():
-                usual = "required" if option.default is REQUIRED else str(option.default)
+                usual = _usual(option)
                 by_text = uses.setdefault(option.name, {}).setdefault(option.help, {})
                 by_text.setdefault(usual, []).append(name)
 
@@ -106,6 +106,12 @@ def option_uses(names: Iterable[str]) -> dict[str, list[str]]:
         return f"{text} (default: {defaults})".strip()
 
     return {name: [line(*use) for use in texts.items()] for name, texts in uses.items()}
+
+
+def _usual(option: Option) -> str:
+    if option.default is REQUIRED:
+        return "required"
+    return option.about.usual or ("none" if option.default is None else str(option.default))
 
 
 def _installed() -> dict[str, EntryPoint]:

@@ -7,11 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from topicpiece.settings import MEANS, Settings
+from topicpiece.settings import MEANS, SETTINGS, Settings
 from topicpiece.support.errors import InputError
 from topicpiece.support.options import Option, options_of
 from topicpiece.training.network import Network, Sizes, Trainer
 from topicpiece.training.trainers import Lightning
+
+_OF_SAMPLERS = ("trainer.workers", "trainer.prior_interval")
+_OF_EVERY_TRAINER = ("trainer.epochs", "trainer.device")
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,12 @@ class ModelSpec:
             "trainer.start": "random" if isinstance(self.trainer, Lightning) else "clusters",
             "recovery.method": network.usual_recovery,
         }
+
+    @property
+    def unread_settings(self) -> set[str]:
+        """The keys of the trainer's settings that make no difference to this model."""
+        keys = {key for key in SETTINGS if key.startswith("trainer.")} - {*_OF_EVERY_TRAINER}
+        unread = {*_OF_SAMPLERS} if self.trainer.uses_lightning else keys - {*_OF_SAMPLERS}
+        if not getattr(self.trainer, "starts_from_clusters", False):
+            unread.add("trainer.start")
+        return unread | {f"trainer.{name}" for name in self.network.unread_settings}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,11 +34,14 @@ class Request:
     objects: dict[str, Any] = field(default_factory=dict)  # as `Record` has them
 
     @classmethod
-    def of(cls, asked: Settings, hooks: Hooks | None = None) -> Request:
+    def of(
+        cls, asked: Settings, hooks: Hooks | None = None, shared: Collection[str] = ()
+    ) -> Request:
+        """`shared` keys are set for all of a sweep's models, so need no warning if unread."""
         spec, hooks = model_spec(asked.model.name), hooks or Hooks()
         if asked.model.name == AUTO:
             _refuse_neural_settings(asked, spec)
-        _check_trainer(asked, spec, hooks)
+        _check_trainer(asked, spec, hooks, shared)
         if spec.network.takes_embeddings and asked.model.embedding_model:
             asked = replace(asked, model=replace(asked.model, embed=True))
         settings = asked
@@ -79,12 +83,13 @@ def _unread_by(spec: ModelSpec, asked: Settings) -> list[str]:
     """The trainer's settings that were changed, and that this model does not read."""
     values = asked.to_keys()
     changed = [key for key in asked.changed() if (key, values[key]) not in spec.usual.items()]
-    return [key for key in changed if key.removeprefix("trainer.") in spec.network.unread_settings]
+    return [key for key in changed if key in spec.unread_settings]
 
 
 def _refuse_neural_settings(asked: Settings, default: ModelSpec) -> None:
-    keys = _unread_by(default, asked)
-    keys += [option_key(n) for n in asked.model.options if n in model_spec(_NEURAL).options]
+    neural = model_spec(_NEURAL)
+    keys = [key for key in _unread_by(default, asked) if key not in neural.unread_settings]
+    keys += [option_key(n) for n in asked.model.options if n in neural.options]
     keys += [f"trainer.arguments.{n}" for n in asked.trainer.arguments if n in _OF_GRADIENT_STEPS]
     if asked.model.shares == "encoder":
         keys.append("model.shares")
@@ -97,22 +102,18 @@ def _refuse_neural_settings(asked: Settings, default: ModelSpec) -> None:
     raise InputError(f"{cause} Add {spelled('model.name', _NEURAL)}, or leave the setting out.")
 
 
-def _check_trainer(asked: Settings, spec: ModelSpec, hooks: Hooks) -> None:
+def _check_trainer(asked: Settings, spec: ModelSpec, hooks: Hooks, shared: Collection[str]) -> None:
     trainer = asked.trainer
-    if unread := ", ".join(map(spelled, _unread_by(spec, asked))):
-        message = f"{spec.name} does not read {unread}. ProdLDA does."
-        warnings.warn(message, TopicWarning, stacklevel=3)
-    if spec.trainer.uses_lightning:
-        return
-    if trainer.processes > 1:
+    if trainer.processes > 1 and not spec.trainer.uses_lightning:
         raise InputError(
             f"{spec.name} samples on one machine's CPU. Use {spelled('trainer.workers')} "
             f"in place of {spelled('trainer.devices')} and {spelled('trainer.nodes')}."
         )
-    if hooks.callbacks or hooks.arguments or trainer.score_epochs:
-        unused = f"callbacks, its arguments and {spelled('trainer.score_epochs')}"
-        message = f"{spec.name} is not trained by Lightning, so {unused} are not used."
-        warnings.warn(message, TopicWarning, stacklevel=3)
+    if unread := [spelled(key) for key in _unread_by(spec, asked) if key not in shared]:
+        warnings.warn(f"{spec.name} does not read {', '.join(unread)}.", TopicWarning, stacklevel=3)
+    if (hooks.callbacks or hooks.arguments) and not spec.trainer.uses_lightning:
+        message = f"{spec.name} is not trained by Lightning, so callbacks and its arguments"
+        warnings.warn(f"{message} are not used.", TopicWarning, stacklevel=3)
 
 
 def _check_keywords(settings: Settings, spec: ModelSpec) -> None:

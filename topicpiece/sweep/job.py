@@ -100,7 +100,8 @@ def job_request(config: DictConfig, typed: list[str]) -> Request:
     groups = {name: values.pop(name) for name in GROUPS}
     values |= {f"{name}.{key}": value for name in groups for key, value in groups[name].items()}
     settings, hooks = hooked(Settings.from_keys(values), None, None, made(theirs, "trainer"))
-    return replace(Request.of(as_launched(settings), hooks), objects=described)
+    shared = [key for key in settings.changed() if key not in typed]
+    return replace(Request.of(as_launched(settings), hooks, shared), objects=described)
 
 
 def _fit(config: DictConfig, request: Request, folder: Path, resume: bool) -> Results:

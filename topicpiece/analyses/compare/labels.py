@@ -18,7 +18,6 @@ from topicpiece.support.errors import InputError
 INPUT, MODEL, TOKENIZER, TOPICS = "input", "model.name", "tokenizer.name", "model.topics"
 _RECOVERY = "recovery.method"
 _MAIN = (INPUT, MODEL, TOKENIZER, TOPICS)
-_OF_SAMPLERS = ("workers", "prior_interval")
 # A paper leaves these to its user, so they are named only where they differ between rows.
 _OPEN = (
     INPUT, DATA, TOPICS, "model.shares", "cleaning.", "knowledge.source",
@@ -34,7 +33,7 @@ def read_settings(record: Record) -> dict[str, Any]:
     """The input, and the settings that the run's scores can depend on. The seed is left out."""
     settings, network, data = record.settings, record.traits, record.data
     on_words, by_mean = settings.tokenizer.name == "word", settings.recovery.method in MEANS
-    trainer = ModelSpec.of(settings.model.name, network, record.package).trainer
+    spec = ModelSpec.of(settings.model.name, network, record.package)
     read = {
         "seed": False,
         "model.refits": False,
@@ -47,17 +46,15 @@ def read_settings(record: Record) -> dict[str, Any]:
         "tokenizer.pieces": settings.tokenizer.name == "bpe",
         "recovery.shortlist": by_mean,
         "recovery.prune": by_mean and not on_words,
-        "trainer.start": getattr(trainer, "starts_from_clusters", False),
-        **{f"trainer.{name}": False for name in network.unread_settings},
+        **dict.fromkeys(spec.unread_settings, False),
     }
 
     def is_read(key: str) -> bool:
-        group, _, name = key.partition(".")
-        if key in read:
-            return read[key]
-        if group == "trainer" and name != "epochs":
-            return trainer.uses_lightning != (name in _OF_SAMPLERS)
-        return group != "knowledge" or bool(data.knowledge)
+        if key.startswith("trainer.arguments."):
+            return spec.trainer.uses_lightning
+        if key.startswith("knowledge."):
+            return bool(data.knowledge)
+        return read.get(key, True)
 
     found = {key: value for key, value in record.work().items() if is_read(key)}
     if on_words and by_mean:  # which are then all the same

@@ -16,6 +16,7 @@ from topicpiece.evaluation.protocol import BEST_TOPICS, best_first
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import ragged
 from topicpiece.output.tables import Column, Table, styled
+from topicpiece.output.topics import first_words
 
 _PAIRED_WORDS = 5  # of 10: the likeness at which the paper pairs two topics
 
@@ -78,7 +79,7 @@ class Likeness:
             for run in runs if only is None else runs[:1]:
                 member, values = self._members[run], self._stability[run]
                 for k in np.argsort(np.negative(values), kind="stable").tolist():
-                    words = " ".join(member.words[k][:SCORED_WORDS])
+                    words = first_words(member.results.topics[k], SCORED_WORDS)
                     number, npmi = (member.results.topics[k][name] for name in ("topic", "npmi"))
                     rows.append([group.label, member.seed, number, values[k], npmi, words])
         styles = {"seed": "d", "topic": "d", "stability": ".2f", "NPMI": ".3f", "words": ""}
