@@ -157,14 +157,16 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, hydra
 
 @pytest.mark.slow
 def test_it_trains_on_two_devices_as_on_one(Mine, planted_csv, cli, tmp_path):
-    """Batch norm sees only its own process's half of a batch, which moves the losses of the page's
-    model by a per cent or so. That would hide a fault, so the model here has none."""
-    fit = "fit", planted_csv, "--model", "plain", "--topics", 4, "--epochs", 5, "--device", "cpu"
+    """Two things move the losses by up to a per cent or so, which would hide a fault. Batch norm
+    sees only its own process's documents, and each process shuffles its own into other batches.
+    So this model has no batch norm, and its batch is all 456 training documents."""
+    fit = "fit", planted_csv, "--model", "plain", "--topics", 4, "--device", "cpu"
+    fit += "--epochs", 20, "--batch-size", 456
     cli(*fit, "--out", tmp_path / "2", "--devices", 2, "--score-epochs")
     cli(*fit, "--out", tmp_path / "1")
     shared, alone = (pd.read_csv(tmp_path / name / "logs/metrics.csv") for name in "21")
-    assert alone.train_loss[4] < 0.99 * alone.train_loss[0]
-    np.testing.assert_allclose(shared.train_loss, alone.train_loss, rtol=1e-3)
+    assert alone.train_loss[19] < 0.99 * alone.train_loss[0]
+    np.testing.assert_allclose(shared.train_loss, alone.train_loss, rtol=1e-4)  # 2.4e-5 found
 
 
 def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cli, tmp_path):

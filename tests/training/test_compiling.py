@@ -33,6 +33,7 @@ def test_a_compiled_step_is_one_graph_of_one_shape_with_the_same_gradients():
 
 
 @pytest.mark.parametrize("name", NEURAL_BASELINES)
+@pytest.mark.filterwarnings("ignore:The .grad attribute")  # torch.compile reads it itself
 def test_padding_and_compiling_change_no_baselines_gradients(name):
     torch.manual_seed(0)
     network, counts = (

@@ -106,6 +106,7 @@ def test_collinear_terms_and_single_clusters_get_no_number():
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.slow
 def test_intervals_hold_planted_effects(design):
     held, false_alarms, found = rates(design, 100)
     assert 0.92 <= held <= 0.98

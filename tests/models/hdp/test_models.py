@@ -44,6 +44,7 @@ def test_several_workers_repeat():
 
 @pytest.mark.parametrize("prior", ["smoothed", "paper"])
 @pytest.mark.parametrize("xi", [0, 0.25, 0.6, 1])
+@pytest.mark.slow
 def test_the_labelled_share_is_xi(xi, prior, tmp_path):
     """In the chain. The names are cut to that share afterwards, so they would prove nothing."""
     articles = {f"t{k}": " ".join(f"w{k}x{n}" for n in range(20)) for k in range(20)}

@@ -71,6 +71,7 @@ def exact(base, xi):
 
 
 @pytest.mark.parametrize(("xi", "redraws"), [(0, False), (0.6, False), (0.6, True), (1, False)])
+@pytest.mark.slow
 def test_frequencies_match_the_exact_posterior(xi, redraws):
     base = BaseMeasure.literal(ARTICLES, 0.4) if xi else BaseMeasure.without_articles(3, 0.4)
     chain, rng = Chain(TEXT, base, ZETA, learns_gamma=False), np.random.default_rng(0)

@@ -78,6 +78,7 @@ def marginal(chances, *places):
 
 
 @pytest.mark.parametrize("xi", [0, 0.6, 1])
+@pytest.mark.slow
 def test_frequencies_match_the_exact_posterior(xi):
     base = BaseMeasure.literal(ARTICLES, 0.4) if xi else BaseMeasure.without_articles(3, 0.4)
     chain, rng = TreeChain(TEXT, base, ZETA, learns_gamma=False), np.random.default_rng(0)
