@@ -52,6 +52,18 @@ def test_released_formats_still_open(sample, cli, tmp_path):
     assert TopicModel.load(tmp_path / "again").metrics_ == model.metrics_
 
 
+def test_a_run_and_a_pickle_of_version_2_give_their_stored_shares():
+    folder = SAMPLES / "format-2-admixture"
+    stored = pd.read_parquet(folder / "documents.parquet")
+    texts = pd.read_parquet(folder / "excerpts.parquet")
+    for model in (
+        TopicModel.load(folder),
+        pickle.loads((SAMPLES / "format-2.pickle").read_bytes()),
+    ):
+        np.testing.assert_allclose(model.transform(texts), stored.filter(like="topic_"), atol=1e-5)
+        assert model.labels_ == ["Mine", None, None, None]
+
+
 def test_a_run_is_kept_without_overwrite(run, planted_csv, cli):
     before = contents(run)
     errors = cli("fit", planted_csv, "--out", run, status=2).errors
