@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from topicpiece.evaluation.windows import count_windows
 
 from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
 from tests.networks import NEURAL_BASELINES, QUICK_FLAGS
@@ -17,7 +18,6 @@ from tests.warned import may_repeat_topics, may_warn
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.datamodules.datamodule import TopicDataModule
-from topicpiece.evaluation.windows import count_windows
 from topicpiece.kernels import clusters, consensus, sparse
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.admixture import Admixture
@@ -92,6 +92,7 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 
 @pytest.mark.parametrize("model", NEURAL_BASELINES)
 @pytest.mark.parametrize("method", ["initialize_from", "training_step", "document_topic"])
+@pytest.mark.slow
 def test_a_full_card_is_explained_for_a_baseline(model, method, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
     owner = TopicModule if method == "training_step" else model_spec(model).network
