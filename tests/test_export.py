@@ -1,17 +1,21 @@
 import csv
+from codecs import BOM_UTF8
 from datetime import date
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from topicpiece.inputs.reading import read_documents
+from topicpiece.settings import DataSettings
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import check_table_path, write_table
 
 
 def through_csv(table, folder):
     write_table(pa.table(table), folder / "out.csv")
-    with (folder / "out.csv").open(encoding="utf-8", newline="") as stream:
+    with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.reader(stream))
 
 
@@ -32,6 +36,15 @@ def test_formulas_stay_text(tmp_path, cell):
 @pytest.mark.parametrize("cell", ["-3.5", "+2", "-1e-3", "007", "a\n=b", 'é, "日本"'])
 def test_other_text_is_unchanged(tmp_path, cell):
     assert through_csv({"a": [cell]}, tmp_path) == [["a"], [cell]]
+
+
+@pytest.mark.parametrize("last", ["a plain end", "déjà vu"])
+def test_a_mark_comes_first_wherever_the_first_accent_is(last, tmp_path, on_disk):
+    texts = [*(f"This is text number {number}" for number in range(900)), last]
+    write_table(pa.table({"text": texts, "n": range(901)}), path := tmp_path / "out.csv")
+    assert path.read_bytes().startswith(BOM_UTF8) != last.isascii()
+    assert pd.read_csv(path)["text"].tolist() == texts
+    assert read_documents([path], DataSettings()).texts.to_pylist() == texts
 
 
 def test_values_of_every_kind(tmp_path):

@@ -132,7 +132,8 @@ def test_what_only_resembles_dates_stays_groups(values):
 
 
 @pytest.mark.parametrize(
-    "mark", ["NA", "N/A", "n.a.", "NaN", "NaT", "null", "None", "#N/A", "-", ".", "0000-00-00"]
+    "mark",
+    ["NA", "N/A", "n.a.", "NaN", "NaT", "null", "None", "#N/A", "#DIV/0!", "-", ".", "0000-00-00"],
 )
 def test_marks_for_a_missing_value_are_undated(mark):
     with pytest.warns(TopicWarning, match="Left out 3 documents"):
@@ -157,6 +158,42 @@ def test_bare_numbers_are_dates_only_with_a_period(numbers):
         assert periods([*map(str, numbers), "NA"], "month") == ["2020-03", "2021-12", None]
     with pytest.warns(TopicWarning, match="pass period='month'"):
         assert list(map(float, periods(numbers))) == numbers
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("H{n} {y}", "{y}-S{n}", "T{n} {y}", "{y}H{n}", "{n}H{y}", "{n}T {y}", "{y}_P0{n}"),
+        *("Semester {n}, {y}", "{n}. Halbjahr {y}", "{n}º trimestre de {y}", "Term {n} {y}"),
+        *("Q{n} FY{y}", "Wave {n} ({y})", "K{n} {y}", "KW {n}/{y}", "{n}. Quartal {y}"),
+    ],
+)
+def test_parts_of_years_are_groups_in_order(form):
+    labels = [form.format(n=n, y=y) for y in (2019, 2020) for n in (1, 2)]
+    groups = groups_of({"x": pa.chunked_array([labels[::-1]])}, "x")
+    assert (groups.labels, groups.starts) == (labels, None)
+    assert periods(labels, "year") == ["2019", "2019", "2020", "2020"]
+    with pytest.raises(InputError, match="give only the year"):
+        periods(labels, "month")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Spring 2019", "Fall 2019", "Winter 2020", "Spring 2020"],
+        ["SoSe 2019", "WiSe 2019/20", "SoSe 2020"],
+        ["1H19", "2H19", "1H20"],
+        ["first half of 2019", "second half of 2019", "first half of 2020"],
+        ["2019/20 S1", "2019/20 S2", "2020/21 S1"],
+    ],
+)
+def test_terms_are_in_the_order_of_time(labels):
+    assert groups_of({"x": pa.chunked_array([labels[::-1]])}, "x").labels == labels
+
+
+def test_a_half_among_days_is_no_day():
+    days = [f"2019-03-1{day}" for day in range(9)]
+    assert set(periods([*days, "H2 2019"])) == {"2019"}
 
 
 def test_compact_months_and_early_years():

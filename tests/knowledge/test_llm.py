@@ -3,19 +3,21 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from tests.planted import HOSTILE, planted_articles
 from topicpiece import InputError, TopicModel
+from topicpiece.knowledge.llm import prompt
 from topicpiece.knowledge.llm import server as client
 
 KEY = "key-0123456789"
 
 
-def said(text):
-    return 200, {"choices": [{"message": {"content": text}}]}
+def said(text, reason="stop"):
+    return 200, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -40,9 +42,10 @@ def server(monkeypatch, tmp_path):
     """It gives the replies in `script`, and for None or after them, names by the first word."""
     monkeypatch.delenv(client.KEY, raising=False)
     monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(client, "RETRY", client.RETRY.new(backoff_factor=0))
     with HTTPServer(("127.0.0.1", 0), Handler) as made:
         made.seen, made.script, made.url = [], [], f"http://127.0.0.1:{made.server_port}/v1"
+        made.waits = []
+        monkeypatch.setattr(client, "time", SimpleNamespace(sleep=made.waits.append))
         made.options = "--llm", "mock", "--llm-url", made.url
         threading.Thread(target=made.serve_forever, args=[0.01], daemon=True).start()
         yield made
@@ -196,7 +199,78 @@ def test_with_a_source_the_model_names_what_no_article_fits(run, server):
     table = model.name_topics(fewer, llm="mock", llm_url=server.url).topic_table()
     assert table["model_labelled"].tolist() == table["label"].str.startswith("On ").tolist()
     assert (table["model_labelled"].sum(), table["description"].notna().all()) == (1, True)
-    assert "description" not in model.name_topics(articles).topic_table()
+    again = model.name_topics(articles).topic_table()
+    assert (again["model_labelled"].any(), again["description"].notna().all()) == (False, True)
+
+
+def test_a_source_leaves_the_models_names_where_no_article_fits(run, server, open_page):
+    articles = pd.DataFrame(planted_articles().items(), columns=["title", "text"])
+    model = TopicModel.load(run).name_topics(llm="mock", llm_url=server.url)
+    table = model.name_topics(articles[articles["title"] != "Farming"]).topic_table()
+    assert table["model_labelled"].tolist() == table["label"].str.startswith("On ").tolist()
+    assert (table["model_labelled"].sum(), table["label"].notna().all()) == (1, True)
+    model.save(run, overwrite=True)
+    assert open_page(run / "report.html").text_content("#rows").count("(model-labelled)") == 1
+
+
+THINKING = "The user wants two lines.\nName: two to five words\nDescription: one sentence\nSo"
+
+
+def reply_of(server, *script):
+    server.script = list(script)
+    return client.Server("mock", server.url).reply(prompt.messages(["sea"], []))
+
+
+@pytest.mark.parametrize("cut", [THINKING, "", None, "Name: Ships and"])
+def test_a_reply_that_was_cut_off_is_asked_for_again_and_is_never_a_name(cut, server):
+    assert reply_of(server, said(cut, "length")).startswith("Name: On sea")
+    assert ["max_tokens" in request for request in server.seen] == [True, False]
+    with pytest.raises(prompt.Refused, match="cut off"):
+        reply_of(server, *[said(cut, "length")] * 2)
+
+
+def test_the_form_of_the_answer_is_no_answer():
+    assert prompt.answer_in(THINKING) is None
+    assert prompt.answer_in(f"{THINKING}\nName: Ships\nDescription: At sea.") == (
+        "Ships",
+        "At sea.",
+    )
+    assert prompt.finished_lines(THINKING) == prompt.finished_lines("Name: Ships an") == ""
+    assert prompt.finished_lines("Name: Ships\nDescription: At") == "Name: Ships"
+
+
+def test_a_reply_in_parts(server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": THINKING}]}
+    assert reply_of(server, said([thought, {"type": "text", "text": "Name: Sea"}])) == "Name: Sea"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, {"error": {"code": 402, "message": "No credit"}}),
+        (200, {"error": {"message": "Provider failed", "metadata": {"raw": "No credit"}}}),
+        (
+            200,
+            {"choices": [{"message": {"content": "Name: S"}, "error": {"message": "No credit"}}]},
+        ),
+        (200, {"detail": "No credit"}),
+        (404, {"error": "No credit"}),
+        (403, [{"error": {"code": 403, "message": "No credit"}}]),
+    ],
+)
+def test_the_servers_error_is_shown(reply, server):
+    with pytest.raises(InputError, match="No credit"):
+        reply_of(server, reply)
+
+
+def test_a_limit_by_the_minute_is_waited_out(server):
+    busy = [(429, [{"error": {"message": "Quota"}}]), (200, {"error": {"code": 429}})]
+    assert reply_of(server, *busy * 2).startswith("Name: On sea")
+    assert sum(server.waits) > 60
+    reply_of(server, (429, {}, ("Retry-After", "17")))
+    assert server.waits[-1] == 17
+    with pytest.raises(InputError, match=r"429 \(Quota\)"):
+        reply_of(server, *busy[:1] * 6)
 
 
 def test_a_merged_topic_has_no_members_description(run, server):

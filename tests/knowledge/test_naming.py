@@ -36,13 +36,24 @@ def test_a_topic_with_no_fitting_article_stays_unnamed(run, articles_csv, cli, t
     articles = planted_articles()
     del articles["Farming"]
     source = write_articles(articles, tmp_path / "fewer.csv")
-    cli("name", run, "--knowledge", source)
+    first = topics_of(run)
+    assert "keep their names" in cli("name", run, "--knowledge", source).errors
+    assert [t["label"] for t in topics_of(run)] == [t["label"] for t in first]
+    assert next(t for t in first if t["label"] == "Farming") in topics_of(run)
+    cli("name", run, "--knowledge", source, "--reset")
     (unnamed,) = (topic for topic in topics_of(run) if topic["label"] is None)
     assert ("barley" in unnamed["words"][:12], unnamed["confidence"]) == (True, None)
     assert unnamed["runners_up"][0]["label"] == "Cooking"
     assert unnamed["no_article"] > 0.5 > unnamed["runners_up"][0]["probability"]
     cli("name", run, "--knowledge", source, "--min-confidence", 0)
     assert topics_of(run)[unnamed["topic"]]["label"] == "Cooking"
+
+
+def test_a_second_source_replaces_only_the_names_that_it_has(run, articles_csv, cli, tmp_path):
+    cli("name", run, "--knowledge", articles_csv)
+    source = write_articles({"Crops": planted_articles()["Farming"]}, tmp_path / "second.csv")
+    cli("name", run, "--knowledge", source)
+    assert {topic["label"] for topic in topics_of(run)} == {*TITLES, "Crops"} - {"Farming"}
 
 
 def test_topics_that_share_a_source_are_told_apart(run, cli, tmp_path):

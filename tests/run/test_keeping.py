@@ -71,19 +71,20 @@ def test_a_failed_write_names_its_file_and_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_excel_gets_its_mark_on_request(run, planted_csv, cli, tmp_path, monkeypatch):
+def test_excel_gets_its_mark_with_or_without_the_flag(run, planted_csv, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("edit", run, "--rename", 0, "Café")
     for arguments, file in (
         (("topics", run, "--out", "t.csv"), "t.csv"),
         (("transform", run, planted_csv, "--out", "s.csv"), "s.csv"),
         (("evaluate", run, "--out", "e"), "e/topics.csv"),
-        (("compare", run, "--out", "c"), "c/settings.csv"),
         (("edit", run), run / "topics.csv"),
     ):
         cli(*arguments)
-        plain = Path(file).read_bytes()
+        marked = Path(file).read_bytes()
         cli(*arguments, "--excel")
-        assert (plain[:1], Path(file).read_bytes()) == (b'"', BOM_UTF8 + plain)
+        assert (marked[:4], Path(file).read_bytes()) == (BOM_UTF8 + b'"', marked)
+    cli("prevalence", run, "--documents", "s.csv", "--by", "main_label", "--out", "p.csv")
+    assert "Café" in pd.read_csv("p.csv")["main_label"].tolist()
     cli("edit", run, "--rename", 1, "Thé")
     assert (run / "topics.csv").read_bytes().startswith(BOM_UTF8)

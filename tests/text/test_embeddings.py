@@ -1,4 +1,5 @@
 import copy
+import json
 import threading
 import warnings
 
@@ -7,9 +8,13 @@ import pytest
 
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
+from topicpiece.run import layout
+from topicpiece.run.run import load_model
 from topicpiece.settings import ENCODER
+from topicpiece.support.devices import CPU
 from topicpiece.text import embeddings
 from topicpiece.text.chunks import Embedder, batches_of, chunks_of
+from topicpiece.topics.inputs import inputs_of
 
 NAME = ENCODER
 
@@ -120,6 +125,42 @@ def test_transform_warns_of_another_encoder_under_the_same_name(encoder, planted
     prompted(encoder, folder, "Represent this passage for finding its topics: ")
     with pytest.warns(TopicWarning, match="embedding model has changed"):
         model.transform(["violin"])
+
+
+@pytest.mark.parametrize(
+    ("source", "prefix"),
+    [
+        ("intfloat/multilingual-e5-large", "query: "),
+        ("hub/models--intfloat--e5-base-v2/snapshots/f52b", "query: "),
+        ("nomic-ai/nomic-embed-text-v1.5", "clustering: "),
+        *((name, "") for name in ("intfloat/e5-mistral-7b-instruct", "e5/the5", NAME)),
+    ],
+)
+def test_prefixes_by_name(source, prefix):
+    assert embeddings.prefix_for(source) == prefix
+
+
+def test_e5_gets_its_prefix_and_a_run_from_before_gets_none(hub, planted, tmp_path):
+    hub(name := "intfloat/e5-small-v2", "config.json")
+    e5, texts = embeddings._load_encoder(name, "cpu"), planted.texts[:12]
+    model = TopicModel(2, model="zeroshot_tm", embedding_model=name, epochs=1).fit(texts)
+    model.save(run := tmp_path / "run")
+    prefixed = e5.encode([f"query: {text}" for text in texts])
+    np.testing.assert_allclose(embeddings.load(run / layout.EMBEDDINGS), prefixed, atol=1e-5)
+    new = Documents.from_texts(texts[:2])
+
+    def embedded(encoder=None):
+        return inputs_of(load_model(run), new, encoder, CPU).embeddings
+
+    np.testing.assert_allclose(embedded(embeddings.Encoder(e5)), prefixed[:2], atol=1e-5)
+    assert e5.default_prompt_name is None
+    record = json.loads((run / "run.json").read_text())
+    assert record["data"].pop("encoder_prefix") == "query: "
+    del record["data"]["encoder_probe"]
+    (run / "run.json").write_text(json.dumps(record))
+    np.testing.assert_allclose(embedded(), e5.encode(texts[:2]), atol=1e-5)
+    e5.save(str(tmp_path / "renamed"))
+    assert embeddings.prefix_for(str(tmp_path / "renamed")) == "query: "
 
 
 def test_batches_by_length_give_the_encoders_own_vectors(encoder, planted):

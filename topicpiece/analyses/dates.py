@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.analyses import strings
+from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.settings import PERIODS
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -59,6 +60,8 @@ def look_like_dates(values: Sequence[str], column: str) -> bool:
     seasons = (_SEASON.fullmatch(value) for value in values)
     if all(found and (int(found[1]) + 1) % 100 == int(found[2]) for found in seasons):
         return False  # fiscal years, such as 2008/09
+    if sum(bool(year_and_part(value)) for value in values) >= 0.8 * len(values):
+        return False
     if all(len(value) == 4 and value.isdecimal() for value in values):
         return all(map((_YEAR if "year" in column.lower() else _RECENT_YEAR).fullmatch, values))
     if sum(bool(_DATE_LIKE.fullmatch(value)) for value in values) >= 0.8 * len(values):
@@ -159,18 +162,28 @@ def _parsed(
     parser = DateDataParser(languages, use_given_order=bool(languages), settings=settings)
     compact = {6: "%Y%m", 8: "%Y%m%d"}
     usual = ["%Y-%m-%d", "%d/%m/%Y" if day_first else "%m/%d/%Y"]  # these are 20 times as fast
+    years = list(map(_year_of_part, values))
     found = [
         parser.get_date_data(value, [compact.get(len(value), "%Y")] if value.isdecimal() else usual)
-        if _YEAR.search(value) and not _SHORT_WEEK.match(value)
+        if _YEAR.search(value) and not (year or _SHORT_WEEK.match(value))
         else None
-        for value in values
+        for value, year in zip(values, years, strict=True)
     ]
     # Alone, "4 Mart 2020" is April in an English time zone, and "listopad" October or November.
     spoken = Counter(item.locale for item in found if item and item.locale)
     if len(spoken) > 1 and not languages:
         ranked = sorted(spoken, key=lambda code: (code == "en", -spoken[code]))
         return _parsed(values, day_first, ranked)
-    return [(d.date_obj.date(), d.period) if d and d.date_obj else None for d in found]
+    days = [(d.date_obj.date(), d.period) if d and d.date_obj else None for d in found]
+    return [year or day for year, day in zip(years, days, strict=True)]
+
+
+def _year_of_part(value: str) -> tuple[date, str] | None:
+    """Of H2 2019 only the year is certain. A week may begin in another year than its own."""
+    found = year_and_part(value)
+    if found and found[0] >= 1000 and not _SHORT_WEEK.match(value):
+        return date(found[0], 1, 1), "year"
+    return None
 
 
 def respelled(values: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal
@@ -15,9 +16,10 @@ import pyarrow.compute as pc
 
 from topicpiece.analyses import dates, strings
 from topicpiece.analyses.cells import paired, renumbered
+from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
-from topicpiece.inputs.values import without_missing
+from topicpiece.inputs.values import SPREADSHEET_ERROR, decimal_mark, numbers_in, without_missing
 from topicpiece.settings import PERIODS
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
@@ -67,11 +69,12 @@ def groups_of(
             TopicWarning,
             stacklevel=2,
         )
+    values = strings.changed(values, _without_errors)
     distinct, members = strings.numbered(values)
     labels = distinct.to_pylist()
     if values.null_count and BLANK not in labels:
         labels.append(BLANK)
-    order = sorted(range(len(labels)), key=lambda group: _natural(labels[group]))
+    order = _order(labels)
     places = np.argsort(order).astype(np.int32)
     if values.null_count:
         members[members < 0] = labels.index(BLANK)
@@ -179,11 +182,25 @@ def _days(values: pa.ChunkedArray, date_format: str | None) -> pa.ChunkedArray:
     return strings.changed(values, without_time)
 
 
-def _natural(label: str) -> tuple[int, float, str]:
-    try:
-        return 0, np.nan_to_num(float(label)), label
-    except ValueError:
-        return (2 if label == BLANK else 1), 0, label.casefold()
+def _without_errors(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.match_substring_regex(values, SPREADSHEET_ERROR), None, values)
+
+
+def _order(labels: list[str]) -> list[int]:
+    """Numbers by size, then parts of years by time, then other labels by the alphabet."""
+    numbers = np.full(len(labels), np.nan)
+    given = pa.chunked_array([[None if label == BLANK else label for label in labels]], "string")
+    with suppress(InputError), warnings.catch_warnings(action="ignore", category=TopicWarning):
+        numbers = numbers_in(given, "", decimal_mark(given, ""))
+    return sorted(range(len(labels)), key=lambda group: _natural(labels[group], numbers[group]))
+
+
+def _natural(label: str, number: float) -> tuple[int, float, int, str]:
+    with suppress(ValueError):
+        return 0, np.nan_to_num(float(label) if np.isnan(number) else number), 0, label
+    if found := year_and_part(label):
+        return 1, *found, label
+    return (3 if label == BLANK else 2), 0, 0, label.casefold()
 
 
 def _periods(

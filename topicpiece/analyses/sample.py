@@ -15,7 +15,7 @@ import pyarrow as pa
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import with_shares
 from topicpiece.inputs.formats import TABLES
-from topicpiece.inputs.metadata import Columns, categories, from_python
+from topicpiece.inputs.metadata import Columns, from_python
 from topicpiece.inputs.opening import explained, suffix
 from topicpiece.settings import DataSettings
 from topicpiece.support import mapped
@@ -78,7 +78,7 @@ class Sample:
                 )
             return self.corpus.lengths.astype(np.float64), given
         columns, name = self.one(given, "weights")
-        numbers, places = strings.numbers_of(categories(columns, name), name)
+        numbers, places = strings.numbers_of(columns, name)
         if wrong := int((~(numbers >= 0)[places] & with_shares(self.shares)).sum()):
             raise InputError(
                 f"The weights in {name!r} are missing or negative for {wrong:,} documents. Give "

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.values import numbers_in
+from topicpiece.inputs.metadata import Columns, categories, column_named
+from topicpiece.inputs.values import decimal_mark, numbers_in
 from topicpiece.support import mapped
 
 Change = Callable[[pa.ChunkedArray], pa.ChunkedArray]
@@ -41,10 +42,11 @@ def numbered(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return distinct, np.concatenate([np.zeros(0, np.int32), *places])
 
 
-def numbers_of(values: pa.ChunkedArray, name: str, cure: str = "") -> tuple[np.ndarray, np.ndarray]:
+def numbers_of(columns: Columns, name: str, cure: str = "") -> tuple[np.ndarray, np.ndarray]:
     """A number for each distinct value and a last NaN, and each value's place among those."""
-    distinct, places = numbered(values)
-    return np.append(numbers_in(pa.chunked_array([distinct]), name, cure), np.nan), places
+    distinct, places = numbered(categories(columns, name))
+    mark = decimal_mark(column_named(columns, name), name)
+    return np.append(numbers_in(pa.chunked_array([distinct]), name, mark, cure), np.nan), places
 
 
 def spread(values: pa.ChunkedArray, most: int) -> pa.ChunkedArray:

@@ -42,6 +42,7 @@ from topicpiece.run.model import Model
 from topicpiece.run.results import Results
 from topicpiece.run.run import load_for_evaluation, load_model
 from topicpiece.settings import MEANS, DataSettings
+from topicpiece.support.characters import harmless
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import cache_folder, expanded
@@ -166,7 +167,7 @@ def coherence(options: Namespace) -> None:
         print(json.dumps(scores))
         return
     for value, words in zip(scores["npmi"], scores["words"], strict=True):
-        print(f"{value:6.3f}  {' '.join(words)}")
+        print(f"{value:6.3f}  {harmless(' '.join(words))}")
     means = {name: scores[f"{name}_mean"] for name in ("npmi", *checks.measures)}
     print_scores(scores | means, len(topics))
 
@@ -199,7 +200,7 @@ def recover(options: Namespace) -> None:
         read_lines(options.words),
         **asdict(settings.recovery),
     )
-    print(json.dumps(topics) if options.json else "\n".join(map(" ".join, topics)))
+    print(json.dumps(topics) if options.json else harmless("\n".join(map(" ".join, topics))))
 
 
 def _inherited(model: Model) -> dict[str, Any]:

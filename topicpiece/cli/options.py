@@ -58,9 +58,8 @@ def add_run_folder(command: Options, required: bool) -> None:
 
 
 def add_excel(command: Options) -> None:
-    """For every command that writes a CSV file."""
-    text = "mark CSV files as UTF-8, so that Excel shows their accents"
-    command.add_argument("--excel", action="store_true", help=text)
+    """Commands that give it still run. It does nothing, since every CSV file suits Excel."""
+    command.add_argument("--excel", action="store_true", help=argparse.SUPPRESS)
 
 
 def add_measures(command: Options, of_runs: bool) -> None:

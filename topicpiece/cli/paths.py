@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from topicpiece.run.origin import check_not_input, inputs_among, runs_at
-from topicpiece.support.export import for_excel
 from topicpiece.support.files import expanded, guarded
 
 
@@ -27,7 +26,7 @@ def handled(options: Namespace) -> Iterator[None]:
     check = partial(check_not_input, inputs=inputs if outs else [], runs=runs)
     for out in outs:  # before the work, not after it
         check(out)
-    with guarded(check), for_excel(given.get("excel", False)):
+    with guarded(check):
         yield
 
 

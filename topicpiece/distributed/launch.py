@@ -30,7 +30,7 @@ import torch.distributed as dist
 from topicpiece.distributed.group import ALONE, Group
 from topicpiece.distributed.places import Place, place_of
 from topicpiece.settings import TrainerSettings
-from topicpiece.support import console, export, progress, spelling
+from topicpiece.support import console, progress, spelling
 from topicpiece.support.devices import threads
 from topicpiece.support.errors import InputError, TopicWarning
 
@@ -121,7 +121,6 @@ class _Worker:
     cores: int
     door: spelling.Door
     shows_progress: bool
-    for_excel: bool
     folder: Path  # for each one's result or error
 
     def run(self) -> None:
@@ -131,7 +130,6 @@ class _Worker:
                 spelling.through(self.door),
                 console.progress(self.shows_progress),
                 console.short_warnings(),
-                export.for_excel(self.for_excel),
                 threads(max(1, self.cores // self.trainer.devices)),
             ):
                 work = pickle.loads(self.work)
@@ -162,7 +160,6 @@ def _launch(
             cores=torch.get_num_threads(),
             door=spelling.current_door(),
             shows_progress=progress.is_shown(),
-            for_excel=export.writes_for_excel(),
             folder=folder,
         )
         stack.enter_context(_quiet_launcher())

@@ -18,7 +18,7 @@ from topicpiece.inputs import metadata
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.columns import key
 from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories, column_named
-from topicpiece.inputs.values import numbers_in, share_of_numbers
+from topicpiece.inputs.values import decimal_mark, numbers_in, share_of_numbers
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
@@ -33,6 +33,7 @@ class Covariates:
     values: dict[str, list[str]]  # each column's, with an effect each; a number has one
     numbers: dict[str, list[float]] = field(default_factory=dict)  # the mean and the deviation
     lists: dict[str, str] = field(default_factory=dict)  # the mark between items
+    commas: list[str] = field(default_factory=list)  # the numbers whose decimal mark is a comma
 
     @classmethod
     def of(
@@ -54,7 +55,10 @@ class Covariates:
                 items = _items(columns, name, found.lists[name])[0]
                 found.values[name] = metadata.distinct_values(items, name)
             elif key(name) in map(key, numbers) or _must_be_numbers(columns, name):
-                found.values[name], found.numbers[name] = [""], _moments(_numbers(columns, name))
+                if (mark := decimal_mark(column_named(columns, name), name)) == ",":
+                    found.commas.append(name)
+                found.values[name] = [""]
+                found.numbers[name] = _moments(_numbers(columns, name, mark))
             else:
                 found.values[name] = metadata.distinct_values(columns, name)
         return found
@@ -76,7 +80,9 @@ class Covariates:
     def _cells(self, columns: Columns, name: str) -> np.ndarray:
         """One row a document: its number, or the codes of its values within this column."""
         if name in self.numbers:
-            return _numbers(columns, name)[:, None]
+            usual = "," if name in self.commas else "."  # a few new texts may not show theirs
+            mark = decimal_mark(column_named(columns, name), name, usual)
+            return _numbers(columns, name, mark)[:, None]
         if name not in self.lists:
             return metadata.encode(columns, name, self.values[name])[:, None]
         items, lengths = _items(columns, name, self.lists[name])
@@ -134,8 +140,8 @@ def _must_be_numbers(columns: Columns, name: str) -> bool:
     return bool(distinct > MAX_VALUES)
 
 
-def _numbers(columns: Columns, name: str) -> np.ndarray:
-    found = numbers_in(categories(columns, name), name)
+def _numbers(columns: Columns, name: str, mark: str) -> np.ndarray:
+    found = numbers_in(categories(columns, name), name, mark)
     if missing := sum(int(np.isnan(some).sum()) for some in mapped.blocks_of(found)):
         raise InputError(
             f"The column {name!r} has no number in {missing:,} of {len(found):,} rows. Fill them "

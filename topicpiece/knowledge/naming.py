@@ -48,6 +48,13 @@ def name(matches: Matches, none: float, labelled: bool, titles: Sequence[str]) -
     return {field: found.get(field) for field in _FROM_ARTICLES} | {"no_article": none}
 
 
+def with_article(earlier: Name, found: Name) -> Name:
+    """What a further source makes of a topic's name. Where no article fits, the name stays."""
+    if earlier.get("label") and not found["label"]:
+        return found | earlier
+    return earlier | found | ({"model_labelled": False} if "llm" in earlier else {})
+
+
 def with_reply(earlier: Name, label: str | None, description: str | None, llm: str) -> Name:
     """A language model's description, and any label, to which an article gives way."""
     found = earlier | {"description": description, "llm": llm, "model_labelled": bool(label)}

@@ -19,6 +19,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 from topicpiece.output.tables import Spread
+from topicpiece.support.characters import harmless
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.files import atomic
 
@@ -34,6 +35,7 @@ class Figure(mpl_figure.Figure):
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         """Letters that the usual font lacks come from any installed font that has them."""
+        self._make_harmless()
         texts = self.findobj(Text)
         fonts, lacking = _fonts_for({c for text in texts for c in text.get_text()})
         for text in texts:
@@ -44,6 +46,15 @@ class Figure(mpl_figure.Figure):
         if lacking and not self._warned:
             self._warned = True
             warnings.warn(_font_advice(lacking), TopicWarning, stacklevel=2)
+
+    def _make_harmless(self) -> None:
+        """Names along an axis are set again at each drawing, so the axis must learn of them."""
+        for axis in (axis for axes in self.axes for axis in (axes.xaxis, axes.yaxis)):
+            names = [label.get_text() for label in axis.get_ticklabels()]
+            if (shown := list(map(_drawable, names))) != names:
+                axis.set_ticklabels(shown)
+        for text in self.findobj(Text):
+            text.set_text(_drawable(text.get_text()))
 
     def _repr_png_(self) -> bytes:
         """The figure as a PNG, since a notebook shows only pyplot's figures by itself."""
@@ -128,6 +139,10 @@ def differences(panels: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
     figure.supxlabel("difference in intruders found (Tukey-Kramer, 95%)", fontsize="medium")
     return figure
+
+
+def _drawable(text: str) -> str:
+    return harmless(text).replace("\t", " ")
 
 
 def _fonts_for(letters: Set[str]) -> tuple[list[str], set[str]]:

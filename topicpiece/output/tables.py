@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from topicpiece.inputs.columns import typed
 from topicpiece.output.latex import tabular
+from topicpiece.support.characters import harmless, harmless_line
 from topicpiece.support.export import write_table
 from topicpiece.support.files import write_text
 
@@ -62,17 +63,17 @@ class Table:
             for c, w in zip(self._shown_columns, widths, strict=True)
         ]
         lines = ("  ".join(map(format, row, layout)).rstrip() for row in cells)
-        return "\n".join([self.title, "", *lines])
+        return "\n".join([harmless(self.title), "", *lines])
 
     def as_markdown(self) -> str:
         header, *rows = ([*map(_markdown, row)] for row in self._cells())
         rule = ["---:" if column.style else "---" for column in self._shown_columns]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        return "\n".join([_markdown(self.title), "", *lines, ""])
+        return "\n".join([_markdown(harmless_line(self.title)), "", *lines, ""])
 
     def as_latex(self) -> str:
         right = [bool(column.style) for column in self._shown_columns]
-        return tabular(_one_line(self.title), self._cells(), right, self.headed)
+        return tabular(harmless_line(self.title), self._cells(), right, self.headed)
 
     def as_arrow(self) -> pa.Table:
         """The table unrounded, with a column of its own for each deviation."""
@@ -108,22 +109,18 @@ class Table:
     def _cells(self) -> list[list[str]]:
         pairs = (zip(row, self.columns, strict=True) for row in self.rows)
         rows = ([_shown(cell, c.style) for cell, c in row if not c.detail] for row in pairs)
-        return [[_one_line(column.name) for column in self._shown_columns], *rows]
+        return [[harmless_line(column.name) for column in self._shown_columns], *rows]
 
 
 def _shown(cell: Any, style: str | Callable[[Any], str]) -> str:
     if cell is None:
         return "-"
     if callable(style):
-        return style(cell)
+        return harmless_line(style(cell))
     if not isinstance(cell, Spread):
-        return _one_line(format(cell, style))
+        return harmless_line(format(cell, style))
     deviation = "" if cell.deviation is None else f" ± {cell.deviation:{style}}"
     return f"{cell.mean:{style}}{deviation}"
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
 
 
 def _markdown(text: str) -> str:

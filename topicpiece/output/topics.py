@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from topicpiece.settings import WEAK
+from topicpiece.support.characters import harmless_line
 
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 44
@@ -22,7 +23,7 @@ _ON_REQUEST = {
 def print_results(
     topics: Sequence[Mapping[str, Any]], metrics: Mapping[str, Any], model: str
 ) -> None:
-    labels = ["name", *map(_name, topics)]
+    labels = ["name", *(harmless_line(_name(topic)) for topic in topics)]
     width = min(max(map(len, labels)), _LABEL_WIDTH)
     header, *labels = (f"{label:{width}}  " for label in labels)
     stable = any("stability" in topic for topic in topics)
@@ -31,7 +32,7 @@ def print_results(
         scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
         if stable:
             scores += f"{topic['stability']:4.2f} {'weak' if is_weak(topic) else '':4}  "
-        print(f"{scores}{label}{first_words(topic, _SHOWN_WORDS, ' | ')}")
+        print(f"{scores}{label}{harmless_line(first_words(topic, _SHOWN_WORDS, ' | '))}")
     _print_about_names(topics)
     print_scores(metrics, len(topics))
     if stable:
@@ -81,9 +82,10 @@ def _print_about_names(topics: Sequence[Mapping[str, Any]]) -> None:
         named = f"{sum(map(has_probability, topics))} of {len(topics)} topics"
         print(f"\n{named} have an article's name. In brackets is the probability that it is right.")
     if models := sorted({topic.get("llm") or "" for topic in topics} - {""}):
-        print(f"\n* Model-labelled, as are these descriptions, by {' and '.join(models)}:")
+        named = harmless_line(" and ".join(models))
+        print(f"\n* Model-labelled, as are these descriptions, by {named}:")
         for topic in (topic for topic in topics if topic["description"]):
-            print(f"{topic['topic']:5}  {topic['description']}")
+            print(f"{topic['topic']:5}  {harmless_line(topic['description'])}")
 
 
 def is_weak(topic: Mapping[str, Any]) -> bool:

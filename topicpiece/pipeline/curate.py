@@ -9,7 +9,7 @@ from typing import Any
 
 from topicpiece.knowledge.discovery import discover
 from topicpiece.knowledge.matching import Matcher
-from topicpiece.knowledge.naming import Name, name_topics
+from topicpiece.knowledge.naming import Name, name_topics, with_article
 from topicpiece.knowledge.opening import open_source
 from topicpiece.run.curation import Curation
 from topicpiece.run.results import Results
@@ -39,7 +39,14 @@ def matcher_for(settings: KnowledgeSettings, known: Corpus, cleaner: Cleaner) ->
 def named(run: Run, settings: KnowledgeSettings, matcher: Matcher | None = None) -> Run:
     matcher = matcher or matcher_for(settings, run.recoverer.known, run.model.cleaner)
     topic_word, least = run.recoverer.topic_word, settings.min_confidence
-    run = with_names(run, name_topics(topic_word, matcher, settings.candidates, least))
+    found = name_topics(topic_word, matcher, settings.candidates, least)
+    names = list(map(with_article, map(run.model.curation.name_of, run.results.numbers), found))
+    if kept := sum(new["label"] != name["label"] for new, name in zip(found, names, strict=True)):
+        log.info(
+            f"No article fits {kept} of the named topics, which keep their names. "
+            f"{spelled('reset')} takes earlier names away"
+        )
+    run = with_names(run, names)
     metrics = run.results.metrics | {"knowledge": asdict(settings)}
     return replace(run, results=replace(run.results, metrics=metrics))
 

@@ -77,7 +77,7 @@ def prepare(
     embeds = network.reads_embeddings or (network.takes_embeddings and offered)
     in_order = network.reads_sequences
     reading = Reading(settings.model, cleaner, vocabulary, covariates, embeds, in_order)
-    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts, fingerprint)
+    inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts, fingerprint)
 
     own_embeddings = inputs.embeddings is not None and embeddings is not None
     if own_embeddings:
@@ -95,9 +95,11 @@ def prepare(
         metadata=covariates.values,
         metadata_numbers=covariates.numbers,
         metadata_lists=covariates.lists,
+        metadata_commas=covariates.commas,
         counted=documents.vocabulary is not None,
         spacy_pipeline=spacy_lemmas.digest(cleaner.spacy_model),
-        encoder_probe=probe,
+        encoder_probe=trace.probe,
+        encoder_prefix=trace.prefix,
         keywords=group.from_first(lambda: _keywords(settings, cleaner, known, rows)),
         stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.analyses.dates import period_of
@@ -34,6 +36,11 @@ if TYPE_CHECKING:
 _COLUMNS, _CELLS = 6, 200_000  # a cell is one topic's share in one group
 _MOST_VALUES = 1000  # a column with more is no grouping
 _LOOKED_AT = 10_000  # values that tell whether such a column holds dates
+_TRIED, _NAMED = 30, 10  # values in which a year is sought, and columns that a note names
+# A date has two digits in a row. Of plain numbers, only such as 2020 and 20200315 can be one.
+_DATED = re.compile(
+    r"(?![-+]?\d*\.?\d+(e-\d+)?$).*\d\d|[12]\d{3}(\d{4,13})?(\.\d+)?$|\d\d?\.[12]\d{3}$"
+)
 _LINES, _LABEL = 8, 300
 _SPARE_SHARES = 20_000_000  # each further view reads every share, and they may read this many
 _NO_COLUMNS = (
@@ -56,7 +63,7 @@ def groupings(
     elif run.model.record.settings.data.keep_text:
         found = _found(run, notes)
     else:  # where the texts are private, any column may tell who wrote them
-        if any(_is_grouping(run.columns, name) for name in run.columns):
+        if next(_candidates(run.columns), None):
             notes.append(_NO_COLUMNS)
         return []
     theta = run.recoverer.document_topic
@@ -104,39 +111,73 @@ def _longer(groups: Groups) -> Iterator[Groups]:
 
 
 def _found(run: Run, notes: list[str]) -> list[Groups]:
-    """The groups of each column that has some, periods first. Unreadable dates add a note."""
-    found = []
-    for name in (name for name in run.columns if _is_grouping(run.columns, name)):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", TopicWarning)
-            try:
-                found.append(groups_of(run.columns, name))
-            except InputError as error:
-                notes.append(f"{error} `topicpiece report --by` takes that option.")
-    found = sorted((g for g in found if len(g.labels) > 1), key=lambda g: g.starts is None)
-    if left := ", ".join(repr(groups.name) for groups in found[_COLUMNS:]):
-        notes.append(f"Shares by {left} are left out. `topicpiece report --by` chooses columns.")
+    """The groups of the first columns that have some, periods first. Unreadable dates add a note.
+
+    A table may have thousands of columns, so only those that will be shown are read whole.
+    """
+    dated: list[Groups] = []
+    plain: list[Groups] = []
+    left, unread = [], list[str]()
+    for name, has_year in _candidates(run.columns):
+        may_be_dates = has_year and len(dated) + len(unread) < _COLUMNS
+        if len(dated) + len(plain) >= _COLUMNS and not (
+            may_be_dates and holds_dates(categories(run.columns, name), name)
+        ):
+            left.append(name)
+            continue
+        try:
+            with warnings.catch_warnings(action="ignore", category=TopicWarning):
+                groups = groups_of(run.columns, name)
+        except InputError as error:
+            unread.append(f"{error} `topicpiece report --by` takes that option.")
+            continue
+        if len(groups.labels) > 1:
+            (dated if groups.starts else plain).append(groups)
+    notes += unread[:_COLUMNS]
+    found = dated + plain
+    if left := [*(groups.name for groups in found[_COLUMNS:]), *left]:
+        named = ", ".join(map(repr, left[:_NAMED]))
+        more = f" and {len(left) - _NAMED:,} more" if left[_NAMED:] else ""
+        notes.append(
+            f"Shares by {named}{more} are left out. `topicpiece report --by` chooses columns."
+        )
     return found[:_COLUMNS]
 
 
-def _is_grouping(columns: Columns, name: str) -> bool:
-    column, distinct = columns[name], set[str | None]([None])
-    try:
-        for part in cells_of(column):
-            distinct.update(categories({name: part}, name).unique().to_pylist())
-            if len(distinct) - 1 > min(_MOST_VALUES, len(column) // 3):
-                break
-        else:
-            return name not in split_columns(columns)
-    except InputError:  # a column of lists, say
-        return False
+def _candidates(columns: Columns) -> Iterator[tuple[str, bool]]:
+    """The columns that hold groups or dates, each with whether its values could have a year."""
+    split = split_columns(columns)
+    for name, column in columns.items():
+        most = min(_MOST_VALUES, len(column) // 3)
+        try:
+            values = _first_values(column, name, most)
+        except InputError:  # a column of lists, say
+            continue
+        has_year = any(map(_DATED.match, filter(None, values[:_TRIED])))
+        if len(values) - (None in values) > most:
+            if has_year and _has_many_dates(column, name):
+                yield name, True
+        elif len(values) > 1 and name not in split:
+            yield name, has_year
+
+
+def _first_values(column: pa.ChunkedArray, name: str, most: int) -> list[str | None]:
+    """The distinct values, up to the block in which they come to be more than `most`."""
+    distinct: dict[str | None, None] = {}
+    for part in cells_of(column):
+        distinct |= dict.fromkeys(categories({name: part}, name).unique()[: most + 2].to_pylist())
+        if len(distinct) > most + 1:
+            break
+    return list(distinct)
+
+
+def _has_many_dates(column: pa.ChunkedArray, name: str) -> bool:
     # It may hold a further text of each document, which is not worth reading whole.
     rows = np.arange(0, len(column), len(column) // _LOOKED_AT + 1)
     values = categories({name: mapped.rows_of(column, rows)}, name)
     # Ids can look like years.
-    return holds_dates(values, name) and (
-        "year" in name.lower() or not pc.all(pc.utf8_is_digit(values)).as_py()
-    )
+    may_be = "year" in name.lower() or not pc.all(pc.utf8_is_digit(values)).as_py()
+    return may_be and holds_dates(values, name)
 
 
 def _view(

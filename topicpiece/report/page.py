@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from topicpiece.support.characters import harmless
 from topicpiece.support.files import write_text
 
 _IMPORT = re.compile(r'^(?:import \{[\w\s,]*\} from|@?import) "(\.[^"]+)";\n', re.MULTILINE)
@@ -46,7 +47,9 @@ def joined(entry: str) -> str:
 def page_of(name: str, content: dict[str, Any]) -> str:
     """Fill `NAME.html` with `NAME.css`, `NAME.js` and the content, which is shown only as text."""
     # Without a "<", nothing in the content can end its element.
-    data = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    data = json.dumps(
+        _harmless(content), ensure_ascii=False, separators=(",", ":"), allow_nan=False
+    )
     return Template(asset(f"{name}.html")).substitute(
         style=joined(f"{name}.css"), data=data.replace("<", "\\u003c"), script=joined(f"{name}.js")
     )
@@ -54,6 +57,15 @@ def page_of(name: str, content: dict[str, Any]) -> str:
 
 def write_page(name: str, content: dict[str, Any], path: Path) -> None:
     write_text(page_of(name, content), path)
+
+
+def _harmless(content: Any) -> Any:
+    """Its strings also go into the figures and tables that the page saves."""
+    if isinstance(content, dict):
+        return {_harmless(key): _harmless(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return list(map(_harmless, content))
+    return harmless(content) if isinstance(content, str) else content
 
 
 def _scoped(module: str) -> str:

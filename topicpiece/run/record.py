@@ -52,13 +52,17 @@ class DataRecord:
     counted: bool = False  # given as a matrix of counts, whose columns are the corpus's words
     spacy_pipeline: str = ""  # a digest of its files
     encoder_probe: list[float] = field(default_factory=list)  # see `text.embeddings.with_probe`
+    encoder_prefix: str = ""  # what was put before each text for the encoder
     metadata_numbers: dict[str, list[float]] = field(default_factory=dict)  # as in `Covariates`
     metadata_lists: dict[str, str] = field(default_factory=dict)
+    metadata_commas: list[str] = field(default_factory=list)
     stop_words: int = 0  # as in `Sizes`
 
     @property
     def covariates(self) -> Covariates:
-        return Covariates(self.metadata, self.metadata_numbers, self.metadata_lists)
+        return Covariates(
+            self.metadata, self.metadata_numbers, self.metadata_lists, self.metadata_commas
+        )
 
 
 @dataclass(frozen=True)

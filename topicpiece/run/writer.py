@@ -21,7 +21,6 @@ from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError
-from topicpiece.support.export import for_excel, is_for_excel
 from topicpiece.support.files import atomic, read_json, reading
 from topicpiece.support.spelling import spelled
 from topicpiece.text import embeddings
@@ -127,8 +126,7 @@ class RunWriter(Writer):
         """A run that replaces itself keeps what only its folder holds."""
         earlier = self.out / layout.RECORD
         same = earlier.exists() and Record.load(earlier).key == run.model.record.key
-        with for_excel(same and is_for_excel(self.out / layout.TOPICS_TABLE)):
-            run.save_outputs(self.folder)
+        run.save_outputs(self.folder)
         for name in (name for name in _OF_TRAINING if same and (self.out / name).exists()):
             (self.folder / name).parent.mkdir(exist_ok=True)
             with atomic(self.folder / name) as draft:

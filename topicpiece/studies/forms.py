@@ -11,6 +11,7 @@ import regex
 
 from topicpiece.report.page import asset, joined, write_page
 from topicpiece.studies.key import FORMAT_VERSION, Key, Question
+from topicpiece.support.characters import harmless_line
 from topicpiece.support.export import write_table
 from topicpiece.support.files import write_text
 
@@ -80,5 +81,5 @@ def _row(study: str, number: int, question: Question) -> dict[str, str | int]:
 
 def _html(text: str) -> str:
     """Mechanical Turk pastes cells into its page as they are, and refuses some characters."""
-    text = re.sub(r"\s+", " ", text)
+    text = harmless_line(text)
     return re.sub(r"""[&<>"'$]|^[=+\-@]|[^ -~]""", lambda match: f"&#{ord(match[0])};", text)

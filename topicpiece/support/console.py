@@ -11,10 +11,20 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from topicpiece.support.characters import harmless
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import Door, through
 
 _OBJECTS_A_COLLECTION = 3_000_000
+
+
+class _Harmless(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return harmless(super().format(record))
+
+
+def _tell(line: str) -> None:
+    print(harmless(line), file=sys.stderr)
 
 
 @contextmanager
@@ -23,6 +33,7 @@ def progress(shown: bool = True) -> Iterator[None]:
     logger, handler = logging.getLogger("topicpiece"), logging.StreamHandler()
     level, propagate = logger.level, logger.propagate
     if shown:
+        handler.setFormatter(_Harmless())
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
         logger.propagate = False
@@ -52,7 +63,7 @@ def short_warnings() -> Iterator[None]:
     """Each warning in the block is one line."""
     with warnings.catch_warnings():
         warnings.simplefilter("always", TopicWarning)
-        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
+        warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")
         yield
 
 
@@ -86,7 +97,7 @@ def command(door: Door) -> Iterator[None]:
         with through(door), _seldom_collecting(), progress(), short_warnings():
             yield
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        _tell(f"error: {error}")
         raise SystemExit(2) from None
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

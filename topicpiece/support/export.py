@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import json
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,24 +22,6 @@ from topicpiece.support.files import atomic
 
 _FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_marked = ContextVar("marked", default=False)
-
-
-@contextmanager
-def for_excel(wanted: bool) -> Iterator[None]:
-    """While the block runs, CSV files begin with a byte-order mark.
-
-    Without it Excel garbles accents. With it Python's `csv` misreads the first column's name.
-    """
-    token = _marked.set(wanted or _marked.get())
-    try:
-        yield
-    finally:
-        _marked.reset(token)
-
-
-def writes_for_excel() -> bool:
-    return _marked.get()
 
 
 def is_string(kind: pa.DataType) -> bool:
@@ -48,10 +29,6 @@ def is_string(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return is_string(kind.value_type)
     return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def is_for_excel(path: Path) -> bool:
-    return path.is_file() and path.read_bytes().startswith(BOM_UTF8)
 
 
 def check_table_path(path: Path) -> None:
@@ -81,7 +58,7 @@ def write_tables(parts: Iterable[pa.Table], path: Path, **parquet: Any) -> None:
     write: Callable[..., None] = partial(_parquet, **parquet) if is_parquet else _csv
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic(path) as draft, draft.open("wb") as stream:
+        with atomic(path) as draft, draft.open("w+b") as stream:
             write(chain([first], parts), first.schema, stream)
     except OSError as error:
         raise InputError(
@@ -107,12 +84,27 @@ def _parquet(
 
 
 def _csv(parts: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
-    if _marked.get():
-        stream.write(BOM_UTF8)
+    """Excel garbles accents without a byte-order mark. Plain ASCII is better off with none."""
     names = _defused(pa.chunked_array([schema.names], pa.string())).to_pylist()
+    marked = False
     for number, part in enumerate(parts):
-        options = pyarrow.csv.WriteOptions(include_header=not number)
-        pyarrow.csv.write_csv(pa.table([*map(_for_csv, part.columns)], names), stream, options)
+        options, lines = pyarrow.csv.WriteOptions(include_header=not number), io.BytesIO()
+        pyarrow.csv.write_csv(pa.table([*map(_for_csv, part.columns)], names), lines, options)
+        if not (marked or lines.getvalue().isascii()):
+            _prepend(BOM_UTF8, stream)
+            marked = True
+        stream.write(lines.getvalue())
+
+
+def _prepend(start: bytes, stream: IO[bytes]) -> None:
+    """Move what is written so far along, a block at a time."""
+    stream.seek(0)
+    while block := stream.read(mapped.BLOCK_BYTES):
+        stream.seek(-len(block), io.SEEK_CUR)
+        moved = start + block
+        stream.write(moved[: len(block)])
+        start = moved[len(block) :]
+    stream.write(start)
 
 
 def _for_csv(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import logging
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +34,19 @@ log = logging.getLogger(__name__)
 
 BLOCK_DOCUMENTS = 512
 _PROBE_WORDS, _PROBE_VALUES = 100, 32
+# Encoders that were trained with a prefix, and do not declare it: a pattern for their names, what
+# their model cards say, and the prefix for clustering. e5's instructed models read documents bare.
+_PREFIXES = (
+    (r"(?<![a-z\d])e5(?![a-z\d])(?!.*instruct)", 'should start with "query: "', "query: "),
+    (r"nomic-embed-text", "nomic-embed-text", "clustering: "),
+)
+
+
+class Trace(NamedTuple):
+    """What a run records of its encoder."""
+
+    probe: list[float]  # see `with_probe`
+    prefix: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,35 +73,61 @@ class Encoder:
 
 
 def with_probe(
-    texts: pa.ChunkedArray, encoder: str | Encoder, device: torch.device, words: list[str]
-) -> tuple[np.ndarray, list[float]]:
-    """The texts' embeddings, and a probe by which a run knows its encoder again.
+    texts: pa.ChunkedArray,
+    encoder: str | Encoder,
+    device: torch.device,
+    words: list[str],
+    prefix: str | None,
+) -> tuple[np.ndarray, Trace]:
+    """The texts' embeddings, with a probe by which a run knows its encoder again.
 
     The probe is the start of the embedding of the run's `words`. Only sentence-transformers give
-    one; a user's function gets no extra call.
+    one; a user's function gets no extra call. `prefix` is the run's, or None for a new run.
     """
     if isinstance(encoder, str):
-        vectors, loaded = _embed(texts, encoder, str(device))
-        return vectors, _probe(loaded, words)
+        vectors, model, prefix = _embed(texts, encoder, str(device), prefix)
+        return vectors, Trace(_probe(model, words), prefix)
     with gpu_memory("embedding the texts"):
-        vectors = np.asarray(encoder.embed(texts))
-    return vectors, _probe(encoder.given, words) if encoder.is_transformer else []
+        if not encoder.is_transformer:
+            return np.asarray(encoder.embed(texts)), Trace([])
+        model, prefix = _prefixed(encoder.given, prefix)
+        return np.asarray(Encoder(model).embed(texts)), Trace(_probe(model, words), prefix)
 
 
 def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
     """One float32 row a text, cached on the texts and on the encoder's weights and prompt."""
-    return _embed(texts, model_name, device)[0]
+    return _embed(texts, model_name, device, None)[0]
 
 
 def _embed(
-    texts: pa.ChunkedArray, model_name: str, device: str
-) -> tuple[np.ndarray, SentenceTransformer]:
+    texts: pa.ChunkedArray, model_name: str, device: str, prefix: str | None
+) -> tuple[np.ndarray, SentenceTransformer, str]:
     smaller, own = spelled("model.embedding_model"), spelled("data.embeddings")
     cure = f"A fit can take a smaller {smaller}, or your own {own}."
     with gpu_memory("loading the embedding model", cure):
-        encoder = _load_encoder(model_name, device)
+        encoder, prefix = _prefixed(_load_encoder(model_name, device), prefix)
     with gpu_memory("embedding the texts", cure):
-        return _embed_cached(encoder, texts), encoder
+        return _embed_cached(encoder, texts), encoder, prefix
+
+
+def _prefixed(encoder: SentenceTransformer, prefix: str | None) -> tuple[SentenceTransformer, str]:
+    """The encoder with this prefix, or with the one that it needs; and that prefix."""
+    if prefix is None:
+        source = getattr(getattr(encoder, "tokenizer", None), "name_or_path", "")
+        prefix = "" if prompt_of(encoder) else prefix_for(source)
+    if prefix:
+        encoder = copy.copy(encoder)  # it may be the user's, whose weights the copy shares
+        encoder.prompts, encoder.default_prompt_name = {"query": prefix}, "query"
+    return encoder, prefix
+
+
+def prefix_for(source: str) -> str:
+    """What the encoder with this hub id or folder needs before each text."""
+    name, card = Path(source.partition("/snapshots/")[0]).name.lower(), ""
+    with suppress(OSError):  # a folder may have any name
+        card = Path(source, "README.md").read_text("utf-8", "replace") if source else ""
+    known = (prefix for named, said, prefix in _PREFIXES if re.search(named, name) or said in card)
+    return next(known, "")
 
 
 def _embed_cached(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:

@@ -35,6 +35,7 @@ class Reading:
     covariates: Covariates  # with no columns, for a model that reads no metadata
     embeds: bool
     in_order: bool
+    prefix: str | None = None  # for the encoder. A new run takes the one that it needs
 
     def inputs(
         self,
@@ -44,34 +45,34 @@ class Reading:
         device: torch.device,
         parts: Parts,
         fingerprint: str | None = None,
-    ) -> tuple[Inputs, list[float]]:
-        """The inputs of the documents that this process holds, and the encoder's probe.
+    ) -> tuple[Inputs, embedding.Trace]:
+        """The inputs of the documents that this process holds, and the encoder's trace.
 
         `corpus` is those documents' words. `embeddings` is the user's array, path or `Encoder`, or
         None. With the texts' fingerprint, their words in order are cached.
         """
         held = Documents(_rows(documents.texts, parts.held), {}, vocabulary=documents.vocabulary)
-        vectors, probe = self._embedded(documents, embeddings, device, parts)
+        vectors, trace = self._embedded(documents, embeddings, device, parts)
         metadata = self.covariates.encode(documents.columns) if self.covariates.values else None
         ordered = None
         if self.in_order:
             key = fingerprint if parts.group.is_first else None
             texts = sequences.in_order(held, self.cleaner, key)
             ordered = sequences.numbered(texts, self.cleaner, self.vocabulary)
-        return Inputs(corpus, vectors, metadata, ordered), probe
+        return Inputs(corpus, vectors, metadata, ordered), trace
 
     def _embedded(
         self, documents: Documents, own: Any, device: torch.device, parts: Parts
-    ) -> tuple[np.ndarray | None, list[float]]:
+    ) -> tuple[np.ndarray | None, embedding.Trace]:
         name = self.settings.name
         is_array = not isinstance(own, embedding.Encoder | None)
         if not self.embeds:
             if is_array:
                 message = f"This {name} run reads no embeddings, so the ones given are not used."
                 warnings.warn(message, TopicWarning, stacklevel=2)
-            return None, []
+            return None, embedding.Trace([])
         if is_array:
-            return _rows(embedding.checked(own, len(documents)), parts.held), []
+            return _rows(embedding.checked(own, len(documents)), parts.held), embedding.Trace([])
         if documents.vocabulary is not None:
             raise InputError(
                 f"{name} reads embeddings, and a matrix of counts has no text to make them from. "
@@ -80,8 +81,9 @@ class Reading:
         texts = _rows(documents.texts, parts.own)
         encoder = own or self.settings.encoder
         with parts.announced("embeds"):
-            vectors, probe = embedding.with_probe(texts, encoder, device, self.vocabulary.words)
-        return parts.joined(vectors), probe
+            words = self.vocabulary.words
+            vectors, trace = embedding.with_probe(texts, encoder, device, words, self.prefix)
+        return parts.joined(vectors), trace
 
 
 def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
@@ -104,16 +106,17 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         data.covariates,
         embeds=bool(data.embedding_size) and not lacking,
         in_order=bool(data.stop_words),
+        prefix=data.encoder_prefix,
     )
     corpus = model.cleaner.clean(documents.texts)
     parts = Parts.one(len(documents))
-    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts)
+    inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts)
     if inputs.embeddings is not None and inputs.embeddings.shape[1] != data.embedding_size:
         raise InputError(
             f"The embeddings have {inputs.embeddings.shape[1]} columns, but the model was trained "
             f"on {data.embedding_size}. Use the same embedding model."
         )
-    warn_of_changes(model, probe)
+    warn_of_changes(model, trace.probe)
     return inputs
 
 

@@ -71,7 +71,7 @@ def measured(column: pa.ChunkedArray, name: str, date_format: str | None) -> Var
     if numeric < 0.8:
         return categorical(column, name)
     cure = f", or write C({name}) to read the column as categories"
-    return _numbered(name, "number", *strings.numbers_of(values, name, cure))
+    return _numbered(name, "number", *strings.numbers_of({name: column}, name, cure))
 
 
 def categorical(

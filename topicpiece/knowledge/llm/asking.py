@@ -12,8 +12,15 @@ from contextlib import suppress
 import torch
 
 from topicpiece.knowledge.llm.local import Local
-from topicpiece.knowledge.llm.prompt import Answer, Messages, answer_in, one_line, shortened
-from topicpiece.knowledge.llm.server import Refused, Server
+from topicpiece.knowledge.llm.prompt import (
+    Answer,
+    Messages,
+    Refused,
+    answer_in,
+    one_line,
+    shortened,
+)
+from topicpiece.knowledge.llm.server import Server
 from topicpiece.support import progress
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import read_json, write_json

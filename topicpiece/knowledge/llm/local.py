@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from topicpiece.knowledge.llm.prompt import Messages
+from topicpiece.knowledge.llm.prompt import Messages, Refused, finished_lines
 from topicpiece.support.devices import gpu_memory, is_out_of_memory
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import expanded
@@ -43,7 +43,10 @@ class Local:
         made = model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, **limits)
         start = 0 if model.config.is_encoder_decoder else ids.shape[1]
         reply = str(tokenizer.decode(made[0, start:], skip_special_tokens=True))
-        return f"Name: {reply}" if plain else reply
+        reply = f"Name: {reply}" if plain else reply
+        if made.shape[1] - start >= _NEW_TOKENS and not (reply := finished_lines(reply)):
+            raise Refused(f"Its reply was cut off after {_NEW_TOKENS} tokens. Try another model.")
+        return reply
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -5,6 +5,9 @@ import { saveFile } from "./files.js";
 import { counted } from "./format.js";
 import { announce, keepShown, numberedName, view } from "./state.js";
 
+// Pasted with a name, these would break a saved figure or turn the text after it.
+const UNSHOWN = /[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
+
 export function addEdit(edit) {
   if (JSON.stringify(edit) === JSON.stringify(outcome.edits.at(-1)?.edit)) return; // a double click
   changeEdits((entries) => [...entries, { id: newId(), edit }]);
@@ -28,7 +31,8 @@ export function startEditor() {
       if (byId(id).reportValidity()) addEdit(made());
     };
   };
-  onSubmit("rename", () => ({ rename: number(), label: byId("label").value.trim() }));
+  const typed = () => byId("label").value.replace(UNSHOWN, " ").trim();
+  onSubmit("rename", () => ({ rename: number(), label: typed() }));
   onSubmit("merge", () => ({ merge: [number(), Number(byId("other").value)] }));
   byId("split").onclick = () => addEdit({ split: number() });
   byId("drop").onclick = () => addEdit({ drop: number() });
