@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from topicpiece import InputError, TopicWarning
+from topicpiece.analyses.dates import may_be_dates
 from topicpiece.analyses.groups import groups_of
 
 
@@ -55,6 +56,7 @@ def periods(values, *options):
     ids=str,
 )
 def test_dates_in_their_usual_spellings(values):
+    assert may_be_dates(list(map(str, values)))
     assert periods(values) == ["2020-03-04", "2021-12-31"]
     assert periods(values, "week") == ["2020-W10", "2021-W52"]
     assert periods(values, "quarter") == ["2020-Q1", "2021-Q4"]
@@ -70,6 +72,8 @@ def test_dates_in_their_usual_spellings(values):
             ["2020-03", "Apr 2020", "05.2020", "6/2020"],
             ["2020-03", "2020-04", "2020-05", "2020-06"],
         ),
+        (["2020M03", "2021M12"], ["2020-03", "2021-12"]),
+        (["II 2020", "XI 2020"], ["2020-02", "2020-11"]),
         (["2020Q1", "q4 2021"], ["2020-Q1", "2021-Q4"]),
         (["04.03.2020", "05.03.2020"], ["2020-03-04", "2020-03-05"]),
         (["May", "June"], ["May", "June"]),
@@ -166,6 +170,7 @@ def test_bare_numbers_are_dates_only_with_a_period(numbers):
         *("H{n} {y}", "{y}-S{n}", "T{n} {y}", "{y}H{n}", "{n}H{y}", "{n}T {y}", "{y}_P0{n}"),
         *("Semester {n}, {y}", "{n}. Halbjahr {y}", "{n}º trimestre de {y}", "Term {n} {y}"),
         *("Q{n} FY{y}", "Wave {n} ({y})", "K{n} {y}", "KW {n}/{y}", "{n}. Quartal {y}"),
+        *("R{n} {y}", "Q{n}/{y}", "{y}年第{n}季度"),
     ],
 )
 def test_parts_of_years_are_groups_in_order(form):
@@ -182,6 +187,7 @@ def test_parts_of_years_are_groups_in_order(form):
     [
         ["Spring 2019", "Fall 2019", "Winter 2020", "Spring 2020"],
         ["SoSe 2019", "WiSe 2019/20", "SoSe 2020"],
+        ["I/2019", "IV/2019", "II/2020"],
         ["1H19", "2H19", "1H20"],
         ["first half of 2019", "second half of 2019", "first half of 2020"],
         ["2019/20 S1", "2019/20 S2", "2020/21 S1"],

@@ -36,6 +36,7 @@ _DATE_LIKE = re.compile(
     rf"|(?i:{_MONTH}[ -]?\d\d|(\d\d?\W?{_MONTH}\w*|{_MONTH}\w*\W+\d\d?\W)\W?\d\d)"
 )
 _SHORT_WEEK = re.compile(r"\d{4}.?W\d", re.IGNORECASE)  # which dateparser takes for a month
+_ROMAN = re.compile(r"[IV\d\W]+")  # II 2019 is a month, where the column goes on beyond IV
 _LONGEST, _TRIED = 60, 10
 # Numbers that count time: their range, their unit, and where they count from.
 _COUNTS = (
@@ -53,7 +54,14 @@ _COMPACT = rf"^(?:D:)?{_DAY}[ _-]?{_HOUR}[0-5]\d(?:[0-5]\d(?:\d{{3}}|\.\d+)?)?(?
 _HOURLY = rf"^{_DAY}{_HOUR}$"
 _COMPACT_FLOAT = r"^[12](\.\d+)?e\+1[13]$"  # as a column of numbers with gaps holds them
 _DOT_NET = r"^\\?/Date\((-?\d{1,15})(?:([+-]\d\d)(\d\d))?\)\\?/$"
+_STAMP = re.compile("|".join((_COMPACT, _COMPACT_FLOAT, _DOT_NET)))
 _DOT_NET_NEVER = -6.2e13  # its least date, in the year 1, stands for none
+
+
+def may_be_dates(values: Sequence[str]) -> bool:
+    """A first look, which is quick enough for thousands of columns."""
+    found = (_YEAR.search(v) or _DATE_LIKE.match(v) or _STAMP.match(v) for v in values)
+    return 2 * sum(map(bool, found)) >= len(values)
 
 
 def look_like_dates(values: Sequence[str], column: str) -> bool:
@@ -181,7 +189,7 @@ def _parsed(
 def _year_of_part(value: str) -> tuple[date, str] | None:
     """Of H2 2019 only the year is certain. A week may begin in another year than its own."""
     found = year_and_part(value)
-    if found and found[0] >= 1000 and not _SHORT_WEEK.match(value):
+    if found and found[0] >= 1000 and not (_SHORT_WEEK.match(value) or _ROMAN.fullmatch(value)):
         return date(found[0], 1, 1), "year"
     return None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.analyses.dates import period_of
+from topicpiece.analyses.dates import may_be_dates, period_of
 from topicpiece.analyses.groups import (
     Groups,
     crossed,
@@ -36,11 +35,7 @@ if TYPE_CHECKING:
 _COLUMNS, _CELLS = 6, 200_000  # a cell is one topic's share in one group
 _MOST_VALUES = 1000  # a column with more is no grouping
 _LOOKED_AT = 10_000  # values that tell whether such a column holds dates
-_TRIED, _NAMED = 30, 10  # values in which a year is sought, and columns that a note names
-# A date has two digits in a row. Of plain numbers, only such as 2020 and 20200315 can be one.
-_DATED = re.compile(
-    r"(?![-+]?\d*\.?\d+(e-\d+)?$).*\d\d|[12]\d{3}(\d{4,13})?(\.\d+)?$|\d\d?\.[12]\d{3}$"
-)
+_TRIED, _NAMED = 30, 10  # values that get a first look, and columns that a note names
 _LINES, _LABEL = 8, 300
 _SPARE_SHARES = 20_000_000  # each further view reads every share, and they may read this many
 _NO_COLUMNS = (
@@ -118,10 +113,10 @@ def _found(run: Run, notes: list[str]) -> list[Groups]:
     dated: list[Groups] = []
     plain: list[Groups] = []
     left, unread = [], list[str]()
-    for name, has_year in _candidates(run.columns):
-        may_be_dates = has_year and len(dated) + len(unread) < _COLUMNS
+    for name, is_datelike in _candidates(run.columns):
+        is_wanted = is_datelike and len(dated) + len(unread) < _COLUMNS
         if len(dated) + len(plain) >= _COLUMNS and not (
-            may_be_dates and holds_dates(categories(run.columns, name), name)
+            is_wanted and holds_dates(categories(run.columns, name), name)
         ):
             left.append(name)
             continue
@@ -145,7 +140,7 @@ def _found(run: Run, notes: list[str]) -> list[Groups]:
 
 
 def _candidates(columns: Columns) -> Iterator[tuple[str, bool]]:
-    """The columns that hold groups or dates, each with whether its values could have a year."""
+    """The columns that hold groups or dates, each with whether it may hold dates."""
     split = split_columns(columns)
     for name, column in columns.items():
         most = min(_MOST_VALUES, len(column) // 3)
@@ -153,12 +148,12 @@ def _candidates(columns: Columns) -> Iterator[tuple[str, bool]]:
             values = _first_values(column, name, most)
         except InputError:  # a column of lists, say
             continue
-        has_year = any(map(_DATED.match, filter(None, values[:_TRIED])))
+        is_datelike = may_be_dates([value for value in values[:_TRIED] if value])
         if len(values) - (None in values) > most:
-            if has_year and _has_many_dates(column, name):
+            if is_datelike and _has_many_dates(column, name):
                 yield name, True
         elif len(values) > 1 and name not in split:
-            yield name, has_year
+            yield name, is_datelike
 
 
 def _first_values(column: pa.ChunkedArray, name: str, most: int) -> list[str | None]:
