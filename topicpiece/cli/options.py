@@ -58,8 +58,9 @@ def add_run_folder(command: Options, required: bool) -> None:
 
 
 def add_excel(command: Options) -> None:
-    """Commands that give it still run. It does nothing, since every CSV file suits Excel."""
-    command.add_argument("--excel", action="store_true", help=argparse.SUPPRESS)
+    """So that commands which give it still run."""
+    text = "does nothing: every CSV file opens rightly in Excel"
+    command.add_argument("--excel", action="store_true", help=text)
 
 
 def add_measures(command: Options, of_runs: bool) -> None:
