@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.analyses import strings
+from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.settings import PERIODS
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -35,6 +36,7 @@ _DATE_LIKE = re.compile(
     rf"|(?i:{_MONTH}[ -]?\d\d|(\d\d?\W?{_MONTH}\w*|{_MONTH}\w*\W+\d\d?\W)\W?\d\d)"
 )
 _SHORT_WEEK = re.compile(r"\d{4}.?W\d", re.IGNORECASE)  # which dateparser takes for a month
+_ROMAN = re.compile(r"[IV\d\W]+")  # II 2019 is a month, where the column goes on beyond IV
 _LONGEST, _TRIED = 60, 10
 # Numbers that count time: their range, their unit, and where they count from.
 _COUNTS = (
@@ -52,13 +54,22 @@ _COMPACT = rf"^(?:D:)?{_DAY}[ _-]?{_HOUR}[0-5]\d(?:[0-5]\d(?:\d{{3}}|\.\d+)?)?(?
 _HOURLY = rf"^{_DAY}{_HOUR}$"
 _COMPACT_FLOAT = r"^[12](\.\d+)?e\+1[13]$"  # as a column of numbers with gaps holds them
 _DOT_NET = r"^\\?/Date\((-?\d{1,15})(?:([+-]\d\d)(\d\d))?\)\\?/$"
+_STAMP = re.compile("|".join((_COMPACT, _COMPACT_FLOAT, _DOT_NET)))
 _DOT_NET_NEVER = -6.2e13  # its least date, in the year 1, stands for none
+
+
+def may_be_dates(values: Sequence[str]) -> bool:
+    """A first look, which is quick enough for thousands of columns."""
+    found = (_YEAR.search(v) or _DATE_LIKE.match(v) or _STAMP.match(v) for v in values)
+    return 2 * sum(map(bool, found)) >= len(values)
 
 
 def look_like_dates(values: Sequence[str], column: str) -> bool:
     seasons = (_SEASON.fullmatch(value) for value in values)
     if all(found and (int(found[1]) + 1) % 100 == int(found[2]) for found in seasons):
         return False  # fiscal years, such as 2008/09
+    if sum(bool(year_and_part(value)) for value in values) >= 0.8 * len(values):
+        return False
     if all(len(value) == 4 and value.isdecimal() for value in values):
         return all(map((_YEAR if "year" in column.lower() else _RECENT_YEAR).fullmatch, values))
     if sum(bool(_DATE_LIKE.fullmatch(value)) for value in values) >= 0.8 * len(values):
@@ -159,18 +170,28 @@ def _parsed(
     parser = DateDataParser(languages, use_given_order=bool(languages), settings=settings)
     compact = {6: "%Y%m", 8: "%Y%m%d"}
     usual = ["%Y-%m-%d", "%d/%m/%Y" if day_first else "%m/%d/%Y"]  # these are 20 times as fast
+    years = list(map(_year_of_part, values))
     found = [
         parser.get_date_data(value, [compact.get(len(value), "%Y")] if value.isdecimal() else usual)
-        if _YEAR.search(value) and not _SHORT_WEEK.match(value)
+        if _YEAR.search(value) and not (year or _SHORT_WEEK.match(value))
         else None
-        for value in values
+        for value, year in zip(values, years, strict=True)
     ]
     # Alone, "4 Mart 2020" is April in an English time zone, and "listopad" October or November.
     spoken = Counter(item.locale for item in found if item and item.locale)
     if len(spoken) > 1 and not languages:
         ranked = sorted(spoken, key=lambda code: (code == "en", -spoken[code]))
         return _parsed(values, day_first, ranked)
-    return [(d.date_obj.date(), d.period) if d and d.date_obj else None for d in found]
+    days = [(d.date_obj.date(), d.period) if d and d.date_obj else None for d in found]
+    return [year or day for year, day in zip(years, days, strict=True)]
+
+
+def _year_of_part(value: str) -> tuple[date, str] | None:
+    """Of H2 2019 only the year is certain. A week may begin in another year than its own."""
+    found = year_and_part(value)
+    if found and found[0] >= 1000 and not (_SHORT_WEEK.match(value) or _ROMAN.fullmatch(value)):
+        return date(found[0], 1, 1), "year"
+    return None
 
 
 def respelled(values: pa.ChunkedArray) -> pa.ChunkedArray:

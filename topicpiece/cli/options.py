@@ -58,8 +58,8 @@ def add_run_folder(command: Options, required: bool) -> None:
 
 
 def add_excel(command: Options) -> None:
-    """For every command that writes a CSV file."""
-    text = "mark CSV files as UTF-8, so that Excel shows their accents"
+    """So that commands which give it still run."""
+    text = "does nothing: every CSV file opens rightly in Excel"
     command.add_argument("--excel", action="store_true", help=text)
 
 
