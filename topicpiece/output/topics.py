@@ -7,9 +7,11 @@ from statistics import fmean
 from typing import Any
 
 from topicpiece.settings import WEAK
+from topicpiece.support.spelling import spelled
 
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 44
+_SHOWN_FRAMES = 5
 _ON_REQUEST = {
     "c_v": "C_V",
     "umass": "UMass",
@@ -44,6 +46,8 @@ def print_results(
         print(
             f"Weak, with under {WEAK}: {'topics' if len(weak) > 1 else 'topic'} {', '.join(weak)}"
         )
+    if repeats := metrics.get("repeats"):
+        _print_repeats(repeats)
     line = f"Model {model}, {len(topics)} topics"
     if choice := metrics.get("topic_choice"):
         line += ", chosen by stability and coherence"
@@ -84,6 +88,19 @@ def _print_about_names(topics: Sequence[Mapping[str, Any]]) -> None:
         print(f"\n* Model-labelled, as are these descriptions, by {' and '.join(models)}:")
         for topic in (topic for topic in topics if topic["description"]):
             print(f"{topic['topic']:5}  {topic['description']}")
+
+
+def _print_repeats(repeats: Mapping[str, Any]) -> None:
+    if frames := repeats["frames"]:
+        print(f"Left out as repeated frames, unless you give {spelled('cleaning.keep_words')}:")
+        for frame in frames[:_SHOWN_FRAMES]:
+            print(f"{frame['count']:7,} times  {frame['shown']}")
+        if len(frames) > _SHOWN_FRAMES:
+            print(f"  and {len(frames) - _SHOWN_FRAMES:,} more, under repeats in metrics.json")
+    if repeats["only_frames"]:
+        print(f"Texts that are only a frame, and have no shares: {repeats['only_frames']:,}")
+    if repeats["duplicates"]:
+        print(f"Texts that are duplicates of an earlier one: {repeats['duplicates']:,}")
 
 
 def is_weak(topic: Mapping[str, Any]) -> bool:

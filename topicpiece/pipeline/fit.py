@@ -47,6 +47,7 @@ from topicpiece.support import limits
 from topicpiece.support.devices import CPU, device_name
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
+from topicpiece.text import frames
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
@@ -248,6 +249,9 @@ def _scored(
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     if record.topic_choice:
         results.metrics["topic_choice"] = record.topic_choice
+    if model.cleaner.rules > 2 and documents.vocabulary is None:
+        repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
+        results.metrics["repeats"] = repeats
     sources = Sources.of(documents, settings.data.keep_text)
     return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources)
 

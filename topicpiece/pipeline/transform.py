@@ -26,6 +26,7 @@ from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.export import check_table_path, columns_with_formulas, write_tables
 from topicpiece.support.spelling import spelled
+from topicpiece.text import frames
 from topicpiece.topics.inputs import inputs_of
 from topicpiece.topics.shares import shares_of, warn_of_drift
 
@@ -54,6 +55,9 @@ def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -
             TopicWarning,
             stacklevel=2,
         )
+    if model.cleaner.frames:
+        empty = frames.counted(documents.texts, model.cleaner, readable=False)["only_frames"]
+        log.info(f"The run's frames were left out. Texts that are only a frame: {empty:,}")
     log.info("Wrote %s rows to %s", f"{len(documents):,}", out)
 
 

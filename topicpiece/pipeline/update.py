@@ -32,7 +32,7 @@ from topicpiece.support.devices import choose_device, device_name
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
-from topicpiece.text import cache, keywords
+from topicpiece.text import cache, frames, keywords
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
 from topicpiece.topics.inputs import inputs_of
@@ -104,6 +104,9 @@ def update(
 
     results, recoverer = analyse(model, data, record.settings.recovery, device, watch, Checks())
     kept = {name: value for name, value in run.results.metrics.items() if name != "topic_choice"}
+    if "repeats" in kept and documents.vocabulary is None:
+        repeats = frames.counted(documents.texts, old.cleaner, record.settings.data.keep_text)
+        kept["repeats"] = frames.added(kept["repeats"], repeats)
     results = replace(results, metrics=kept | results.metrics)
     split = split_columns(run.columns) if record.settings.data.split == "paragraphs" else []
     sources = joining.joined_sources(run, documents, paths)

@@ -18,9 +18,11 @@ from topicpiece.support.errors import InputError
 from topicpiece.text import (
     debris,
     first_rules,
+    frames,
     languages,
     lists,
     phrases,
+    repetition,
     strings,
     tally,
     terms,
@@ -97,7 +99,10 @@ class Cleaner(Rules):
         sample = strings.sample(texts, _SAMPLE_CHARACTERS)
         joins = settings.phrases and not spacy_model and not cleaner.is_segmented
         with _without_gc():
-            return cleaner._learned(sample if first else debris.mended(sample, language), joins)
+            sample = sample if first else debris.mended(sample, language)
+            if settings.rules > 2:
+                cleaner = replace(cleaner, frames=repetition.frames_of(sample, cleaner))
+            return cleaner._learned(frames.removed(sample, cleaner), joins)
 
     def _learned(self, sample: pa.ChunkedArray, joins: bool) -> Cleaner:
         languages.warn_if_other(sample, self.language)
@@ -117,7 +122,8 @@ class Cleaner(Rules):
 
     def general(self) -> Cleaner:
         """Without what it has learned from one corpus."""
-        return replace(self, phrases=[], terms=None, usual={}, compounds=[], spellings={})
+        plain = replace(self, frames=[])
+        return replace(plain, phrases=[], terms=None, usual={}, compounds=[], spellings={})
 
     def spelling_differences(self, other: Cleaner) -> str:
         """The options by which the two spell a word differently, or an empty string."""

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.kernels import ragged
-from topicpiece.text import debris, first_rules, phrases, spacy_lemmas, strings
+from topicpiece.text import debris, first_rules, frames, phrases, spacy_lemmas, strings
 from topicpiece.text.capitals import Capitals
 from topicpiece.text.lexicon import Found, Lexicon
 from topicpiece.text.rules import DROPPED, Rules
@@ -129,9 +129,10 @@ class _Reading:
     def _rewritten(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         rules, pipeline = self._rules, self._rules.spacy_model
         if self._lexicon:
-            if pipeline:
-                texts = debris.mended(texts, rules.language)
-                texts = spacy_lemmas.lemmatized_around_terms(texts, pipeline, self._lexicon)
+            texts = frames.removed(debris.mended(texts, rules.language), rules)
+            if not pipeline:
+                return texts
+            texts = spacy_lemmas.lemmatized_around_terms(texts, pipeline, self._lexicon)
             return debris.mended(texts, rules.language)
         if not pipeline:
             return texts

@@ -34,6 +34,7 @@ class Rules:
     listed_stops: list[str] = field(default_factory=list)
     listed_words: list[str] = field(default_factory=list)
     listed_phrases: list[str] = field(default_factory=list)
+    frames: list[str] = field(default_factory=list)  # digests, from version 3 on. See `frames`
     # What `terms.learn` found. With no corpus to learn from, `terms` is None.
     terms: dict[str, str] | None = None  # each as it is written, and its word
     usual: dict[str, str] = field(default_factory=dict)  # the term meant where case says nothing
