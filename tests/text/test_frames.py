@@ -151,6 +151,7 @@ SAID = {
         f"{['Botany', 'Cookery', 'Shipping', 'Music'][n % 4]}{end}{text}"
         for (n, text), end in zip(enumerate(texts), cycle([": "] * 4 + ["\n"] * 4), strict=False)
     ],
+    "a phrase in every text": lambda texts: [f"{text} on climate change" for text in texts],
     "stock sentences": lambda _: [
         f"{a} {b} {c}" for a, b, c in np.random.default_rng(0).choice(bodies(12, 1), (200, 3))
     ],

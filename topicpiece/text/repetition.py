@@ -155,37 +155,36 @@ class _Repeats:
         stretch = self._mean(np.bincount(runs, self._words * at_edge)[runs])
         is_line = self._mean(self._lines) >= _ALWAYS
         is_plain = self._mean(self._matching("[0-9]")) < 0.5
-        alone = np.bincount(self._texts)[self._texts] == 1
-        found = []
-        for kind in np.flatnonzero(often & (opens | closes | is_label)).tolist():
-            own, share = kinds == kind, shares[kind]
+        is_sentence = self._mean(self._matching(r"^\PL*\p{Lu}|[.!?。)\]]\s*$")) >= _ALWAYS
+        is_alone = np.bincount(self._texts)[self._texts] == 1
+        alone = np.bincount(kinds, is_alone * self._copies[self._texts])
+
+        def is_frame(kind: int) -> bool:
+            own, size = kinds == kind, stretch[kind]
             if is_label[kind]:
-                is_frame = not self._tells_subject(own, body)
-            elif stretch[kind] > _COPIED or _QUOTED in self.written(kind):
-                is_frame = False
-            elif stretch[kind] >= _LONG and closes[kind] and is_plain[kind]:
-                is_frame = True
-            elif self._copies[self._texts[own & alone]].sum() > (1 - _ALWAYS) * holders[kind]:
-                is_frame = False  # it is a whole answer too
+                return not self._tells_subject(own, body)
+            if size > _COPIED or _QUOTED in self.written(kind):
+                return False
+            if size >= _LONG and closes[kind] and is_plain[kind]:
+                return True
+            if alone[kind] > (1 - _ALWAYS) * holders[kind]:  # it is a whole answer too
+                return False
+            if is_line[kind] or size >= _LONG or (closes[kind] and size > _SHORT):
+                least = _SOME
+            elif is_sentence[kind]:
+                least = _MANY if closes[kind] else _MOST
             else:
-                if is_line[kind] or stretch[kind] >= _LONG:
-                    least = _SOME
-                elif closes[kind]:
-                    least = _SOME if stretch[kind] > _SHORT else _MANY
-                else:
-                    least = _MOST
-                signs = closes[kind] and is_line[kind] and is_plain[kind]
-                is_frame = (
-                    share >= least
-                    and (
-                        stretch[kind] > _SHORT
-                        or self._own_words(own, body, holders[kind], empty=True).any()
-                    )
-                    and (signs or not self._tells_subject(own, body))
-                )
-            if is_frame:
-                found.append([kind])
-        return found
+                return False
+            if shares[kind] < least:
+                return False
+            if size <= _SHORT and not self._own_words(own, body, holders[kind], empty=True).any():
+                return False
+            if closes[kind] and is_line[kind] and is_plain[kind]:
+                return True  # a signature, whose writer may well keep to one subject
+            return not self._tells_subject(own, body)
+
+        candidates = np.flatnonzero(often & (opens | closes | is_label)).tolist()
+        return [[kind] for kind in candidates if is_frame(kind)]
 
     def _at_edges(
         self, often: np.ndarray, is_label: np.ndarray
