@@ -119,11 +119,12 @@ def test_only_a_few_blocks_are_in_memory(on_disk, monkeypatch, save, kind, split
         )
     else:
         path = save(f"a.{kind}", contents[kind])
+    copy = save(f"b.{kind}", path.read_bytes())
     held = [pa.total_allocated_bytes()]
     monkeypatch.setattr(mapped, "BLOCK_BYTES", 1 << 15)
     monkeypatch.setattr(tables, "_BUFFER", 1 << 12)
     monkeypatch.setattr(mapped, "release", lambda: held.append(pa.total_allocated_bytes()))
-    documents = read_documents([path, path], DataSettings(split=split))
+    documents = read_documents([path, copy], DataSettings(split=split))
     mapped.release()
     assert max(held) - held[0] < documents.texts.nbytes / 4
     assert documents.texts[-1999:].to_pylist() == texts[1:]

@@ -81,6 +81,26 @@ def test_a_pdf_of_one_paragraph_is_not_split_at_its_lines(save):
     assert paragraphs(save("a.pdf", pdf(lines))) == ["The govern-\nment bought wheat."]
 
 
+@pytest.mark.parametrize("count", [2, 9])
+def test_running_headers_and_footers_are_left_out(save, count):
+    crops = ["wheat", "rye", "oats", "rice", "maize", "beans", "peas", "flax", "hemp"][:count]
+    pages = [
+        [
+            (0, 0, "Roe and Doe" if number % 2 and count > 2 else f"Annals of Crops 12, {number}"),
+            *((0, 40, f"We sold the {crop}."), (0, 12, "It was late."), (0, 12, f"Sow {crop}.")),
+            *((0, 600, "Downloaded from a library"), (0, 12, f"Page {number} of {count}")),
+        ]
+        for number, crop in enumerate(crops, 1)
+    ]
+    expected = " ".join(f"We sold the {crop}. It was late. Sow {crop}." for crop in crops)
+    assert " ".join(paragraphs(save("a.pdf", pdf(*pages)))) == expected
+
+
+def test_a_repeated_page_is_no_header(save):
+    page = [(0, 0, "We sold the wheat.")]
+    assert paragraphs(save("a.pdf", pdf(page, page))) == ["We sold the wheat."] * 2
+
+
 def test_scans_are_named(save):
     with pytest.warns(TopicWarning, match=r"no text in .*a\.pdf.*OCR"):
         assert paragraphs(save("a.pdf", pdf(PICTURE))) == [""]

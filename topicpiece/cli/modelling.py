@@ -23,7 +23,7 @@ from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.evaluation.references import Reference, counted, matrix
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.reading import read_documents, read_lines
+from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
 from topicpiece.knowledge.articles import read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
@@ -176,6 +176,7 @@ def reference(options: Namespace) -> None:
     if out.suffix != counted.SUFFIX or out.is_dir():
         raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
     device = choose_device(settings.trainer.device)
+    check_named_once(settings.data.paths, settings.data.encoding)
     inputs = (read_documents([path], settings.data).texts for path in settings.data.paths)
     first = next(inputs)
     cleaner = Cleaner.from_settings(settings.cleaning, first)

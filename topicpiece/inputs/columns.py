@@ -23,6 +23,10 @@ from topicpiece.support.spelling import spelled
 PROSE_WORDS = 4
 # In scripts written without spaces (Thai to Khmer, kana, Han), two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|[^\W\d_]\S*")
+_CHOICES, _FEWEST_IDS = 12, 5
+_ID_NAME = re.compile(r"(.* )?(ids?|key|uuid|guid|doi|url|identifier)")
+_TOKEN = re.compile(r"[!-~]+( [!-~]+)?")
+_CODE = re.compile(r"(?=.*(\d|://))[!-~]+")
 
 
 def key(name: object) -> str:
@@ -189,16 +193,35 @@ def choose_text(table: pa.Table, wanted: str | None, usual: Sequence[str], sourc
     fitting = [name for name in names if not is_filler(table, name)]
     if len(fitting) > 1:
         fitting = [name for name in fitting if _is_prose(table[name])]
+    if len(fitting) > 1:
+        fitting = [name for name in fitting if not _is_choice(table[name])]
     if len(fitting) != 1:
         raise InputError(f"It is not clear which column of {source} holds the texts. {cure}")
     return fitting[0]
 
 
-def _is_prose(column: pa.ChunkedArray) -> bool:
-    if not is_string(column.type):
+def are_ids(texts: pa.ChunkedArray, name: str | None) -> bool:
+    """Whether a column holds numbers, codes or addresses where texts should be."""
+    cells = _sample(texts)
+    if len(set(cells)) < _FEWEST_IDS:
         return False
+    pattern = _TOKEN if _ID_NAME.fullmatch(key(name)) else _CODE
+    return sum(bool(pattern.fullmatch(cell.strip())) for cell in cells) >= 0.8 * len(cells)
+
+
+def _is_prose(column: pa.ChunkedArray) -> bool:
+    counts = [count_words(text) for text in _sample(column)] if is_string(column.type) else []
+    return bool(counts) and sum(counts) >= PROSE_WORDS * len(counts)
+
+
+def _is_choice(column: pa.ChunkedArray) -> bool:
+    """Whether a few wordings recur, as the answers to a closed question do."""
+    cells = _sample(column)
+    return len(set(cells)) <= min(_CHOICES, len(cells) / 4)
+
+
+def _sample(column: pa.ChunkedArray) -> list[str]:
     # Spread over the column, because a file may be sorted with its empty answers first.
     step = len(column) // 500 + 1
     sample = mapped.rows_of(column, range(0, len(column), step))
-    counts = [count_words(text) for cell in sample if (text := cell.as_py())]
-    return bool(counts) and sum(counts) >= PROSE_WORDS * len(counts)
+    return [text[:500] for cell in sample if (text := cell.as_py())]

@@ -11,8 +11,9 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
+from topicpiece.inputs.columns import key
 from topicpiece.inputs.grids import SplitColumn, from_rows
-from topicpiece.inputs.headers import Row
+from topicpiece.inputs.headers import HEAD, NUMBER_OR_DATE, Row
 from topicpiece.inputs.opening import open_text, suffix
 from topicpiece.inputs.tables import Records
 from topicpiece.settings import DataSettings
@@ -26,6 +27,8 @@ _SINGLE_QUOTED = re.compile(rf"'(?<!{_IN_CELL}')(?:[^']|'')*+'(?!{_IN_CELL})")
 _QUOTED = re.compile(r'(?:"[^"]*"?)+')
 _OPENING_QUOTE = re.compile(rf'"(?<!{_IN_CELL}")')
 _PADDING = re.compile(rf"([{SEPARATORS}])\1{{16,}}")
+# Prose has a space after its marks, and a program's table has none.
+_PUNCTUATION = re.compile(r"&#?\w+;|[;|](?=\s|$)")
 _HINT = re.compile(rf"sep=([{SEPARATORS}])\n")  # a first line that Excel obeys, and does not show
 
 
@@ -36,8 +39,7 @@ def read_delimited(
         try:
             return _read(path, settings, names, mark, quote)
         except SplitColumn:
-            # Another separator near the top may be the true one, under a title.
-            if not settings.header or re.search(r"[;\t|]", "".join(sample.split("\n", 3)[:3])):
+            if not settings.header or _may_be_titled(sample, names):
                 raise
         # Excel leaves a text's commas bare where its own separator is the semicolon.
         return _read(path, settings, names, _NO_SEPARATOR, quote)
@@ -45,6 +47,8 @@ def read_delimited(
     with open_text(path, settings.encoding) as stream:
         sample = stream.read(_SAMPLE)
     mark = separator or _separator(sample, "\t" if suffix(path) == ".tsv" else ",")
+    if settings.header and mark in ";|" and _is_punctuation(sample, mark, names):
+        mark = _NO_SEPARATOR
     try:
         return read(quote_of(sample, mark))
     except csv.Error as error:
@@ -55,6 +59,25 @@ def read_delimited(
             f"{path} has an unclosed or stray quote in the record at {error}. "
             'Put the whole cell in quotes, and write each quote inside it twice ("").'
         ) from None
+
+
+def _may_be_titled(sample: str, names: Sequence[str]) -> bool:
+    """Whether a header of one cell may be a title, with a separator near the top below it."""
+    header, *below = sample.lstrip().split("\n", 3)[:3]
+    if key(header.strip('" ')[:500]) in map(key, names):
+        return "\t" in "".join(below)
+    return bool(re.search(r"[;\t|]", header + _PUNCTUATION.sub("", "\n".join(below))))
+
+
+def _is_punctuation(sample: str, mark: str, names: Sequence[str]) -> bool:
+    """Whether the rows under a word or a question are prose, and none of them is a header."""
+    header, *below = (line.strip() for line in sample.lstrip().split("\n", HEAD)[:HEAD])
+    if mark in header or not (below and below[0]) or (" " in header and "?" not in header):
+        return False
+    cells = {cell.strip('" ') for line in below for cell in line.split(mark)}
+    named = not {key(cell[:500]) for cell in cells}.isdisjoint(map(key, names))
+    numbers = sum(bool(NUMBER_OR_DATE.fullmatch(cell)) for cell in cells) > 1
+    return not (named or numbers or mark in _PUNCTUATION.sub("", "\n".join(below)))
 
 
 def read_column(path: Path, settings: DataSettings, names: Sequence[str]) -> Records:
@@ -89,8 +112,7 @@ def rows_of(lines: Iterable[str], separator: str, quote: str | None) -> Iterator
         for cells in reader:
             breaks = reader.line_num - line
             # Two stray quotes can pair up, and hide whole rows inside one cell.
-            tabs = "".join(cells).count("\t") if breaks and separator == "\t" else 0
-            if tabs and tabs == breaks * (len(cells) - 1):
+            if breaks and separator == "\t" and _hides_rows(cells, breaks):
                 raise csv.Error
             if line > 1 or not _HINT.fullmatch(last):
                 row += 1
@@ -98,6 +120,12 @@ def rows_of(lines: Iterable[str], separator: str, quote: str | None) -> Iterator
             line = reader.line_num + 1
     except csv.Error:
         raise csv.Error(f"line {line}") from None
+
+
+def _hides_rows(cells: Sequence[str], breaks: int) -> bool:
+    tabs = "".join(cells).count("\t")
+    even = len({line.count("\t") for line in "\t".join(cells).split("\n")}) == 1
+    return tabs > 0 and (even or tabs == breaks * (len(cells) - 1))
 
 
 def _separator(sample: str, usual: str) -> str:
@@ -155,4 +183,6 @@ def _is_even(path: Path, settings: DataSettings) -> bool:
     """Whether every line below the title is a whole row, as in a TSV file with no quoting."""
     with open_text(path, settings.encoding) as lines:
         tabs = (line.count("\t") for line in lines if not line.isspace())
-        return len(set(dropwhile(lambda count: not count, tabs))) <= 1
+        counts = dropwhile(lambda count: not count, tabs)
+        header = next(counts, 0)
+        return set(counts) in (set(), {header}, {header + 1})  # each row may end in a tab

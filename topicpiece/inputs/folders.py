@@ -19,16 +19,21 @@ import pyarrow as pa
 from topicpiece.inputs.batching import batches
 from topicpiece.inputs.columns import as_string, key, strings
 from topicpiece.inputs.documents import Documents, origins_of, repeated
-from topicpiece.inputs.formats import NOT_TEXT, TABLES, WHOLE_FILES, warn_of_no_text
-from topicpiece.inputs.opening import explained, is_binary, open_text, suffix
+from topicpiece.inputs.exports import unreadable
+from topicpiece.inputs.exports.chats import is_named_as_chat
+from topicpiece.inputs.formats import TABLES, WHOLE_FILES, is_export, warn_of_no_text
+from topicpiece.inputs.opening import explained, is_binary, open_text, start_of, suffix
 from topicpiece.support import mapped, progress
 from topicpiece.support.errors import InputError, TopicWarning
 
 _PAGES = (".html", ".htm", ".xhtml")
 _NAMED = 50  # files that a warning names, of those that the user will want to repair
 # What may lie beside shards, and the name of a partition whose value is null.
-_NOTE = re.compile(r"(?i)(read_?me|licen[cs]e|citation|notice|change(log|s))\b.*|.*\.(md5|sha\d+)")
+_NOTE = re.compile(
+    r"(?i)(read_?me|licen[cs]e|citation|notice|change(log|s))\b.*|.*(\.md5|\.sha\d+|_doclist\.docx)"
+)
 _MARKER = re.compile(r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+)|\..*\.crc")
+_LOGS = {"a Delta": "_delta_log", "an Iceberg": "metadata/*.metadata.json*", "a Hudi": ".hoodie"}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -75,8 +80,10 @@ def read_folder(folder: Path, encoding: str, named_from: Path) -> Documents:
         messages.append(
             f"Skipped what is hidden or no document in {folder}: {_some_of(skipped, 5)}."
         )
-        if kinds.keys() & TABLES:
-            messages[-1] += " To read tables instead, give them by name, such as FOLDER/*.csv."
+        if any(
+            path.is_file() and _is_table(path, encoding) for path in map(folder.joinpath, skipped)
+        ):
+            messages[-1] += " To read tables or exports, give them by name, such as FOLDER/*.csv."
     for message in messages:
         warnings.warn(message, TopicWarning, stacklevel=3)
     if empty:
@@ -91,9 +98,30 @@ def _is_document(path: Path, encoding: str) -> bool:
         # Word keeps a file called ~$name beside each one that is open.
         if path.name.startswith((".", "~$")) or not path.is_file():
             return False
-        if kind in TABLES or NOT_TEXT.fullmatch(kind):
+        if kind in TABLES or unreadable.has_foreign_suffix(kind):
             return False
-        return kind == ".txt" or kind in WHOLE_FILES or not is_binary(path, encoding)
+        if kind in WHOLE_FILES:
+            return not is_export(path, "")
+        start = start_of(path, encoding)
+        if is_export(path, start) or unreadable.format_of(kind, start):
+            return False
+        return kind == ".txt" or not is_binary(path, encoding)
+
+
+def _is_table(path: Path, encoding: str) -> bool:
+    with explained(path, encoding):
+        kind = suffix(path)
+        return kind in TABLES or is_export(
+            path, "" if kind in WHOLE_FILES else start_of(path, encoding)
+        )
+
+
+def is_read_with(path: Path, folder: Path, encoding: str) -> bool:
+    """Whether reading the folder takes in this entry of it."""
+    if path.is_dir() or _is_document(path, encoding):
+        return True
+    with warnings.catch_warnings(action="ignore", category=TopicWarning):
+        return any(map(path.samefile, shards_in(folder, encoding)))
 
 
 def _text(path: Path, encoding: str) -> str:
@@ -106,6 +134,7 @@ def _text(path: Path, encoding: str) -> str:
 
 def _walk(folder: Path) -> Iterator[Path]:
     """Entries in order, without entering hidden folders, or links, which can form a loop."""
+    _refuse_versioned(folder)
     names = sorted(os.listdir(folder))  # noqa: PTH208 (a million paths would take far more room)
     # A browser saves a page's scripts, pictures and advertisements in a folder beside it.
     saved = {f"{path.stem}_files" for path in map(Path, names) if suffix(path) in _PAGES}
@@ -117,20 +146,38 @@ def _walk(folder: Path) -> Iterator[Path]:
             yield path
 
 
+def _refuse_versioned(folder: Path) -> None:
+    """Such a table keeps the files of its earlier versions, which only its log tells apart."""
+    for name, log in _LOGS.items():
+        if any(folder.glob(log)):
+            raise InputError(
+                f"Cannot read {folder}: it is {name} table, whose files hold its earlier versions "
+                "too. Export the table to Parquet or CSV."
+            )
+
+
 def _some_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def shards_in(folder: Path, encoding: str) -> list[Path]:
     """Its tables. There are none if it also holds documents, other than a README and the like."""
+    for above in folder.resolve().parents[:2]:  # it may be a partition, or the table's `data`
+        _refuse_versioned(above)
+    # The documents beside a chat are its attachments.
+    chats = filter(is_named_as_chat, folder.glob("*.txt"))
+    attached = any(_is_table(path, encoding) for path in chats)
     tables, others = [], []
     for path in _walk(folder):
         # Those programs keep their own records under such names.
         own = any(part[0] == "_" and "=" not in part for part in path.relative_to(folder).parts)
+        own = own and not is_named_as_chat(path)
         hidden = own or path.name.startswith((".", "~$")) or not path.is_file()
-        if not hidden and suffix(path) in TABLES:
+        if not hidden and _is_table(path, encoding):
             tables.append(path)
-        elif not (hidden or _NOTE.fullmatch(path.name)) and _is_document(path, encoding):
+        elif not (hidden or attached or _NOTE.fullmatch(path.name)) and _is_document(
+            path, encoding
+        ):
             return []
         elif not _MARKER.fullmatch(path.name):
             others.append(path)

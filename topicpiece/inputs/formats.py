@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
-from topicpiece.inputs import columns, delimited, markup, objects, pdf, plain, tables, workbooks
+from topicpiece.inputs import (
+    archives,
+    columns,
+    delimited,
+    markup,
+    objects,
+    pdf,
+    plain,
+    tables,
+    workbooks,
+)
 from topicpiece.inputs.batching import collect
 from topicpiece.inputs.documents import Documents, as_texts, origins_of
-from topicpiece.inputs.opening import is_binary, is_compressed, suffix
+from topicpiece.inputs.exports import kinds, news, references, unreadable
+from topicpiece.inputs.opening import is_binary, is_compressed, open_text, start_of, suffix
 from topicpiece.settings import DataSettings
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -34,12 +44,7 @@ WHOLE_FILES = {  # each is one document
     ".htm": markup.html_text,
     ".xhtml": markup.html_text,
 }
-# Several of these decode as text, and would give topics made of markup.
-NOT_TEXT = re.compile(
-    r"\.(doc|od[tsp]|rtf|epub|pptx?|xls[mb]?|ipynb|xml|mht(ml)?|ya?ml|svg|png|jpe?g|gif"
-    r"|zip|tar|tgz|7z|np[yz]|pkl|pickle|feather|arrow|sqlite|db|sav|dta|rds)"
-)
-_FORMATS = "CSV, TSV, xlsx, JSON, JSON Lines, Parquet, PDF, Word (.docx), HTML or plain text"
+_PACKED = (".parquet", ".xlsx", ".pdf", ".docx", ".zip")
 
 
 def read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Documents:
@@ -49,34 +54,69 @@ def read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docum
         raise InputError(
             f"{path} is a pipe or a device. Save its content as a file, and name that."
         )
-    kind = suffix(path)
-    packed = kind in (".parquet", ".xlsx", ".pdf", ".docx")
-    if packed and is_compressed(path):
+    kind, wanted = suffix(path), settings.text_column
+    if kind in _PACKED and is_compressed(path):
         raise InputError(f"Cannot read {path}: only text formats may be compressed. Unpack it.")
-    if NOT_TEXT.fullmatch(kind):
-        raise InputError(f"Cannot read {path}: {kind} is not a known format. Use {_FORMATS}.")
-    if not packed and is_binary(path, settings.encoding):
+    if kind == ".zip":
+        with archives.unpacked(path, settings.encoding) as inner:
+            return read_file(inner, settings, usual)
+    start = "" if kind in _PACKED else start_of(path, settings.encoding)
+    if export := _export_reader(path, start):
+        with open_text(path, settings.encoding) as stream:
+            return _from_records(export(stream.read(), path), wanted, usual, path)
+    # A table's cells may quote any format.
+    unreadable.refuse(path, "" if kind in (".csv", ".tsv") else start)
+    if kind not in _PACKED and is_binary(path, settings.encoding):
         raise InputError(
             f"{path} is not {settings.encoding} text. If it is text in another encoding, such as "
             f"cp1252 or utf-16, name that with {spelled('data.encoding')}. Otherwise save it as "
-            f"{_FORMATS}."
+            f"{unreadable.FORMATS}."
         )
+    if kind in references.SUFFIXES:
+        raise InputError(f"{path} holds no references, as a {kind} file should. Export it again.")
     if kind in WHOLE_FILES:
-        if not (text := WHOLE_FILES[kind](path, settings.encoding)):
-            warn_of_no_text(str(path))
-        return Documents(collect([text]), {})
-    wanted = settings.text_column
+        return _read_whole(path, settings, usual)
     # A number is a position: it must not make a row of data pass for the header.
     names = usual if wanted is None or str(wanted).isdecimal() else [wanted]
     if kind in TABLES:
         records = TABLES[kind](path, settings, names)
-    elif separator := plain.table_separator(path, settings, names):
+    elif separator := _tagged_separator(start) or plain.table_separator(path, settings, names):
         records = delimited.read_delimited(path, settings, names, separator)
     elif plain.is_column(path, settings, names):
         records = delimited.read_column(path, settings, names)
     else:
         return plain.read_plain(path, settings)
     return _from_records(records, wanted, usual, path)
+
+
+def is_export(path: Path, start: str) -> bool:
+    """Whether a file whose text has this `start` holds records, though its suffix is no table's."""
+    if (kind := suffix(path)) == ".docx":
+        return news.is_nexis_word(path)
+    tagged = kind in references.SUFFIXES or _tagged_separator(start)
+    return bool(tagged or _export_reader(path, start))
+
+
+def _export_reader(path: Path, start: str) -> kinds.Reader | None:
+    if (kind := suffix(path)) in TABLES or kind in WHOLE_FILES:
+        return None
+    return kinds.reader_of(path, start)
+
+
+def _tagged_separator(start: str) -> str | None:
+    """A tab, under Web of Science's header."""
+    header = start.lstrip().partition("\n")[0].split("\t")
+    return "\t" if references.is_web_of_science(header) else None
+
+
+def _read_whole(path: Path, settings: DataSettings, usual: Sequence[str]) -> Documents:
+    text = WHOLE_FILES[suffix(path)](path, settings.encoding)
+    unreadable.refuse_articles(path, text)
+    if news.is_nexis(text):
+        return _from_records(news.read_nexis(text, path), settings.text_column, usual, path)
+    if not text:
+        warn_of_no_text(str(path))
+    return Documents(collect([text]), {})
 
 
 def warn_of_no_text(files: str) -> None:
@@ -90,6 +130,10 @@ def _from_records(
     table = records.table
     if not len(table):
         return Documents(collect([]), {})
+    names = usual if wanted is None else [str(wanted)]
+    table = references.with_plain_names(table, names)
+    if wanted in (None, "text") and not any(columns.named(n, table.column_names) for n in names):
+        table = references.with_text(table)
     try:
         name = columns.choose_text(table, wanted, usual, path)
     except InputError:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import batches
+from topicpiece.inputs.exports.surveys import survey_header
 from topicpiece.inputs.headers import (
     HEAD,
     Row,
@@ -22,6 +23,7 @@ from topicpiece.inputs.headers import (
     is_one_column,
 )
 from topicpiece.inputs.tables import Records
+from topicpiece.inputs.totals import without_totals
 from topicpiece.settings import DataSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
@@ -49,16 +51,30 @@ def from_rows(
             break
     if not head:
         return Records.none()
-    if settings.header:
+    if settings.header and (survey := survey_header(head, names)):
+        at, header = survey
+        start = head[at][0]
+    elif settings.header:
         at = _header(head, names, path)
         start, _, header = head[at]
     else:
         at = start = 0
         header = [None] * len(head[0][2])
     body = (row for row in chain(top, rows) if row[0] > start)
-    records = _answers(body, path) if is_one_column(head[at:]) else filter(is_filled, body)
+    records: Iterator[Row]
+    if is_one_column(head[at:]):
+        records = _answers(body, path)
+    elif _has_prose(head[at:]):  # in a list of words and their counts, "total" is a word
+        records = without_totals(filter(is_filled, body), path)
+    else:
+        records = filter(is_filled, body)
     some = filter(None, [list(records)]) if whole else batches(records, _characters)
     return Records.join(_batches(header, some, path), absent="")
+
+
+def _has_prose(rows: Sequence[Row]) -> bool:
+    cells = (cell for *_, cells in rows for cell in cells if isinstance(cell, str))
+    return any(columns.count_words(cell) >= columns.PROSE_WORDS for cell in cells)
 
 
 def _characters(row: Row) -> int:

@@ -38,6 +38,7 @@ _DAMAGE = (
     TarError,
     BadZipFile,
 )
+START = 1 << 16  # characters
 _WITHOUT_MARK = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
 _COMPRESSED: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
@@ -81,6 +82,12 @@ def open_text(path: Path, encoding: str, errors: str = "strict") -> TextIOWrappe
     return TextIOWrapper(stream, encoding, errors)
 
 
+def start_of(path: Path, encoding: str) -> str:
+    """Enough of a file to tell its format."""
+    with open_text(path, encoding, "replace") as stream:
+        return stream.read(START)
+
+
 def is_binary(path: Path, encoding: str) -> bool:
     """Whether a file opens with more than a stray NUL, which no text in this encoding does."""
     with open_text(path, encoding, "replace") as stream:
@@ -105,7 +112,7 @@ def explained(path: Path, encoding: str = "utf-8") -> Iterator[None]:
             raise InputError(
                 f"Cannot read {path}: {error.strerror}. Check the path and its permissions."
             ) from error
-        locked = " has a password," if suffix(path) in (".pdf", ".docx", ".xlsx") else ""
+        locked = " has a password," if suffix(path) in (".pdf", ".docx", ".xlsx", ".zip") else ""
         raise InputError(
             f"{path} is damaged,{locked} or is not the {path.suffix} file that its name says "
             f"({str(error).strip()}). Export or copy it again."

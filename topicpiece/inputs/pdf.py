@@ -20,6 +20,9 @@ _LINE = re.compile(rf"[^\s{_HYPHENS}][^\r\n{_HYPHENS}]*[{_HYPHENS}]?")
 _BROKEN = re.compile(r"\w[-\u2010\xad]$")
 _SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"'”’»)\]」]*$")
 _PAGE_NUMBER = re.compile(r"[-– ]*\d{1,3}[-– ]*")
+_NUMBERS = re.compile(r"[\d\s]+|^[ivx]+\b|\b[ivx]+$")
+_RUNNING = 3  # lines of a header or a footer, at most
+_NEARBY = 4  # pages. Left and right pages have their own headers, and so may each chapter
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{2}")
 
 
@@ -36,20 +39,23 @@ def pdf_text(path: Path, encoding: str) -> str:
     """Paragraphs with a blank line between them. A broken word keeps its hyphen and line break."""
     import pypdfium2
 
-    lines: list[_Line] = []
+    pages: list[list[_Line]] = []
     scanned = []
     with open_bytes(path) as stream:
         content = stream.read()
     try:
         with closing(pypdfium2.PdfDocument(content)) as document:
             for number, page in enumerate(document, 1):
-                found = _without_page_number(list(_lines(page, number)))
-                lines += found
-                if not found and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
+                found = list(_lines(page, number))
+                pages.append(found)
+                if not _without_page_number(found) and any(
+                    page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+                ):
                     scanned.append(number)
                 page.close()
     except pypdfium2.PdfiumError as error:
         raise Damaged(error) from error
+    lines = [line for page in _without_running_lines(pages) for line in _without_page_number(page)]
     if lines and scanned:
         warnings.warn(
             f"{path} has pages that are pictures with no text ({len(scanned)}, the first is page "
@@ -75,6 +81,26 @@ def _lines(page: Any, number: int) -> Iterator[_Line]:
         height = median(top - bottom for _, bottom, _, top in boxes)
         line = re.sub(f"[{_HYPHENS}]", "-", line)
         yield _Line(line, number, min(lefts), max(rights) - min(lefts), median(bottoms), height)
+
+
+def _without_running_lines(pages: Sequence[list[_Line]]) -> Iterator[list[_Line]]:
+    """Less the top and bottom lines that nearby pages have in the same place, numbers aside."""
+    ordered = [sorted(page, key=lambda line: line.bottom) for page in pages]
+    edges = [(page[: _RUNNING + 1], page[: -_RUNNING - 2 : -1]) for page in ordered]
+    needed = 2 if len(pages) > _NEARBY + 1 else 1
+    for at, page in enumerate(pages):
+        nearby = edges[max(0, at - _NEARBY) : at] + edges[at + 1 : at + _NEARBY + 1]
+        running: list[_Line] = []
+        for side, edge in enumerate(edges[at]):
+            counts = (sum(_recurs(line, other[side]) for other in nearby) for line in edge)
+            # If no line below them differs, it is the page itself that is repeated.
+            running += edge[: next((n for n, count in enumerate(counts) if count < needed), 0)]
+        yield [line for line in page if line not in running]
+
+
+def _recurs(line: _Line, others: Sequence[_Line]) -> bool:
+    level = (other for other in others if abs(other.bottom - line.bottom) < line.height / 2)
+    return any(_NUMBERS.sub("", other.text) == _NUMBERS.sub("", line.text) for other in level)
 
 
 def _without_page_number(lines: list[_Line]) -> list[_Line]:

@@ -183,7 +183,9 @@ def _is_table(
 
 def _is_even(rows: Sequence[Row]) -> bool:
     width = len(rows[0][2])
-    return width > 1 and sum(len(cells) == width for *_, cells in rows) >= _EVEN * len(rows)
+    # Some programs end each row but the header with a separator.
+    fitting = sum(len(cells) >= width and cells[width:] in ([], [""]) for *_, cells in rows)
+    return width > 1 and fitting >= _EVEN * len(rows)
 
 
 def _is_name(cell: str) -> bool:

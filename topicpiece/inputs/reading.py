@@ -10,10 +10,10 @@ from pathlib import Path
 from topicpiece.inputs import columns, datasets
 from topicpiece.inputs.delimited import SEPARATORS, read_delimited
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.folders import read_folder, shards_in, with_partitions
-from topicpiece.inputs.formats import TABLES, read_file
+from topicpiece.inputs.folders import is_read_with, read_folder, shards_in, with_partitions
+from topicpiece.inputs.formats import TABLES, is_export, read_file
 from topicpiece.inputs.joining import Part, joined
-from topicpiece.inputs.opening import explained, open_text, suffix
+from topicpiece.inputs.opening import explained, open_text, start_of, suffix
 from topicpiece.inputs.plain import table_separator
 from topicpiece.settings import DataSettings
 from topicpiece.support import progress
@@ -41,7 +41,31 @@ def read_documents(
             f"Unknown encoding {settings.encoding!r}. "
             f"Give {spelled('data.encoding')} a name such as utf-8, cp1252 or utf-16."
         ) from None
+    check_named_once(paths, settings.encoding)
     return joined(_parts(paths, settings, usual_column), settings.id_column)
+
+
+def check_named_once(paths: Sequence[str | Path], encoding: str) -> None:
+    """Refuse an input that is also given by another name, or as part of a folder."""
+    given: dict[object, Path] = {}
+    for path in filter(Path.exists, map(expanded, paths)):
+        if (other := given.get(_identity(path))) is not None:
+            also = "" if other == path else f", also as {other}"
+            raise InputError(f"{path} is named twice{also}, and would count twice. Name it once.")
+        given[_identity(path)] = path
+    for path in given.values() if any(map(Path.is_dir, given.values())) else ():
+        for folder in filter(None, map(given.get, map(_identity, path.resolve().parents))):
+            with explained(path, encoding):
+                if is_read_with(path, folder, encoding):
+                    raise InputError(
+                        f"{path} is named twice, also as part of {folder}, and would count twice. "
+                        "Name only one of them."
+                    )
+
+
+def _identity(path: Path) -> object:
+    status = path.stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 def _parts(
@@ -54,6 +78,8 @@ def _parts(
         for path, part, file in _read(given, settings, usual, several=len(paths) > 1):
             if not len(part):  # a program that writes shards may leave some empty
                 continue
+            if settings.text_column is None and not columns.named(part.text_column or "", usual):
+                _refuse_ids(part, path)
             if first and part.text_column:
                 usual.insert(-1, part.text_column)
             whole = settings.split != "paragraphs" or part.record_column
@@ -61,6 +87,14 @@ def _parts(
             yield path, part if whole else part.paragraphs(), file
         if not found:
             raise InputError(f"{given} holds no documents. Check that it is the file you meant.")
+
+
+def _refuse_ids(part: Documents, path: Path) -> None:
+    if not path.is_dir() and columns.are_ids(part.texts, part.text_column):
+        raise InputError(
+            f"{path} holds ids or numbers, such as {part.texts[-1].as_py()[:40]!r}, and no texts. "
+            "Give the file that has the texts."
+        )
 
 
 def _read(path: Path, settings: DataSettings, usual: list[str], several: bool) -> Iterator[Part]:
@@ -99,9 +133,10 @@ def read_records(path: Path, needed: Sequence[str]) -> list[dict[str, str]]:
 def is_table(path: Path) -> bool:
     """Whether a file is a table, by its suffix or, for plain text, by its first rows."""
     with explained(path):
-        return suffix(path) in TABLES or (
-            path.is_file() and table_separator(path, DataSettings(), ["text"]) is not None
-        )
+        if suffix(path) in TABLES or not path.is_file():
+            return suffix(path) in TABLES
+        exported = is_export(path, start_of(path, "utf-8"))
+        return exported or bool(table_separator(path, DataSettings(), ["text"]))
 
 
 def read_lines(path: Path) -> list[str]:

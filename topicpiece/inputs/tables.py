@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +28,19 @@ class Records(NamedTuple):
     @classmethod
     def none(cls) -> Records:
         return cls(pa.table({}), np.empty(0, np.int64))
+
+    @classmethod
+    def of(
+        cls,
+        records: Sequence[Mapping[str, str | None]],
+        rows: Sequence[int],
+        always: Container[str],
+    ) -> Records:
+        """Records with the same keys. A column with no value is left out, unless in `always`."""
+        names = records[0] if records else ()
+        cells = {name: [record[name] or None for record in records] for name in names}
+        kept = {n: columns.strings(c) for n, c in cells.items() if n in always or any(c)}
+        return cls(pa.table(kept), np.array(rows, np.int64))
 
     @classmethod
     def join(cls, batches: Iterable[Records], absent: str | None = None) -> Records:
