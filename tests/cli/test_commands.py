@@ -109,7 +109,8 @@ def test_paragraph_splitting_carries_over_to_transform(planted, cli, tmp_path):
 
 
 def test_evaluate_repeats_the_fit(run_folder, planted_csv, cli, tmp_path):
-    doubled = "--reference", planted_csv, planted_csv
+    (copy := tmp_path / "copy.csv").write_bytes(planted_csv.read_bytes())
+    doubled = "--reference", planted_csv, copy
     for source, more in (("", ()), ("checkpoints/best.ckpt", ()), ("", doubled)):
         cli("evaluate", run_folder / source, "--out", tmp_path, *more)
         assert read(tmp_path, "topics.json") == read(run_folder, "topics.json")

@@ -182,6 +182,16 @@ def test_qualtrics(save, more):
     assert read(save("a.xlsx", {"Sheet": rows}))["Q1"] == [30, 41]
 
 
+def test_a_survey_with_a_column_of_the_users(save):
+    rows = [[*row, "mine"] for row in (CODES, QUESTIONS, IMPORT_IDS, *ROWS)]
+    assert read(save("a.csv", as_csv(rows)))["texts"] == ANSWERS
+
+
+@pytest.mark.parametrize("line", ["N2\xa0\xa0-\xa0", "N2  – ", "N2 - ", "\x1b[32mN2  - \x1b[0m"])
+def test_a_retyped_tag(save, line):
+    assert read(save("a.ris", RIS.replace("N2  - ", line)))["texts"] == PAPERS
+
+
 def test_a_question_names_its_column(save):
     path = save("a.csv", as_csv([CODES, QUESTIONS, IMPORT_IDS, *ROWS]))
     assert read(path, text_column="Q2")["texts"] == ANSWERS
@@ -378,4 +388,4 @@ def test_from_a_chat_to_prevalence(save, planted, cli, tmp_path):
     cli("prevalence", run, "--by", "date", "--period", "month", "--out", tmp_path / "by.csv")
     assert "2023-03" in (tmp_path / "by.csv").read_text("utf-8-sig")
     ids = save("ids.csv", "id\n" + "\n".join(f"harbour_{n}" for n in range(100)))
-    assert "holds ids" in cli("update", run, ids, "--out", tmp_path / "more", status=2).err
+    assert "holds ids" in cli("update", run, ids, "--out", tmp_path / "more", status=2).errors

@@ -36,6 +36,10 @@ def test_totals_are_left_out(save, last):
         assert texts_of(save("a.csv", TABLE + last)) == [A, B]
 
 
+def test_a_code_fence_is_no_row(save):
+    assert texts_of(save("a.csv", f"```csv\n{TABLE}```\n")) == [A, B]
+
+
 def test_totals_do_not_change_a_columns_type(save):
     path = save("a.xlsx", {"Sheet": [["id", "text"], [1, A], [2, B], [], ["Total", 2]]})
     with pytest.warns(TopicWarning, match="totals"):

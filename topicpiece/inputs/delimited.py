@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ _OPENING_QUOTE = re.compile(rf'"(?<!{_IN_CELL}")')
 _PADDING = re.compile(rf"([{SEPARATORS}])\1{{16,}}")
 # Prose has a space after its marks, and a program's table has none.
 _PUNCTUATION = re.compile(r"&#?\w+;|[;|](?=\s|$)")
+_FENCE = re.compile(r"```\w*")
 _HINT = re.compile(rf"sep=([{SEPARATORS}])\n")  # a first line that Excel obeys, and does not show
 
 
@@ -92,7 +93,11 @@ def _read(
     path: Path, settings: DataSettings, names: Sequence[str], separator: str, quote: str | None
 ) -> Records:
     with open_text(path, settings.encoding) as lines:
-        return from_rows(rows_of(lines, separator, quote), path, settings, names)
+        first = lines.readline()
+        rows = rows_of(chain([first], lines), separator, quote)
+        if _FENCE.fullmatch(first.strip()):  # as a chatbot gives a table
+            rows = (row for row in rows if not _FENCE.fullmatch("".join(row[2]).strip()))
+        return from_rows(rows, path, settings, names)
 
 
 def rows_of(lines: Iterable[str], separator: str, quote: str | None) -> Iterator[Row]:

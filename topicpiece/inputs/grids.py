@@ -51,6 +51,7 @@ def from_rows(
             break
     if not head:
         return Records.none()
+    header: Sequence[object]
     if settings.header and (survey := survey_header(head, names)):
         at, header = survey
         start = head[at][0]

@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 
 _OWN = "\u200e"  # an iPhone puts this mark before the words that WhatsApp adds
 _MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_DATE = r"(?P<date>\d{1,4}\u200f?[./-] ?\d\d?\u200f?[./-] ?\d{1,4})\.?"
+_DATE = r"(?P<date>\d{1,4}\u200f?[./-]\s?\d\d?\u200f?[./-]\s?\d{1,4})\.?"
 _WORD = r"(?:[^\d\W][^\d\[\]:–-]{0,11})?"  # such as "PM", "p. m.", "klo" and "下午"
 _TIME = rf"(?P<time>{_WORD}\d\d?(?:[:.]| h )\d\d%s\s?{_WORD})"
 _SECONDS = r"[:.]\d\d"
 _STAMPS = [
-    re.compile(rf"[\s\u200e\u200f\ufeff]*{stamp}(?: |$)")
+    re.compile(rf"[\s\u200e\u200f\ufeff]*{stamp}(?:\s|$)")
     for stamp in (
         rf"{_DATE}[,،]?\s{_TIME % ''}\s[-–]",  # Android
         rf"\[{_DATE}[,،]?\s{_TIME % f'(?:{_SECONDS})?'}\]",  # iPhone
@@ -30,7 +30,7 @@ _STAMPS = [
     )
 ]
 # A colon inside quotes belongs to a notice, such as of the group's new name.
-_SENDER = re.compile(r'((?:[^:"“„«\n]|["“„«][^:"“”»\n]*["“”»]){1,60}):(?: |$)', re.M)
+_SENDER = re.compile(r'((?:[^:"“„«\n]|["“„«][^:"“”»\n]*["“”»]){1,60}):(?:\s|$)')
 _NO_TEXT = re.compile(
     r"\A(?:<[^<>\n]+>|\S+\.\w{3,4} \([^()\n]+\))$"  # an attachment, perhaps above its caption
     r"| <[^\W\d]+(?: [^\W\d]+){1,5}\.?>\Z",  # "<This message was edited>"

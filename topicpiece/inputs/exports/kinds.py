@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,11 +10,20 @@ from topicpiece.inputs.exports import chats, news, references
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.tables import Records
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # a terminal's, which would hide how a line begins
+
 Reader = Callable[[str, Path], Records]  # of the file's whole text
 
 
 def reader_of(path: Path, start: str) -> Reader | None:
     """`start` is the beginning of a text file."""
+    reader = _reader_of(path, _COLOUR.sub("", start))
+    if reader is None:
+        return None
+    return lambda text, path: reader(_COLOUR.sub("", text), path)
+
+
+def _reader_of(path: Path, start: str) -> Reader | None:
     for style in references.STYLES:
         if style.opens(start):
             return style.read

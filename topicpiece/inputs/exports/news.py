@@ -43,7 +43,7 @@ def read_nexis(text: str, path: Path) -> Records:
     *parts, rest = _END.split(text)
     if _BODY.search(rest):
         parts.append(rest)
-    articles = []
+    articles: list[dict[str, Any]] = []
     for part in filter(str.strip, parts):
         lines = [" ".join(line.split()) for line in part.split("\n") if line.strip()]
         articles.append(_article(lines, is_first=not articles))

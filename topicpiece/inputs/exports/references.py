@@ -91,7 +91,7 @@ class Style:
 
 _RIS = Style(
     "RIS",
-    r"([A-Z][A-Z\d]) {1,2}-(?:\s|$)",
+    r"([A-Z][A-Z\d])\s{1,2}[-–](?:\s|$)",
     "TY",
     True,
     {"title": "TI T1", "abstract": "AB N2", "year": "PY Y1 DA", "authors": "AU A1"}
@@ -101,7 +101,7 @@ _RIS = Style(
 )
 _WEB_OF_SCIENCE = Style(
     "Web of Science",
-    r"([A-Z][A-Z\d])(?: |$)",
+    r"([A-Z][A-Z\d])(?:[ \xa0]|$)",
     "PT",
     True,
     {"title": "TI", "abstract": "AB", "year": "PY EA", "authors": "AU", "journal": "SO"}
@@ -111,7 +111,7 @@ _WEB_OF_SCIENCE = Style(
 )
 _PUBMED = Style(
     "PubMed",
-    r"([A-Z][A-Z\d]{1,3}) {0,2}-(?:\s|$)",
+    r"([A-Z][A-Z\d]{1,3})\s{0,2}[-–](?:\s|$)",
     "PMID",
     False,
     {"title": "TI BTI", "abstract": "AB OAB", "year": "DP", "authors": "AU", "journal": "JT TA"}

@@ -32,7 +32,8 @@ def survey_header(head: Sequence[Row], names: Sequence[str]) -> tuple[int, list[
 
 
 def _are_import_ids(cells: Sequence[str]) -> bool:
-    return any(cells) and all(map(_IMPORT_ID.match, filter(None, cells)))
+    # The user may have added columns of their own.
+    return 0 < 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in cells) >= sum(map(bool, cells))
 
 
 def _under(top: Sequence[str], below: Sequence[str], wanted: Sequence[str]) -> dict[str, str]:
