@@ -1,5 +1,5 @@
+import copy
 import json
-import pickle
 import shutil
 from pathlib import Path
 
@@ -44,7 +44,7 @@ def test_texts_are_whole_wherever_the_run_goes(model, texts, tmp_path):
     assert pd.read_parquet(tmp_path / "excerpts.parquet").to_dict("list") == {
         "text": [text[:1000] for text in texts]
     }
-    for opened in (model, TopicModel.load(tmp_path), pickle.loads(pickle.dumps(model))):
+    for opened in (model, TopicModel.load(tmp_path), copy.deepcopy(model)):
         found = opened.documents()
         assert found["text"].tolist() == [texts[row] for row in found["row"]]
         assert LONG in found["text"].values

@@ -11,6 +11,7 @@ from topicpiece.analyses.cells import with_shares
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.output.tables import Table, styled
 from topicpiece.support import mapped
+from topicpiece.text.concealing import HIDDEN
 from topicpiece.text.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -74,6 +75,8 @@ def _words(topic: Mapping[str, Any]) -> str:
 def repeated(old: Corpus, new: Corpus) -> int:
     """How many of the new documents have just the words of an old one, if that is many."""
     marks = np.random.default_rng(0).integers(1, 2**62, len(old.words) + 1)
+    if HIDDEN in old.words:  # it stands for any word that the run lacks
+        marks[-1] = marks[old.words.index(HIDDEN)]
 
     def digests(corpus: Corpus, word_marks: np.ndarray) -> Iterator[np.ndarray]:
         for block in corpus.blocks():

@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import with_shares
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
+from topicpiece.run.documents import MARK
 from topicpiece.settings import DataSettings
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.export import is_string
 from topicpiece.support.options import About
 from topicpiece.support.spelling import spelled
 
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from topicpiece.text.corpus import Corpus
 
 _LOOKED_AT = 10_000
+_A_MARK = re.compile(r"run-[0-9a-f]+-[0-9a-f]+")
 
 Cluster = Annotated[
     Any, About("documents with the same value are not independent", metavar="COLUMN")
@@ -107,9 +111,10 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
         columns = from_python(frame.drop(columns=wanted), len(frame))
         frames = (frame.iloc[rows][wanted] for rows in mapped.blocks(len(frame), 8 * len(wanted)))
     shares = mapped.joined((_shares(part, source) for part in frames), np.float32, (len(wanted),))
-    if "novelty" in columns and not _has_our_labels(columns, shares, run):
-        message = f"{source} has other labels than this run's, so it may be another run's"
-        warnings.warn(f"{message}. If in doubt, run transform again.", TopicWarning, stacklevel=2)
+    if marks := _marks(columns):
+        _check_marks(marks, run.model.mark, source)
+    elif "novelty" in columns:
+        _check_labels(columns, shares, run, source)
     same = shares.shape == own.shape and all(
         np.allclose(shares[rows], own[rows], atol=1e-4, equal_nan=True)
         for rows in mapped.blocks(len(own), 4 * own[:1].nbytes)
@@ -134,8 +139,26 @@ def _shares(frame: pd.DataFrame, source: str) -> np.ndarray:
     return shares
 
 
-def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run) -> bool:
-    """Whether some rows' main labels are this run's. A table says no more of its run."""
+def _marks(columns: Columns) -> set[str]:
+    """What the rows say of their run. Tables may have been put together."""
+    if MARK not in columns or not is_string(columns[MARK].type):
+        return set()
+    found = (
+        mark for part in mapped.parts_of(columns[MARK]) for mark in pc.unique(part).to_pylist()
+    )
+    return {mark for mark in found if mark and _A_MARK.fullmatch(mark)}
+
+
+def _check_marks(marks: set[str], ours: str, source: str) -> None:
+    if others := marks - {ours}:
+        cause = "has shares from another run"
+        if all(mark.split("-")[1] == ours.split("-")[1] for mark in others):
+            cause = "was made when this run's topics were merged, split or dropped otherwise"
+        raise InputError(f"{source} {cause}. Make it again with transform from this run.")
+
+
+def _check_labels(columns: Columns, shares: np.ndarray, run: Run, source: str) -> None:
+    """For a table without a mark, by some rows' main labels. Topics may have been renamed."""
     rows = np.arange(0, len(shares), len(shares) // _LOOKED_AT + 1)
     shares = mapped.take(shares, rows)
     labels = [None] * len(rows)
@@ -143,8 +166,17 @@ def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run) -> bool:
         labels = mapped.rows_of(columns["main_label"], rows).to_pylist()
     ours = np.array([(topic["label"] or "").lstrip("'") for topic in run.results.topics])
     theirs = np.array([str(label or "").lstrip("'") for label in labels])
-    same = (theirs == ours[shares.argmax(1)])[~np.isnan(shares[:, 0])]
-    return bool(not same.size or same.mean() > 0.99)  # a tie may fall the other way in a CSV
+    usable = ~np.isnan(shares[:, 0])
+    other = (theirs != ours[shares.argmax(1)]) & usable
+    few = 0.01 * usable.sum()  # a tie may fall the other way in a CSV
+    if (other & np.isin(theirs, ours[ours != ""])).sum() > few:
+        raise InputError(
+            f"{source} has this run's labels on other topics, so it is from another run or from "
+            "before an edit. Make it again with transform from this run."
+        )
+    if other.sum() > few:
+        message = f"{source} has other labels than this run's, so it may be another run's"
+        warnings.warn(f"{message}. If in doubt, run transform again.", TopicWarning, stacklevel=3)
 
 
 def _read(path: Path, names: list[str]) -> pa.Table:

@@ -16,7 +16,7 @@ import numpy as np
 from topicpiece.analyses import changes
 from topicpiece.analyses.compare import mapping
 from topicpiece.analyses.compare.comparison import Comparison
-from topicpiece.analyses.compare.groups import read_groups
+from topicpiece.analyses.compare.groups import Group, grouped, read_members
 from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
@@ -36,12 +36,9 @@ from topicpiece.pipeline.transform import transform_files
 from topicpiece.pipeline.update import update_files
 from topicpiece.recovery.words import checked_matrix, recover_words
 from topicpiece.run import layout
-from topicpiece.run.curation import Curation
-from topicpiece.run.documents import load_columns
 from topicpiece.run.model import Model
-from topicpiece.run.results import Results
-from topicpiece.run.run import load_for_evaluation, load_model
-from topicpiece.settings import MEANS, DataSettings
+from topicpiece.run.run import load_for_evaluation, load_topics
+from topicpiece.settings import MEANS, DataSettings, Settings
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import cache_folder, expanded
@@ -75,13 +72,16 @@ def demo(options: Namespace) -> None:
 
 
 def transform(options: Namespace) -> None:
-    model = load_model(options.run)
-    transform_files(model, options.run, given_settings(options, _inherited(model)), options.out)
+    model, results = load_topics(options.run)
+    layout.check_not_stored([options.out], options.run)
+    transform_files(model, results, given_settings(options, _inherited(model)), options.out)
 
 
 def update(options: Namespace) -> None:
-    settings = given_settings(options, _inherited(load_model(options.run)))
-    run = update_files(options.run, settings, options.out, options.overwrite)
+    def settings_for(model: Model) -> Settings:
+        return given_settings(options, _inherited(model))
+
+    run = update_files(options.run, settings_for, options.out, options.overwrite)
     topics, metrics = run.results.topics, run.results.metrics
     print_results(topics, metrics, metrics["model"])
     print(f"\n{changes.table(metrics['updates'][-1]).as_text()}")
@@ -91,15 +91,10 @@ def evaluate(options: Namespace) -> None:
     out = options.out
     if out and any((out / name).exists() for name in (layout.RECORD, layout.UNFINISHED_RECORD)):
         raise InputError(f"{out} is a run, and its own topics would be lost. Choose another --out.")
-    model, data, folder = load_for_evaluation(options.run)
+    model, data, kept = load_for_evaluation(options.run, options.labels is not None)
     settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
     checks = _checks(options, settings.data, model.record.data.text_column)
-    kept = None
-    if checks.labels is not None:
-        if not (folder / layout.RECORD).exists():
-            raise InputError("--labels needs a finished run, which holds the input's columns.")
-        kept = load_columns(folder / layout.DOCUMENTS)
     results = evaluate_model(model, data, settings.recovery, device, checks, kept)
     if out:
         out.mkdir(parents=True, exist_ok=True)
@@ -114,22 +109,21 @@ def compare(options: Namespace) -> None:
     out = options.out
     if out and out.is_file():
         raise InputError(f"{out} is a file. Name a folder for the tables and figures.")
-    runs = options.runs
-    is_pair = len(runs) == 2 and all((run / layout.RECORD).exists() for run in runs)
-    both_edited = is_pair and all(any(Curation.load(run).changes) for run in runs)
-    if not both_edited:
-        _compare_scores(options)
+    members = read_members(options.runs)
+    named = [m for run in options.runs for m in members if m.folder.samefile(run)]
+    is_pair = len(named) == len(options.runs) == 2
+    if not (is_pair and all(member.is_edited for member in named)):
+        _compare_scores(grouped(members), options)
     if is_pair:
-        table = mapping.table(Results.load(runs[0]).topics, Results.load(runs[1]).topics)
+        table = mapping.table(named[0].results.topics, named[1].results.topics)
         print(f"\n{table.as_text()}")
         if out:
             out.mkdir(parents=True, exist_ok=True)
             table.save(out)
 
 
-def _compare_scores(options: Namespace) -> None:
-    groups, out = read_groups(options.runs), options.out
-    first = groups[0].members[0].record
+def _compare_scores(groups: list[Group], options: Namespace) -> None:
+    first, out = groups[0].members[0].record, options.out
     settings = given_settings(options, {"data.split": first.settings.data.split})
     device = choose_device(settings.trainer.device)
     checks = _checks(options, settings.data, first.data.text_column)

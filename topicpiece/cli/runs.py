@@ -22,8 +22,7 @@ from topicpiece.pipeline.publish import redraw, report_page, revise
 from topicpiece.report.notebook import Report
 from topicpiece.run import layout
 from topicpiece.run.edits import read_edits
-from topicpiece.run.results import Results
-from topicpiece.run.run import Run, load_model
+from topicpiece.run.run import Run, load_topics
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_table
@@ -60,8 +59,7 @@ def edit(options: Namespace) -> None:
         for number in dict.fromkeys(options.drop):
             editing.drop(number)
         if options.names_from:
-            load_model(options.names_from)  # which says why if it is no run
-            editing.names_from(Results.load(options.names_from))
+            editing.names_from(load_topics(options.names_from)[1])
         return editing.run
 
     _revise(options, edited)

@@ -62,8 +62,10 @@ class Parts:
         whole = mapped.joined(blocks, own.dtype, own.shape[1:])
         return whole if self.group.is_first else own
 
-    def cleaned(self, texts: pa.ChunkedArray, fingerprint: str, cleaner: Cleaner) -> Corpus:
-        """The documents that this process holds. Only the first's cache is used."""
+    def cleaned(self, texts: pa.ChunkedArray, fingerprint: str | None, cleaner: Cleaner) -> Corpus:
+        """The documents that this process holds. With a fingerprint, the first's cache is used."""
+        if fingerprint is None:
+            return self._cleaned_together(texts, cleaner)
         with ExitStack() as stack:
             entry = cache.corpus_entry(fingerprint, cleaner)
             path = self.group.on_first(lambda: stack.enter_context(entry))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import textwrap
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -191,8 +192,18 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
         return super().set_params(options={**(self.options or {}), **options}) if options else self
 
     def __getstate__(self) -> dict[str, Any]:
-        """The parameters, and the run in its stored format."""
+        """The parameters, and the run in its stored format, without the texts and their columns."""
         return pickles.pickled_form(vars(self))
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        twin.__setstate__(deepcopy(pickles.pickled_form(vars(self), whole=True), memo))
+        return twin
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         TopicModel.__init__(self)  # for the parameters that came later than the pickle

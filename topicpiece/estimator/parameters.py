@@ -22,7 +22,7 @@ from topicpiece.run.record import Record
 from topicpiece.settings import ENCODER, SETTINGS, Settings
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_table
-from topicpiece.support.files import cache_folder
+from topicpiece.support.files import PRIVATE_FILE, cache_folder
 from topicpiece.support.options import About, Option
 from topicpiece.support.spelling import NAMES, parameter
 from topicpiece.text import keywords
@@ -116,4 +116,5 @@ def source_of(knowledge: Any) -> str:
     digest = hashlib.sha256(table.to_csv().encode(errors="replace")).hexdigest()
     path = cache_folder("knowledge") / f"DataFrame-{digest[:16]}.parquet"
     write_table(pa.table(from_python(table, len(table))), path)
+    path.chmod(PRIVATE_FILE)
     return str(path)

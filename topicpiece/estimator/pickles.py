@@ -7,6 +7,7 @@ from typing import Any
 
 from topicpiece.estimator.fitted import FITTED
 from topicpiece.models.registry import register_model, registered
+from topicpiece.pipeline.textless import without_documents
 from topicpiece.run import packing
 from topicpiece.run.migrate import pickles as migrate
 from topicpiece.run.run import Run
@@ -15,9 +16,12 @@ from topicpiece.support.errors import check_version
 FORMAT_VERSION = 2
 
 
-def pickled_form(attributes: Mapping[str, Any]) -> dict[str, Any]:
+def pickled_form(attributes: Mapping[str, Any], whole: bool = False) -> dict[str, Any]:
+    """Pickles get passed around, so the run goes without its documents unless it is `whole`."""
     state = {name: value for name, value in attributes.items() if name not in FITTED}
-    run = packing.packed(attributes["_run"]) if "_run" in attributes else None
+    run = None
+    if held := attributes.get("_run"):
+        run = packing.packed(held if whole else without_documents(held))
     # A search sends unfitted copies to other processes, where nothing is registered.
     network = None if run else registered(attributes["model"])
     return {"format_version": FORMAT_VERSION, "state": state, "run": run, "network": network}

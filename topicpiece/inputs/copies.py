@@ -1,10 +1,13 @@
-"""Columns that repeat the texts, which a run that keeps no text must not store either."""
+"""Columns and cells that repeat the texts, which a run that keeps no text must not store either."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +16,9 @@ import regex
 
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.documents import Documents, repeated
+from topicpiece.inputs.metadata import Columns
 from topicpiece.support import mapped
+from topicpiece.support.export import is_string
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +27,15 @@ _SAMPLE = 200
 _PARAGRAPHS = 1000  # of a record, which may be a whole corpus
 _FEWEST_WORDS = 3  # a shorter cell, such as a label, may be in its text by chance
 _LONG = 5  # words
+_SHORT_TEXT = 200  # characters. A cell of a word or two is no copy of a longer one
 _COMMON = 0.8  # of a text's words
 
 
 def without_copies(documents: Documents, wanted: Container[str] = ()) -> Documents:
-    """Less the columns that hold the texts or parts of them, perhaps tidied, unless `wanted`."""
+    """Less all that holds the texts or parts of them, perhaps tidied.
+
+    A column that is mostly such goes, unless it is `wanted`. In any other, those cells are emptied.
+    """
     samples = [_sample(documents.texts, repeated(0, pa.int8(), len(documents)))]
     for name, column in documents.columns.items():
         # After a split, a column repeats its whole record, and so only some of its paragraphs.
@@ -36,9 +45,76 @@ def without_copies(documents: Documents, wanted: Container[str] = ()) -> Documen
     for name, column in documents.columns.items():
         if name not in wanted and any(_repeats(column, sample) for sample in samples):
             log.info("Leaving out the column %r, which repeats the texts", name)
+        elif _has_words(column):
+            kept[name] = _emptied(name, column, _own_copies(column, documents))
         else:
             kept[name] = column
-    return replace(documents, columns=kept)
+    return replace(documents, columns=without_whole_texts(kept, documents.texts))
+
+
+def without_whole_texts(columns: Columns, texts: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+    """Less the cells that are one of the texts, of whichever row: a reply may hold its parent."""
+    kept = dict(columns)
+    if names := [name for name, column in kept.items() if _has_words(column)]:
+        known = np.unique(np.fromiter(map(_digest, _cells(texts)), np.int64))
+        for name in names:
+            digests = np.fromiter(map(_digest, _cells(kept[name])), np.int64)
+            found = np.isin(digests, known) & (digests != 0)
+            kept[name] = _emptied(name, kept[name], found)
+    return kept
+
+
+def _has_words(column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    return not (pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind))
+
+
+def _cells(column: pa.ChunkedArray) -> Iterator[Any]:
+    return (cell for part in cells_of(column) for cell in part.to_pylist())
+
+
+def _digest(cell: object) -> int:
+    """0 for one that is short enough to be a label."""
+    text = " ".join(str(cell).casefold().split())
+    return hash(text) if len(list(islice(_WORD.finditer(text), _LONG + 1))) > _LONG else 0
+
+
+def _own_copies(column: pa.ChunkedArray, documents: Documents) -> np.ndarray:
+    """Whether each cell repeats its own text. A label, which other texts have too, does not."""
+    record_column = documents.record_column
+    records = _cells(documents.columns[record_column]) if record_column else range(len(column))
+    rows = zip(records, _cells(documents.texts), _cells(column), strict=True)
+
+    def judged() -> Iterator[tuple[int, int, int, bool, bool]]:
+        for _, group in groupby(rows, itemgetter(0)):
+            _, paragraphs, cells = zip(*group, strict=True)
+            cell, text = tuple(_words(cells[0])), " ".join(paragraphs)
+            may_repeat = len(cell) >= _FEWEST_WORDS or (cell and len(text) < _SHORT_TEXT)
+            words = _words(text) if may_repeat else []
+            is_whole = _is_whole(cell, words)
+            is_copy = is_whole or bool(_passage(cell, " ".join(words)))
+            yield len(cells), hash(cell), hash(text), is_copy, is_whole and len(words) > _LONG
+
+    sizes, cells, texts, is_copy, is_long = np.fromiter(judged(), np.dtype((np.int64, 5))).T
+    values, counts = np.unique(np.unique([cells, texts], axis=1)[0], return_counts=True)
+    is_label = np.isin(cells, values[counts > 1])
+    return np.repeat((is_long > 0) | ((is_copy > 0) & ~is_label), sizes)
+
+
+def _emptied(name: str, column: pa.ChunkedArray, found: np.ndarray) -> pa.ChunkedArray:
+    if not found.any():
+        return column
+    log.info("Emptying %s cells of the column %r, which repeat texts", f"{found.sum():,}", name)
+    kind = pa.large_string() if is_string(column.type) else column.type  # categories would stay
+
+    def parts() -> Iterator[pa.ChunkedArray]:
+        start = 0
+        for part in cells_of(column):
+            places = pa.array(np.arange(len(part)), mask=found[start : start + len(part)])
+            yield part.cast(kind).take(places)
+            start += len(part)
+
+    return mapped.column(parts(), kind)
 
 
 def _sample(texts: pa.ChunkedArray, paragraphs: pa.ChunkedArray) -> dict[int, str]:
@@ -78,11 +154,19 @@ def _repeats(column: pa.ChunkedArray, sample: dict[int, str]) -> bool:
     pairs = {(cell, text) for cell, text in zip(cells, sample.values(), strict=True) if cell}
     whole, parts = 0, set()  # a heading that many share counts once
     for cell, text in pairs:
-        words = set(text.split())
-        # A long cell goes without its ends, which may be tags.
-        part = " ".join(cell[1:-1] if len(cell) > _LONG else cell)
-        if len(words.intersection(cell)) > _COMMON * len(words):
+        if _is_whole(cell, text.split()):
             whole += 1
-        elif len(cell) >= _FEWEST_WORDS and part in text:
+        elif part := _passage(cell, text):
             parts.add(part)
     return whole + len(parts) > len(pairs) / 2
+
+
+def _is_whole(cell: tuple[str, ...], text: list[str]) -> bool:
+    words = set(text)
+    return len(words.intersection(cell)) > _COMMON * len(words)
+
+
+def _passage(cell: tuple[str, ...], text: str) -> str:
+    """The cell, if the text has it. A long one goes without its ends, which may be tags."""
+    part = " ".join(cell[1:-1] if len(cell) > _LONG else cell)
+    return part if len(cell) >= _FEWEST_WORDS and part in text else ""

@@ -31,6 +31,7 @@ from topicpiece.pipeline.curate import matcher_for, named, with_keywords, with_n
 from topicpiece.pipeline.prepare import Prepared, prepare
 from topicpiece.pipeline.publish import draw_report, renewed
 from topicpiece.pipeline.request import Request
+from topicpiece.pipeline.textless import without_texts
 from topicpiece.run import layout
 from topicpiece.run.documents import Shares, stored_names
 from topicpiece.run.inputs import Inputs
@@ -89,8 +90,8 @@ def fit_files(
 
             writer = group.on_first(claimed) or Writer()
             run = _fit(_read(meant), meant, meant.settings.data.embeddings, writer, group, device)
-            if run and out and not (out / layout.REPORT).exists():
-                draw_report(run, out)
+            if run and isinstance(writer, RunWriter) and not (writer.out / layout.REPORT).exists():
+                draw_report(run, writer)
         return run.results if run else None
 
     return _in_processes(request, work)
@@ -115,10 +116,15 @@ def _fit(
         return renewed(writer, documents) if isinstance(writer, RunWriter) else None
 
     model = Model.untrained(record, data.cleaner, data.vocabulary)
-    inputs, parts = data.inputs, data.parts
+    inputs, parts, shared = data.inputs, data.parts, data.shared
     if record.package:  # a fault in someone's two matrices should show before training, not after
         document_topic(model, inputs.between(0, 2), CPU)
-    group.on_first(partial(writer.begin, model, inputs))
+
+    def begin() -> None:
+        hides = record.data.concealed and writer.folder
+        writer.begin(model, inputs.concealed(shared, record.data.counted) if hides else inputs)
+
+    group.on_first(begin)
     watch.lap("prepare")
 
     job = job_of(
@@ -145,6 +151,7 @@ def _fit(
     def finished() -> Run:
         run = _scored(model, inputs, shares, documents, trained, device, watch)
         run = _curated(run, trained, refits, None if shaping else matcher, watch)
+        run = without_texts(run, shared) if record.data.concealed else run
         writer.finish(run)
         return run
 

@@ -24,7 +24,7 @@ from topicpiece.settings import AUTO, DATA, Settings, differences
 from topicpiece.support import limits, mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled, the_texts
-from topicpiece.text import cache, keywords, lists, sequences, spacy_lemmas
+from topicpiece.text import cache, concealing, keywords, lists, sequences, spacy_lemmas
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary, min_document_words, min_word_count
@@ -44,6 +44,7 @@ class Prepared:
     rows: np.ndarray  # the documents that are long enough to train on
     record: DataRecord
     parts: Parts
+    shared: list[str]  # for a run that keeps no text, the words that it may keep
 
 
 def prepare(
@@ -58,7 +59,9 @@ def prepare(
     parts = Parts.of(documents.texts, group)
 
     cleaner = group.from_first(lambda: _rules(documents, settings))
-    corpus = parts.cleaned(documents.texts, fingerprint, cleaner)
+    conceals = not settings.data.keep_text
+    cache_key = None if conceals else fingerprint
+    corpus = parts.cleaned(documents.texts, cache_key, cleaner)
     sought = keywords.phrases_of(settings.model.keywords)  # which get their own warning
     listed = {*corpus.listed, *(lists.word_of(phrase, cleaner.language) for phrase in sought)}
     lists.warn_of_unmatched(cleaner, listed)
@@ -66,8 +69,14 @@ def prepare(
         corpus = corpus.restrict(documents.vocabulary)
 
     least_count = group.from_first(lambda: min_word_count(corpus, settings.cleaning))
-    vocabulary = group.from_first(lambda: Vocabulary.build(corpus, least_count, settings.tokenizer))
+    shared = group.from_first(lambda: _shared_words(corpus, documents)) if conceals else []
+    candidates = concealing.only(corpus, shared) if conceals else corpus
+    vocabulary = group.from_first(
+        lambda: Vocabulary.build(candidates, least_count, settings.tokenizer)
+    )
     known = corpus.restrict(vocabulary.words)
+    if conceals:  # a sampler's checkpoint follows the words' order
+        known = concealing.in_no_order(known)
     least_words = group.from_first(lambda: min_document_words(known, settings.cleaning))
     rows = known.rows_with_at_least(least_words)
     sizes = len(rows), vocabulary, least_words, least_count
@@ -76,8 +85,10 @@ def prepare(
     offered = embeddings is not None or settings.model.embed
     embeds = network.reads_embeddings or (network.takes_embeddings and offered)
     in_order = network.reads_sequences
-    reading = Reading(settings.model, cleaner, vocabulary, covariates, embeds, in_order)
-    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts, fingerprint)
+    reading = Reading(
+        settings.model, cleaner, vocabulary, covariates, embeds, in_order, not conceals
+    )
+    inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts, cache_key)
 
     own_embeddings = inputs.embeddings is not None and embeddings is not None
     if own_embeddings:
@@ -100,8 +111,9 @@ def prepare(
         encoder_probe=probe,
         keywords=group.from_first(lambda: _keywords(settings, cleaner, known, rows)),
         stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
+        concealed=conceals,
     )
-    return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts)
+    return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts, shared)
 
 
 def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> None:
@@ -119,7 +131,20 @@ def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> No
 def _rules(documents: Documents, settings: Settings) -> Cleaner:
     log.info(f"Cleaning {len(documents):,} documents")
     sought = keywords.phrases_of(settings.model.keywords)
-    return Cleaner.from_settings(settings.cleaning, documents.texts, sought)
+    cleaner = Cleaner.from_settings(settings.cleaning, documents.texts, sought)
+    if settings.data.keep_text or cleaner.pretokenized:
+        return cleaner
+    return concealing.without_rare_entries(cleaner, documents)
+
+
+def _shared_words(corpus: Corpus, documents: Documents) -> list[str]:
+    shared = concealing.shared_words(corpus, concealing.records_of(documents))
+    if len(shared) < 2 <= len(corpus.words):
+        raise InputError(
+            f"With {spelled('data.keep_text', False)} a run keeps only words that two different "
+            f"texts have, and there are {len(shared)}. Give it more texts, or let it keep them."
+        )
+    return shared
 
 
 def _check_sizes(

@@ -21,24 +21,25 @@ from topicpiece.run import layout
 from topicpiece.run.documents import stored_names
 from topicpiece.run.run import Run, load_model
 from topicpiece.run.sources import Sources
-from topicpiece.run.writer import RunWriter, claim, write_run
+from topicpiece.run.writer import RunWriter, claim
 from topicpiece.support import mapped
 from topicpiece.support.errors import TopicWarning
-from topicpiece.support.files import write_text
 
 log = logging.getLogger(__name__)
 
 
 def save(run: Run, folder: Path, overwrite: bool) -> None:
-    write_run(run, folder, overwrite)
-    draw_report(run, folder)
+    with claim(folder, overwrite=overwrite) as writer:
+        writer.begin(run.model, run.data)
+        writer.finish(run)
+        draw_report(run, writer)
 
 
 def renewed(writer: RunWriter, documents: Documents) -> Run:
     """The finished run of a resumed fit, with the input's rows and columns as they are now."""
     log.info("This run is already finished")
     writer.remove_drafts()
-    stored = Run.load(writer.folder)
+    stored = Run.load_to_replace(writer.folder)
     sources = Sources.of(documents, stored.excerpts is not None)
     run = replace(stored, columns=documents.columns, sources=sources)
     if not (sources.same_origins(stored.sources) and _same_columns(run, stored)):
@@ -59,32 +60,32 @@ def _same_columns(run: Run, stored: Run) -> bool:
 def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
     """Replace a finished run with a changed one."""
     with _revising(folder) as writer:
-        run = change(Run.load(folder, device))
+        run = change(Run.load_to_replace(folder, device))
         writer.revise(run)
-        draw_report(run, folder)
+        draw_report(run, writer)
     return run
 
 
 def redraw(folder: Path, options: dict[str, Any], reset: bool, device: torch.device) -> None:
     """Draw a run's report with other options, which the run then keeps."""
     with _revising(folder) as writer:
-        run = with_report(Run.load(folder, device), options, reset)
+        run = with_report(Run.load_to_replace(folder, device), options, reset)
         page = report_page(run)  # first, so that a bad option changes no file
         writer.revise(run)
-        write_text(page, folder / layout.REPORT)
+        writer.write_report(page)
 
 
 def report_page(run: Run) -> str:
     return page_of("explorer", content(run, **run.model.curation.report))
 
 
-def draw_report(run: Run, folder: Path) -> None:
+def draw_report(run: Run, writer: RunWriter) -> None:
     try:
-        write_text(report_page(run), folder / layout.REPORT)
+        writer.write_report(report_page(run))
     except Exception as error:  # whatever it is, the run is safe
         warnings.warn(
             f"The run is complete, but its report failed ({type(error).__name__}: {error}). "
-            f"`topicpiece report {shlex.quote(str(folder))}` tries again.",
+            f"`topicpiece report {shlex.quote(str(writer.out))}` tries again.",
             TopicWarning,
             stacklevel=2,
         )

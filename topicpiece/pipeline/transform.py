@@ -16,7 +16,6 @@ from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.reading import read_documents
-from topicpiece.run import layout
 from topicpiece.run.documents import document_tables
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
@@ -32,10 +31,9 @@ from topicpiece.topics.shares import shares_of, warn_of_drift
 log = logging.getLogger(__name__)
 
 
-def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -> None:
-    """Write the shares of the files that the settings name. `model` is the one in `folder`."""
+def transform_files(model: Model, results: Results, settings: Settings, out: Path) -> None:
+    """Write the shares of the files that the settings name."""
     check_table_path(out)
-    layout.check_not_stored([out], folder)
     device = choose_device(settings.trainer.device)
     documents = read_as_fitted(settings.data, model.record)
     changed: dict[str, None] = {}
@@ -45,7 +43,7 @@ def transform_files(model: Model, folder: Path, settings: Settings, out: Path) -
             changed.update(dict.fromkeys(columns_with_formulas(part)))
         return part
 
-    tables = tables_of(model, Results.load(folder), documents, settings.data.embeddings, device)
+    tables = tables_of(model, results, documents, settings.data.embeddings, device)
     write_tables(map(noted, tables), out)
     if changed:
         warnings.warn(
@@ -64,7 +62,7 @@ def tables_of(
     shares = shares_of(model, inputs, device)
     warn_of_drift(model, inputs, shares.topics)
     found = model.novelty(model.recoverer(inputs.corpus, shares, device))
-    return document_tables(documents.columns, shares, found, results)
+    return document_tables(documents.columns, shares, found, results, model.mark)
 
 
 def read_as_fitted(data: DataSettings, record: Record) -> Documents:

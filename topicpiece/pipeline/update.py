@@ -6,6 +6,7 @@ import hashlib
 import logging
 import uuid
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,17 @@ import torch
 
 from topicpiece.analyses import changes
 from topicpiece.analyses.groups import split_columns
-from topicpiece.inputs.copies import without_copies
+from topicpiece.inputs.copies import without_copies, without_whole_texts
 from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline.publish import draw_report
+from topicpiece.pipeline.textless import without_texts
 from topicpiece.pipeline.transform import read_as_fitted
 from topicpiece.run import joining
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
 from topicpiece.run.record import Record
-from topicpiece.run.run import Run
+from topicpiece.run.run import Run, load_model
 from topicpiece.run.writer import claim
 from topicpiece.settings import Settings
 from topicpiece.support import limits, mapped
@@ -32,7 +34,7 @@ from topicpiece.support.devices import choose_device, device_name
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
-from topicpiece.text import cache, keywords
+from topicpiece.text import cache, concealing, keywords
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
 from topicpiece.topics.inputs import inputs_of
@@ -43,12 +45,16 @@ from topicpiece.training.network import Growing, Network
 log = logging.getLogger(__name__)
 
 
-def update_files(folder: Path, settings: Settings, out: Path, overwrite: bool) -> Run:
-    """`settings` name the new files, and say how to read them."""
+def update_files(
+    folder: Path, settings_for: Callable[[Model], Settings], out: Path, overwrite: bool
+) -> Run:
+    """The settings name the new files, and say how to read them for the run's model."""
+    settings = settings_for(load_model(folder))
     device = choose_device(settings.trainer.device)
     check_run_folder(out, settings)
     with claim(out, overwrite=overwrite) as writer:
-        old = Run.load(folder, device)
+        old = (Run.load_to_replace if out.samefile(folder) else Run.load)(folder, device)
+        settings = settings_for(old.model)  # another command may have replaced the run by now
         check_updates(old.model.record.settings.model.name, old.model.record.traits)
         documents = read_as_fitted(settings.data, old.model.record)
         run = update(old, documents, settings.data.embeddings, device, settings.data.paths)
@@ -58,7 +64,7 @@ def update_files(folder: Path, settings: Settings, out: Path, overwrite: bool) -
         run = replace(run, model=replace(run.model, record=record))
         writer.begin(run.model, run.data)
         writer.finish(run)
-        draw_report(run, out)
+        draw_report(run, writer)
     return run
 
 
@@ -79,12 +85,17 @@ def update(
 ) -> Run:
     old, watch, paths = run.model, Stopwatch(), paths or []
     new = _prepared(run, documents, embeddings, device)
-    if not old.record.settings.data.keep_text:
+    keeps_text, shared = old.record.settings.data.keep_text, set[str]()
+    if not keeps_text:
+        shared.update(concealing.shared_words(run.data.corpus))
+        shared.update(concealing.shared_words(new.corpus, concealing.records_of(documents)))
         documents = without_copies(documents, run.columns)
+        run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
     arriving = old.novelty(old.recoverer(new.corpus, shares_of(old, new, device), device))
-    data = joining.joined_inputs(run.data, new)
+    data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
+    candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
     record = _record(old.record, documents, paths, device)
-    vocabulary = joining.widened(old.vocabulary, data.corpus, record.data.min_word_count)
+    vocabulary = joining.widened(old.vocabulary, candidates, record.data.min_word_count)
     if sought := record.settings.model.keywords:  # the new texts may have those that were lacking
         found = keywords.found_in(sought, vocabulary.words, old.cleaner)
         record = replace(record, data=replace(record.data, keywords=found))
@@ -94,7 +105,7 @@ def update(
     grower = Grower(run, Model(record, old.cleaner, vocabulary, old.network), data, device)
     model = grower.model()
     watch.lap("train")
-    curation, tokens = old.curation, len(vocabulary.piece_ids)
+    curation, tokens = replace(old.curation, npmi=[]), len(vocabulary.piece_ids)
     model = replace(
         model,
         curation=curation.with_topics(old.topics, grower.shares(model), grower.stability(model)),
@@ -120,12 +131,13 @@ def update(
             TopicWarning,
             stacklevel=3,
         )
-    return updated
+    return updated if keeps_text else without_texts(updated, shared)
 
 
 def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
     model, data = run.model, run.model.record.data
     check_updates(model.record.settings.model.name, model.record.traits)
+    run.data.require_whole()
     if data.own_embeddings and embeddings is None:
         raise InputError(
             "This run was fitted on your own embeddings. Give the new texts' too, with "

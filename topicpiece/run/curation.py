@@ -29,6 +29,7 @@ class Curation(Arrangement):
     report: dict[str, Any] = field(default_factory=dict)  # the options of `topicpiece report`
     stability: list[float] = field(default_factory=list)  # of the model's own, if there were refits
     edit_ids: list[str] = field(default_factory=list)  # the report's, once they were applied
+    npmi: list[list[Any]] = field(default_factory=list)  # words and their score, if order was lost
 
     @property
     def state(self) -> str:

@@ -18,8 +18,12 @@ from topicpiece.run.results import Results, topic_columns
 from topicpiece.support import mapped
 from topicpiece.support.files import reading
 
+MARK = "from_run"  # the column that holds `Model.mark`
+
 _SHARE = re.compile(r"topic_\d+")
-_RESERVED = re.compile(r"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share")
+_RESERVED = re.compile(
+    rf"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share|{MARK}"
+)
 _SINGLES = ("novelty", "dropped_share")
 
 
@@ -38,7 +42,7 @@ def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
 
 
 def document_tables(
-    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results
+    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results, mark: str
 ) -> Iterator[pa.Table]:
     """In blocks: `row`, the input's other columns, each topic's share, and what follows."""
     size = max(len(novelty), 1)  # no documents still have a schema
@@ -47,7 +51,9 @@ def document_tables(
     for rows in mapped.blocks(size, shares.topics[:1].nbytes + beside):
         own = {name: values[rows] for name, values in columns.items()}
         dropped = None if shares.dropped is None else shares.dropped[rows]
-        yield _block(own, Shares(shares.topics[rows], dropped), novelty[rows], results, rows.start)
+        part = Shares(shares.topics[rows], dropped)
+        table = _block(own, part, novelty[rows], results, rows.start)
+        yield table.append_column(MARK, pa.repeat(pa.scalar(mark, pa.large_string()), len(table)))
 
 
 def _block(

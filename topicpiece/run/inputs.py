@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,10 @@ import numpy as np
 from topicpiece.run import layout
 from topicpiece.run.record import Record
 from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
 from topicpiece.support.files import reading
+from topicpiece.support.spelling import spelled
+from topicpiece.text import concealing
 from topicpiece.text import embeddings as embedding
 from topicpiece.text.corpus import Corpus
 
@@ -23,6 +27,22 @@ class Inputs:
     embeddings: np.ndarray | None = None
     metadata: np.ndarray | None = None  # see `Covariates.encode`
     sequences: Corpus | None = None  # see `text.sequences.numbered`
+    unordered: bool = False  # whether the documents' words have lost their order
+    lacks: str = ""  # what the model reads and the run does not keep, in words
+    shares: np.ndarray | None = None  # the model's, before any edits, if they are stored
+
+    def concealed(self, kept: Collection[str], counted: bool) -> Inputs:
+        """With only these words, in no order. Embeddings go too: they can be turned into text."""
+        corpus = concealing.concealed(self.corpus, kept, counted)
+        lacks = self.lacks or _lacking(self.embeddings is not None, self.sequences is not None)
+        return Inputs(corpus, None, self.metadata, None, not counted, lacks, self.shares)
+
+    def require_whole(self) -> None:
+        if self.lacks:
+            raise InputError(
+                f"This needs the {self.lacks} of the run's texts, which neither a pickle nor a run "
+                f"with {spelled('data.keep_text', False)} keeps. Use a run that keeps its texts."
+            )
 
     def between(self, start: int, stop: int) -> Inputs:
         if (start, stop) == (0, len(self.corpus)):
@@ -52,6 +72,8 @@ class Inputs:
         embeddings = metadata = sequences = None
         with reading(folder / layout.CORPUS) as path:
             corpus = Corpus.load(path)
+        if record.data.concealed:
+            return cls._load_concealed(corpus, folder, record)
         if record.data.embedding_size:
             with reading(folder / layout.EMBEDDINGS) as path:
                 embeddings = embedding.load(path)
@@ -62,3 +84,20 @@ class Inputs:
             with reading(folder / layout.SEQUENCES) as path:
                 sequences = Corpus.load(path)
         return cls(corpus, embeddings, metadata, sequences)
+
+    @classmethod
+    def _load_concealed(cls, corpus: Corpus, folder: Path, record: Record) -> Inputs:
+        arrays: dict[str, np.ndarray] = {}
+        for name in (layout.METADATA, layout.SHARES):
+            if (folder / name).exists():
+                with reading(folder / name) as path:
+                    arrays |= mapped.load(path)
+        data, metadata = record.data, arrays.get("metadata")
+        lacks = _lacking(bool(data.embedding_size), bool(data.stop_words))
+        if data.metadata and metadata is None:
+            lacks = "columns"
+        return cls(corpus, None, metadata, None, not data.counted, lacks, arrays.get("shares"))
+
+
+def _lacking(embeddings: bool, sequences: bool) -> str:
+    return "embeddings" if embeddings else "word order" if sequences else ""

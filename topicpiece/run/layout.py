@@ -23,6 +23,7 @@ CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
 METADATA = "metadata.safetensors"
 SEQUENCES = "sequences.safetensors"
+SHARES = "shares.safetensors"  # before any edits, where the stored inputs cannot give them again
 EXCERPTS = "excerpts.parquet"
 REMAINDERS = "remainders.parquet"  # what follows each excerpt
 ORIGINS = "origins.parquet"
@@ -36,12 +37,13 @@ BEST_CHECKPOINT = checkpoints.BEST
 LAST_CHECKPOINT = checkpoints.LAST
 LOG = checkpoints.LOG
 REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
+LOCK = ".topicpiece.lock"  # there while a command writes
 ERROR = "error.txt"  # why a job of a sweep failed
 
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
     CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS,
-    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, EXCERPTS, REMAINDERS, ORIGINS,
+    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, SHARES, EXCERPTS, REMAINDERS, ORIGINS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
     LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,
 )  # fmt: skip

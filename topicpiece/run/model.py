@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -74,6 +76,16 @@ class Model:
         """The topics' numbers, after any edits."""
         return self.curation.numbers(self.topics)
 
+    @property
+    def mark(self) -> str:
+        """What a table of shares says of its run: a digest of the weights, and one of the edits."""
+        fit = hashlib.sha256(json.dumps(self.vocabulary.tokens).encode())
+        for _, weights in sorted(self.network.state_dict().items()):
+            fit.update(weights.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+        halves = [(split["parts"], split["new"]) for split in self.curation.splits]
+        edits = json.dumps([sorted(self.curation.merged_into.items()), halves, self.numbers])
+        return f"run-{fit.hexdigest()[:10]}-{hashlib.sha256(edits.encode()).hexdigest()[:6]}"
+
     def topic_token(self) -> Tensor:
         return self._every_topic()[: len(self.numbers)]
 
@@ -141,7 +153,9 @@ class Model:
                 if checkpoint or not record.package:
                     raise
                 with reading(folder / layout.TOPIC_TOKEN) as path:
-                    stand_in = Uninstalled(weights, load_file(path)["topic_token"], str(error))
+                    topic_token = load_file(path)["topic_token"].clone()  # and so not mapped
+                weights = {name: values.clone() for name, values in weights.items()}
+                stand_in = Uninstalled(weights, topic_token, str(error))
                 model = cls(record, cleaner, vocabulary, stand_in)
         if checkpoint:  # whose topics are not those that were fitted, named or merged
             return replace(model, curation=Curation(stability=_stability(folder, weights)))

@@ -55,6 +55,7 @@ class DataRecord:
     metadata_numbers: dict[str, list[float]] = field(default_factory=dict)  # as in `Covariates`
     metadata_lists: dict[str, str] = field(default_factory=dict)
     stop_words: int = 0  # as in `Sizes`
+    concealed: bool = False  # whether the stored inputs are as `Inputs.concealed` gives them
 
     @property
     def covariates(self) -> Covariates:

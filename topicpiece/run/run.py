@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +20,9 @@ from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
 from topicpiece.run.sources import Sources
+from topicpiece.run.steady import steadily
 from topicpiece.run.texts import Texts
+from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_tables
 from topicpiece.support.files import reading
@@ -50,7 +52,7 @@ class Run:
     def document_tables(self) -> Iterator[pa.Table]:
         dropped = self.recoverer.dropped
         shares = Shares(self.recoverer.document_topic, dropped[1] if dropped else None)
-        return document_tables(self.columns, shares, self.novelty, self.results)
+        return document_tables(self.columns, shares, self.novelty, self.results, self.model.mark)
 
     def save_outputs(self, folder: Path) -> None:
         """Write what training adds to the folder."""
@@ -58,11 +60,23 @@ class Run:
         self.results.save(folder)
         write_tables(self.document_tables(), folder / layout.DOCUMENTS)
         self.sources.save(folder)
+        if self.data.shares is not None:
+            mapped.save({"shares": self.data.shares}, folder / layout.SHARES)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
         """`device` is for any recovery that is asked of it."""
-        model = load_model(folder)
+        return steadily(lambda: cls._read(folder, device), folder)
+
+    @classmethod
+    def load_to_replace(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
+        """With no hold on its files."""
+        with mapped.copying():
+            return cls.load(folder, device)
+
+    @classmethod
+    def _read(cls, folder: Path, device: torch.device | str) -> Run:
+        model = _read_model(folder)
         record = model.record
         has_text = record.settings.data.keep_text and not record.data.counted
         data, results = Inputs.load(folder, record), Results.load(folder)
@@ -79,6 +93,15 @@ class Run:
 
 def load_model(folder: Path) -> Model:
     """The model of a finished run."""
+    return steadily(lambda: _read_model(folder), folder)
+
+
+def load_topics(folder: Path) -> tuple[Model, Results]:
+    """The same with its results."""
+    return steadily(lambda: (_read_model(folder), Results.load(folder)), folder)
+
+
+def _read_model(folder: Path) -> Model:
     if (folder / layout.RECORD).exists():
         return Model.load(folder, Record.load(folder / layout.RECORD))
     if (folder / layout.REPLACEMENT / layout.RECORD).exists():
@@ -93,16 +116,28 @@ def load_model(folder: Path) -> Model:
     raise InputError(f"{folder} is not a run folder: it has no {layout.RECORD}.")
 
 
-def load_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
-    """From a run folder, or from a checkpoint inside one, finished or not. Gives the folder too."""
+def load_for_evaluation(path: Path, labels: bool = False) -> tuple[Model, Inputs, Columns]:
+    """From a run folder, or from a checkpoint inside one. The columns are read for `labels`."""
+
+    def read() -> tuple[Model, Inputs, Columns]:
+        model, data, folder = _read_for_evaluation(path)
+        if labels and not (folder / layout.RECORD).exists():
+            raise InputError("--labels needs a finished run, which holds the input's columns.")
+        return model, data, load_columns(folder / layout.DOCUMENTS) if labels else {}
+
+    return steadily(read, path, *path.absolute().parents[:2])
+
+
+def _read_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
     if not path.is_file():
-        model = load_model(path)
+        model = _read_model(path)
         return model, Inputs.load(path, model.record), path
     for folder in path.absolute().parents[:6]:
         for name in (layout.RECORD, layout.UNFINISHED_RECORD):
             if (folder / name).exists():
                 record = Record.load(folder / name)
-                return Model.load(folder, record, path), Inputs.load(folder, record), folder
+                data = replace(Inputs.load(folder, record), shares=None)  # of other weights
+                return Model.load(folder, record, path), data, folder
     raise InputError(
         f"{path} is not inside a run folder. A checkpoint needs its run's vocabulary and corpus: "
         "put it back in that run's checkpoints folder."

@@ -22,14 +22,20 @@ from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import for_excel, is_for_excel
-from topicpiece.support.files import atomic, read_json, reading
+from topicpiece.support.files import (
+    PRIVATE_FOLDER,
+    atomic,
+    give_access,
+    read_json,
+    reading,
+    status_of,
+    write_text,
+)
 from topicpiece.support.spelling import spelled
 from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)
-
-_LOCK = ".topicpiece.lock"
 
 
 class Writer:
@@ -63,6 +69,7 @@ class RunWriter(Writer):
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
         self.out = self.folder = out
         self.resumes = resume
+        self._old_report = status_of(out / layout.REPORT)  # which goes before the new one is drawn
         self._promote()
         if (out / layout.RECORD).exists():
             if overwrite:
@@ -108,7 +115,7 @@ class RunWriter(Writer):
 
     def begin(self, model: Model, data: Inputs) -> None:
         """Write all that is known before training, so that checkpoints can be evaluated."""
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(PRIVATE_FOLDER, exist_ok=True)  # until its files have their modes
         if self.resumes and (self.folder / layout.LAST_CHECKPOINT).exists():
             _require_same_inputs(self.folder, model, data)
         else:
@@ -133,8 +140,23 @@ class RunWriter(Writer):
             (self.folder / name).parent.mkdir(exist_ok=True)
             with atomic(self.folder / name) as draft:
                 shutil.copyfile(self.out / name, draft)
+        self._keep_modes()
         (self.folder / layout.UNFINISHED_RECORD).replace(self.folder / layout.RECORD)
         self._promote()
+
+    def write_report(self, page: str) -> None:
+        like = self._old_report or status_of(self.out / layout.RECORD)
+        write_text(page, self.out / layout.REPORT, like)
+
+    def _keep_modes(self) -> None:
+        """Each file gets the mode of the one that it replaces, or else that of the old record."""
+        if self.folder == self.out:
+            return
+        self._old_report = status_of(self.out / layout.REPORT)
+        for name in (*layout.CONTENTS, layout.UNFINISHED_RECORD):
+            like = status_of(self.out / name, self.out / layout.RECORD)
+            if like and (self.folder / name).exists():
+                give_access(self.folder / name, like)
 
     def require_no_rival(self) -> None:
         """Before a revision, which would be built where that fit has its checkpoints."""
@@ -218,7 +240,7 @@ class BusyError(InputError):
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
-    lock = FileLock(out / _LOCK, blocking=False)
+    lock = FileLock(out / layout.LOCK, blocking=False)
     try:
         lock.acquire()
     except Timeout:
@@ -228,7 +250,7 @@ def _locked(out: Path) -> Iterator[None]:
     finally:
         lock.release()
         with suppress(OSError):
-            (out / _LOCK).unlink(missing_ok=True)
+            (out / layout.LOCK).unlink(missing_ok=True)
 
 
 def _require_ours(folder: Path) -> None:

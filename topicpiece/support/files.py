@@ -18,6 +18,8 @@ from safetensors import SafetensorError
 
 from topicpiece.support.errors import InputError
 
+PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
+
 _guard: ContextVar[Callable[[Path], None]] = ContextVar("guard", default=lambda _: None)
 
 
@@ -31,9 +33,30 @@ def cache_root() -> Path:
 
 
 def cache_folder(kind: str) -> Path:
-    folder = cache_root() / kind
-    folder.mkdir(parents=True, exist_ok=True)
+    """Only its owner may look inside. A folder that the user chose for the cache keeps its mode."""
+    root = cache_root()
+    root.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+    (folder := root / kind).mkdir(PRIVATE_FOLDER, exist_ok=True)
+    for ours in [folder] if os.environ.get("TOPICPIECE_CACHE") else [folder, root]:
+        with suppress(OSError):  # it is another user's, or the disk has no modes
+            ours.chmod(ours.stat().st_mode & PRIVATE_FOLDER)
     return folder
+
+
+def status_of(*paths: Path) -> os.stat_result | None:
+    """That of the first that exists."""
+    for path in paths:
+        with suppress(OSError):
+            return path.stat()
+    return None
+
+
+def give_access(path: Path, like: os.stat_result) -> None:
+    """Give a file the group and the mode of another."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # the user is not in that group
+            os.chown(path, -1, like.st_gid)
+    path.chmod(like.st_mode)
 
 
 @contextmanager
@@ -47,15 +70,19 @@ def guarded(check: Callable[[Path], None]) -> Iterator[None]:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a sibling of `path` to write, and put it in place once the block has succeeded."""
+def atomic(path: Path, like: os.stat_result | None = None) -> Iterator[Path]:
+    """Yield a sibling of `path` to write, and put it in place once the block has succeeded.
+
+    It gets the mode of the file that it replaces, or else that of `like`.
+    """
     _guard.get()(path)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}.draft")
     try:
         draft.touch()
-        usual_mode = draft.stat().st_mode
+        like = status_of(path) or like or draft.stat()
+        draft.chmod(PRIVATE_FILE)
         yield draft
-        draft.chmod(usual_mode)  # safetensors makes its files private, and runs get shared
+        give_access(draft, like)
         draft.replace(path)
     except SafetensorError as error:  # its way to say that the disk is full
         raise OSError(f"Cannot write {path}: {error}") from error
@@ -72,8 +99,8 @@ def write_json(value: Any, path: Path) -> None:
     write_text(json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n", path)
 
 
-def write_text(text: str, path: Path) -> None:
-    with atomic(path) as draft:
+def write_text(text: str, path: Path, like: os.stat_result | None = None) -> None:
+    with atomic(path, like) as draft:
         # A path that is not UTF-8 holds surrogates, which JSON reads back from this spelling.
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 

@@ -12,9 +12,11 @@ import io
 import json
 import mmap
 import os
+import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
@@ -27,7 +29,7 @@ from numpy.typing import DTypeLike
 from safetensors import safe_open
 
 from topicpiece.support.errors import InputError
-from topicpiece.support.files import atomic, cache_root
+from topicpiece.support.files import atomic, cache_folder, cache_root
 
 SMALL_BYTES = 1 << 24  # up to which no file is needed. Each map holds one open
 BLOCK_BYTES = 1 << 24
@@ -38,6 +40,7 @@ _CHUNK_BYTES = 256  # that Arrow spends on describing one
 _TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
 _maps: WeakSet[mmap.mmap] = WeakSet()
 _maps_lock = threading.Lock()
+_copies = ContextVar("copies", default=False)
 
 
 def release() -> None:
@@ -208,10 +211,22 @@ def _gathered(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting)
 
 
+@contextmanager
+def copying(wanted: bool = True) -> Iterator[None]:
+    """While the block runs, `content` and `load` map a working copy, and leave the file free.
+
+    Windows lets nobody delete or replace a file that is mapped.
+    """
+    token = _copies.set(wanted or _copies.get())
+    try:
+        yield
+    finally:
+        _copies.reset(token)
+
+
 def content(path: Path) -> pa.Buffer:
     """A file's bytes. They outlast its removal, or its replacement by another file."""
-    with path.open("rb") as file:
-        return pa.py_buffer(_bytes_of(file, mmap.ACCESS_READ))
+    return pa.py_buffer(_bytes_in(path))
 
 
 def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
@@ -233,8 +248,8 @@ def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
 
 def load(path: Path) -> dict[str, np.ndarray]:
     """The arrays of a safetensors file. Those of a large one cannot be written to."""
-    with safe_open(path, "numpy"), path.open("rb") as file:  # the first checks the header
-        content = _bytes_of(file, mmap.ACCESS_READ)
+    with safe_open(path, "numpy"):  # which checks the header
+        content = _bytes_in(path)
     start = 8 + int.from_bytes(content[:8], "little")
     header: dict[str, Any] = json.loads(content[8:start])
     header.pop("__metadata__", None)
@@ -272,8 +287,7 @@ class _Scratch(io.IOBase):
         """The cache's comes first, since the system's temporary folder is often held in memory."""
         self._folder = cache_root() / "scratch"
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self.file = TemporaryFile(dir=self._folder)  # noqa: SIM115
+            self.file = TemporaryFile(dir=cache_folder("scratch"))  # noqa: SIM115
         except OSError:  # a run must open even where the cache is read-only
             self._folder = Path(gettempdir())
             self.file = TemporaryFile()  # noqa: SIM115
@@ -288,6 +302,14 @@ class _Scratch(io.IOBase):
     def close(self) -> None:
         with suppress(OSError):  # of a write that has failed already
             self.file.close()
+
+
+def _bytes_in(path: Path) -> mmap.mmap | bytearray:
+    with path.open("rb") as file, _Scratch() as scratch:
+        if not _copies.get():
+            return _bytes_of(file, mmap.ACCESS_READ)
+        shutil.copyfileobj(file, scratch)
+        return _bytes_of(scratch.file, mmap.ACCESS_READ)
 
 
 def _bytes_of(file: IO[bytes], access: int) -> mmap.mmap | bytearray:

@@ -19,7 +19,7 @@ from filelock import FileLock
 from safetensors import SafetensorError
 
 from topicpiece.support import cache_space, mapped
-from topicpiece.support.files import cache_folder
+from topicpiece.support.files import PRIVATE_FILE, cache_folder
 from topicpiece.text import spacy_lemmas
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -51,10 +51,11 @@ def entry(kind: str, key: Any, suffix: str, trims: bool = True) -> Iterator[Path
     cache_space.limit()  # a wrong one is refused before the work, not after it
     digest = hashlib.sha256(json.dumps([_REVISION, key], sort_keys=True).encode()).hexdigest()
     path = cache_folder(kind) / f"{digest}{suffix}"
-    with FileLock(path.with_suffix(".lock")):
+    with FileLock(path.with_suffix(".lock"), mode=PRIVATE_FILE):
         yield path
         with suppress(OSError):  # there is none, or it is another user's
             os.utime(path)
+            path.chmod(PRIVATE_FILE)
     if trims:
         cache_space.trim({path})
 

@@ -38,7 +38,7 @@ from topicpiece.text.stop_words import stop_words
 from topicpiece.text.strings import Block
 from topicpiece.text.tally import Tally
 
-_SAMPLE_CHARACTERS = 8 << 20  # to learn phrases and terms from
+SAMPLE_CHARACTERS = 8 << 20  # to learn phrases and terms from
 # The rules that change how a word is spelled. The others only drop or divide words.
 _SPELLING = ("language", "pretokenized", "lemmatize", "spacy_model")
 
@@ -94,7 +94,7 @@ class Cleaner(Rules):
             )
         if texts is None:
             return cleaner
-        sample = strings.sample(texts, _SAMPLE_CHARACTERS)
+        sample = strings.sample(texts, SAMPLE_CHARACTERS)
         joins = settings.phrases and not spacy_model and not cleaner.is_segmented
         with _without_gc():
             return cleaner._learned(sample if first else debris.mended(sample, language), joins)

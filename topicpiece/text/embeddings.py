@@ -58,7 +58,11 @@ class Encoder:
 
 
 def with_probe(
-    texts: pa.ChunkedArray, encoder: str | Encoder, device: torch.device, words: list[str]
+    texts: pa.ChunkedArray,
+    encoder: str | Encoder,
+    device: torch.device,
+    words: list[str],
+    caches: bool = True,
 ) -> tuple[np.ndarray, list[float]]:
     """The texts' embeddings, and a probe by which a run knows its encoder again.
 
@@ -66,7 +70,7 @@ def with_probe(
     one; a user's function gets no extra call.
     """
     if isinstance(encoder, str):
-        vectors, loaded = _embed(texts, encoder, str(device))
+        vectors, loaded = _embed(texts, encoder, str(device), caches)
         return vectors, _probe(loaded, words)
     with gpu_memory("embedding the texts"):
         vectors = np.asarray(encoder.embed(texts))
@@ -79,14 +83,14 @@ def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
 
 
 def _embed(
-    texts: pa.ChunkedArray, model_name: str, device: str
+    texts: pa.ChunkedArray, model_name: str, device: str, caches: bool = True
 ) -> tuple[np.ndarray, SentenceTransformer]:
     smaller, own = spelled("model.embedding_model"), spelled("data.embeddings")
     cure = f"A fit can take a smaller {smaller}, or your own {own}."
     with gpu_memory("loading the embedding model", cure):
         encoder = _load_encoder(model_name, device)
     with gpu_memory("embedding the texts", cure):
-        return _embed_cached(encoder, texts), encoder
+        return _embed_cached(encoder, texts) if caches else Encoder(encoder).embed(texts), encoder
 
 
 def _embed_cached(encoder: SentenceTransformer, texts: pa.ChunkedArray) -> np.ndarray:

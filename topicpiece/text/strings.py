@@ -67,6 +67,10 @@ def key(*fields: int | np.ndarray | pa.Array) -> pa.Array:
 
 def sample(texts: pa.ChunkedArray, characters: int) -> pa.ChunkedArray:
     """Texts from all over the corpus, of about this many characters together."""
-    size = sum(pc.sum(pc.binary_length(part)).as_py() or 0 for part in mapped.parts_of(texts))
-    chosen = mapped.rows_of(texts, np.arange(0, len(texts), size // characters + 1))
+    chosen = mapped.rows_of(texts, sample_rows(texts, characters))
     return pc.utf8_slice_codeunits(chosen, 0, characters)
+
+
+def sample_rows(texts: pa.ChunkedArray, characters: int) -> np.ndarray:
+    size = sum(pc.sum(pc.binary_length(part)).as_py() or 0 for part in mapped.parts_of(texts))
+    return np.arange(0, len(texts), size // characters + 1)

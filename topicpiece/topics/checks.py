@@ -61,7 +61,10 @@ class Checks:
                 return self.reference.for_words(model.vocabulary.words)
         if not isinstance(self.reference, Documents):
             return self.reference
-        corpus = cleaned(self.reference, model.cleaner)
+        if model.record.settings.data.keep_text:
+            corpus = cleaned(self.reference, model.cleaner)
+        else:  # they may be the run's own texts, which the cache must not hold
+            corpus = model.cleaner.clean(self.reference.texts)
         return TextReference(corpus.restrict(model.vocabulary.words))
 
     def allowed_words(self, model: Model, reference: Reference | None) -> np.ndarray | None:
@@ -81,7 +84,8 @@ class Checks:
             return {}
         if reference.window is None and "c_v" in self.measures:
             raise InputError(
-                f"C_V needs the words' order, which counts lack. Give {spelled('reference')}."
+                "C_V needs the words' order, which counts lack, as does a run without texts. "
+                f"Give {spelled('reference')}."
             )
         return {
             name: other_coherence.BY_NAME[name](topics, reference.corpus, top_words, device)
@@ -112,6 +116,7 @@ def own_shares(model: Model, data: Inputs, recoverer: Recoverer) -> np.ndarray:
     """
     if not model.record.fits_shares:
         return recoverer.document_topic
+    data.require_whole()
     return shares.document_topic(replace(model, fitted=None), data, recoverer.device)
 
 

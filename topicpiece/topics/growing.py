@@ -15,7 +15,7 @@ from topicpiece.run.run import Run
 from topicpiece.support import mapped, progress
 from topicpiece.support.devices import gpu_memory
 from topicpiece.topics.refitting import SHARE
-from topicpiece.topics.shares import document_topic, shares_of
+from topicpiece.topics.shares import document_topic, run_shares, shares_of
 from topicpiece.training.network import Growing, Growth
 from topicpiece.training.plan import sample_size
 
@@ -27,7 +27,7 @@ class Grower:
         self._old, self._draft, self._data, self._device = old.model, draft, data, device
         shares = old.recoverer.document_topic
         if any(old.model.curation.changes):
-            shares = document_topic(replace(old.model, curation=Curation()), old.data, device)
+            shares = run_shares(replace(old.model, curation=Curation()), old.data, device).topics
         known = data.corpus.restrict(draft.vocabulary.words)
         rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
         self._growth = Growth(

@@ -35,6 +35,7 @@ class Reading:
     covariates: Covariates  # with no columns, for a model that reads no metadata
     embeds: bool
     in_order: bool
+    caches: bool  # the embeddings
 
     def inputs(
         self,
@@ -80,7 +81,9 @@ class Reading:
         texts = _rows(documents.texts, parts.own)
         encoder = own or self.settings.encoder
         with parts.announced("embeds"):
-            vectors, probe = embedding.with_probe(texts, encoder, device, self.vocabulary.words)
+            vectors, probe = embedding.with_probe(
+                texts, encoder, device, self.vocabulary.words, self.caches
+            )
         return parts.joined(vectors), probe
 
 
@@ -104,6 +107,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         data.covariates,
         embeds=bool(data.embedding_size) and not lacking,
         in_order=bool(data.stop_words),
+        caches=model.record.settings.data.keep_text,
     )
     corpus = model.cleaner.clean(documents.texts)
     parts = Parts.one(len(documents))

@@ -103,6 +103,7 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
             f"A run of {record.settings.model.name} does not store its articles, so it cannot be "
             f"fitted again. Leave out {spelled('refits')}, and compare runs with other seeds."
         )
+    run.data.require_whole()
     rows = run.recoverer.known.rows_with_at_least(record.data.min_document_words)
     recovery, unedited = record.settings.recovery, replace(model, curation=Curation())
     own = shares_of(unedited, run.data, device)

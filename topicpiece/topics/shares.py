@@ -91,6 +91,14 @@ def shares_of(
     return arranged(model, theta, inputs)
 
 
+def run_shares(model: Model, inputs: Inputs, device: torch.device) -> Shares:
+    """Of a run's own documents, by its own weights."""
+    if inputs.shares is not None:
+        return arranged(model, inputs.shares, inputs)
+    inputs.require_whole()
+    return shares_of(model, inputs, device)
+
+
 def arranged(model: Model, theta: np.ndarray, inputs: Inputs) -> Shares:
     """From the shares of the model's own topics to those after the user's edits."""
     curation, corpus = model.curation, inputs.corpus

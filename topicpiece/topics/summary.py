@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,13 @@ from topicpiece.topics import shares
 from topicpiece.topics.checks import Checks, means
 from topicpiece.training.outputs import tree_of
 
+log = logging.getLogger(__name__)
+
+WITHOUT_ORDER = (
+    "The run does not keep its words' order, so NPMI is now counted on whole documents. It does "
+    "not compare with the fit's. To count it in windows, evaluate the run with the texts as its "
+    "reference."
+)
 _SHOWN_TOKENS = 25
 
 
@@ -40,6 +48,8 @@ def analyse(
     found: Shares | None = None,
 ) -> tuple[Results, Recoverer]:
     """The scored topics and their recoverer. `found` are the documents' shares, if known."""
+    if not found and (data.lacks or data.shares is not None):
+        found = shares.run_shares(model, data, device)
     found = found or shares.fitted_and_shares(model, data, device)[1]
     vocabulary, document_topic, dropped = model.vocabulary, found.topics, _dropped(model, found)
     watch.lap("infer")
@@ -52,8 +62,15 @@ def analyse(
     words = recoverer.words(recovery, checks.allowed_words(model, other))
     watch.lap("recover")
 
-    reference = other or reference_of(known, model.record.data.counted)
+    reference = other or reference_of(known, model.record.data.counted or data.unordered)
     scores = reference.score(coherence.WordPairs(words, SCORED_WORDS), device)
+    window, notes = reference.window, []
+    if data.unordered and other is None:
+        if stored := _stored_npmi(model, words):
+            scores, window = replace(scores, npmi=stored), coherence.WINDOW
+        else:
+            log.info(WITHOUT_ORDER)
+            notes.append(WITHOUT_ORDER)
     further = checks.other_coherence(words, reference, SCORED_WORDS, device)
     watch.lap("score")
 
@@ -79,10 +96,10 @@ def analyse(
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": _warn(words, model.numbers, scores.missing_words),
+        "warnings": [*_warn(words, model.numbers, scores.missing_words), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
-            "window": reference.window,
+            "window": window,
             **checks.parameters,
             "epsilon": coherence.EPSILON,
             "best_topics": min(protocol.BEST_TOPICS, len(words)),
@@ -102,6 +119,13 @@ def missing_words_warning(missing: list[str]) -> str:
         f"The reference lacks {len(missing)} of the topics' words, and their pairs score -1: "
         f"{', '.join(missing[:10])}{', ...' if len(missing) > 10 else ''}"
     )
+
+
+def _stored_npmi(model: Model, topics: list[list[str]]) -> list[float] | None:
+    """The scores from when the words had their order, if every topic has one."""
+    stored = {frozenset(words): npmi for words, npmi in model.curation.npmi}
+    scored = [frozenset(words[:SCORED_WORDS]) for words in topics]
+    return [stored[words] for words in scored] if stored.keys() >= set(scored) else None
 
 
 def _mean(shares: np.ndarray) -> np.ndarray:

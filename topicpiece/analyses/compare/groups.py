@@ -7,7 +7,7 @@ import json
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from topicpiece.run import layout
 from topicpiece.run.curation import Curation
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
+from topicpiece.run.steady import is_finished, steadily
 from topicpiece.settings import DATA
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import read_json, reading
@@ -29,9 +30,20 @@ class Member:
     folder: Path
     record: Record
     results: Results
+    is_edited: bool = False  # by a merge, a split or a drop
+    vocabulary: dict[str, str] = field(default_factory=dict)  # digests of its words and its tokens
     scores: dict[str, float] = field(default_factory=dict)
     variants: dict[str, dict[str, float]] = field(default_factory=dict)  # by recovery
     ranking: list[float] = field(default_factory=list)  # each topic's NPMI, on the reference if any
+
+    @classmethod
+    def read(cls, folder: Path) -> Member:
+        record, results = Record.load(folder / layout.RECORD), Results.load(folder)
+        with reading(folder / layout.VOCABULARY) as path:
+            stored = read_json(path)
+            lists = {name: json.dumps(sorted(stored[name])) for name in ("words", "tokens")}
+        digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in lists.items()}
+        return cls(folder, record, results, any(Curation.load(folder).changes), digests)
 
     @property
     def seed(self) -> int:
@@ -55,8 +67,9 @@ class Group:
     @property
     def corpus(self) -> str:
         """A key that groups share if their NPMI is counted on the same words and texts."""
-        counted = self.members[0].results.metrics["corpus"]
-        return f"{counted['documents']} {counted['words']} {self._vocabulary['words']}"
+        metrics = self.members[0].results.metrics
+        counted, window = metrics["corpus"], metrics["parameters"]["window"]
+        return f"{counted['documents']} {counted['words']} {window} {self._vocabulary['words']}"
 
     @property
     def tokens(self) -> str:
@@ -74,20 +87,24 @@ class Group:
         found.sort(key=lambda group: len(self.differences(group)))
         return found[0] if found and not self.on_words else None
 
-    @cached_property
+    @property
     def _vocabulary(self) -> dict[str, str]:
-        """Digests of its words and of its tokens."""
-        with reading(self.members[0].folder / layout.VOCABULARY) as path:
-            stored = read_json(path)
-            lists = {name: json.dumps(sorted(stored[name])) for name in ("words", "tokens")}
-        return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in lists.items()}
+        return self.members[0].vocabulary
 
 
 def read_groups(paths: Sequence[Path]) -> list[Group]:
+    return grouped(read_members(paths))
+
+
+def read_members(paths: Sequence[Path]) -> list[Member]:
+    return [steadily(partial(Member.read, folder), folder) for folder in _finished(paths)]
+
+
+def grouped(members: Sequence[Member]) -> list[Group]:
     groups: dict[str, Group] = {}
-    for folder in _finished(paths):
-        member = Member(folder, Record.load(folder / layout.RECORD), Results.load(folder))
-        if any(Curation.load(folder).changes):
+    for member in members:
+        folder = member.folder
+        if member.is_edited:
             cause = "its topics were merged, split or dropped"
             message = f"Skipped the scores of {folder}: {cause}. `edit --reset` undoes that."
             warnings.warn(message, TopicWarning, stacklevel=2)
@@ -115,7 +132,7 @@ def _finished(paths: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             raise InputError(f"{path} is not a folder. Name run folders, or the folder of a sweep.")
         inside = list(_run_folders(path))
-        finished = [folder for folder in inside if (folder / layout.RECORD).exists()]
+        finished = [folder for folder in inside if is_finished(folder)]
         if not inside:
             raise InputError(f"{path} holds no run. Name run folders, or the folder of a sweep.")
         if skipped := [str(folder) for folder in inside if folder not in finished]:
@@ -128,11 +145,11 @@ def _finished(paths: Sequence[Path]) -> list[Path]:
 
 
 def _run_folders(folder: Path) -> Iterator[Path]:
-    marks = (layout.RECORD, layout.UNFINISHED_RECORD, layout.ERROR)
-    if any((folder / name).exists() for name in marks):
+    marks = (layout.UNFINISHED_RECORD, layout.ERROR)
+    if is_finished(folder) or any((folder / name).exists() for name in marks):
         yield folder
         return
     inside = [p for p in folder.iterdir() if p.is_dir() and not p.name.startswith(".")]
     for child in sorted(inside, key=lambda path: (len(path.name), path.name)):  # 9 before 10
-        if not child.is_symlink() or (child / layout.RECORD).exists():
+        if not child.is_symlink() or is_finished(child):
             yield from _run_folders(child)

@@ -14,9 +14,9 @@ from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
-from topicpiece.support.errors import TopicWarning
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.topics.checks import Checks, means
-from topicpiece.topics.summary import missing_words_warning
+from topicpiece.topics.summary import WITHOUT_ORDER, missing_words_warning
 
 ON_REFERENCE = "reference_"  # in front of a score's name
 BASELINE = "probability"
@@ -42,8 +42,15 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
 
     run = Run.load(member.folder, device)
     model, recoverer = run.model, run.recoverer
+    if model.record.key != member.record.key or any(model.curation.changes):
+        raise InputError(
+            f"Another command changed the topics of {member.folder} while they were being "
+            "compared. Repeat this one."
+        )
+    if recoveries and run.data.unordered:
+        warnings.warn(f"{member.folder}: {WITHOUT_ORDER}", TopicWarning, stacklevel=2)
     vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
-    corpus = reference_of(known, model.record.data.counted)
+    corpus = reference_of(known, model.record.data.counted or run.data.unordered)
     reference = checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)
     variants: dict[str, RecoverySettings] = {}
