@@ -115,10 +115,13 @@ def test_a_table_of_other_topics_is_refused(
     assert "from another run" in errors
 
 
-def test_a_table_without_a_mark_goes_by_its_labels(run_folder):
+def test_a_table_without_a_mark_goes_by_its_labels(run_folder, neural_run):
     model = TopicModel.load(run_folder).rename_topics({0: "One", 1: "Two"})
     sides = np.arange(482) % 2
-    table = model.document_table().drop(columns="from_run")
+    table = model.document_table()
+    with pytest.raises(InputError, match="from another run"):
+        TopicModel.load(neural_run).prevalence(sides, documents=table)
+    table.attrs.clear()
     assert model.prevalence(sides, documents=table).equals(model.prevalence(sides))
     with pytest.raises(InputError, match="labels on other topics"):
         model.rename_topics({0: "Two", 1: "One"}).prevalence(sides, documents=table)

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import with_shares
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
-from topicpiece.run.documents import MARK
+from topicpiece.run.documents import MARK, attributes_of
 from topicpiece.settings import DataSettings
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -101,17 +102,18 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
         documents = pd.DataFrame(documents, columns=wanted)
     if isinstance(documents, str | Path):
         source = str(documents)
-        table = _read(Path(documents).expanduser(), wanted)
+        table, attributes = _read(Path(documents).expanduser(), wanted)
         _check_topics(table.column_names, wanted, source)
         columns = {name: table[name] for name in table.column_names if name not in wanted}
         frames = (part.to_pandas() for part in mapped.parts_of(table.select(wanted)))
     else:
         source, frame = "The table of documents", pd.DataFrame(documents)
+        attributes = getattr(documents, "attrs", {})
         _check_topics(list(map(str, frame.columns)), wanted, source)
         columns = from_python(frame.drop(columns=wanted), len(frame))
         frames = (frame.iloc[rows][wanted] for rows in mapped.blocks(len(frame), 8 * len(wanted)))
     shares = mapped.joined((_shares(part, source) for part in frames), np.float32, (len(wanted),))
-    if marks := _marks(columns):
+    if marks := _marks(columns, attributes.get(MARK)):
         _check_marks(marks, run.model.mark, source)
     elif "novelty" in columns:
         _check_labels(columns, shares, run, source)
@@ -139,14 +141,13 @@ def _shares(frame: pd.DataFrame, source: str) -> np.ndarray:
     return shares
 
 
-def _marks(columns: Columns) -> set[str]:
-    """What the rows say of their run. Tables may have been put together."""
-    if MARK not in columns or not is_string(columns[MARK].type):
-        return set()
-    found = (
-        mark for part in mapped.parts_of(columns[MARK]) for mark in pc.unique(part).to_pylist()
-    )
-    return {mark for mark in found if mark and _A_MARK.fullmatch(mark)}
+def _marks(columns: Columns, of_table: str | None) -> set[str]:
+    """What a table says of its run. One with the column may have rows from several."""
+    found = {of_table}
+    if MARK in columns and is_string(columns[MARK].type):
+        for part in mapped.parts_of(columns[MARK]):
+            found.update(pc.unique(part).to_pylist())
+    return {mark for mark in found if isinstance(mark, str) and _A_MARK.fullmatch(mark)}
 
 
 def _check_marks(marks: set[str], ours: str, source: str) -> None:
@@ -179,10 +180,12 @@ def _check_labels(columns: Columns, shares: np.ndarray, run: Run, source: str) -
         warnings.warn(f"{message}. If in doubt, run transform again.", TopicWarning, stacklevel=3)
 
 
-def _read(path: Path, names: list[str]) -> pa.Table:
+def _read(path: Path, names: list[str]) -> tuple[pa.Table, dict[str, str]]:
     """The table in a file of any format: the user may have added columns in a spreadsheet."""
     with explained(path):
         path.stat()
         if suffix(path) not in TABLES:
             raise InputError(f"{path} is not a table. Name the file that transform wrote.")
-        return TABLES[suffix(path)](path, DataSettings(), names).table
+        table = TABLES[suffix(path)](path, DataSettings(), names).table
+        is_parquet = path.suffix.lower() == ".parquet" and path.is_file()
+        return table, attributes_of(pq.read_schema(path)) if is_parquet else {}

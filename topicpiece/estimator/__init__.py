@@ -197,7 +197,7 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
 
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__.update(self.__dict__)
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

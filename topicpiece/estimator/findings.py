@@ -16,6 +16,7 @@ from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import with_report
 from topicpiece.pipeline.transform import tables_of
 from topicpiece.report.notebook import Report
+from topicpiece.run.documents import attributes_of
 from topicpiece.support.devices import choose_device
 
 
@@ -81,7 +82,10 @@ def _add_method(
 
 
 def _frame(parts: Iterable[pa.Table]) -> pd.DataFrame:
-    return pa.concat_tables(parts).to_pandas()
+    table = pa.concat_tables(parts)
+    frame = table.to_pandas()
+    frame.attrs.update(attributes_of(table.schema))
+    return frame
 
 
 def _table(finding: Any) -> pd.DataFrame:

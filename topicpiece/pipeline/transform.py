@@ -16,7 +16,7 @@ from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.reading import read_documents
-from topicpiece.run.documents import document_tables
+from topicpiece.run.documents import document_tables, with_mark_column
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
@@ -41,6 +41,7 @@ def transform_files(model: Model, results: Results, settings: Settings, out: Pat
     def noted(part: pa.Table) -> pa.Table:
         if out.suffix.lower() == ".csv":
             changed.update(dict.fromkeys(columns_with_formulas(part)))
+            return with_mark_column(part)
         return part
 
     tables = tables_of(model, results, documents, settings.data.embeddings, device)

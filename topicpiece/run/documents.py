@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from topicpiece.run.results import Results, topic_columns
 from topicpiece.support import mapped
 from topicpiece.support.files import reading
 
-MARK = "from_run"  # the column that holds `Model.mark`
+MARK = "from_run"  # the name under which a table has its `Model.mark`
+_ATTRIBUTES = b"PANDAS_ATTRS"  # pandas keeps this metadata as it reads and writes Parquet
 
 _SHARE = re.compile(r"topic_\d+")
 _RESERVED = re.compile(
@@ -53,7 +55,17 @@ def document_tables(
         dropped = None if shares.dropped is None else shares.dropped[rows]
         part = Shares(shares.topics[rows], dropped)
         table = _block(own, part, novelty[rows], results, rows.start)
-        yield table.append_column(MARK, pa.repeat(pa.scalar(mark, pa.large_string()), len(table)))
+        yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark})})
+
+
+def attributes_of(schema: pa.Schema) -> dict[str, str]:
+    """As a DataFrame's `attrs`. The mark is among them."""
+    return json.loads((schema.metadata or {}).get(_ATTRIBUTES, "{}"))
+
+
+def with_mark_column(table: pa.Table) -> pa.Table:
+    """For CSV, which has no metadata."""
+    return table.append_column(MARK, pa.repeat(attributes_of(table.schema)[MARK], len(table)))
 
 
 def _block(

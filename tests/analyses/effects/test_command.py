@@ -113,6 +113,8 @@ def test_both_read_the_output_of_transform(folder, speeches, cli, tmp_path, suff
     ):
         with pytest.raises(InputError, match=message):
             model.effects("side", documents=changed, **options)
+    frame = frame.drop(columns="from_run", errors="ignore")  # as a release wrote it
+    frame.attrs.clear()
     with pytest.warns(TopicWarning, match="may be another run's"):
         model.effects("side", documents=frame.assign(main_label="Football"))
 
