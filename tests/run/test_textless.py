@@ -21,7 +21,7 @@ from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.python import as_documents
 from topicpiece.run.packing import Portable
-from topicpiece.settings import CleaningSettings
+from topicpiece.settings import ENCODER, CleaningSettings
 from topicpiece.text import concealing
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -149,11 +149,11 @@ def test_any_learned_field_is_filtered():
     class Later(Cleaner):
         more: dict = field(default_factory=dict)
 
-    more = {"a": ["red ship"], "b": ["red sail"], "c": "Zebulon", "d": 3}
+    more = {"a": ["red ship"], "b": ["red sail"], "c": "Zebulon", "d": f"s:{1:016}"}
     documents = Documents.from_texts(["A red ship, a sail", "A Red ship's red sail: Zebulon"])
     cleaner = Later("en", False, True, 3, ["zebulon"], more=more)
     found = concealing.without_rare_entries(cleaner, documents)
-    assert (found.more, found.stop_words) == ({"a": ["red ship"], "d": 3}, ["zebulon"])
+    assert (found.more, found.stop_words) == ({"a": ["red ship"], "d": more["d"]}, ["zebulon"])
 
 
 def test_single_copies_are_emptied_and_labels_stay(planted):
@@ -187,3 +187,14 @@ def test_a_pickle_has_no_documents_and_a_copy_has_all(planted, tmp_path):
         assert twin.documents().equals(model.documents())
     assert {"text", "party"} <= set(model.documents())
     assert opened.reset_topics().topics_ == model.reset_topics().topics_
+
+
+@may_warn("near duplicates")
+def test_no_embedding_goes_to_the_cache(hub, planted, cache):
+    hub(ENCODER, "config.json")
+    texts = [text[:60] for text in planted.texts[:24]]
+    model = TopicModel(2, embed=True, keep_text=False, epochs=2, refits=0).fit(texts)
+    model.transform(texts[:2])
+    assert not list(cache.rglob("*.safetensors"))
+    with pytest.raises(InputError, match="needs the embeddings"):
+        model.partial_fit(texts[:2])

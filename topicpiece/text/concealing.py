@@ -24,6 +24,7 @@ HIDDEN = "\ufffc"  # stands for a word that was left out, so that a document kee
 _DIGITS = {ord("0") + n: 0xE000 + n for n in range(10)}  # as signs that no tokenizer reads
 _GIVEN = ("stop_words", "listed_stops", "listed_words", "listed_phrases")  # and not learned
 _TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{N}]+")
+_DIGEST = regex.compile(r"[0-9a-f]{16,}")
 _ACCENT = regex.compile(r"\p{M}")
 
 
@@ -124,6 +125,8 @@ class _Index:
             return any(map(self.is_rare, entry.items() if isinstance(entry, dict) else entry))
         if not isinstance(entry, str) or not (tokens := _tokens(entry)):
             return False
+        if any(_DIGEST.fullmatch(token) and not self._having[token] for token in tokens):
+            return False  # it holds no words
         if any(len(self._having[token]) == 1 for token in tokens):
             return True
         return len(list(islice(self._holders(tokens), 2))) == 1
