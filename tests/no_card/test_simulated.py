@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from topicpiece.evaluation.windows import count_windows
 
 from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
 from tests.networks import NEURAL_BASELINES, QUICK_FLAGS

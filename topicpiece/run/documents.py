@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,8 +19,13 @@ from topicpiece.run.results import Results, topic_columns
 from topicpiece.support import mapped
 from topicpiece.support.files import reading
 
+MARK = "from_run"  # the name under which a table has its `Model.mark`
+_ATTRIBUTES = b"PANDAS_ATTRS"  # pandas keeps this metadata as it reads and writes Parquet
+
 _SHARE = re.compile(r"topic_\d+")
-_RESERVED = re.compile(r"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share")
+_RESERVED = re.compile(
+    rf"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share|{MARK}"
+)
 _SINGLES = ("novelty", "dropped_share")
 
 
@@ -38,7 +44,7 @@ def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
 
 
 def document_tables(
-    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results
+    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results, mark: str
 ) -> Iterator[pa.Table]:
     """In blocks: `row`, the input's other columns, each topic's share, and what follows."""
     size = max(len(novelty), 1)  # no documents still have a schema
@@ -47,7 +53,19 @@ def document_tables(
     for rows in mapped.blocks(size, shares.topics[:1].nbytes + beside):
         own = {name: values[rows] for name, values in columns.items()}
         dropped = None if shares.dropped is None else shares.dropped[rows]
-        yield _block(own, Shares(shares.topics[rows], dropped), novelty[rows], results, rows.start)
+        part = Shares(shares.topics[rows], dropped)
+        table = _block(own, part, novelty[rows], results, rows.start)
+        yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark})})
+
+
+def attributes_of(schema: pa.Schema) -> dict[str, str]:
+    """As a DataFrame's `attrs`. The mark is among them."""
+    return json.loads((schema.metadata or {}).get(_ATTRIBUTES, "{}"))
+
+
+def with_mark_column(table: pa.Table) -> pa.Table:
+    """For CSV, which has no metadata."""
+    return table.append_column(MARK, pa.repeat(attributes_of(table.schema)[MARK], len(table)))
 
 
 def _block(

@@ -57,6 +57,7 @@ class DataRecord:
     metadata_lists: dict[str, str] = field(default_factory=dict)
     metadata_commas: list[str] = field(default_factory=list)
     stop_words: int = 0  # as in `Sizes`
+    concealed: bool = False  # whether the stored inputs are as `Inputs.concealed` gives them
 
     @property
     def covariates(self) -> Covariates:

@@ -78,6 +78,7 @@ def with_probe(
     device: torch.device,
     words: list[str],
     prefix: str | None,
+    caches: bool,
 ) -> tuple[np.ndarray, Trace]:
     """The texts' embeddings, with a probe by which a run knows its encoder again.
 
@@ -85,7 +86,7 @@ def with_probe(
     one; a user's function gets no extra call. `prefix` is the run's, or None for a new run.
     """
     if isinstance(encoder, str):
-        vectors, model, prefix = _embed(texts, encoder, str(device), prefix)
+        vectors, model, prefix = _embed(texts, encoder, str(device), prefix, caches)
         return vectors, Trace(_probe(model, words), prefix)
     with gpu_memory("embedding the texts"):
         if not encoder.is_transformer:
@@ -100,14 +101,15 @@ def embed(texts: pa.ChunkedArray, model_name: str, device: str) -> np.ndarray:
 
 
 def _embed(
-    texts: pa.ChunkedArray, model_name: str, device: str, prefix: str | None
+    texts: pa.ChunkedArray, model_name: str, device: str, prefix: str | None, caches: bool = True
 ) -> tuple[np.ndarray, SentenceTransformer, str]:
     smaller, own = spelled("model.embedding_model"), spelled("data.embeddings")
     cure = f"A fit can take a smaller {smaller}, or your own {own}."
     with gpu_memory("loading the embedding model", cure):
         encoder, prefix = _prefixed(_load_encoder(model_name, device), prefix)
     with gpu_memory("embedding the texts", cure):
-        return _embed_cached(encoder, texts), encoder, prefix
+        vectors = _embed_cached(encoder, texts) if caches else Encoder(encoder).embed(texts)
+    return vectors, encoder, prefix
 
 
 def _prefixed(encoder: SentenceTransformer, prefix: str | None) -> tuple[SentenceTransformer, str]:

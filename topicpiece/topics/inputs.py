@@ -35,6 +35,7 @@ class Reading:
     covariates: Covariates  # with no columns, for a model that reads no metadata
     embeds: bool
     in_order: bool
+    caches: bool  # the embeddings
     prefix: str | None = None  # for the encoder. A new run takes the one that it needs
 
     def inputs(
@@ -82,7 +83,9 @@ class Reading:
         encoder = own or self.settings.encoder
         with parts.announced("embeds"):
             words = self.vocabulary.words
-            vectors, trace = embedding.with_probe(texts, encoder, device, words, self.prefix)
+            vectors, trace = embedding.with_probe(
+                texts, encoder, device, words, self.prefix, self.caches
+            )
         return parts.joined(vectors), trace
 
 
@@ -106,6 +109,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         data.covariates,
         embeds=bool(data.embedding_size) and not lacking,
         in_order=bool(data.stop_words),
+        caches=model.record.settings.data.keep_text,
         prefix=data.encoder_prefix,
     )
     corpus = model.cleaner.clean(documents.texts)
