@@ -18,7 +18,6 @@ from tests.warned import may_repeat_topics, may_warn
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.datamodules.datamodule import TopicDataModule
-from topicpiece.evaluation.coherence import count_windows
 from topicpiece.kernels import clusters, consensus, sparse
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.admixture import Admixture
