@@ -110,7 +110,7 @@ class CleaningSettings(_Group):
 
     prefix = "cleaning."
 
-    language: str = setting("en", "for the stop words and the lemmas", metavar="CODE")
+    language: str = setting(AUTO, "of the texts, such as de; auto finds it", metavar="CODE")
     pretokenized: bool = setting(False, "split texts at white space, and change or drop nothing")
     lemmatize: bool = setting(True, "bring each word to its dictionary form")
     extra_stop_words: list[str] = setting([], "drop these words too", metavar="WORD")

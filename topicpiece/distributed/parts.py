@@ -92,7 +92,7 @@ class Parts:
         words = self.group.broadcast(own.words)
         own = own if self.group.is_first else own.restrict(words)
         whole = Corpus.join(words, self.group.collected(_flat(own)))
-        return replace(whole, shown=own.shown, listed=own.listed) if self.group.is_first else own
+        return replace(own, ids=whole.ids, offsets=whole.offsets) if self.group.is_first else own
 
     def _dealt(self, whole: Corpus | None) -> Corpus:
         """The first process has the whole corpus, and sends the others their parts."""

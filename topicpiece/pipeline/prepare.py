@@ -6,7 +6,7 @@ import hashlib
 import json
 import logging
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from topicpiece.settings import AUTO, DATA, Settings, differences
 from topicpiece.support import limits, mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled, the_texts
-from topicpiece.text import cache, keywords, lists, sequences, spacy_lemmas
+from topicpiece.text import cache, keywords, languages, lists, sequences, spacy_lemmas
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary, min_document_words, min_word_count
@@ -58,10 +58,13 @@ def prepare(
     parts = Parts.of(documents.texts, group)
 
     cleaner = group.from_first(lambda: _rules(documents, settings))
+    if not network.reads_counts:  # its encoder may know every language
+        cleaner = replace(cleaner, drops_foreign=False)
     corpus = parts.cleaned(documents.texts, fingerprint, cleaner)
     sought = keywords.phrases_of(settings.model.keywords)  # which get their own warning
     listed = {*corpus.listed, *(lists.word_of(phrase, cleaner.language) for phrase in sought)}
     lists.warn_of_unmatched(cleaner, listed)
+    languages.warn_of_foreign(corpus.foreign, len(documents), cleaner.language)
     if documents.vocabulary is not None:  # so that the run keeps the matrix's columns in order
         corpus = corpus.restrict(documents.vocabulary)
 
@@ -100,6 +103,7 @@ def prepare(
         encoder_probe=probe,
         keywords=group.from_first(lambda: _keywords(settings, cleaner, known, rows)),
         stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
+        language=cleaner.language,
     )
     return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts)
 

@@ -52,15 +52,16 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
     listed = {word for topic in run.results.topics for word in topic["words"]}
     pattern = _GIVEN_TOKEN if cleaner.pretokenized else _TOKEN
     forms: dict[str, list[str]] = {}
-    if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.language in LANGUAGES:
-        dictionary = DEFAULT_DICTIONARY_FACTORY.get_dictionary(cleaner.language)
+    if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in LANGUAGES:
+        dictionary = DEFAULT_DICTIONARY_FACTORY.get_dictionary(cleaner.dictionary)
         # A large one takes seconds to read, and the texts have the forms that matter.
         if len(dictionary) <= _SMALL_DICTIONARY or cleaner.spacy_model or not texts:
-            every_form, lemma_of = _entries(cleaner.language)
+            every_form, lemma_of = _entries(cleaner.dictionary)
             wanted = pa.array(listed.union(islice(index, _INFLECTED)), pa.string())
             ours = pc.is_in(lemma_of, wanted)
             pairs = zip(*(a.filter(ours).to_pylist() for a in (every_form, lemma_of)), strict=True)
-            new = ((form, [lemma]) for form, lemma in pairs if form.lower() not in index)
+            own = index.keys() | cleaner.lemmas
+            new = ((form, [lemma]) for form, lemma in pairs if form.lower() not in own)
             forms = dict(islice(new, _FORMS))
     if not (cleaner.is_segmented or cleaner.pretokenized):
         forms |= _forms(run, texts, forms)

@@ -12,7 +12,7 @@ from topicpiece.support.errors import TopicWarning
 from topicpiece.text import spacy_lemmas
 
 _SEGMENTERS = {
-    "zh": ("rjieba",),
+    "zh": ("rjieba", "opencc"),
     "ja": ("fugashi", "unidic-lite"),
     "ko": ("kiwipiepy",),
     "th": ("pythainlp",),

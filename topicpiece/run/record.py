@@ -24,7 +24,7 @@ from topicpiece.training.network import Network
 _PACKAGES = (
     "torch", "pytorch-lightning", "numpy", "simplemma",
     "sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba",
-    "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp",
+    "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp", "opencc", "py3langid",
 )  # fmt: skip
 _PROCESSES = ("trainer.devices", "trainer.nodes")
 
@@ -55,6 +55,7 @@ class DataRecord:
     metadata_numbers: dict[str, list[float]] = field(default_factory=dict)  # as in `Covariates`
     metadata_lists: dict[str, str] = field(default_factory=dict)
     stop_words: int = 0  # as in `Sizes`
+    language: str | None = None  # that the setting came to
 
     @property
     def covariates(self) -> Covariates:

@@ -67,7 +67,7 @@ class Shown:
     def _known(self, word: str) -> bool:
         if self.dictionary is not None:
             return word.lower() in self.dictionary
-        language = self.run.model.cleaner.language
+        language = self.run.model.cleaner.dictionary
         return language not in SUPPORTED_LANGUAGES or simplemma.is_known(word, language)
 
 

@@ -1,8 +1,10 @@
-"""Texts to words, by either version of the rules."""
+"""Texts to words, by any version of the rules."""
 
 from __future__ import annotations
 
 import gc
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -12,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.settings import CleaningSettings, differences
+from topicpiece.settings import AUTO, CleaningSettings, differences
 from topicpiece.support import limits, progress
 from topicpiece.support.errors import InputError
 from topicpiece.text import (
     debris,
+    detection,
     first_rules,
     languages,
     lists,
@@ -27,7 +30,8 @@ from topicpiece.text import (
     workers,
 )
 from topicpiece.text.corpus import Corpus
-from topicpiece.text.lemmas import LANGUAGES
+from topicpiece.text.function_words import function_words
+from topicpiece.text.lemmas import LANGUAGES, dictionary_of
 from topicpiece.text.lexicon import Lexicon
 from topicpiece.text.reader import Cleaned
 from topicpiece.text.rules import Rules
@@ -37,6 +41,8 @@ from topicpiece.text.shown import shown
 from topicpiece.text.stop_words import stop_words
 from topicpiece.text.strings import Block
 from topicpiece.text.tally import Tally
+
+log = logging.getLogger(__name__)
 
 _SAMPLE_CHARACTERS = 8 << 20  # to learn phrases and terms from
 # The rules that change how a word is spelled. The others only drop or divide words.
@@ -62,24 +68,26 @@ class Cleaner(Rules):
         texts: pa.ChunkedArray | None = None,
         more_phrases: Sequence[str] = (),
     ) -> Cleaner:
-        """Terms and phrases are learned from `texts`, whose language is checked too."""
-        language = settings.language
+        """Terms and phrases are learned from `texts`, whose language is found or checked."""
+        language = _language(settings, texts)
         if settings.pretokenized:
             lists.warn_of_unread(settings)
             return cls(language, True, False, 1, [])
         languages.check_known(language, settings.rules)
-        if settings.split_compounds and language not in LANGUAGES:
+        is_third = settings.rules > 2
+        has_dictionary = (dictionary_of(language) if is_third else language) in LANGUAGES
+        if settings.split_compounds and not has_dictionary:
             raise InputError(f"There is no dictionary of {language!r} to split compounds by.")
         spacy_model = settings.spacy_model if settings.lemmatize else None
         first = settings.rules == 1
-        listed = stop_words(language)
+        listed = function_words(language) if is_third else stop_words(language)
         if first:  # later rules keep the user's lists apart
             listed.update(settings.extra_stop_words)
         spelling = first_rules.normalize if first else Script(language).plain
         cleaner = cls(
             language,
             pretokenized=False,
-            lemmatize=settings.lemmatize and language in LANGUAGES and not spacy_model,
+            lemmatize=settings.lemmatize and has_dictionary and not spacy_model,
             min_word_length=settings.min_word_length or languages.min_word_length(language),
             stop_words=sorted(set(map(spelling, listed))),
             split_compounds=settings.split_compounds,
@@ -94,13 +102,15 @@ class Cleaner(Rules):
             )
         if texts is None:
             return cleaner
+        was_found = is_third and settings.language == AUTO
+        is_right = was_found or not _is_other(texts, language, are_kept=not is_third)
+        cleaner = replace(cleaner, drops_foreign=is_third and is_right)
         sample = strings.sample(texts, _SAMPLE_CHARACTERS)
         joins = settings.phrases and not spacy_model and not cleaner.is_segmented
         with _without_gc():
-            return cleaner._learned(sample if first else debris.mended(sample, language), joins)
+            return cleaner._learned(sample if first else debris.mended(sample, cleaner), joins)
 
     def _learned(self, sample: pa.ChunkedArray, joins: bool) -> Cleaner:
-        languages.warn_if_other(sample, self.language)
         cleaner = self
         if self.rules > 1:  # a line's first word has a capital as a sentence's has
             lines = _first_block(pc.replace_substring(sample, "\n", " . "))
@@ -117,11 +127,14 @@ class Cleaner(Rules):
 
     def general(self) -> Cleaner:
         """Without what it has learned from one corpus."""
-        return replace(self, phrases=[], terms=None, usual={}, compounds=[], spellings={})
+        plain = replace(self, drops_foreign=False, lemmas={})
+        return replace(plain, phrases=[], terms=None, usual={}, compounds=[], spellings={})
 
     def spelling_differences(self, other: Cleaner) -> str:
         """The options by which the two spell a word differently, or an empty string."""
         ours, theirs = ({f"cleaning.{n}": getattr(c, n) for n in _SPELLING} for c in (self, other))
+        if self.dictionary != other.dictionary:  # no option did: earlier rules had no lemmas for it
+            theirs["cleaning.lemmatize"] = self.lemmatize
         return " and ".join(differences(ours, theirs))
 
     def clean(self, texts: pa.ChunkedArray) -> Corpus:
@@ -164,7 +177,7 @@ class Cleaner(Rules):
         if self.rules == 1:
             joined = (word for word in corpus.words if phrases.JOINER in word)
             return replace(corpus, shown={w: w.replace(phrases.JOINER, " ") for w in joined})
-        lexicon = Lexicon(self)
+        lexicon, corpus = Lexicon(self), replace(corpus, foreign=whole.foreign)
         forms = shown(corpus.words, counted, whole.forms, lexicon)
         return replace(corpus, shown=forms, listed=sorted(whole.matched | lexicon.lists.matched))
 
@@ -173,6 +186,24 @@ class Cleaner(Rules):
         if self.pretokenized:
             return str.split
         return first_rules.splitter(self) if self.rules == 1 else Lexicon(self).words
+
+
+def _language(settings: CleaningSettings, texts: pa.ChunkedArray | None) -> str:
+    if settings.language != AUTO:
+        return settings.language
+    if texts is None or settings.pretokenized or settings.rules < 3:
+        return "en"
+    if (found := detection.language_of(texts)) != "en":
+        log.info(f"The texts are in the language {found!r}")
+    return found
+
+
+def _is_other(texts: pa.ChunkedArray, language: str, are_kept: bool) -> bool:
+    """Whether the texts are not in the language that was given, which gets a warning."""
+    some = detection.sample_of(texts)
+    block = _first_block(some)
+    others = Counter(detection.foreign(block, some, language).values() if block else ())
+    return languages.warn_of_others(others, len(some), language, are_kept)
 
 
 def _first_block(texts: pa.ChunkedArray) -> Block | None:

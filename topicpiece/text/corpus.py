@@ -30,6 +30,7 @@ class Corpus:
     # What cleaning saw: how words are written, where that differs, and which listed entries occur.
     shown: dict[str, str] = field(default_factory=dict)
     listed: list[str] = field(default_factory=list)
+    foreign: int = 0  # documents that are empty because they are in another language
 
     @classmethod
     def from_words(cls, documents: Iterable[Iterable[str]]) -> Corpus:
@@ -131,8 +132,8 @@ class Corpus:
     def save(self, path: Path) -> None:
         words = np.frombuffer("".join(f"{word}\n" for word in self.words).encode(), np.uint8)
         arrays = {"words": words, "ids": self.ids, "offsets": self.offsets}
-        if self.shown or self.listed:
-            arrays["seen"] = np.frombuffer(json.dumps([self.shown, self.listed]).encode(), np.uint8)
+        if any(seen := [self.shown, self.listed, self.foreign]):
+            arrays["seen"] = np.frombuffer(json.dumps(seen).encode(), np.uint8)
         mapped.save(arrays, path)
 
     @classmethod

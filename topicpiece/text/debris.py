@@ -10,7 +10,10 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.inputs.markup import without_tags
+from topicpiece.text import latex
+from topicpiece.text.function_words import AS_VERBS
 from topicpiece.text.lemmas import is_word
+from topicpiece.text.rules import Rules
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 # Only what is plainly a tag: "a<b and c>d" and a ticker such as <XON> are text.
@@ -46,12 +49,16 @@ _MAY_BE_ADDRESS = re.compile(r"[@/]|[.:]\S\S")
 _is_entity, _is_tag = re.compile(_ENTITY), re.compile(_TAG)
 
 
-def mended(texts: pa.ChunkedArray, language: str) -> pa.ChunkedArray:
-    """Without tags and entities, and with the words whole that a line's end had broken."""
-    suspect = pc.match_substring_regex(texts, _SUSPECT)
+def mended(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
+    """Without markup, and with the words whole that a line's end had broken."""
+    is_third = rules.rules > 2
+    if is_third and (verbs := AS_VERBS.get(rules.language)):
+        texts = pc.replace_substring_regex(texts, verbs, r"\1")
+    suspect = pc.match_substring_regex(texts, rf"{_SUSPECT}|\\|\$_" if is_third else _SUSPECT)
     if not pc.any(suspect).as_py():
         return texts
-    new = pa.array([_mended(t, language) for t in texts.filter(suspect).to_pylist()], texts.type)
+    some = [_mended(text, rules.dictionary) for text in texts.filter(suspect).to_pylist()]
+    new = pa.array(map(latex.without_commands, some) if is_third else some, texts.type)
     whole = pc.replace_with_mask(texts.combine_chunks(), suspect.combine_chunks(), new)
     return pa.chunked_array([whole])
 

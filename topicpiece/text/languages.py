@@ -1,21 +1,16 @@
-"""Which languages there are, and telling that texts are in another."""
+"""Which languages there are, and saying that texts are in another."""
 
 from __future__ import annotations
 
 import warnings
-from collections import Counter, defaultdict
-from functools import cache
+from collections import Counter
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import regex
 import stopwordsiso
 
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
-from topicpiece.text import segmenters, strings
+from topicpiece.text import segmenters
 from topicpiece.text.lemmas import LANGUAGES
-from topicpiece.text.stop_words import stop_words
 
 # Those of ISO 639-1 that put spaces between words, and have neither stop words nor lemmas here.
 _PLAIN = """
@@ -25,15 +20,12 @@ _PLAIN = """
 """
 _UNSPACED = {"th": "Thai", "lo": "Lao", "km": "Khmer", "my": "Burmese", "bo": "Tibetan"}
 _SHORT_WORDS = "zh ja ko th hi mr bn gu vi ne pa or as ta te kn si am ti"
-_SAMPLE_CHARACTERS = 100_000
-_TEXT_CHARACTERS = 1000  # of each text that is judged
-_FEWEST_WORDS = 100  # in another language, to warn of
-_MIXED = 1 / 3
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
-_SCRIPTS = [
-    regex.compile(pattern)
-    for pattern in (r"\p{Han}", r"[\p{Hiragana}\p{Katakana}]", r"\p{Thai}", r"\p{Hangul}")
-]
+_MIXED, _NEARLY_ALL = 1 / 3, 0.75
+_CURE = "Fit each language apart, or translate first."
+
+
+def codes() -> frozenset[str]:
+    return LANGUAGES | stopwordsiso.langs() | {*_PLAIN.split(), *_UNSPACED}
 
 
 def check_known(language: str, rules: int) -> None:
@@ -42,7 +34,7 @@ def check_known(language: str, rules: int) -> None:
             f"{_UNSPACED[language]} needs segmenting first: put spaces between the words and pass "
             f"{spelled('cleaning.pretokenized', True)}."
         )
-    if language not in (known := LANGUAGES | stopwordsiso.langs() | set(_PLAIN.split())):
+    if language not in (known := codes() - _UNSPACED.keys() | {"th"}):
         raise InputError(f"Unknown language {language!r}. Choose from {', '.join(sorted(known))}.")
 
 
@@ -61,57 +53,31 @@ def is_segmented(language: str) -> bool:
     return language in segmenters.SCRIPTS
 
 
-def warn_if_other(texts: pa.ChunkedArray, language: str) -> None:
-    """Each text of a sample is judged, and weighs by its words."""
-    some = strings.sample(pc.utf8_slice_codeunits(texts, 0, _TEXT_CHARACTERS), _SAMPLE_CHARACTERS)
-    found = Counter[str]()
-    for text in some.to_pylist():
-        likely, words = _language_of(text.lower(), language)
-        found[likely] += words
-    total, own = found.total(), found.pop(language, 0)
-    if found.total() < max(_FEWEST_WORDS, _MIXED * total):
-        return
-    likely, words = found.most_common(1)[0]
-    if words > 0.6 * found.total() and own < 0.25 * total:
+def warn_of_others(others: Counter[str], texts: int, language: str, are_kept: bool) -> bool:
+    """`others` counts the foreign ones among some texts. True if `language` is a mistake."""
+    if others.total() <= _MIXED * texts:
+        return False
+    likely, count = others.most_common(1)[0]
+    if is_wrong := others.total() > _NEARLY_ALL * texts:
         _warn(
             f"The texts do not look like the language {language!r}, so stop words and lemmas will "
             f"be wrong. Try {spelled('cleaning.language', likely)}."
         )
-    else:
-        others = ", ".join(repr(code) for code, count in found.most_common(3) if count > words / 5)
+    elif are_kept:
+        named = ", ".join(repr(code) for code, n in others.most_common(3) if n > count / 5)
         _warn(
-            f"About {1 - own / total:.0%} of the texts are not in {language!r}, but in "
-            f"{others} or the like. Topics will follow the languages, and not the subjects. Fit "
-            f"each language apart, with its {spelled('cleaning.language')}, or translate first."
+            f"About {others.total() / texts:.0%} of the texts are not in {language!r}, but in "
+            f"{named} or the like. Topics will follow the languages, and not the subjects. {_CURE}"
         )
+    return is_wrong
 
 
-def _language_of(text: str, language: str) -> tuple[str, int]:
-    """Its language, by its script or its stop words, and its words. In doubt it is `language`."""
-    words = _WORD.findall(text)
-    han, kana, thai, hangul = (0 if text.isascii() else len(s.findall(text)) for s in _SCRIPTS)
-    if (unspaced := han + kana + thai + hangul) > 0.4 * sum(map(len, words)):
-        if thai > han + kana:
-            likely = "th"
-        elif hangul > han + kana:
-            likely = "ko"
-        else:
-            likely = "ja" if kana > 0.2 * han or (language == "ja" and kana) else "zh"
-        return likely, unspaced // 2
-    found = Counter(code for word in words for code in _languages_by_stop_word().get(word, ()))
-    likely = max(sorted(found), key=found.__getitem__, default=language)
-    listed = stopwordsiso.has_lang(language) or likely == "en"
-    plain = listed and found[likely] >= max(2 * found[language], 3, 0.2 * len(words))
-    return likely if plain else language, len(words)
-
-
-@cache
-def _languages_by_stop_word() -> dict[str, list[str]]:
-    codes = defaultdict(list)
-    for code in stopwordsiso.langs():
-        for word in stop_words(code):
-            codes[word].append(code)
-    return codes
+def warn_of_foreign(foreign: int, texts: int, language: str) -> None:
+    if foreign:
+        _warn(
+            f"{foreign:,} of the {texts:,} texts {'is' if foreign == 1 else 'are'} not in "
+            f"{language!r}. Such a text gets no shares, and counts under no topic. {_CURE}"
+        )
 
 
 def _warn(message: str) -> None:

@@ -29,6 +29,11 @@ _PREFIXES = ("non", "neo", "bio", "geo", "eco", "sub", "pre", "tri")
 _lemmatizer = simplemma.Lemmatizer(cache_max_size=0)
 
 
+def dictionary_of(language: str) -> str:
+    """simplemma's code for it."""
+    return {"no": "nb", "hr": "hbs", "bs": "hbs"}.get(language, language)
+
+
 @lru_cache(1 << 17)
 def lemma_of(word: str, language: str) -> str:
     lemma = _lemmatizer.lemmatize(word, language).lower()

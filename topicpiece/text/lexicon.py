@@ -1,4 +1,4 @@
-"""Version 2 of the cleaning rules: which word each token is."""
+"""Versions 2 and 3 of the cleaning rules: which word each token is."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ from functools import cache
 
 import regex
 
+from topicpiece.text.function_words import NOUNS
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of, is_word, lemma_of, split_compound
 from topicpiece.text.lists import Lists
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK, MAX_WORD_LENGTH, Rules
 from topicpiece.text.scripts import Script
+from topicpiece.text.segmenters import simplified
 from topicpiece.text.tokens import DOTTED, Tokens
 
 Found = tuple[tuple[str, str], ...]  # words, each with what was written for it
 
+PLURAL_IN_S = ("en", "fr", "es", "pt", "ca", "gl")
 LONGEST_ACRONYM = 5  # that spells a word. A longer one is a heading, a byline or stress
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d'·]*")
@@ -49,6 +52,8 @@ class Lexicon:
         self.lists = Lists(rules)
         self.tokens = Tokens(rules, self.lists.single)
         self.stops = frozenset(rules.stop_words)
+        self.is_chinese = rules.language == "zh" and rules.rules > 2  # in either script
+        self._dictionary = rules.dictionary
         self._terms = rules.terms or {}
         self._units = frozenset(_UNITS.split())
         self._compounds = frozenset(rules.compounds)
@@ -76,6 +81,8 @@ class Lexicon:
         word = self.script.lower(token)
         if "ı" in word and token.isascii() and not self._is_turkish(word):
             word = token.lower()
+        if self.is_chinese and not self.lists.has(word):
+            word = simplified(word)
         if not self.rules.spellings or word in self.stops:
             return word
         return self.rules.spellings.get(self.script.skeleton(word), word)
@@ -89,7 +96,7 @@ class Lexicon:
         return bool(known and len(word) > 3 and not entry_of(f"İ{word[1:]}", language))
 
     def is_ordinary(self, word: str) -> bool:
-        return word in self.stops or (len(word) > 2 and is_word(word, self.rules.language))
+        return word in self.stops or (len(word) > 2 and is_word(word, self._dictionary))
 
     def may_be_acronym(self, word: str) -> bool:
         if word not in self.stops:
@@ -105,19 +112,36 @@ class Lexicon:
         if learned or unlearned or not self.is_ordinary(word):
             return True
         # One that the dictionary has, and would take for an inflection, needs no other evidence.
-        known = word.endswith("s") and entry_of(token, self.rules.language) == token
+        known = word.endswith("s") and entry_of(token, self._dictionary) == token
         return known and word not in self.stops and self.lemma(word) != word
 
     def lemma(self, word: str) -> str:
         if not self.rules.lemmatize or (word in _NO_PLURALS and self.rules.language == "en"):
             return word
-        lemma = lemma_of(word, self.rules.language).replace("i\u0307", "i")  # from "İ"
+        lemma = lemma_of(word, self._dictionary).replace("i\u0307", "i")  # from "İ"
         if lemma == word:
             return word
         if not word.isalpha() and not _LETTERS.fullmatch(word):
             return lemma if word in (f"{lemma}s", f"{lemma}es") else word  # not "oil-produce"
         # A few dictionary entries expand to phrases or abbreviations with full stops.
         return self.script.plain(lemma) if lemma.isalpha() or _LETTERS.fullmatch(lemma) else word
+
+    def lemma_as_written(self, token: str, word: str) -> str:
+        """The dictionary's, where a capital or an ending shows a noun. `word` is the spelling."""
+        rules = self.rules
+        if rules.lemmatize and rules.language in NOUNS_HAVE_CAPITALS and token.istitle():
+            noun = entry_of(token, rules.language)  # "Haus" is no form of "hausen"
+            if noun and noun.isalpha():
+                return noun.lower()
+        lemma = self.lemma(word)
+        if lemma in self.stops and rules.rules > 2:  # "oil wells" has no stop word
+            is_plural = word == f"{lemma}s" and rules.language in PLURAL_IN_S
+            return word if is_plural or word in NOUNS.get(rules.language, ()) else lemma
+        return lemma
+
+    def form_of(self, token: str, word: str) -> str:
+        """As `Rules.lemmas` has it."""
+        return token if self.rules.language in NOUNS_HAVE_CAPITALS and token.istitle() else word
 
     def is_dropped(self, word: str) -> bool:
         """Of a phrase or its word: whether a list has it, or its lemma."""
@@ -147,20 +171,21 @@ class Lexicon:
             self.lists.matched.update({phrase} & self.lists.phrases)
             return () if self.lists.drops(phrase) else ((phrase, token.replace("-", " ")),)
         split = self.rules.split_compounds and plain
-        halves = split_compound(word, self.rules.language) if split else [word]
+        halves = split_compound(word, self._dictionary) if split else [word]
         last = token if plain else _PARTS.split(token)[-1]
         ends_in_term = last != token and self._term(last, self.spelling(last), blind)  # anti-AIDS
-        lemmas = halves if ends_in_term else list(map(self.lemma, halves))
-        if self.rules.lemmatize and self.rules.language in NOUNS_HAVE_CAPITALS and token.istitle():
-            noun = entry_of(token, self.rules.language)  # "Haus" is no form of "hausen"
-            if noun and noun.isalpha() and len(halves) == 1:
-                lemmas = [noun.lower()]
         least = self.rules.min_word_length if plain else 0
-        return tuple(
-            (lemma, token)
-            for lemma in lemmas
-            if len(lemma) >= least and lemma not in self.stops and not self.lists.drops(lemma)
-        )
+        if len(halves) > 1:
+            written = halves if self.rules.rules > 2 else [token, token]
+            pairs = zip(map(self.lemma, halves), written, strict=True)
+            return tuple(pair for pair in pairs if self._stays(pair[0], least))
+        lemma = word if ends_in_term else self.lemma_as_written(token, word)
+        if learned := self.rules.lemmas:
+            lemma = learned.get(self.form_of(token, word)) or learned.get(lemma, lemma)
+        return ((lemma, token),) if self._stays(lemma, least) else ()
+
+    def _stays(self, lemma: str, least: int) -> bool:
+        return len(lemma) >= least and lemma not in self.stops and not self.lists.drops(lemma)
 
     def _term(self, token: str, word: str, blind: bool) -> str | None:
         """An acronym or a name, which is not lemmatised and may be short."""

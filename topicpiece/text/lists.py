@@ -170,7 +170,7 @@ class Lists:
     def _forms(self, word: str) -> Iterable[str]:
         yield word
         if self._rules.lemmatize and word:
-            yield lemma_of(word, self._rules.language)
+            yield lemma_of(word, self._rules.dictionary)
 
 
 def word_of(entry: str, language: str) -> str:

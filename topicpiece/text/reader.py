@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.kernels import ragged
-from topicpiece.text import debris, first_rules, phrases, spacy_lemmas, strings
+from topicpiece.text import debris, detection, first_rules, phrases, spacy_lemmas, strings
 from topicpiece.text.capitals import Capitals
 from topicpiece.text.lexicon import Found, Lexicon
 from topicpiece.text.rules import DROPPED, Rules
@@ -27,7 +27,7 @@ Read = Callable[[str, bool], Found]  # of a string, and whether its case says no
 
 MEMO_BYTES = 1 << 27  # past which all is forgotten, since a real corpus never runs out of strings
 _STRING_BYTES, _LETTER_BYTES = 150, 4  # roughly, with what `read` keeps of its tokens
-# `written` is null unless it has a capital.
+# `written` is null unless it has a capital or, from version 3, is another form than the word.
 _FOUND = pa.large_list(pa.struct({"word": pa.string(), "written": pa.string()}))
 _AROUND = regex.compile(r"^\W+|\W+$")
 
@@ -45,8 +45,8 @@ class _Memo:
     It is in Arrow, which looks up a block's strings without the interpreter's lock.
     """
 
-    def __init__(self, read: Read, blind: bool) -> None:
-        self._read, self._blind = read, blind
+    def __init__(self, read: Read, blind: bool, inflections: bool) -> None:
+        self._read, self._blind, self._inflections = read, blind, inflections
         self._lock = threading.Lock()
         self._strings = pa.array([], pa.large_string())
         self._found = pa.array([], _FOUND)
@@ -70,7 +70,10 @@ class _Memo:
         found = list(map(self._read, strings.to_numpy(False), repeat(self._blind)))
         pairs = list(chain.from_iterable(found))
         words = pa.array([word for word, _ in pairs], pa.string())
-        forms = pa.array([w if w != w.lower() else None for _, w in pairs], pa.string())
+        if self._inflections:
+            forms = pa.array([w if w and w != word else None for word, w in pairs], pa.string())
+        else:
+            forms = pa.array([w if w != w.lower() else None for _, w in pairs], pa.string())
         starts = ragged.offsets_of(np.fromiter(map(len, found), np.int64, len(found)))
         values = pa.StructArray.from_arrays([words, forms], ["word", "written"])
         return pa.LargeListArray.from_arrays(starts, values)
@@ -97,7 +100,7 @@ class _Reading:
         read = self._lexicon.found if self._lexicon else _by_first_rules(rules)
         if rules.marks_dropped:
             read = _marking_dropped(read, rules, self._lexicon)
-        self._telling, self._blind = _Memo(read, blind=False), _Memo(read, blind=True)
+        self._telling, self._blind = (_Memo(read, b, rules.rules > 2) for b in (False, True))
 
     @property
     def nbytes(self) -> int:
@@ -105,7 +108,7 @@ class _Reading:
 
     def cleaned(self, piece: Piece) -> Cleaned:
         lexicon = self._lexicon
-        block = strings.split_at_spaces(self._rewritten(piece.texts), piece.first)
+        block, foreign = self._split(self._rewritten(piece.texts), piece.first)
         block = lexicon.lists.joined(block) if lexicon else block
         block = phrases.joined(block, self._rules.phrases, self._parts)
         found, forms = self._telling(block.strings), FORMS.empty_table()
@@ -114,7 +117,8 @@ class _Reading:
             block = self._with_twins(block, capitals)
             twins = block.strings[len(found) :]
             found = pa.concat_arrays([found, self._blind(twins)])
-            forms = _forms(piece.section, block, found, capitals, len(found) - len(twins))
+            ids = block.ids if self._rules.rules > 2 else block.ids[capitals.places]
+            forms = _forms(piece.section, block, found, ids, len(found) - len(twins))
 
         starts, words = found.offsets.to_numpy(), found.values.field("word").dictionary_encode()
         ids, lengths = ragged.expanded(block.ids, block.offsets, words.indices.to_numpy(), starts)
@@ -124,15 +128,26 @@ class _Reading:
         counts = np.bincount(ids, minlength=len(firsts))
         table = pa.table([words.dictionary, keys, counts], schema=WORDS)
         matched = frozenset(lexicon.lists.matched if lexicon else ())
-        return Cleaned(ids, lengths, Tally(table, forms, matched))
+        return Cleaned(ids, lengths, Tally(table, forms, matched, foreign))
+
+    def _split(self, texts: pa.ChunkedArray, first: int) -> tuple[Block, int]:
+        """With no strings for the texts in another language, and how many those are."""
+        if not self._rules.drops_foreign:
+            return strings.split_at_spaces(texts, first), 0
+        block = strings.split_at_spaces(texts)  # the earlier ones too, which number the strings
+        is_foreign = np.zeros(len(texts), bool)
+        is_foreign[list(detection.foreign(block, texts, self._rules.language))] = True
+        if first or is_foreign.any():
+            block = strings.split_at_spaces(pc.if_else(is_foreign, "", texts), first)
+        return block, int(is_foreign[first:].sum())
 
     def _rewritten(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         rules, pipeline = self._rules, self._rules.spacy_model
         if self._lexicon:
             if pipeline:
-                texts = debris.mended(texts, rules.language)
+                texts = debris.mended(texts, rules)
                 texts = spacy_lemmas.lemmatized_around_terms(texts, pipeline, self._lexicon)
-            return debris.mended(texts, rules.language)
+            return debris.mended(texts, rules)
         if not pipeline:
             return texts
         stops = frozenset(rules.stop_words)
@@ -157,13 +172,13 @@ def _by_first_rules(rules: Rules) -> Read:
 
 
 def _forms(
-    section: int, block: Block, found: pa.LargeListArray, capitals: Capitals, first_twin: int
+    section: int, block: Block, found: pa.LargeListArray, ids: np.ndarray, first_twin: int
 ) -> pa.Table:
-    uses = np.bincount(block.ids[capitals.places], minlength=len(found))
+    uses = np.bincount(ids, minlength=len(found))
     starts = found.offsets.to_numpy()
     owners = np.repeat(np.arange(len(found)), np.diff(starts))
-    capital = found.values.field("written").is_valid().to_numpy(False)
-    rows = np.flatnonzero(capital & (uses[owners] > 0))
+    differs = found.values.field("written").is_valid().to_numpy(False)
+    rows = np.flatnonzero(differs & (uses[owners] > 0))
     owners, (words, written) = owners[rows], found.values.take(rows).flatten()
     blind, counts = owners >= first_twin, uses[owners]
     keys = key(blind, section, block.keys.take(owners), rows - starts[owners])

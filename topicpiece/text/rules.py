@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from topicpiece.text.lemmas import dictionary_of
 from topicpiece.text.segmenters import FIRST_SEGMENTED
 
 MAX_WORD_LENGTH = 64  # a longer run of letters is encoded data, or text that lost its spaces
@@ -30,6 +31,7 @@ class Rules:
     rules: int = 1  # the version. The first has none of the fields below
     segmented: bool = False
     min_term_length: int = 2
+    drops_foreign: bool = False  # a text in another language gives no words
     # The user's lists.
     listed_stops: list[str] = field(default_factory=list)
     listed_words: list[str] = field(default_factory=list)
@@ -37,10 +39,16 @@ class Rules:
     # What `terms.learn` found. With no corpus to learn from, `terms` is None.
     terms: dict[str, str] | None = None  # each as it is written, and its word
     usual: dict[str, str] = field(default_factory=dict)  # the term meant where case says nothing
+    lemmas: dict[str, str] = field(default_factory=dict)  # the word for a form or a lemma: `forms`
     compounds: list[str] = field(default_factory=list)  # frequent enough to stay whole
     spellings: dict[str, str] = field(default_factory=dict)  # by `Script.skeleton`, the usual one
 
     marks_dropped: ClassVar[bool] = False  # see `sequences`
+
+    @property
+    def dictionary(self) -> str:
+        """The language, as simplemma is asked for it."""
+        return dictionary_of(self.language) if self.rules > 2 else self.language
 
     @property
     def is_segmented(self) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from itertools import accumulate, pairwise
+from typing import Any
 
 import regex
 
@@ -35,6 +37,26 @@ def segmenter(language: str) -> Segmenter:
     except (ImportError, RuntimeError):
         name, packages = _EXTRAS[language]
         raise InputError(f"{name} needs a segmenter. Run `pip install {packages}`.") from None
+
+
+def either_chinese(text: str) -> list[str]:
+    """jieba knows simplified words only, so traditional ones are cut where those would be."""
+    plain = simplified(text)
+    words = segmenter("zh")(plain if len(plain) == len(text) else text)
+    return [text[a:b] for a, b in pairwise(accumulate(map(len, words), initial=0))]
+
+
+def simplified(text: str) -> str:
+    # Taiwan's table knows more variants, but would change some text that is simplified already.
+    is_simplified = text.isascii() or _converter("t2s").convert(text) == text
+    return text if is_simplified else _converter("tw2s").convert(text)
+
+
+@cache
+def _converter(table: str) -> Any:
+    import opencc
+
+    return opencc.OpenCC(table)
 
 
 def _chinese() -> Segmenter:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -16,10 +16,11 @@ from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK
 
 _BATCH = 1 << 16
+_RARE = 0.2  # a dictionary form that is rarer than this beside another form gives way to it
 
 
 def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon) -> dict[str, str]:
-    """Phrases, and the words that the corpus writes with capitals more often than without.
+    """Phrases, and the words that the corpus mostly writes with capitals, or in another form.
 
     `counted` and `forms` are a tally's, and `words` are the rows of the first.
     """
@@ -27,20 +28,28 @@ def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon
     terms = {*(rules.terms or {}).values()}
 
     def is_name(word: str, cased: str) -> bool:
-        return word in terms or entry_of(cased, rules.language) == cased
+        return word in terms or entry_of(cased, rules.dictionary) == cased
 
     forms = forms.append_column("row", pc.index_in(forms["word"], counted["word"]))
     order = [("row", "ascending"), ("telling", "descending"), ("key", "ascending")]
     forms = forms.select(["row", "written", "count", "telling"]).take(pc.sort_indices(forms, order))
     by_word = groupby(_rows(forms), itemgetter(0))
     row, group = next(by_word, (-1, iter(())))
-    frequencies = counted["count"].to_numpy()
+    frequencies, every = counted["count"].to_numpy().tolist(), frozenset(words)
     for number, (word, frequency) in enumerate(zip(words, frequencies, strict=True)):
         written = word if lexicon.lists.kept(word) else word.replace(JOINER, " ")
         if number == row:
-            _, spellings, counts, tellings = zip(*group, strict=True)
+            own = list(group)
             row, group = next(by_word, (-1, group))
-            lower, telling = int(frequency) - sum(counts), sum(tellings)
+            if rules.rules > 2:
+                if JOINER not in word:
+                    written = _used_form(word, frequency, own, every, lexicon)
+                own = [entry for entry in own if entry[1] != entry[1].lower()]
+        else:
+            own = []
+        if own:
+            _, spellings, counts, tellings = zip(*own, strict=True)
+            lower, telling = frequency - sum(counts), sum(tellings)
             cased = _recased(written.removesuffix(MARK), spellings, lexicon)
             keeps_case = cased[:2].isupper() or rules.language in NOUNS_HAVE_CAPITALS
             if cased not in spellings and lower and not keeps_case:
@@ -52,6 +61,23 @@ def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon
         if written != word or word.endswith(MARK):
             found[word] = written.removesuffix(MARK)
     return found
+
+
+def _used_form(
+    word: str, frequency: int, rows: list[tuple[Any, ...]], words: Set[str], lexicon: Lexicon
+) -> str:
+    """In lower case: the word itself if the corpus uses it, or else its commonest form."""
+    bare = word.removesuffix(MARK)
+    others: dict[str, int] = {}
+    for _, written, count, _ in rows:
+        form = written.lower()
+        if form != bare and (form := lexicon.script.lower(written).replace(".", "")) != bare:
+            others[form] = others.get(form, 0) + count
+    uses = frequency - sum(others.values())
+    # Two words should not look the same.
+    free = [form for form in others if form not in words] or ([] if uses else list(others))
+    commonest = max(sorted(free), key=others.__getitem__, default=None)
+    return commonest if commonest and uses < _RARE * others[commonest] else word
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:

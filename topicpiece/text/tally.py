@@ -9,7 +9,8 @@ import pyarrow as pa
 
 # `key` sorts by order of appearance in the whole corpus.
 WORDS = pa.schema({"word": pa.string(), "key": pa.binary(), "count": pa.int64()})
-# How words are written with capitals. `telling` of the `count` are where case says something.
+# How words are written: with capitals, and from version 3 in other forms. `telling` of the `count`
+# are where case says something.
 FORMS = pa.schema([*WORDS, ("written", pa.string()), ("telling", pa.int64())])
 _FEWEST_ROWS = 1 << 18
 
@@ -21,6 +22,7 @@ class Tally:
     words: pa.Table
     forms: pa.Table
     matched: frozenset[str]  # the entries of the user's lists that the texts have
+    foreign: int = 0  # texts that gave no words, being in another language
 
     @property
     def rows(self) -> int:
@@ -50,6 +52,7 @@ def merged(tallies: Sequence[Tally]) -> Tally:
         _grouped([tally.words for tally in tallies], ["word"]),
         _grouped([tally.forms for tally in tallies], ["word", "written"]),
         frozenset().union(*(tally.matched for tally in tallies)),
+        sum(tally.foreign for tally in tallies),
     )
 
 

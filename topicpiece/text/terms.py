@@ -13,9 +13,11 @@ from scipy import sparse
 from topicpiece.kernels import ragged
 from topicpiece.text.capitals import Capitals
 from topicpiece.text.corpus import Corpus
+from topicpiece.text.forms import learn_lemmas
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of
 from topicpiece.text.lexicon import LONGEST_ACRONYM, Lexicon
 from topicpiece.text.rules import MARK, Rules
+from topicpiece.text.segmenters import simplified
 from topicpiece.text.strings import Block
 
 R = TypeVar("R", bound=Rules)
@@ -47,7 +49,10 @@ class _Counts:
 def learn(block: Block, rules: R) -> R:
     """`block` is a sample of the corpus, cut at white space."""
     counts = _counted(block, Lexicon(replace(rules, terms=None)))
-    rules = replace(rules, terms={}, spellings=_spellings(counts.every, Lexicon(rules)))
+    spellings = _spellings(counts.every, first := Lexicon(rules))
+    if first.is_chinese:
+        spellings |= _traditional(counts.every)
+    rules = replace(rules, terms={}, spellings=spellings)
     lexicon = Lexicon(rules)
     words = Counter[str]()
     for token, count in counts.every.items():
@@ -56,6 +61,9 @@ def learn(block: Block, rules: R) -> R:
     least = max(2, len(block.ids) ** 0.25 / 6)
     terms, usual = _Terms(counts, lexicon, _Senses(block)).found()
     compounds = sorted(word for word, count in words.items() if count >= least)
+    if rules.rules > 2 and rules.lemmatize:
+        plain = {token: own for token, own in counts.strings.items() if token not in terms}
+        rules = replace(rules, lemmas=learn_lemmas(block, plain, lexicon))
     return replace(rules, terms=terms, usual=usual, compounds=compounds)
 
 
@@ -109,6 +117,13 @@ def _spellings(tokens: Counter[str], lexicon: Lexicon) -> dict[str, str]:
         for skeleton, words in sorted(item for item in variants.items() if len(item[1]) > 1)
         if skeleton not in lexicon.stops and not skeleton.isdigit()
     }
+
+
+def _traditional(tokens: Counter[str]) -> dict[str, str]:
+    """By their simplified spelling, the Chinese words that are usually written another way."""
+    common = (token for token, count in reversed(tokens.most_common()) if count >= _FEWEST_TEXTS)
+    usual = {simplified(token): token for token in common}
+    return {plain: token for plain, token in sorted(usual.items()) if plain != token}
 
 
 class _Senses:
@@ -250,7 +265,7 @@ class _Terms:
         lexicon, telling = self._lexicon, self._counts.telling
         if word in lexicon.stops or telling[form] < _OFTEN * total:
             return False
-        entry, bare = entry_of(form, self._rules.language), self._counts.bare[form]
+        entry, bare = entry_of(form, self._rules.dictionary), self._counts.bare[form]
         lower, lemma = telling[word], lexicon.lemma(word)
         if not total:  # it only ever begins a sentence
             return entry == form and lemma != word

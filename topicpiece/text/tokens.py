@@ -36,6 +36,8 @@ class Tokens:
         self._segment = None
         if rules.is_segmented:
             self._segment = segmenters.segmenter(rules.language)
+            if rules.language == "zh" and rules.rules > 2:
+                self._segment = segmenters.either_chinese
             self._runs = regex.compile(f"([{segmenters.SCRIPTS[rules.language]}]+)")
         self._whole = None
         if cut := [entry for entry in whole if self._cut(entry) != [entry] or self._segment]:

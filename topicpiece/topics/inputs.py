@@ -19,7 +19,7 @@ from topicpiece.settings import ModelSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text import embeddings as embedding
-from topicpiece.text import sequences
+from topicpiece.text import languages, sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
@@ -106,6 +106,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         in_order=bool(data.stop_words),
     )
     corpus = model.cleaner.clean(documents.texts)
+    languages.warn_of_foreign(corpus.foreign, len(documents), model.cleaner.language)
     parts = Parts.one(len(documents))
     inputs, probe = reading.inputs(documents, corpus, embeddings, device, parts)
     if inputs.embeddings is not None and inputs.embeddings.shape[1] != data.embedding_size:
