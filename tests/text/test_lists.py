@@ -82,7 +82,7 @@ def test_a_corpus_in_several_languages_gets_a_warning(others, warned):
     texts = [SENTENCES["en"]] * 30 + [SENTENCES[code] for code in ("fr", "de", "ru")] * others
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", TopicWarning)
-        learned(texts)
+        learned(texts, rules=2)
     assert ["are not in 'en'" in str(warning.message) for warning in caught] == [True] * warned
 
 

@@ -24,7 +24,7 @@ from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.evaluation.references import Reference, counted, matrix
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import read_documents, read_lines
-from topicpiece.knowledge.articles import read_parts
+from topicpiece.knowledge.articles import cleaner_for, read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.models.registry import model_spec
@@ -144,11 +144,11 @@ def knowledge_build(options: Namespace) -> None:
     settings, out = given_settings(options), options.out
     if out.exists() and not is_built(out):
         raise InputError(f"{out} exists and is not a knowledge source. Choose another --out.")
-    cleaner = Cleaner.from_settings(settings.cleaning)
+    paths = [expanded(path) for path in settings.data.paths]
+    cleaner = cleaner_for(paths[0], settings.cleaning, settings.data)
     titles = None
     if options.page_views:
         titles = popular_titles(options.page_views, cleaner.language, options.min_views)
-    paths = [expanded(path) for path in settings.data.paths]
     parts = read_parts(paths, cleaner, settings.data, options.title_column, titles)
     out.parent.mkdir(parents=True, exist_ok=True)
     log.info(f"Wrote {write_source(parts, cleaner, out):,} articles to {out}")

@@ -6,6 +6,7 @@ import math
 import warnings
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,31 @@ from topicpiece.inputs.opening import uncompressed
 from topicpiece.inputs.reading import is_table, read_documents, read_lines
 from topicpiece.knowledge import wikipedia
 from topicpiece.knowledge.source import Part
-from topicpiece.settings import DataSettings
+from topicpiece.settings import AUTO, CleaningSettings, DataSettings
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.text import detection
 from topicpiece.text.cleaning import Cleaner
 
 _TITLE_COLUMNS = ("title", "label", "name")
 _PART_ARTICLES = 32_768
+_SAMPLE_ARTICLES = 100  # of a dump, to find its language
+
+
+def cleaner_for(path: Path, settings: CleaningSettings, data: DataSettings) -> Cleaner:
+    """In the language of the articles. It learns nothing else from them, to serve every corpus."""
+    if settings.language != AUTO or settings.pretokenized or settings.rules < 3:
+        return Cleaner.from_settings(settings)
+    if wikipedia.is_dump(path):
+        first = islice(wikipedia.dump_articles(path, None), _SAMPLE_ARTICLES)
+        some = [text for _, text in first]
+    elif path.is_dir() or is_table(path):
+        with warnings.catch_warnings(action="ignore", category=TopicWarning):  # they come again
+            texts = read_documents([path], replace(data, split="none")).texts
+        some = detection.sample_of(texts).to_pylist()
+    else:
+        some = read_lines(path)[:_SAMPLE_ARTICLES]
+    language = detection.language_of(pa.chunked_array([some], pa.large_string()))
+    return Cleaner.from_settings(replace(settings, language=language))
 
 
 def read_parts(

@@ -38,6 +38,8 @@ _TOO_CLOSE = ({"no", "nb", "nn"}, {"hr", "bs", "sr", "hbs"}, {"id", "ms"})
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 # Two characters of a script without spaces stand for a word.
 _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]{{1,2}}|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]{{2,}}")
+# Of another script, or with an accent and no name.
+_STRANGE = regex.compile(r"(?V1)[\p{L}--\p{Latin}]|^\p{Ll}*[\p{Ll}--[a-z]]")
 
 
 def sample_of(texts: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -50,16 +52,17 @@ def sample_of(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 def language_of(texts: pa.ChunkedArray) -> str:
     """That of most of the corpus. In doubt it is English."""
     text = " ".join(sample_of(texts).to_pylist())
-    words = Counter(map(str.lower, _words(text)))
-    english = _Language("en")
-    known = sum(count for word, count in words.items() if english.knows(word))
-    if known >= _PLAINLY_ENGLISH * words.total():
+    words, english = Counter(_words(text)), _Language("en")
+    known = [word for word in words if english.knows(word.lower())]
+    uses = sum(map(words.__getitem__, known))
+    if uses >= _PLAINLY_ENGLISH * words.total():
         return "en"
     starts = range(0, len(text), _PASSAGE_CHARACTERS)
     votes = Counter(_detector().classify(text[n : n + _PASSAGE_CHARACTERS])[0] for n in starts)
     other = _Language(votes.most_common(1)[0][0])
-    lead = sum(n for word, n in words.items() if other.knows(word) or not word.isascii()) - known
-    return other.code if lead >= max(_LEAD_WORDS, _LEAD * words.total()) else "en"
+    theirs = [word for word in words if other.knows(word.lower()) or _STRANGE.search(word)]
+    leads = sum(map(words.__getitem__, theirs)) - uses >= _LEAD * words.total()
+    return other.code if leads and len({*theirs} - {*known}) >= _LEAD_WORDS else "en"
 
 
 def foreign(block: Block, texts: pa.ChunkedArray, language: str) -> dict[int, str]:

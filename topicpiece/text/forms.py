@@ -16,14 +16,16 @@ from topicpiece.text.corpus import Corpus
 from topicpiece.text.lexicon import PLURAL_IN_S, Lexicon
 
 _FEWEST_TEXTS = 3  # with a form, to learn anything of it
-_MOST_TEXTS = 50  # of each form, that are compared
-_CONTEXT_WORDS = 2000  # the commonest, by which they are
+_FEWEST_COMPARED, _MOST_TEXTS = 5, 50  # of each form's texts
+_CONTEXT_WORDS = 2000  # the commonest, by which they are compared
 _PAIRS = 256  # at a time
 _SURE = 6  # times the distance that chance puts between two sets of texts
 _ALIKE = 0.25  # of what each form's own texts have in common
 
 
-def learn_lemmas(block: Corpus, tokens: Mapping[str, list[int]], lexicon: Lexicon) -> dict[str, str]:
+def learn_lemmas(
+    block: Corpus, tokens: Mapping[str, list[int]], lexicon: Lexicon
+) -> dict[str, str]:
     """`Rules.lemmas`. `tokens` has the block's strings that hold each token."""
     lemma_of, texts = _forms(block, tokens, lexicon)
     forms = list(lemma_of)
@@ -42,7 +44,9 @@ def learn_lemmas(block: Corpus, tokens: Mapping[str, list[int]], lexicon: Lexico
             groups[word_of[form]].append(form)
     # Each form is compared with the lemma itself, or else with the commonest form.
     heads = {w: next((f for f in own if f.lower() == w), own[0]) for w, own in groups.items()}
-    pairs = [(f, heads[w]) for w, own in groups.items() for f in own if f.lower() != heads[w].lower()]
+    pairs = [
+        (f, heads[w]) for w, own in groups.items() for f in own if f.lower() != heads[w].lower()
+    ]
     numbers = {word: n for n, word in enumerate(dict.fromkeys([*groups, *word_of.values()]))}
     words = np.array([numbers[word_of[form]] for form in forms], int)
     places = np.array([[rows[form] for form in pair] for pair in pairs], int).reshape(-1, 2)
@@ -55,7 +59,7 @@ def learn_lemmas(block: Corpus, tokens: Mapping[str, list[int]], lexicon: Lexico
     called = {
         word: head.lower()
         for word, head in heads.items()
-        if word not in written and head.lower() not in (f"{word}s", f"{word}es")
+        if word not in written and head.lower() not in _plurals(word)
     }
     word_of |= {plural: word_of[one] for plural, one in singular_of.items()}
     changed = {form: called.get(w, w) for form, w in word_of.items() if w != lemma_of[form]}
@@ -89,10 +93,14 @@ def _singulars(lemma_of: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for form, lemma in lemma_of.items():
         if form.endswith("s") and lemma != form:
-            one = lemma if form == f"{lemma}es" else form[:-1]
+            one = lemma if form in _plurals(lemma) else form[:-1]
             if one in lemma_of:
                 found[form] = one
     return {plural: one for plural, one in found.items() if one not in found}
+
+
+def _plurals(word: str) -> tuple[str, ...]:
+    return f"{word}s", f"{word}es", f"{word[:-1]}ies"
 
 
 def _summed(texts: sparse.csr_array, rows: list[int] | np.ndarray, size: int) -> sparse.csr_array:
@@ -125,7 +133,7 @@ def _differ(texts: sparse.csr_array, words: np.ndarray, pairs: np.ndarray) -> li
         for side in sides:
             chosen = _thinned(side - both)
             counts = np.diff(chosen.indptr).astype(np.float32)
-            enough &= counts >= _FEWEST_TEXTS
+            enough &= counts >= _FEWEST_COMPARED
             counts = counts.clip(min=2)
             centre, spread = ((chosen @ m).toarray() / counts[:, None] for m in (rows, squares))
             spread -= centre**2

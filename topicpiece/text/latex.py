@@ -41,7 +41,7 @@ _DEEPEST = 3
 
 
 def without_commands(text: str) -> str:
-    if not _SIGN.search(text):
+    if not (("\\" in text or "$_" in text) and _SIGN.search(text)):
         return text
     text = _LETTER.sub(lambda found: _LETTERS[found[1]], _ACCENT.sub(_accented, text))
     text = _UNREAD.sub(" ", _SPACE.sub(" ", text))

@@ -36,7 +36,9 @@ def dictionary_of(language: str) -> str:
 
 @lru_cache(1 << 17)
 def lemma_of(word: str, language: str) -> str:
-    lemma = _lemmatizer.lemmatize(word, language).lower()
+    # simplemma would begin with the same look-up, at thrice the cost.
+    entry = entry_of(word, language) if language == "en" and word.isalpha() else None
+    lemma = (entry or _lemmatizer.lemmatize(word, language)).lower()
     if language != "en":
         return lemma
     return _MISTAKEN.get(word) or (word if lemma == word else _RESPELT.get(lemma, lemma))

@@ -61,6 +61,7 @@ class Lexicon:
         self.of_token = cache(self._read)
         self.parts = cache(self._parts)
         self.spelling = cache(self._spelling)
+        self.lemma = cache(self._lemma)
 
     def found(self, string: str, blind: bool = False) -> Found:
         """In a string between white space, or in a joined phrase."""
@@ -115,7 +116,7 @@ class Lexicon:
         known = word.endswith("s") and entry_of(token, self._dictionary) == token
         return known and word not in self.stops and self.lemma(word) != word
 
-    def lemma(self, word: str) -> str:
+    def _lemma(self, word: str) -> str:
         if not self.rules.lemmatize or (word in _NO_PLURALS and self.rules.language == "en"):
             return word
         lemma = lemma_of(word, self._dictionary).replace("i\u0307", "i")  # from "İ"
