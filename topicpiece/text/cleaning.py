@@ -178,7 +178,8 @@ class Cleaner(Rules):
             joined = (word for word in corpus.words if phrases.JOINER in word)
             return replace(corpus, shown={w: w.replace(phrases.JOINER, " ") for w in joined})
         lexicon, corpus = Lexicon(self), replace(corpus, foreign=whole.foreign)
-        forms = shown(corpus.words, counted, whole.forms, lexicon)
+        with _without_gc():
+            forms = shown(corpus.words, counted, whole.forms, lexicon)
         return replace(corpus, shown=forms, listed=sorted(whole.matched | lexicon.lists.matched))
 
     def splitter(self) -> Callable[[str], list[str]]:

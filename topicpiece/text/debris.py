@@ -75,6 +75,8 @@ def _mended(text: str, language: str) -> str:
             text, tagged = without_tags(_STRAY.sub("&lt;", text)), True
         elif _is_entity.search(text):
             text = _is_entity.sub(lambda entity: html.unescape(entity[0]), text)
+        else:
+            break
 
     def between(found: re.Match[str]) -> str:
         head = _HEAD.match(text, max(found.start() - 64, 0), found.start())

@@ -92,7 +92,7 @@ def _singulars(lemma_of: Mapping[str, str]) -> dict[str, str]:
     """A plural goes where its singular does, though a dictionary takes "vacunas" for a verb."""
     found = {}
     for form, lemma in lemma_of.items():
-        if form.endswith("s") and lemma != form:
+        if lemma != form and (form.endswith("s") or form in _plurals(lemma)):
             one = lemma if form in _plurals(lemma) else form[:-1]
             if one in lemma_of:
                 found[form] = one
@@ -100,7 +100,7 @@ def _singulars(lemma_of: Mapping[str, str]) -> dict[str, str]:
 
 
 def _plurals(word: str) -> tuple[str, ...]:
-    return f"{word}s", f"{word}es", f"{word[:-1]}ies"
+    return f"{word}s", f"{word}es", f"{word[:-1]}ies", f"{word}x", f"{word[:-1]}ux"
 
 
 def _summed(texts: sparse.csr_array, rows: list[int] | np.ndarray, size: int) -> sparse.csr_array:

@@ -111,12 +111,12 @@ class _Reading:
         block, foreign = self._split(self._rewritten(piece.texts), piece.first)
         block = lexicon.lists.joined(block) if lexicon else block
         block = phrases.joined(block, self._rules.phrases, self._parts)
-        found, forms = self._telling(block.strings), FORMS.empty_table()
+        found, forms = self._found(block.strings, self._telling), FORMS.empty_table()
         if lexicon:
             capitals = Capitals.of(block, lexicon)
             block = self._with_twins(block, capitals)
             twins = block.strings[len(found) :]
-            found = pa.concat_arrays([found, self._blind(twins)])
+            found = pa.concat_arrays([found, self._found(twins, self._blind)])
             ids = block.ids if self._rules.rules > 2 else block.ids[capitals.places]
             forms = _forms(piece.section, block, found, ids, len(found) - len(twins))
 
@@ -129,6 +129,12 @@ class _Reading:
         table = pa.table([words.dictionary, keys, counts], schema=WORDS)
         matched = frozenset(lexicon.lists.matched if lexicon else ())
         return Cleaned(ids, lengths, Tally(table, forms, matched, foreign))
+
+    def _found(self, strings: pa.Array, memo: _Memo) -> pa.LargeListArray:
+        if not self._lexicon:
+            return memo(strings)
+        fewer = self._lexicon.tokens.trimmed(strings).dictionary_encode()
+        return memo(fewer.dictionary).take(fewer.indices)
 
     def _split(self, texts: pa.ChunkedArray, first: int) -> tuple[Block, int]:
         """With no strings for the texts in another language, and how many those are."""

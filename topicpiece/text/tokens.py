@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 from topicpiece.text import segmenters
@@ -56,6 +58,11 @@ class Tokens:
         if (bare := string.strip(_AROUND)).isascii() and bare.isalpha():  # as nearly all are
             return [bare]
         return self._cut(self._script.plain(string))
+
+    def trimmed(self, strings: pa.Array) -> pa.Array:
+        """Strings with the same tokens, of which fewer are distinct: "ship," becomes "ship"."""
+        bare = pc.ascii_trim(strings, _AROUND)
+        return strings if self._whole else pc.if_else(pc.ascii_is_alpha(bare), bare, strings)
 
     def _cut(self, string: str) -> list[str]:
         string = without_addresses(string)
