@@ -20,7 +20,7 @@ RUNS = SAMPLES.parents[1] / "run/samples"
 def test_a_pickle_of_live_objects_gives_the_same_shares():
     unfitted, *fitted = pickle.loads((SAMPLES / "first-release.pickle").read_bytes())
     then = {"model": "prodlda", "tokenizer": "bpe", "start": "clusters", "recovery": "attribution"}
-    assert unfitted.get_params() == TopicModel(7, **then).get_params()
+    assert unfitted.get_params() == TopicModel(7, language="en", **then).get_params()
     for model, texts, given, shares, labels in fitted:
         for opened in (model, pickle.loads(pickle.dumps(model))):
             np.testing.assert_allclose(opened.transform(texts, **given), shares, atol=1e-5)
