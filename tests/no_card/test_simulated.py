@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from topicpiece.evaluation.windows import count_windows
 
 from tests.kernels.test_sparse import sums_by_token_are_scipys_and_repeat
 from tests.networks import NEURAL_BASELINES, QUICK_FLAGS
@@ -18,6 +17,7 @@ from tests.warned import may_repeat_topics, may_warn
 from topicpiece import TopicModel
 from topicpiece.datamodules import batches
 from topicpiece.datamodules.datamodule import TopicDataModule
+from topicpiece.evaluation.windows import count_windows
 from topicpiece.kernels import clusters, consensus, sparse
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.admixture import Admixture
