@@ -24,7 +24,7 @@ from topicpiece.training.network import Network
 _PACKAGES = (
     "torch", "pytorch-lightning", "numpy", "simplemma",
     "sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba",
-    "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp",
+    "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp", "opencc", "py3langid",
 )  # fmt: skip
 _PROCESSES = ("trainer.devices", "trainer.nodes")
 
@@ -58,6 +58,7 @@ class DataRecord:
     metadata_commas: list[str] = field(default_factory=list)
     stop_words: int = 0  # as in `Sizes`
     concealed: bool = False  # whether the stored inputs are as `Inputs.concealed` gives them
+    language: str | None = None  # that the setting came to
 
     @property
     def covariates(self) -> Covariates:

@@ -123,7 +123,7 @@ def counted(texts: pa.ChunkedArray, rules: Rules, readable: bool) -> dict[str, A
     for part in map(joined, mapped.parts_of(texts)):
         digests.append(passages.whole(*_bytes_of(part)))
         if rules.frames:
-            mended = joined(debris.mended(pa.chunked_array([part]), rules.language))
+            mended = joined(debris.mended(pa.chunked_array([part]), rules))
             emptied += _with_letters(mended) - _with_letters(_removed(mended, rules, went))
     ordered = np.concatenate(digests)
     ordered.sort()
