@@ -1,6 +1,7 @@
 """VRTM against its bound by the dense formula, and as its users meet it."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -163,3 +164,13 @@ def test_a_model_of_your_own_gets_sequences_wherever_it_gets_counts(
     cli("evaluate", tmp_path / "run", "--held-out", tmp_path / "few.txt")
     assert len(seen) > 20
     assert all(seen)
+
+
+@pytest.mark.filterwarnings("ignore:.*near duplicates:topicpiece.TopicWarning")
+def test_random_topics_start_at_the_words_frequencies(planted):
+    """From even ones, the LSTM learns the frequencies, and a topic's likeliest words are rare."""
+    texts = [f"{text} rare{'abcdefgh'[row % 8]}word" for row, text in enumerate(planted.texts[:80])]
+    model = TopicModel(4, model="vrtm", epochs=1, learning_rate=1e-12, pretokenized=True).fit(texts)
+    counts = Counter(" ".join(texts).split())
+    smoothed = np.array([counts[token] + 1 for token in model.tokens_])
+    np.testing.assert_allclose(model.components_, [smoothed / smoothed.sum()] * 4, rtol=0.1)

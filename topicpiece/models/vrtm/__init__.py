@@ -80,6 +80,10 @@ class VRTM(Network):
             self.embeddings[places, : vectors.shape[1]] = _DEVIATION * vectors
         if job.settings.trainer.start == "clusters":
             self.to(job.device).start(Clusters.of(job, None, rows, self.beta.shape[1]))
+        else:
+            # Or the LSTM would learn the words' frequencies, and leave the topics to rare words.
+            counts = job.corpus.frequencies() @ job.word_token + 1
+            self.beta.add_(torch.from_numpy(np.log(counts / counts.sum())).unsqueeze(1))
 
     def start(self, found: Clusters) -> None:
         """Each topic is a cluster's counts, and the encoder a ridge regression on the clusters."""
