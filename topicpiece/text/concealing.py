@@ -95,7 +95,7 @@ def without_rare_entries(cleaner: Cleaner, documents: Documents) -> Cleaner:
     """Less each term, phrase or other entry that it has learned from a single text."""
     rows = strings.sample_rows(documents.texts, SAMPLE_CHARACTERS)
     texts = strings.sample(documents.texts, SAMPLE_CHARACTERS)
-    index = _Index(debris.mended(texts, cleaner.language), mapped.take(records_of(documents), rows))
+    index = _Index(debris.mended(texts, cleaner), mapped.take(records_of(documents), rows))
     learned: dict[str, Any] = {}
     for name in (item.name for item in fields(cleaner) if item.name not in _GIVEN):
         match getattr(cleaner, name):
