@@ -92,7 +92,7 @@ def xi(corpora: Corpora, device: torch.device) -> None:
     documents, source = corpora.read("wikipedia_bodies"), corpora.folder / LEADS
     table = Table("The labelled share", "xi", "topics", "in the result", "in the chain's last half")
     for value in (0, 0.5, 1):
-        results = fitted(documents, source, "inttm", model__xi=value).results
+        results = fitted(documents, source, "inttm", model__xi=value, tokenizer__name="bpe").results
         trace = [row["labelled_share"] for row in results.metrics["training"]["history"]]
         share = np.mean([topic["label"] is not None for topic in results.topics])
         table.row(
@@ -148,9 +148,10 @@ def _agreement(
     documents: Documents, labels: list[list[str]], source: Path, seed: int
 ) -> tuple[float, ...]:
     """The documents with a label that the source has, IntTM's topics, and each way's percent."""
-    ours = fitted(documents, source, "inttm", seed)
+    ours = fitted(documents, source, "inttm", seed, tokenizer__name="bpe")
     topics = min(len(ours.results.topics), len(documents))
-    lda = fitted(documents, source, "lda", seed, model__topics=topics, trainer__epochs=300)
+    keys = {"tokenizer.name": "bpe", "model.term_weight": "idf", "trainer.epochs": 300}
+    lda = fitted(documents, source, "lda", seed, model__topics=topics, **keys)
     renamed = named(ours, ours.model.record.settings.knowledge)
     words_of = ours.model.cleaner.splitter()
 

@@ -42,7 +42,7 @@ def missing_articles(corpora: Corpora, device: torch.device) -> None:
         with cache.entry("benchmarks", "withheld", ".source") as path:
             source = Subset(found.leads, found.titles - removed, found.run.model.cleaner)
             write_source(source.parts(), source.cleaner, path)
-            run = fitted(documents, path, "inttm", seed)
+            run = fitted(documents, path, "inttm", seed, tokenizer__name="bpe")
         right, topics = own_articles(run, own), run.results.topics
         # IntTM also finds parts of an article, for which another title can be the right one.
         largest = {min(right[k]): k for k in sorted(right, key=lambda k: topics[k]["share"])}

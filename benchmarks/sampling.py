@@ -75,4 +75,6 @@ def sources(corpora: Corpora, device: torch.device) -> None:
 
 
 def _fit(corpora: Corpora, source: Path) -> float:
-    return timed(partial(fitted, corpora.read("wikipedia_bodies"), source, "inttm"))[0]
+    return timed(
+        partial(fitted, corpora.read("wikipedia_bodies"), source, "inttm", tokenizer__name="bpe")
+    )[0]
