@@ -56,7 +56,8 @@ def test_emptied_documents_keep_embeddings_and_metadata_aligned(model, planted):
     )
     padded = {name: np.insert(values, places, values[5], axis=0) for name, values in beside.items()}
     texts = np.insert(np.array(planted.texts, object), places, ["", "the 42", None, "..."])
-    fit = TopicModel(4, model=model, epochs=8, workers=1).fit_transform
+    own = {"workers": 1} if model in ("lda", "dmr") else {}
+    fit = TopicModel(4, model=model, epochs=8, **own).fit_transform
     with_gaps, without = fit(texts, **padded), fit(planted.texts, **beside)
     empty = np.isnan(with_gaps[:, 0])
     assert np.flatnonzero(empty).tolist() == [0, 1, 102, 483]
