@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 from dataclasses import replace
 from itertools import cycle
 
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.text.test_corpus import spelled
+from topicpiece import TopicModel
 from topicpiece.settings import CleaningSettings
 from topicpiece.text import frames
 from topicpiece.text.cleaning import Cleaner
@@ -42,6 +44,14 @@ NOTICE = (
 COMPLAINT = (
     "I was charged twice for the same monthly subscription, and nobody has answered my three "
     "letters asking for a refund."
+)
+PETITION = (
+    "Please protect the otters of the northern lakes from trapping, and use your powers to keep "
+    "their rivers clean for the generations to come."
+)
+OPEN = (
+    "This is an open access article under the CC BY license "
+    "(http://creativecommons.org/licenses/by/4.0/)"
 )
 
 
@@ -122,7 +132,7 @@ def test_a_frame_goes_and_the_text_stays(kind):
         ("I am a bot, and this reply needs no answer.", 2),
         (NOTICE, 2),
         (DISCLAIMER, 2),
-        ("Résumé non disponible", 9),  # among long texts only
+        ("Résumé non disponible", 2),
     ],
 )
 def test_a_placeholder_or_a_notice_has_no_words(text, sentences):
@@ -131,7 +141,31 @@ def test_a_placeholder_or_a_notice_has_no_words(text, sentences):
     assert not any(found[120:])
 
 
+def ending(texts, step, *ends):
+    return [t + ends[n // step % len(ends)] if n % step == 0 else t for n, t in enumerate(texts)]
+
+
 SAID = {
+    "a closing remark": lambda texts: ending(texts, 7, " Parking is terrible."),
+    "a longer one": lambda texts: ending(texts, 7, " They take jobs away from local workers."),
+    "a closing remark in common words": lambda texts: ending(
+        bodies(120, 6), 2, " Soup by the piano."
+    ),
+    "last lines": lambda texts: ending(texts, 1, "\nLower taxes", "\nBetter Schools", "\nHousing"),
+    "labels that are subjects": lambda texts: [
+        "Battery life: " + text.replace(". ", ". Sound quality: ") for text in texts
+    ],
+    "short answers among long ones": lambda _: [
+        *bodies(100, 9),
+        *["Immigration"] * 12,
+        *["Too expensive"] * 8,
+        *["Answered by a bot"] * 8,
+    ],
+    "a petition": lambda texts: [*texts, *[PETITION] * 60],
+    "a petition that some add to": lambda texts: [
+        *ending(texts, 5, f" {PETITION}"),
+        *[PETITION] * 9,
+    ],
     "a short answer": lambda texts: [*texts, *["Too expensive"] * 40],
     "a ticket": lambda texts: [*texts, *["I cannot log in. Please reset my password."] * 40],
     "a long ticket": lambda texts: [*texts, *[COMPLAINT] * 20],
@@ -166,6 +200,56 @@ SAID = {
 @pytest.mark.parametrize("kind", SAID)
 def test_what_people_said_stays(kind):
     assert cleaner_of(SAID[kind](bodies())).frames == []
+
+
+def test_a_remark_before_a_disclaimer_stays():
+    texts = [f"{text} {DISCLAIMER}" for text in ending(bodies(), 7, " Parking is terrible.")]
+    assert {word for words in words_of(texts) for word in words} > NOUNS
+    assert len(cleaner_of(texts).frames) == 2
+
+
+@pytest.mark.parametrize("title", ["", "A title\n", "A title. "])
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("© 2019 Quillon Ltd", ""),
+        ("© 2019 Varga B.V.", ""),
+        ("© 2019 IEEE", ""),
+        ("© 2019, The Author(s).", ""),
+        ("© 2019 Okoro Society of Engineers.", ""),
+        ("© 2019 The Authors. Published by Marsh Co., Ltd", ""),
+        (f"© 2019 The Authors. Published by Quillon Ltd. {OPEN}", ""),
+        ("© 2019 Quillon", "Quillon "),
+    ],
+)
+def test_a_copyright_line_takes_nothing_of_the_abstract(title, line, left):
+    abstracts = [f"Mangrove forests store carbon. {body}" for body in bodies(20)]
+    texts = [f"{title}{line} {abstract}" for abstract in abstracts]
+    rules = cleaner_of(texts)
+    rules = replace(rules, frames=[frame for frame in rules.frames if "copyright" in frame])
+    found = frames.removed(column(texts), rules).to_pylist()
+    assert found == [f"{title}{frames.GAP} {left}{abstract}" for abstract in abstracts]
+
+
+def test_a_closing_licence_goes_with_its_address():
+    texts = [f"{body} © 2019 The Authors. Published by Varga B.V. {OPEN}." for body in bodies()]
+    assert words_of(texts) == words_of(bodies())
+
+
+@pytest.mark.parametrize("dateline", ["新华社{}电 ", "中新网{}3月5日电 (记者 王明)", "本报讯 "])
+def test_a_chinese_dateline_goes(dateline):
+    items = [f"港口{a}和{b}停电 了。" for a in "花园厨房钢琴" for b in "面包水手"]
+    cities = cycle(["北京", "上海", "乌鲁木齐"])
+    texts = [dateline.format(next(cities)) + item for item in items]
+    found = frames.removed(column(texts), cleaner_of(texts, language="zh")).to_pylist()
+    assert [text.removeprefix(frames.GAP).strip() for text in found] == items
+
+
+def test_a_pickle_shows_no_frame():
+    model = TopicModel(4, refits=0).fit([f"{body} {DISCLAIMER}" for body in bodies()])
+    opened = pickle.loads(pickle.dumps(model))
+    assert [frame["shown"] for frame in opened.metrics_["repeats"]["frames"]] == ["(passage)"] * 2
+    assert "privileged" in str(model.metrics_["repeats"])
 
 
 def test_chinese_sentences_are_passages():
@@ -233,10 +317,11 @@ def test_a_run_reports_its_frames_and_treats_new_texts_alike(cli, tmp_path):
     new = written("new.csv", [NOTICE, "[removed]", f"Soup and bread. {NOTICE}", "Soup and bread."])
     run, out = tmp_path / "run", tmp_path / "shares.parquet"
     printed = cli("fit", old, "--topics", 4, "--refits", 0, "--no-text", "--out", run).output
-    assert "9 times  (removed)" in printed
+    assert "9 times  (passage)" in printed
     assert "have no shares: 17" in printed
     assert "an earlier one: 15" in printed
     assert pq.read_table(run / "documents.parquet")["topic_0"].null_count == 17
+    assert {frame["shown"] for frame in repeats(run)["frames"]} == {"(passage)"}
     assert not any(b"lacks a flair" in f.read_bytes() for f in run.rglob("*") if f.is_file())
 
     assert "only a frame: 2" in cli("transform", run, new, "--out", out).errors

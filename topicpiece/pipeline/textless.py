@@ -11,6 +11,7 @@ from topicpiece.run.documents import Shares
 from topicpiece.run.model import Uninstalled
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
+from topicpiece.text import frames
 from topicpiece.text.concealing import shared_words
 from topicpiece.topics.shares import run_shares
 
@@ -43,6 +44,9 @@ def without_texts(run: Run, shared: Collection[str], keeps_metadata: bool = True
     shares = Shares(old.document_topic, old.dropped[1] if old.dropped else None)
     recoverer = model.recoverer(data.corpus, shares, old.device)
     sources = Sources(origins=run.sources.origins)
+    if repeats := run.results.metrics.get("repeats"):
+        metrics = run.results.metrics | {"repeats": frames.concealed(repeats)}
+        run = replace(run, results=replace(run.results, metrics=metrics))
     return replace(run, model=model, data=data, recoverer=recoverer, sources=sources)
 
 

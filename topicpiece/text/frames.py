@@ -26,9 +26,23 @@ GAP = " .\n"  # in a frame's place, so that no phrase is joined across it
 _NAME = r"\p{Lu}[\pL.'’-]*"
 _NAMES = rf"{_NAME}(?: {_NAME}){{0,2}}"
 _OPENING = r"\p{Lu}\p{Ll}+(?: \p{Ll}+){0,3}"
-_SENTENCE = r"[^.\n]{0,120}(?!\w)(?:\.\pL\b)*\.?"
+_SENTENCE = r"(?:[^.\n]|\.(?=\w)){0,120}(?!\w)\.?"
 _COPYRIGHT = r"(?:(?:Crown )?Copyright:? )?(?:©|(?:\([Cc]\)|Copyright) (?:19|20)\d\d\b)"
-_OWNER = r"(?:[ ,]+(?:[\p{Lu}\d&][^\s.,]*|(?:and|of|the|for|by)\b))*(?:\.\pL\b)*\.?"
+_OF_OWNER = r"[ ,]+(?:[\p{Lu}\d&](?:[^\s.,]|\.(?=\w))*+|(?:and|of|the|for|by)\b)"
+_COMPANY = (
+    r"(?:[ ,]+(?:Ltd|Limited|Inc|LLC|Co|GmbH|AG|SAS|[BN]\.?V|S\.A|IEEE|ACM|[Aa]uthor(?:s|\(s\))?"
+    r"|Society|Association|Press|Group|Nature(?= \p{Lu}))(?![\w-]| (?:of|for|and|&) )\.?)"
+)
+# A name ends at a word such as "Ltd", or at a full stop. Otherwise only the year is sure.
+_OWNER = (
+    rf"(?:(?:{_OF_OWNER}){{0,12}}?{_COMPANY}+|(?:{_OF_OWNER}){{0,12}}(?:\.(?! ?\p{{Ll}})|(?=\s*?$))"
+    r"|(?:[ ,]+\d{4}\b)?)"
+)
+_TERMS = (
+    rf"(?:,? ?(?:(?:Published by|Licensee|part of){_OWNER}|All [Rr]ights [Rr]eserved\.?"
+    r"|This is an open[ -]access (?:[^.\n]|\.\d){0,120}?[Ll]icen[cs]e\b(?: \d\.\d)?"
+    r"(?: ?\([^()\n]{0,100}\)| https?://\S+)*(?:, which permits[^.\n]{0,200})?\.?))*+"
+)
 _LINE_END = r"[ \t\r]*"
 # Frames whose names and dates vary: a hint by which Arrow passes over most texts, and the pattern.
 # The group that matches is the part that must recur.
@@ -50,16 +64,19 @@ SHAPES = {
     ),
     "copyright": (
         r"©|(?:\([Cc]\)|Copyright) [12]",
-        rf"(?:(?<=\A\s*){_COPYRIGHT}{_OWNER}|(?<!\w){_COPYRIGHT}{_SENTENCE})"
-        rf"(?:,? ?(?:Published by|Licensee|All [Rr]ights|This is an open){_SENTENCE})*",
+        # Only a line that closes a paragraph is sure to hold nothing else.
+        rf"(?m)(?<=\S[ \t]+){_COPYRIGHT}{_SENTENCE}{_TERMS}(?={_LINE_END}$)"
+        rf"|(?<!\w){_COPYRIGHT}{_OWNER}{_TERMS}",
     ),
     "dateline": (
-        r"\) ?[-–—]|^[^a-z(]*\(",
+        r"\) ?[-–—]|^[^a-z(]*\(|[电電讯訊][\s(（:：]",
         r"(?m)^ *(?:\p{Lu}[\pL\d .,'/-]{0,40})?\((\pL[\pL /-]{1,24})\) ?[-–—]+"
-        r"|\A(?:\p{Lu}[\p{Lu} .,]{2,30})?\((\p{Lu}[\pL ]{1,24})\)",
+        r"|\A(?:\p{Lu}[\p{Lu} .,]{2,30})?\((\p{Lu}[\pL ]{1,24})\)"
+        r"|^ *(?:(\p{Han}{2,3}社)\p{Han}{2,8}|(\p{Han}{2,4}?[社网網报報])\p{Han}{0,8}\d+月\d+日"
+        r"|(本[报報]))[电電讯訊](?=[\s(（:：])(?: *[(（][记記]者[^()（）\n]{0,30}[)）])?",
     ),
 }
-_SHOWN_WORDS, _SHOWN_LETTERS, _HINTS = 8, 60, 3
+_SHOWN_WORDS, _SHOWN_LETTERS = 8, 60
 
 
 @dataclass(frozen=True)
@@ -115,7 +132,7 @@ def removed(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
 def counted(texts: pa.ChunkedArray, rules: Rules, readable: bool) -> dict[str, Any]:
     """For `metrics.json`: the frames that went, the texts that were nothing else, and duplicates.
 
-    Unless they may be `readable`, a few of a frame's words stand for it.
+    Unless they may be `readable`, a frame is shown only by its kind.
     """
     from topicpiece.kernels import passages
 
@@ -127,7 +144,7 @@ def counted(texts: pa.ChunkedArray, rules: Rules, readable: bool) -> dict[str, A
             emptied += _with_letters(mended) - _with_letters(_removed(mended, rules, went))
     ordered = np.concatenate(digests)
     ordered.sort()
-    shown = {f: _opening(w) if readable else _hints(f, w) for f, w in went.written.items()}
+    shown = {f: _opening(w) if readable else _kind(f) for f, w in went.written.items()}
     frames = [{"frame": f, "shown": shown[f], "count": n} for f, n in went.counts.items()]
     duplicates = int((ordered[1:] == ordered[:-1]).sum())
     return {"duplicates": duplicates, "only_frames": emptied, "frames": _by_count(frames)}
@@ -140,6 +157,11 @@ def added(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
         frames.setdefault(frame["frame"], frame | {"count": 0})["count"] += frame["count"]
     sums = {name: old[name] + new[name] for name in ("duplicates", "only_frames")}
     return sums | {"frames": _by_count(list(frames.values()))}
+
+
+def concealed(repeats: dict[str, Any]) -> dict[str, Any]:
+    """A result of `counted` with no word of the texts."""
+    return repeats | {"frames": [f | {"shown": _kind(f["frame"])} for f in repeats["frames"]]}
 
 
 def joined(texts: pa.ChunkedArray) -> pa.Array:
@@ -234,11 +256,5 @@ def _opening(written: str) -> str:
     return whole if opening == whole else f"{opening}…"
 
 
-def _hints(frame: str, written: str) -> str:
-    """A shape's name, since its words may be one text's. Or a passage's longest words, sorted."""
-    kind = frame.partition(":")[0]
-    if kind in SHAPES:
-        return f"({kind})"
-    plain = regex.sub(r"\S*[@/]\S*", " ", written.lower())
-    words = sorted(set(regex.findall(r"\p{Han}{1,2}|\pL{1,20}", plain)))
-    return f"({', '.join(sorted(sorted(words, key=len)[-_HINTS:]))})"
+def _kind(frame: str) -> str:
+    return f"({frame.partition(':')[0]})"

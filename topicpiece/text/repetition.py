@@ -1,7 +1,8 @@
 """Which of the things that a corpus repeats are frames, and which are what its writers had to say.
 
 A frame is worded by a machine or a habit: it keeps its place at a text's edge, and says nothing
-about the rest. People's own words also stand alone, move about, or go with a subject.
+about the rest. People's own words also stand alone, move about, or go with a subject. Counts
+cannot tell a common remark from a frame, so one in a minority of texts must also look like a frame.
 """
 
 from __future__ import annotations
@@ -22,16 +23,16 @@ from topicpiece.text.rules import Rules
 _SAMPLE_TEXTS, _SAMPLE_BYTES = 2500, 1 << 20  # whichever is more
 _GOLDEN = 0.6180339887498949
 _FEWEST = 5  # texts that have a frame
-_RARE, _SOME, _MANY, _MOST = 0.002, 0.01, 0.1, 0.4  # shares of the texts
+_RARE, _SOME, _MANY, _MOST = 0.002, 0.01, 0.1, 0.5  # shares of the texts
 # In words. People do not write _LONG ones alike, and more than _COPIED are a copy of an article.
-_SHORT, _LONG, _ARTICLE, _COPIED = 6, 18, 80, 200
+_SIGNATURE, _SHORT, _LONG, _COPIED = 4, 6, 18, 200
 _ALWAYS = 0.9
 _ALIKE = 2  # texts with one subject are this many times as like each other as like the rest
 _QUOTED = "\ufdd0"  # a noncharacter, which marks where a quoted message begins
 _PLACEHOLDER = regex.compile(
     r"(?i)\W*(?:[\[<][\pL ]{3,50}[\]>]|(?:image|video|audio|sticker|gif|document) omitted"
     r"|no abstract\b[\pL ]{0,40}|no (?:summary|description|text) (?:available|provided)"
-    r"|(?:abstract|summary|description) (?:is )?(?:not |un)available"
+    r"|(?:abstract|summary|description) (?:is )?(?:not |un)available|résum[eé]n? non? disponible"
     r"|this (?:message|post|comment|tweet) (?:was|has been|is) (?:deleted|removed|unavailable))\W*"
 )
 _AUTOMATIC = regex.compile(
@@ -39,7 +40,22 @@ _AUTOMATIC = regex.compile(
     r"|\b(?:sent|generated|performed) automatically"
 )
 _SPEAKS = regex.compile(r"(?i)^RT\b|\b(?:I|my|me|ich|mein\w*|je|j|mon|yo|mi)\b")
-_ADDRESSES = regex.compile(r"(?i)\b(?:your?|please|dein\w*|bitte|vous|votre|usted)\b")
+# The rest are for Arrow. How notices and disclaimers are worded, and stock lines and headings.
+_OFFICIAL = (
+    r"(?i)\b(?:your (?:post|submission|comment|request|ticket) (?:has|was|is|will|lacks)"
+    r"|(?:intended|named) recipient|addressee|(?:is|are|be|contains?) confidential"
+    r"|privileged (?:and|or|information)\b|to unsubscribe|vertrauliche|destinataire|destinatario)"
+)
+_STOCK = (
+    r"(?i)^\W*(?:sent from (?:my|mail)|get outlook|von meinem .* gesendet|envoyé de mon"
+    r"|enviado desde mi|all rights reserved)|^[> ]*[-_=]{3,}.*[-_=]{3}\s*$|禁止转载|版权所有"
+)
+_SECTION = (
+    r"(?i)^\W*(?:(?:abstract|background|context|introduction|importance|objective|aim|purpose"
+    r"|design|setting|participant|material|method|methodology|approach|main|outcome|measure"
+    r"|result|finding|discussion|conclusion|interpretation|implication|keyword|and)s?\W+)+$"
+)
+_CAPITALS = r"^[^\pL]*(?:\p{Lu}\pL*[^\pL]*(?:(?:of|and|for|the) )*)+$"
 
 
 def frames_of(sample: pa.ChunkedArray, rules: Rules) -> list[str]:
@@ -118,23 +134,18 @@ class _Repeats:
     def notices(self) -> list[list[int]]:
         """Whole texts that come again and again, and that no one would have written alike."""
         often = self._copies / self._usual >= max(_FEWEST, _RARE * self._size)
-        others, found = self._lengths[~often], []
-        if len(others) < _FEWEST:
+        if (~often).sum() < _FEWEST:
             return []
-        are_articles = np.median(others) >= _ARTICLE and (others < _LONG).mean() < _SOME
-        for text in np.flatnonzero(often & (self._lengths <= _COPIED)):
+        found = []
+        for text in np.flatnonzero(often & (self._lengths > _SHORT) & (self._lengths <= _COPIED)):
             own = self._texts == text
             kinds = self._kinds[own].tolist()
             written = "".join(map(self.written, kinds))
-            if self._lengths[text] < _LONG:
-                is_notice = are_articles
-            elif _SPEAKS.search(written):
-                is_notice = False
-            else:
-                rest = ~np.isin(self._kinds, kinds) & ~often[self._texts]
-                is_new = self._own_words(own, rest, self._copies[text] / 3).mean() >= 0.5
-                is_notice = is_new and bool(_ADDRESSES.search(written) or self._strange[text])
-            if is_notice or _AUTOMATIC.search(written):
+            if _AUTOMATIC.search(written) or (
+                self._lengths[text] >= _LONG
+                and self._official[own].any()
+                and not _SPEAKS.search(written)
+            ):
                 found.append(kinds)
         return found
 
@@ -149,39 +160,50 @@ class _Repeats:
         is_label = self._mean(self._matching(r"(?::| --?)\s*$")) >= _ALWAYS
         is_label &= (shares >= _MANY) & (self._words[self._firsts] <= 3)
         opens, closes, body = self._at_edges(often, is_label)
-        # A disclaimer of several sentences is as long as they are together.
-        at_edge = (opens | closes)[kinds]
-        runs = np.cumsum(~at_edge | (np.diff(self._texts, prepend=-1) > 0))
-        stretch = self._mean(np.bincount(runs, self._words * at_edge)[runs])
-        is_line = self._mean(self._lines) >= _ALWAYS
-        is_plain = self._mean(self._matching("[0-9]")) < 0.5
-        is_sentence = self._mean(self._matching(r"^\PL*\p{Lu}|[.!?。)\]]\s*$")) >= _ALWAYS
+        # A disclaimer is as long as its sentences together, which are in about as many texts.
+        at_edge, starts = (opens | closes)[kinds], np.diff(self._texts, prepend=-1) > 0
+        differs = np.abs(np.diff(holders[kinds], prepend=0)) > (1 - _ALWAYS) * holders[kinds]
+        runs = np.cumsum(starts | differs | ~at_edge | ~np.roll(at_edge, 1))
+        stretch = self._mean(np.bincount(runs, self._words)[runs])
+        is_long = stretch >= _LONG
+        is_official = self._mean(np.bincount(runs, self._official)[runs] > 0) >= _ALWAYS
+        # A signature is a name and more, in lines whose words have capitals.
+        capitals = self._matching(_CAPITALS)
+        signing = capitals & self._lines & closes[kinds]
+        blocks = np.cumsum(starts | ~signing)
+        signs = self._mean(np.bincount(blocks, self._words * signing)[blocks] * signing)
+        is_name, is_stock, is_section, is_dashed, is_sentence = (
+            self._mean(values) >= _ALWAYS
+            for values in (
+                capitals,
+                self._matching(_STOCK),
+                self._matching(_SECTION),
+                self._matching(r"-\s*$"),
+                self._lines | self._matching(r"^\PL*\p{Lu}|[.!?。)\]]\s*$"),
+            )
+        )
         is_alone = np.bincount(self._texts)[self._texts] == 1
         alone = np.bincount(kinds, is_alone * self._copies[self._texts])
 
         def is_frame(kind: int) -> bool:
-            own, size = kinds == kind, stretch[kind]
-            if is_label[kind]:
-                return not self._tells_subject(own, body)
-            if size > _COPIED or _QUOTED in self.written(kind):
+            own = kinds == kind
+            if stretch[kind] > _COPIED or _QUOTED in self.written(kind):
                 return False
-            if size >= _LONG and closes[kind] and is_plain[kind]:
+            if is_stock[kind] or (is_long[kind] and is_official[kind]):
                 return True
-            if alone[kind] > (1 - _ALWAYS) * holders[kind]:  # it is a whole answer too
+            if is_label[kind]:
+                if is_section[kind]:
+                    return True
+                fits = is_name[kind] and (is_dashed[kind] or shares[kind] >= _MOST)
+            elif alone[kind] > (1 - _ALWAYS) * holders[kind]:  # it is a whole answer too
                 return False
-            if is_line[kind] or size >= _LONG or (closes[kind] and size > _SHORT):
-                least = _SOME
-            elif is_sentence[kind]:
-                least = _MANY if closes[kind] else _MOST
+            elif signs[kind] >= _SIGNATURE:  # whose writer may well keep to one subject
+                return shares[kind] >= _SOME and self._is_foreign(own, body, holders[kind] / 3)
             else:
-                return False
-            if shares[kind] < least:
-                return False
-            if size <= _SHORT and not self._own_words(own, body, holders[kind], empty=True).any():
-                return False
-            if closes[kind] and is_line[kind] and is_plain[kind]:
-                return True  # a signature, whose writer may well keep to one subject
-            return not self._tells_subject(own, body)
+                fits = is_sentence[kind] and shares[kind] >= (_MANY if is_long[kind] else _MOST)
+            common = holders[kind] / (10 if is_label[kind] else 3)
+            is_apart = fits and self._is_foreign(own, body, common)
+            return is_apart and not self._tells_subject(own, body)
 
         candidates = np.flatnonzero(often & (opens | closes | is_label)).tolist()
         return [[kind] for kind in candidates if is_frame(kind)]
@@ -228,12 +250,10 @@ class _Repeats:
         within = (ours @ ours - size) / (size * (size - 1))
         return bool(within > 1e-9 + _ALIKE * (ours @ theirs) / (size * rest))
 
-    def _own_words(
-        self, own: np.ndarray, rest: np.ndarray, most: float, empty: bool = False
-    ) -> np.ndarray:
-        """For each word of these passages, whether the `rest` use it under `most` times."""
+    def _is_foreign(self, own: np.ndarray, body: np.ndarray, common: float) -> bool:
+        """Whether most words of these passages are in the `body` of under `common` texts."""
         words = np.flatnonzero(own @ self._counts)
-        return (rest @ self._counts)[words] < most if len(words) else np.array([empty])
+        return bool(2 * (self._present(body).sum(0)[words] >= common).sum() < max(len(words), 1))
 
     def _present(self, chosen: np.ndarray) -> sparse.csr_array:
         """Texts by words: 1 where one of the text's chosen passages has the word."""
@@ -243,11 +263,8 @@ class _Repeats:
         return (of_texts @ self._counts).sign()
 
     @cached_property
-    def _strange(self) -> np.ndarray:
-        """Whether each text is among the few whose words the others use least."""
-        present = self._present(np.ones(len(self._rows), bool))
-        usual = present @ np.log(np.maximum(present.sum(0), 1)) / np.maximum(present.sum(1), 1)
-        return usual <= np.quantile(usual, _MANY / 2)
+    def _official(self) -> np.ndarray:
+        return self._matching(_OFFICIAL)
 
     @cached_property
     def _counts(self) -> sparse.csr_array:
