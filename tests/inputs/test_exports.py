@@ -389,3 +389,13 @@ def test_from_a_chat_to_prevalence(save, planted, cli, tmp_path):
     assert "2023-03" in (tmp_path / "by.csv").read_text("utf-8-sig")
     ids = save("ids.csv", "id\n" + "\n".join(f"harbour_{n}" for n in range(100)))
     assert "holds ids" in cli("update", run, ids, "--out", tmp_path / "more", status=2).errors
+
+
+@pytest.mark.parametrize(
+    "latex", [r"\href{https://example.org/a%20b}{our site}", r"our site \href", r"our site \frac"]
+)
+def test_no_latex_stops_bibtex(save, latex):
+    path = save("a.bib", f"@article{{a,\n title = {{Trams}},\n abstract = {{See {latex}}}\n}}")
+    (text,) = read_documents([path], DataSettings()).texts.to_pylist()
+    assert text.startswith("Trams\n\nSee our site")
+    assert "example" not in text

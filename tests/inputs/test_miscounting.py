@@ -90,3 +90,21 @@ def test_ids_alone_are_refused(save, name, header, cell):
 def test_answers_of_one_word_are_no_ids(save):
     words = ["bus", "rent", "school", "covid19", "roads", "parks"]
     assert texts_of(save("a.csv", "\n".join(["answer", *words]))) == words
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        ("Average,3", ["Average"]),
+        ("Total,5", ["Total"]),
+        ("Average,", ["Average"]),
+        ("Average,3.2", []),
+        ('Average,"3,25"', []),
+        ("Count,9\nTotal,13", []),
+        ("Average,3\nTotal,16", ["Average"]),
+    ],
+)
+def test_totals_must_add_up(save, recwarn, last, kept):
+    path = save("a.csv", f"text,stars\n{A},1\n{B},5\n{A},4\n{B},3\n{last}")
+    assert texts_of(path) == [A, B, A, B, *kept]
+    assert len(recwarn) == (last.count("\n") + 1 > len(kept))

@@ -1,11 +1,13 @@
 """What a release stored opens with the same numbers. The samples are never rewritten."""
 
+import json
 import pickle
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tests.planted import planted_corpus
 from tests.warned import may_warn
@@ -76,3 +78,25 @@ def test_an_unfitted_pickle_of_version_1_fits_the_model_that_it_would_have():
     ]
     assert found[2].options["hidden_units"] == 8
     assert (found[3].options["xi"], found[4].options["xi"]) == (0, 0.5)
+
+
+@pytest.mark.parametrize("keeps_text", [True, False])
+def test_an_unfinished_fit_of_abstracts_resumes(cli, tmp_path, keeps_text):
+    run = shutil.copytree(SAMPLES / "format-1-unfinished-2a02a84", tmp_path / "run")
+    record = json.loads((run / "unfinished.json").read_text())
+    record["settings"]["data"]["keep_text"], record["data"]["text_column"] = keeps_text, "abstract"
+    (run / "unfinished.json").write_text(json.dumps(record))
+    table, path = pd.DataFrame({"abstract": planted_corpus(60).texts}), tmp_path / "t.csv"
+    options = "--model", "prodlda", "--topics", 4, "--epochs", 6, "--hidden-units", 4
+    options += "--precision", "float32", "--batch-size", 20, "--out", run, "--resume"
+    options += () if keeps_text else ("--no-text",)
+    table[1:].to_csv(path, index=False)
+    assert "RIS and WhatsApp" in cli("fit", path, *options, status=2).errors
+    table.assign(title=table["abstract"][::-1].str[:20].tolist()).to_csv(path, index=False)
+    assert "Resuming" in cli("fit", path, *options).errors
+    model, theirs = TopicModel.load(run), np.load(SAMPLES / "format-1-unfinished-2a02a84.npy")
+    np.testing.assert_allclose(model.components_, theirs, rtol=1e-3)
+    assert json.loads((run / "run.json").read_text())["data"]["concealed"] != keeps_text
+    cli("transform", run, path, "--out", tmp_path / "shares.csv")
+    shares = pd.read_csv(tmp_path / "shares.csv").filter(regex=r"^topic_\d")
+    np.testing.assert_allclose(shares, model.transform(table["abstract"]), atol=1e-4)

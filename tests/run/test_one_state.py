@@ -185,3 +185,12 @@ def test_no_mapped_file_is_deleted_or_replaced(run, articles_csv, cli, tmp_path,
     new = shutil.copy(articles_csv, tmp_path)
     cli("update", run, new, "--out", run, "--overwrite")
     assert len(TopicModel.load(run).document_table()) == 482 + 7
+
+
+def test_a_table_that_cannot_be_checked_gets_a_warning(run_folder, neural_run, cli, tmp_path):
+    table = TopicModel.load(neural_run).document_table().assign(side=np.arange(482) % 2)
+    table.to_csv(tmp_path / "old.csv", index=False)
+    errors = cli(
+        "prevalence", run_folder, "--documents", tmp_path / "old.csv", "--by", "side"
+    ).errors
+    assert "transform from this run, which marks it" in errors

@@ -198,3 +198,15 @@ def test_no_embedding_goes_to_the_cache(hub, planted, cache):
     assert not list(cache.rglob("*.safetensors"))
     with pytest.raises(InputError, match="needs the embeddings"):
         model.partial_fit(texts[:2])
+
+
+def test_a_form_that_one_text_has_is_not_shown(planted, tmp_path):
+    def with_words(texts, *words):
+        return [f"{text} {word}" for text, word in zip(texts, words, strict=False)] + texts[9:]
+
+    first = with_words(planted.texts[:100], "defenestrated", "defenestrates", *["galloped"] * 2)
+    model = TopicModel(4, epochs=5, refits=0, min_word_count=2, keep_text=False).fit(first)
+    model.partial_fit(with_words(planted.texts[100:140], "ossified", "ossifies"))
+    model.save(tmp_path / "run")
+    forms = ["defenestrated", "defenestrates", "ossified", "ossifies", "ossify", "galloped"]
+    assert found_in([tmp_path], forms) == ["ossify", "galloped"]

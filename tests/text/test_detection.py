@@ -97,3 +97,9 @@ def test_a_knowledge_source_finds_its_language(cli, tmp_path):
     (tmp_path / "articles.csv").write_text(f'title,text\nHafen,"{SENTENCES["de"]}"\n', "utf-8")
     cli("knowledge", "build", tmp_path / "articles.csv", "--out", tmp_path / "built.source")
     assert Source(tmp_path / "built.source").cleaner.language == "de"
+
+
+@pytest.mark.parametrize(("most", "fewer"), [("en", "de"), ("de", "en"), ("fr", "de")])
+def test_each_text_has_one_vote(most, fewer):
+    texts = [SENTENCES[most]] * 10 + [f"{SENTENCES[fewer]} " * 12] * 6
+    assert detection.language_of(Documents.from_texts(texts).texts) == most

@@ -98,7 +98,8 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
     if documents is None:
         return Sample(own, run.columns, corpus)
     wanted = [f"topic_{number}" for number in run.results.numbers]
-    if isinstance(documents, np.ndarray) and documents.shape[1:] == (len(wanted),):
+    is_array = isinstance(documents, np.ndarray)  # which can carry no mark
+    if is_array and documents.shape[1:] == (len(wanted),):
         documents = pd.DataFrame(documents, columns=wanted)
     if isinstance(documents, str | Path):
         source = str(documents)
@@ -115,12 +116,18 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
     shares = mapped.joined((_shares(part, source) for part in frames), np.float32, (len(wanted),))
     if marks := _marks(columns, attributes.get(MARK)):
         _check_marks(marks, run.model.mark, source)
-    elif "novelty" in columns:
-        _check_labels(columns, shares, run, source)
+    is_known = marks or ("novelty" in columns and _has_our_labels(columns, shares, run, source))
     same = shares.shape == own.shape and all(
         np.allclose(shares[rows], own[rows], atol=1e-4, equal_nan=True)
         for rows in mapped.blocks(len(own), 4 * own[:1].nbytes)
     )
+    if not (is_known or same or is_array):
+        warnings.warn(
+            f"{source} has no mark of its run, so it may be another run's. Make it again with the "
+            "command transform from this run, which marks it.",
+            TopicWarning,
+            stacklevel=2,
+        )
     return Sample(shares, columns, corpus if same else None)
 
 
@@ -158,7 +165,7 @@ def _check_marks(marks: set[str], ours: str, source: str) -> None:
         raise InputError(f"{source} {cause}. Make it again with transform from this run.")
 
 
-def _check_labels(columns: Columns, shares: np.ndarray, run: Run, source: str) -> None:
+def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run, source: str) -> bool:
     """For a table without a mark, by some rows' main labels. Topics may have been renamed."""
     rows = np.arange(0, len(shares), len(shares) // _LOOKED_AT + 1)
     shares = mapped.take(shares, rows)
@@ -175,9 +182,7 @@ def _check_labels(columns: Columns, shares: np.ndarray, run: Run, source: str) -
             f"{source} has this run's labels on other topics, so it is from another run or from "
             "before an edit. Make it again with transform from this run."
         )
-    if other.sum() > few:
-        message = f"{source} has other labels than this run's, so it may be another run's"
-        warnings.warn(f"{message}. If in doubt, run transform again.", TopicWarning, stacklevel=3)
+    return bool((other | ((theirs == "") & usable)).sum() <= few)
 
 
 def _read(path: Path, names: list[str]) -> tuple[pa.Table, dict[str, str]]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from functools import cache, lru_cache, partial
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
@@ -27,6 +28,7 @@ _SAMPLE = 200
 _PARAGRAPHS = 1000  # of a record, which may be a whole corpus
 _FEWEST_WORDS = 3  # a shorter cell, such as a label, may be in its text by chance
 _LONG = 5  # words
+_LONGEST_LABEL = 12  # words
 _SHORT_TEXT = 200  # characters. A cell of a word or two is no copy of a longer one
 _COMMON = 0.8  # of a text's words
 
@@ -53,15 +55,12 @@ def without_copies(documents: Documents, wanted: Container[str] = ()) -> Documen
 
 
 def without_whole_texts(columns: Columns, texts: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
-    """Less the cells that are one of the texts, of whichever row: a reply may hold its parent."""
-    kept = dict(columns)
-    if names := [name for name, column in kept.items() if _has_words(column)]:
-        known = np.unique(np.fromiter(map(_digest, _cells(texts)), np.int64))
-        for name in names:
-            digests = np.fromiter(map(_digest, _cells(kept[name])), np.int64)
-            found = np.isin(digests, known) & (digests != 0)
-            kept[name] = _emptied(name, kept[name], found)
-    return kept
+    """Less the cells that quote a text, of whichever row: a reply may hold its parent."""
+    known = cache(partial(_digests, texts))
+    return {
+        name: _emptied(name, column, _quotes(column, known)) if _has_words(column) else column
+        for name, column in columns.items()
+    }
 
 
 def _has_words(column: pa.ChunkedArray) -> bool:
@@ -73,10 +72,38 @@ def _cells(column: pa.ChunkedArray) -> Iterator[Any]:
     return (cell for part in cells_of(column) for cell in part.to_pylist())
 
 
-def _digest(cell: object) -> int:
-    """0 for one that is short enough to be a label."""
-    text = " ".join(str(cell).casefold().split())
-    return hash(text) if len(list(islice(_WORD.finditer(text), _LONG + 1))) > _LONG else 0
+def _digests(texts: pa.ChunkedArray) -> np.ndarray:
+    """Sorted: of each text's first six words, and of all its words if it has few."""
+
+    def each() -> Iterator[int]:
+        yield 0  # so that there is one
+        for text in _cells(texts):
+            found = islice(_WORD.finditer(str(text).casefold()), _LONGEST_LABEL + 1)
+            words = tuple(match[0] for match in found)
+            yield from (hash(words[: _LONG + 1]), hash((words,)))
+
+    return np.unique(np.fromiter(each(), np.int64))
+
+
+def _quotes(column: pa.ChunkedArray, known: Callable[[], np.ndarray]) -> np.ndarray:
+    """Whether each cell has a text's first six words. A text may begin with a label, though."""
+
+    @lru_cache(1024)
+    def judged(cell: str) -> tuple[int, bool, bool]:
+        words = tuple(_words(cell))
+        if len(words) <= _LONG:
+            return 0, False, False
+        runs = zip(*(words[start:] for start in range(_LONG + 1)), strict=False)
+        digests = np.array([hash((words,)), *map(hash, runs)])
+        found = known().take(known().searchsorted(digests), mode="clip") == digests
+        is_whole, begins, *later = found.tolist()
+        is_sure = is_whole or any(later) or (begins and len(words) > _LONGEST_LABEL)
+        return hash(words), begins, is_sure
+
+    judgements = map(judged, map(str, _cells(column)))
+    cells, begins, is_sure = np.fromiter(judgements, np.dtype((np.int64, 3))).T
+    values, counts = np.unique(cells[begins > 0], return_counts=True)
+    return (is_sure > 0) | np.isin(cells, values[counts == 1])
 
 
 def _own_copies(column: pa.ChunkedArray, documents: Documents) -> np.ndarray:

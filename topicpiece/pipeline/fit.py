@@ -49,6 +49,7 @@ from topicpiece.support.devices import CPU, device_name
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text import frames
+from topicpiece.text.concealing import records_of, shared_words
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
@@ -90,7 +91,8 @@ def fit_files(
                 return stack.enter_context(claim(out, resume, overwrite))
 
             writer = group.on_first(claimed) or Writer()
-            run = _fit(_read(meant), meant, meant.settings.data.embeddings, writer, group, device)
+            documents = _read(meant, earlier.data.text_column if earlier else None)
+            run = _fit(documents, meant, meant.settings.data.embeddings, writer, group, device)
             if run and isinstance(writer, RunWriter) and not (writer.out / layout.REPORT).exists():
                 draw_report(run, writer)
         return run.results if run else None
@@ -108,7 +110,9 @@ def _fit(
 ) -> Run | None:
     """The run, in the first process."""
     watch, trainer = Stopwatch(), request.spec.trainer
-    data = prepare(documents, request, embeddings, group, device)
+    keeps_text = request.settings.data.keep_text
+    conceals = not (keeps_text or group.from_first(partial(_began_unconcealed, writer)))
+    data = prepare(documents, request, embeddings, group, device, conceals)
     matcher = group.on_first(partial(_matcher, request, data))
     shaping = matcher if request.spec.is_shaped_by_knowledge(request.settings) else None
     refits = Refits(data.cleaner, data.vocabulary, data.inputs, data.rows, device, shaping)
@@ -154,6 +158,9 @@ def _fit(
         run = _curated(run, trained, refits, None if shaping else matcher, watch)
         run = without_texts(run, shared) if record.data.concealed else run
         writer.finish(run)
+        if not (keeps_text or record.data.concealed) and isinstance(writer, RunWriter):
+            run = without_texts(run, shared_words(inputs.corpus, records_of(documents)))
+            writer.revise(run)
         return run
 
     return group.on_first(finished)
@@ -184,9 +191,18 @@ def _going_on(request: Request, earlier: Record) -> Request:
     return meant
 
 
-def _read(request: Request) -> Documents:
+def _began_unconcealed(writer: Writer) -> bool:
+    """Whether there is a checkpoint to go on from, which needs every word in its place."""
+    earlier = writer.earlier()
+    if not (earlier and writer.folder) or earlier.data.concealed:
+        return False
+    folders = writer.folder, writer.folder / layout.REPLACEMENT
+    return any((folder / layout.LAST_CHECKPOINT).exists() for folder in folders)
+
+
+def _read(request: Request, usual_column: str | None) -> Documents:
     data, kept = request.settings.data, request.settings.model.metadata
-    documents = read_documents(data.paths, data) if data.paths else demo_documents()
+    documents = read_documents(data.paths, data, usual_column) if data.paths else demo_documents()
     return documents if data.keep_text else without_copies(documents, kept)
 
 

@@ -48,7 +48,12 @@ class Prepared:
 
 
 def prepare(
-    documents: Documents, request: Request, embeddings: Any, group: Group, device: torch.device
+    documents: Documents,
+    request: Request,
+    embeddings: Any,
+    group: Group,
+    device: torch.device,
+    conceals: bool,
 ) -> Prepared:
     """`embeddings` is the user's own array, path or encoder, or None."""
     settings, network = request.settings, request.spec.network
@@ -58,12 +63,15 @@ def prepare(
     _require_same_work(group, settings, fingerprint)
     parts = Parts.of(documents.texts, group)
 
-    cleaner = group.from_first(lambda: _rules(documents, settings))
+    cleaner = group.from_first(lambda: _rules(documents, settings, conceals))
     if not network.reads_counts:  # its encoder may know every language
         cleaner = replace(cleaner, drops_foreign=False)
-    conceals = not settings.data.keep_text
-    cache_key = None if conceals else fingerprint
+    caches = settings.data.keep_text
+    cache_key = fingerprint if caches else None
     corpus = parts.cleaned(documents.texts, cache_key, cleaner)
+    if conceals:
+        shown = group.from_first(lambda: concealing.shared_forms(corpus, cleaner, documents))
+        corpus = replace(corpus, shown=shown)
     sought = keywords.phrases_of(settings.model.keywords)  # which get their own warning
     listed = {*corpus.listed, *(lists.word_of(phrase, cleaner.language) for phrase in sought)}
     lists.warn_of_unmatched(cleaner, listed)
@@ -88,9 +96,7 @@ def prepare(
     offered = embeddings is not None or settings.model.embed
     embeds = network.reads_embeddings or (network.takes_embeddings and offered)
     in_order = network.reads_sequences
-    reading = Reading(
-        settings.model, cleaner, vocabulary, covariates, embeds, in_order, not conceals
-    )
+    reading = Reading(settings.model, cleaner, vocabulary, covariates, embeds, in_order, caches)
     inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts, cache_key)
 
     own_embeddings = inputs.embeddings is not None and embeddings is not None
@@ -134,11 +140,11 @@ def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> No
         )
 
 
-def _rules(documents: Documents, settings: Settings) -> Cleaner:
+def _rules(documents: Documents, settings: Settings, conceals: bool) -> Cleaner:
     log.info(f"Cleaning {len(documents):,} documents")
     sought = keywords.phrases_of(settings.model.keywords)
     cleaner = Cleaner.from_settings(settings.cleaning, documents.texts, sought)
-    if settings.data.keep_text or cleaner.pretokenized:
+    if not conceals or cleaner.pretokenized:
         return cleaner
     return concealing.without_rare_entries(cleaner, documents)
 

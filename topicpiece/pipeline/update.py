@@ -89,6 +89,8 @@ def update(
     if not keeps_text:
         shared.update(concealing.shared_words(run.data.corpus))
         shared.update(concealing.shared_words(new.corpus, concealing.records_of(documents)))
+        shown = concealing.shared_forms(new.corpus, old.cleaner, documents)
+        new = replace(new, corpus=replace(new.corpus, shown=shown))
         documents = without_copies(documents, run.columns)
         run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
     arriving = old.novelty(old.recoverer(new.corpus, shares_of(old, new, device), device))

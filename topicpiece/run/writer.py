@@ -20,6 +20,7 @@ from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
+from topicpiece.settings import DATA
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import (
     PRIVATE_FOLDER,
@@ -35,6 +36,10 @@ from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)
+_READ_ANEW = (
+    " The file may be the same: an earlier topicpiece began the run, and exports such as RIS and "
+    "WhatsApp are now read differently. If so, start again, or finish it with that release."
+)
 
 
 class Writer:
@@ -105,10 +110,12 @@ class RunWriter(Writer):
         name = layout.RECORD if self.finished else layout.UNFINISHED_RECORD
         earlier = Record.load(self.folder / name)
         if differences := record.differences(earlier):
+            is_older = earlier.data.language is None
+            cause = _READ_ANEW if is_older and DATA in differences else ""
             raise InputError(
                 f"Cannot resume {self.out}: {', '.join(differences)} changed since it began. "
                 f"Repeat the first command, or pass {spelled('overwrite', True)} without "
-                f"{spelled('resume', True)}."
+                f"{spelled('resume', True)}.{cause}"
             )
         return replace(earlier, origin=record.origin)
 

@@ -19,6 +19,8 @@ from topicpiece.support import mapped
 from topicpiece.text import debris, strings
 from topicpiece.text.cleaning import SAMPLE_CHARACTERS, Cleaner
 from topicpiece.text.corpus import Corpus
+from topicpiece.text.phrases import JOINER
+from topicpiece.text.rules import MARK
 
 HIDDEN = "\ufffc"  # stands for a word that was left out, so that a document keeps its length
 _DIGITS = {ord("0") + n: 0xE000 + n for n in range(10)}  # as signs that no tokenizer reads
@@ -93,9 +95,7 @@ def _renumbered(corpus: Corpus, words: list[str], numbers: np.ndarray) -> Corpus
 
 def without_rare_entries(cleaner: Cleaner, documents: Documents) -> Cleaner:
     """Less each term, phrase or other entry that it has learned from a single text."""
-    rows = strings.sample_rows(documents.texts, SAMPLE_CHARACTERS)
-    texts = strings.sample(documents.texts, SAMPLE_CHARACTERS)
-    index = _Index(debris.mended(texts, cleaner), mapped.take(records_of(documents), rows))
+    index = _index_of(cleaner, documents)
     learned: dict[str, Any] = {}
     for name in (item.name for item in fields(cleaner) if item.name not in _GIVEN):
         match getattr(cleaner, name):
@@ -104,6 +104,22 @@ def without_rare_entries(cleaner: Cleaner, documents: Documents) -> Cleaner:
             case list(entries):
                 learned[name] = [entry for entry in entries if not index.is_rare(entry)]
     return replace(cleaner, **learned)
+
+
+def shared_forms(corpus: Corpus, cleaner: Cleaner, documents: Documents) -> dict[str, str]:
+    """Its `shown`, where a form that two texts are not seen to have gives way to the word."""
+    others = {w: form for w, form in corpus.shown.items() if _tokens(form) != _tokens(w)}
+    if not others:
+        return corpus.shown
+    index = _index_of(cleaner, documents)
+    rare = (word for word, form in others.items() if not index.is_shared(form))
+    return corpus.shown | {word: word.removesuffix(MARK).replace(JOINER, " ") for word in rare}
+
+
+def _index_of(cleaner: Cleaner, documents: Documents) -> _Index:
+    rows = strings.sample_rows(documents.texts, SAMPLE_CHARACTERS)
+    texts = strings.sample(documents.texts, SAMPLE_CHARACTERS)
+    return _Index(debris.mended(texts, cleaner), mapped.take(records_of(documents), rows))
 
 
 class _Index:
@@ -130,6 +146,10 @@ class _Index:
         if any(len(self._having[token]) == 1 for token in tokens):
             return True
         return len(list(islice(self._holders(tokens), 2))) == 1
+
+    def is_shared(self, form: str) -> bool:
+        tokens = _tokens(form)
+        return bool(tokens) and len(list(islice(self._holders(tokens), 2))) == 2
 
     def _holders(self, tokens: list[str]) -> Iterator[int]:
         passage = f" {' '.join(tokens)} "

@@ -7,6 +7,7 @@ themselves must speak for another language, both before it is asked and after.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -25,7 +26,8 @@ from topicpiece.text.lemmas import dictionary_of, is_word
 from topicpiece.text.strings import Block
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 30_000
-_TEXT_CHARACTERS, _PASSAGE_CHARACTERS = 1000, 300
+_TEXT_CHARACTERS = 1000
+_SHORT_TEXT = 30  # characters
 _PLAINLY_ENGLISH = 0.85  # the share of known words that settles it
 _LEAD, _LEAD_WORDS = 0.05, 5  # by which another language must know more words than English does
 # A text with this share of the language's stop words is in it. Others share many with neighbours.
@@ -50,19 +52,28 @@ def sample_of(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def language_of(texts: pa.ChunkedArray) -> str:
-    """That of most of the corpus. In doubt it is English."""
-    text = " ".join(sample_of(texts).to_pylist())
-    words, english = Counter(_words(text)), _Language("en")
+    """That of most of the texts, however long each is. In doubt it is English."""
+    some = [text for text in sample_of(texts).to_pylist() if _words(text)]
+    words, english = defaultdict[str, float](float), _Language("en")
+    for own in map(_words, some):
+        for word in own:
+            words[word] += 1 / len(own)
     known = [word for word in words if english.knows(word.lower())]
     uses = sum(map(words.__getitem__, known))
-    if uses >= _PLAINLY_ENGLISH * words.total():
+    if uses >= _PLAINLY_ENGLISH * len(some):
         return "en"
-    starts = range(0, len(text), _PASSAGE_CHARACTERS)
-    votes = Counter(_detector().classify(text[n : n + _PASSAGE_CHARACTERS])[0] for n in starts)
-    other = _Language(votes.most_common(1)[0][0])
+    other = _Language(Counter(_votes(some)).most_common(1)[0][0])
     theirs = [word for word in words if other.knows(word.lower()) or _STRANGE.search(word)]
-    leads = sum(map(words.__getitem__, theirs)) - uses >= _LEAD * words.total()
+    leads = sum(map(words.__getitem__, theirs)) - uses >= _LEAD * len(some)
     return other.code if leads and len({*theirs} - {*known}) >= _LEAD_WORDS else "en"
+
+
+def _votes(texts: list[str]) -> Iterator[str]:
+    """One for each text. Short ones are judged ten at a time."""
+    short = [text for text in texts if len(text) < _SHORT_TEXT]
+    groups = [[text] for text in texts if len(text) >= _SHORT_TEXT]
+    for group in groups + [short[start : start + 10] for start in range(0, len(short), 10)]:
+        yield from [_detector().classify(" ".join(group))[0]] * len(group)
 
 
 def foreign(block: Block, texts: pa.ChunkedArray, language: str) -> dict[int, str]:

@@ -142,9 +142,14 @@ def read_bibtex(text: str, path: Path) -> Records:
     decoder = LatexNodes2Text()
 
     def plain(value: str) -> str:
-        # Databases leave these bare, and LaTeX would take all after "5%" for a comment.
-        escaped = re.sub(r"(?<!\\)[%&#$]", r"\\\g<0>", value)
-        return decoder.latex_to_text(escaped) if re.search(r"[\\{]", value) else value
+        if not re.search(r"[\\{]", value):
+            return value
+        value = re.sub(r"\\href\s*\{[^{}]*\}", "", value)  # which leaves the link's text
+        try:
+            # Databases leave these bare, and LaTeX would take all after "5%" for a comment.
+            return decoder.latex_to_text(re.sub(r"(?<!\\)[%&#$]", r"\\\g<0>", value))
+        except Exception:  # of any kind, where a command lacks the arguments that it expects
+            return re.sub(r"\\[a-zA-Z]+|\}\{", " ", value).translate(dict.fromkeys(b"\\{}"))
 
     parsed = bibtexparser.parse_string(text)
     wanted = " ".join(_BIBTEX.values()).split()
