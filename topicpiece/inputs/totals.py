@@ -25,6 +25,7 @@ _LABEL = re.compile(
 )
 _FIGURE = re.compile(r"(?:[nN] ?=)?[\W\d_]+(?:(?<=[\d ])[^\W\d]+)?|=.*|#.*[!?]")
 _NUMBER = re.compile(r"[^\d-]{0,4}(-?\d[\d.,'’\s]*)\D{0,12}")
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _MEAN = re.compile(r"(?i)average|mean")
 
 
@@ -55,17 +56,22 @@ class _Column:
     def __init__(self) -> None:
         self.rows = self.filled = 0
         self.sums, self.numbers = defaultdict[str, float](float), Counter[str]()
-        self.some: set[object] = set()  # enough to tell whether its numbers vary
+        self.some: set[float] = set()  # enough to tell whether its numbers vary
 
     def add(self, cells: Sequence[object]) -> None:
         self.rows += len(cells)
-        for cell, times in Counter(cells).items():
-            self.filled += 0 if is_blank(cell) else times
-            for mark, number, _ in _readings(cell):
-                self.sums[mark] += number * times
-                self.numbers[mark] += times
-                if len(self.some) < 2 and mark == ".":
-                    self.some.add(number)
+        filled = [cell for cell in cells if not is_blank(cell)]
+        self.filled += len(filled)
+        texts = [text for text in map(str, filled) if len(text) <= _LONGEST_FIGURE]
+        if all(map(_PLAIN.fullmatch, texts)):  # the usual case, which is far quicker
+            numbers = {".": [*map(float, texts)], ",": [float(t.replace(".", "")) for t in texts]}
+        else:
+            found = [reading for cell in filled for reading in _readings(cell)]
+            numbers = {mark: [n for own, n, _ in found if own == mark] for mark in ".,"}
+        for mark, some in numbers.items():
+            self.sums[mark] += sum(some)
+            self.numbers[mark] += len(some)
+        self.some.update(numbers["."] if len(self.some) < 2 else ())
 
     def comes_to(self, cell: object, is_mean: bool) -> bool:
         """Whether the cell is its mean, or else its sum or its count."""
@@ -84,11 +90,8 @@ def _readings(cell: object) -> Iterator[tuple[str, float, float]]:
     if len(text) > _LONGEST_FIGURE or not (found := _NUMBER.fullmatch(text)):
         return
     for mark in ".,":
-        if text.isdecimal():
-            whole, decimals = text, ""
-        else:
-            whole, _, decimals = found[1].partition(mark if isinstance(cell, str) else ".")
-            whole, decimals = re.sub(r"[^\d-]", "", whole), decimals.strip()
+        whole, _, decimals = found[1].partition(mark if isinstance(cell, str) else ".")
+        whole, decimals = re.sub(r"[^\d-]", "", whole), decimals.strip()
         with suppress(ValueError):
             number = float(f"{whole}.{decimals}")
             # A rating would often be its column's mean, if that were rounded to a whole number.
