@@ -41,13 +41,3 @@ def blocks(offsets: np.ndarray, size: int, beside: int = 0) -> Iterator[tuple[in
 def looked_up(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """`table[ids]`, which would first make a 64-bit copy of all the ids."""
     return pa.array(table.view(f"u{table.itemsize}")).take(ids).to_numpy().view(table.dtype)
-
-
-def expanded(
-    ids: np.ndarray, offsets: np.ndarray, values: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows in which each id gives way to `values[starts[id]:starts[id + 1]]`, and their lengths."""
-    places = np.flatnonzero(looked_up(np.diff(starts) > 0, ids))  # few, without the stop words
-    taken = pa.LargeListArray.from_arrays(starts, values).take(ids[places])
-    ends = taken.offsets.to_numpy()[np.searchsorted(places, offsets)]
-    return taken.values.to_numpy(), np.diff(ends)

@@ -29,23 +29,28 @@ class Capitals:
     def of(cls, block: Block, lexicon: Lexicon) -> Capitals:
         strings, ids = block.strings, block.ids
 
-        def having(pattern: str) -> np.ndarray:
-            return pc.match_substring_regex(strings, pattern).to_numpy(False)
+        def having(pattern: str, among: np.ndarray) -> np.ndarray:
+            found = np.zeros(len(strings), bool)
+            found[among] = pc.match_substring_regex(strings.filter(among), pattern).to_numpy(False)
+            return found
 
-        places = np.flatnonzero(ragged.looked_up(having(r"\p{Lu}"), ids))
+        letters = pc.ascii_is_alpha(strings).to_numpy(False)
+        capital = having(r"\p{Lu}", ~(letters & pc.ascii_is_lower(strings).to_numpy(False)))
+        places = np.flatnonzero(ragged.looked_up(capital, ids))
         counts = np.diff(np.searchsorted(places, block.offsets))
         own, texts = ids[places], np.repeat(np.arange(len(block)), counts)
         first, last = places == block.offsets[texts], places + 1 == block.offsets[texts + 1]
         before, after = ids[places - 1], ids[(places + 1).clip(max=len(ids) - 1)]
-        opening = first | having(_ENDS_SENTENCE)[before] | having(_OPENS_QUOTE)[own]
-        blind = opening & having(_FIRST_CAPITAL)[own]
+        opening = first | having(_ENDS_SENTENCE, ~letters)[before]
+        opening |= having(_OPENS_QUOTE, capital & ~letters)[own]
+        blind = opening & having(_FIRST_CAPITAL, capital)[own]
 
         upper = pc.utf8_is_upper(strings).to_numpy(False)
         loud = np.zeros(len(upper), bool)  # an ordinary word in capitals
         loud[upper] = [_is_loud(block.words[n], lexicon) for n in np.flatnonzero(upper)]
         shouted = (loud[before] & ~first) | (loud[after] & ~last)
         # Three in a row are a headline even if they are no words, unless commas make them a list.
-        run = (upper & ~having("[,;]$"))[own] & ~last
+        run = (upper & ~having("[,;]$", upper))[own] & ~last
         run[:-1] &= (np.diff(places) == 1) & upper[own[1:]]
         run[-1:] = False
         for start in range(3):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import html
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
 from topicpiece.inputs.markup import without_tags
-from topicpiece.text import latex
+from topicpiece.text import latex, strings
 from topicpiece.text.function_words import AS_VERBS
 from topicpiece.text.lemmas import is_word
 from topicpiece.text.rules import Rules
@@ -30,7 +31,7 @@ _STRAY = re.compile(
 )
 _BREAK = re.compile(r"([-\xad‐])([ \t]*[\r\n\f]\s*| )(?=(\w+))")
 _HEAD = regex.compile(r"(?r)\p{L}[\p{L}\p{M}]*")
-_SUSPECT = rf"{_ENTITY}|{_TAG}|[^\s-][-\xad‐]\s"  # for Arrow, to pass over all the other texts
+_SUSPECT = rf"{_ENTITY}|{_TAG}|[^\s-][-\xad‐]\s"  # `kernels.marks` knows their signs
 _ESCAPINGS = 3  # feeds and exports escape what was escaped already
 
 _REST = r"[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}，。]*"
@@ -51,16 +52,22 @@ _is_entity, _is_tag = re.compile(_ENTITY), re.compile(_TAG)
 
 def mended(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
     """Without markup, and with the words whole that a line's end had broken."""
+    from topicpiece.kernels import marks  # numba is slow to import
+
     is_third = rules.rules > 2
     if is_third and (verbs := AS_VERBS.get(rules.language)):
         texts = pc.replace_substring_regex(texts, verbs, r"\1")
-    suspect = pc.match_substring_regex(texts, rf"{_SUSPECT}|\\|\$_" if is_third else _SUSPECT)
-    if not pc.any(suspect).as_py():
+    whole, suspect = strings.joined(texts), np.empty(len(texts), bool)
+    marks.mark(*strings.bytes_of(whole), suspect)
+    pattern = rf"{_SUSPECT}|\\|\$_" if is_third else _SUSPECT
+    suspect[suspect.copy()] = pc.match_substring_regex(whole.filter(suspect), pattern).to_numpy(
+        False
+    )
+    if not suspect.any():
         return texts
-    some = [_mended(text, rules.dictionary) for text in texts.filter(suspect).to_pylist()]
-    new = pa.array(map(latex.without_commands, some) if is_third else some, texts.type)
-    whole = pc.replace_with_mask(texts.combine_chunks(), suspect.combine_chunks(), new)
-    return pa.chunked_array([whole])
+    some = [_mended(text, rules.dictionary) for text in whole.filter(suspect).to_pylist()]
+    new = pa.array(map(latex.without_commands, some) if is_third else some, whole.type)
+    return pa.chunked_array([pc.replace_with_mask(whole, suspect, new).cast(texts.type)])
 
 
 def without_addresses(string: str) -> str:

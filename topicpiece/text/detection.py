@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from topicpiece.kernels import ragged
 from topicpiece.support import mapped
 from topicpiece.text import languages, segmenters, strings
 from topicpiece.text.corpus import Corpus
@@ -87,7 +86,9 @@ def foreign(block: Block, texts: pa.ChunkedArray, language: str) -> dict[int, st
 
 def _by_text(values: np.ndarray, texts: Corpus) -> np.ndarray:
     """The sum of its strings' values."""
-    return np.diff(ragged.offsets_of(ragged.looked_up(values, texts.ids))[texts.offsets])
+    from topicpiece.kernels import lookups  # numba is slow to import
+
+    return lookups.sums(values, texts.ids, texts.offsets)
 
 
 def _words(text: str) -> list[str]:

@@ -21,6 +21,7 @@ import regex
 from topicpiece.support import mapped
 from topicpiece.text import debris
 from topicpiece.text.rules import Rules
+from topicpiece.text.strings import bytes_of, joined
 
 GAP = " .\n"  # in a frame's place, so that no phrase is joined across it
 _NAME = r"\p{Lu}[\pL.'’-]*"
@@ -75,7 +76,7 @@ class Passages:
     def of(cls, texts: pa.Array) -> Passages:
         from topicpiece.kernels import passages  # numba is slow to import
 
-        data, bounds = _bytes_of(texts)
+        data, bounds = bytes_of(texts)
         ends, digests, words = passages.cut(data, bounds)
         cuts = np.append(bounds[0], ends)
         buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
@@ -121,7 +122,7 @@ def counted(texts: pa.ChunkedArray, rules: Rules, readable: bool) -> dict[str, A
 
     went, emptied, digests = Removed(), 0, []
     for part in map(joined, mapped.parts_of(texts)):
-        digests.append(passages.whole(*_bytes_of(part)))
+        digests.append(passages.whole(*bytes_of(part)))
         if rules.frames:
             mended = joined(debris.mended(pa.chunked_array([part]), rules))
             emptied += _with_letters(mended) - _with_letters(_removed(mended, rules, went))
@@ -140,11 +141,6 @@ def added(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
         frames.setdefault(frame["frame"], frame | {"count": 0})["count"] += frame["count"]
     sums = {name: old[name] + new[name] for name in ("duplicates", "only_frames")}
     return sums | {"frames": _by_count(list(frames.values()))}
-
-
-def joined(texts: pa.ChunkedArray) -> pa.Array:
-    whole = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
-    return whole.cast(pa.large_string())
 
 
 def shape_frame(shape: str, match: regex.Match[str]) -> str:
@@ -210,14 +206,6 @@ def _removed(texts: pa.Array, rules: Rules, went: Removed) -> pa.Array:
     for digest, first, count in zip(*(values.tolist() for values in found), strict=True):
         went.add(passage_frame(digest), passages.strings[places[first]].as_py(), count)
     return passages.without(gone) if len(places) else texts
-
-
-def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    _, bounds, data = texts.buffers()
-    starts = np.frombuffer(bounds, np.int64, len(texts) + 1, 8 * texts.offset)
-    content = np.frombuffer(data or b"", np.uint8)
-    content.flags.writeable = False  # numba compiles anew for each kind of array
-    return content, starts.copy()
 
 
 def _with_letters(texts: pa.Array) -> int:

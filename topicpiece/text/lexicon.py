@@ -79,6 +79,9 @@ class Lexicon:
 
     def _spelling(self, token: str) -> str:
         """In lower case, and as the corpus usually spells it."""
+        if token.isascii() and token.isalpha() and "I" not in token and not self.is_chinese:
+            word = token.lower()  # the usual case, which is its own skeleton
+            return word if word in self.stops else self.rules.spellings.get(word, word)
         word = self.script.lower(token)
         if "ı" in word and token.isascii() and not self._is_turkish(word):
             word = token.lower()

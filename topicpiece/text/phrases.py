@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.kernels import ragged
 from topicpiece.text.strings import PAIRED, Block, key
 
 # A string's one word, if it has just one, between whether each end is free of punctuation.
@@ -68,22 +67,25 @@ def _joined_once(block: Block, phrases: Sequence[str], parts: Parts, round_: int
     words, ids, places = _neighbours(block, parts, lambda word: word not in wanted, likely)
     size, unranked = len(words), len(phrases)
     first, second = ids[block.ids[places]], ids[block.ids[places + 1]]
-    pairs, of_place = np.unique(first * np.int64(size) + second, return_inverse=True)
-    named = ((words[pair // size], words[pair % size]) for pair in pairs.tolist())
-    ranks = np.array([halves.get(pair, unranked) for pair in named], int)[of_place]
+    met = pa.array(first * np.int64(size) + second).dictionary_encode()
+    named = (
+        (words[pair // size], words[pair % size]) for pair in met.dictionary.to_numpy().tolist()
+    )
+    ranks = np.array([halves.get(pair, unranked) for pair in named], int)[met.indices.to_numpy()]
     places, ranks = places[ranks < unranked], ranks[ranks < unranked]
     touching, lost = np.diff(places) == 1, np.zeros(len(places), bool)
     lost[1:] |= touching & (ranks[:-1] <= ranks[1:])
     lost[:-1] |= touching & (ranks[:-1] > ranks[1:])
     places = places[~lost]
 
-    ids, size = block.ids.copy(), len(block.words)
+    ids, size = block.ids, len(block.words)
     pairs, of_place = np.unique(ids[places] * np.int64(size) + ids[places + 1], return_inverse=True)
-    ids[places] = size + of_place
+    ids = np.delete(ids, places + 1)
+    ids[places - np.arange(len(places))] = size + of_place
     new = [f"{block.words[pair // size]} {block.words[pair % size]}" for pair in pairs.tolist()]
     offsets = block.offsets - np.searchsorted(places, block.offsets)
     keys = key(PAIRED + round_, *map(block.keys.take, np.divmod(pairs, size)))
-    return block.extended(new, keys, np.delete(ids, places + 1), offsets)
+    return block.extended(new, keys, ids, offsets)
 
 
 def _candidates(strings: pa.Array, wanted: Set[str]) -> list[int]:
@@ -92,8 +94,9 @@ def _candidates(strings: pa.Array, wanted: Set[str]) -> list[int]:
     # "I" has another lower case in Turkish.
     plain = pc.and_not(pc.ascii_is_alpha(bare), pc.match_substring(bare, "I"))
     solid = pa.array([word.replace("-", "") for word in wanted], pa.large_string())
-    known = pc.is_in(pc.ascii_lower(bare), solid)
-    possible = pc.if_else(plain, known, pc.invert(pc.match_substring_regex(bare, r"[0-9]|\pL-\pL")))
+    possible, others = pc.is_in(pc.ascii_lower(bare), solid).to_numpy(False), ~plain.to_numpy(False)
+    barred = pc.match_substring_regex(bare.filter(others), r"[0-9]|\pL-\pL")
+    possible[others] = ~barred.to_numpy(False)
     return np.flatnonzero(possible).tolist()
 
 
@@ -101,6 +104,8 @@ def _neighbours(
     block: Block, parts: Parts, is_barred: Callable[[str], bool], strings: Iterable[int]
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The words, each string's number among them or -1, and the places where a pair can start."""
+    from topicpiece.kernels import lookups  # numba is slow to import
+
     numbers: dict[str, int] = {}
     ids = np.full(len(block.words), -1, np.int32)
     opens, closes = np.zeros((2, len(ids)), bool)
@@ -109,8 +114,4 @@ def _neighbours(
         if word and not is_barred(word):
             ids[number] = numbers.setdefault(word, len(numbers))
             closes[number], opens[number] = bare_start, bare_end
-    adjacent = ragged.looked_up(opens, block.ids[:-1]).copy()
-    ends = block.offsets[(block.offsets > 0) & (block.offsets < len(block.ids))]
-    adjacent[ends - 1] = False
-    places = np.flatnonzero(adjacent)
-    return list(numbers), ids, places[closes.take(block.ids.take(places + 1))]
+    return list(numbers), ids, lookups.pairs(opens, closes, block.ids, block.offsets)

@@ -107,6 +107,8 @@ class _Reading:
         return self._telling.nbytes + self._blind.nbytes
 
     def cleaned(self, piece: Piece) -> Cleaned:
+        from topicpiece.kernels import lookups  # numba is slow to import
+
         lexicon = self._lexicon
         block, foreign = self._split(self._rewritten(piece.texts), piece.first)
         block = lexicon.lists.joined(block) if lexicon else block
@@ -117,15 +119,19 @@ class _Reading:
             block = self._with_twins(block, capitals)
             twins = block.strings[len(found) :]
             found = pa.concat_arrays([found, self._found(twins, self._blind)])
-            ids = block.ids if self._rules.rules > 2 else block.ids[capitals.places]
-            forms = _forms(piece.section, block, found, ids, len(found) - len(twins))
+        uses = lookups.counts(block.ids, len(found))
+        if lexicon:
+            is_third = self._rules.rules > 2
+            told = uses if is_third else lookups.counts(block.ids[capitals.places], len(found))
+            forms = _forms(piece.section, block, found, told, len(found) - len(twins))
 
         starts, words = found.offsets.to_numpy(), found.values.field("word").dictionary_encode()
-        ids, lengths = ragged.expanded(block.ids, block.offsets, words.indices.to_numpy(), starts)
-        firsts = np.unique(words.indices, return_index=True)[1]
+        numbers = words.indices.to_numpy()
+        ids, lengths = lookups.expanded(block.ids, block.offsets, numbers, starts, uses)
+        firsts = np.unique(numbers, return_index=True)[1]
         owners = np.searchsorted(starts, firsts, "right") - 1
         keys = key(piece.section, block.keys.take(owners), firsts - starts[owners])
-        counts = np.bincount(ids, minlength=len(firsts))
+        counts = lookups.counts(ids, len(firsts))
         table = pa.table([words.dictionary, keys, counts], schema=WORDS)
         matched = frozenset(lexicon.lists.matched if lexicon else ())
         return Cleaned(ids, lengths, Tally(table, forms, matched, foreign))
@@ -179,9 +185,8 @@ def _by_first_rules(rules: Rules) -> Read:
 
 
 def _forms(
-    section: int, block: Block, found: pa.LargeListArray, ids: np.ndarray, first_twin: int
+    section: int, block: Block, found: pa.LargeListArray, uses: np.ndarray, first_twin: int
 ) -> pa.Table:
-    uses = np.bincount(ids, minlength=len(found))
     starts = found.offsets.to_numpy()
     owners = np.repeat(np.arange(len(found)), np.diff(starts))
     differs = found.values.field("written").is_valid().to_numpy(False)

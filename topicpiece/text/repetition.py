@@ -46,7 +46,7 @@ def frames_of(sample: pa.ChunkedArray, rules: Rules) -> list[str]:
     """From a sample of the corpus, free of debris."""
     if len(sample) < _FEWEST:
         return []
-    texts = frames.joined(sample)
+    texts = strings.joined(sample)
     size = pc.sum(pc.binary_length(texts)).as_py()
     if len(texts) > (enough := max(_SAMPLE_TEXTS, len(texts) * _SAMPLE_BYTES // (size + 1))):
         # Not at even steps, which a bot that answers every post could fall between.

@@ -44,6 +44,8 @@ class Script:
         """One spelling of each letter, in its own case."""
         if string.isascii():
             return string
+        if (straight := string.replace("’", "'")).isascii():  # as most others are
+            return straight
         string = _UNSEEN.sub("", unicodedata.normalize("NFKC", string.translate(_PLAIN)))
         # NFKC takes apart one vowel of Thai and of Lao, which their dictionaries have whole.
         string = string.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

@@ -38,11 +38,7 @@ def split_at_spaces(texts: pa.ChunkedArray, first: int = 0) -> Block:
     """The texts from `first` on. Those before it only tell which strings came earlier."""
     from topicpiece.kernels import splitting  # numba is slow to import
 
-    whole = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
-    whole = whole.cast(pa.large_string())
-    _, bounds, data = whole.buffers()
-    bounds = np.frombuffer(bounds, np.int64, len(whole) + 1, 8 * whole.offset)
-    strings, ids, offsets = splitting.split(np.frombuffer(data or b"", np.uint8), bounds)
+    strings, ids, offsets = splitting.split(*bytes_of(joined(texts)))
     ranks = np.arange(len(strings))
     if first:
         ids, offsets = ids[offsets[first] :], offsets[first:] - offsets[first]
@@ -51,6 +47,20 @@ def split_at_spaces(texts: pa.ChunkedArray, first: int = 0) -> Block:
         strings = strings.take(ranks)
     words, keys = strings.to_numpy(False).tolist(), key(WRITTEN, ranks)
     return Block(words, ids, offsets, strings=strings, keys=keys, first=first)
+
+
+def joined(texts: pa.ChunkedArray) -> pa.Array:
+    whole = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    return whole.cast(pa.large_string())
+
+
+def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Their UTF-8, and where in it each begins. They are `joined`."""
+    _, bounds, data = texts.buffers()
+    starts = np.frombuffer(bounds, np.int64, len(texts) + 1, 8 * texts.offset)
+    content = np.frombuffer(data or b"", np.uint8)
+    content.flags.writeable = False  # numba compiles anew for each kind of array
+    return content, starts.copy()
 
 
 def key(*fields: int | np.ndarray | pa.Array) -> pa.Array:

@@ -25,7 +25,7 @@ _TOKEN = regex.compile(
 )
 _AROUND = '.,;:!?"()[]'
 # What `_TOKEN` would leave whole, which the standard engine tells in a fifth of the time.
-_SIMPLE = re.compile(r"""[.,;:!?"()']*([A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*)[.,;:!?"()']*""")
+_SIMPLE = re.compile(r"""[.,;:!?"()'“”‘]*([A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*)[.,;:!?"()'“”‘]*""")
 _UNSPACED = "".join(segmenters.SCRIPTS.values())
 
 
