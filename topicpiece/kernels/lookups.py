@@ -92,11 +92,11 @@ def _expand(
 
 @njit(cache=True, nogil=True)
 def _pair(roles: np.ndarray, ids: np.ndarray, offsets: np.ndarray, found: np.ndarray) -> int:
-    count = 0
+    count = np.int64(0)
     for text in range(len(offsets) - 1):
-        is_open = 0
+        is_open = np.int64(0)
         for place in range(offsets[text], offsets[text + 1]):
             role = np.int64(roles[_at(ids[_at(place)])])
             found[_at(count)] = place - 1
             count, is_open = count + (is_open & role), role >> 1
-    return count
+    return int(count)
