@@ -143,7 +143,7 @@ def test_transform_reads_as_the_fit_did(planted, cli, tmp_path):
     )
     assert "apostrophe" in cli("transform", run, path, "--out", out, "--no-header").errors
     fitted, new = pd.read_parquet(run / "documents.parquet"), pd.read_csv(out)
-    assert (len(new), new.columns.tolist()) == (480, fitted.columns.tolist())
+    assert (len(new), new.columns.tolist()) == (480, [*fitted.columns, "from_run"])
 
 
 def test_a_row_of_groups_above_the_header(save):

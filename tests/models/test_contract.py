@@ -32,6 +32,8 @@ def fitted(request, planted, articles_csv):
     model.set_params(device="cpu", recovery="auto" if name == "admixture" else "attribution")
     if not network.finds_topics:
         model.set_params(n_topics=4, epochs=40)
+    if name == "vrtm":  # which from a random start joins two of the themes for half the seeds
+        model.set_params(start="clusters")
     if name in ("sawetm", "ntsntm"):  # whose steps cost more
         model.set_params(epochs=12)
     return model, model.fit_transform(planted.texts, **beside), beside

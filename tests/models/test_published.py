@@ -40,8 +40,8 @@ def scores(themes, cli, tmp_path):
         given = "--model", name, "--pretokenized", "--out", tmp_path, "--overwrite", *options
         cli("fit", folder / "texts.csv", *given)
         found = json.loads(cli("evaluate", tmp_path, "--labels", "label", "--json").output)
-        firsts = ([word[1] for word in topic["words"][:10]] for topic in found["topics"])
-        found["one_theme"] = np.mean([max(map(words.count, "0123")) for words in firsts])
+        firsts = [[word[1] for word in topic["words"][:10]] for topic in found["topics"]]
+        found["one_theme"] = np.mean([max(words.count(k) for words in firsts) for k in "0123"])
         return found
 
     return of
@@ -52,7 +52,7 @@ def test_an_untrained_model_scores_near_chance(name, scores):
     found = scores(name, "--epochs", 1, "--learning-rate", 1e-12)
     assert found["nmi"] < 0.15
     assert found["npmi"] < 0
-    assert found["one_theme"] < 5.5  # of ten words drawn at random, about 4.2 share a theme
+    assert found["one_theme"] < 5.5  # of a theme, the best of four random topics has about 4 words
 
 
 def test_training_is_what_lifts_the_scores(scores):
