@@ -12,8 +12,9 @@ from tests.report.pages import LONG, POST
 def posts(planted):
     """The planted texts and 60 copies of a post. The smallest country has the most astronomy."""
     texts, rows = list(planted.texts), np.arange(len(planted.texts))
+    endings = " Women fear the wars.", " A woman fears the wars.", " The US told us it is warm."
     for row in rows[planted.main_topics == 2][:30]:
-        texts[row] += (" Women fear the wars.", " A woman is warm.", " The US told us.")[row % 3]
+        texts[row] += endings[row % 3]
     texts[np.argmax(planted.shares[:, 0])] += " A narwhal."
     texts[np.argmax(planted.shares[:, 1])] *= 12
     country = [f"Land {row % 50}" for row in rows]

@@ -104,7 +104,7 @@ def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_p
     model = TopicModel(2, phrase_list=["climate change"], phrases=False, refits=0)
     model.fit([story, "violin piano drum flute opera"] * 30)
     model.report().save(tmp_path / "page.html")
-    number = next(k for k, words in enumerate(model.topics_) if "woman" in words)
+    number = next(k for k, words in enumerate(model.topics_) if "women" in words)
     page = open_page(tmp_path / "page.html", f"#topic={number}")
     found = marks(page, "#documents")
     assert {"US", "women", "fought", "climate change", "Turkey", "turkeys"} <= found

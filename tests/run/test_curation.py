@@ -88,7 +88,7 @@ def test_names_follow_merges_and_come_back(run, articles_csv, cli):
     labels, shares = TopicModel.load(run).labels_, documents_of(run).filter(like="topic_").mean()
     cli("edit", run, "--merge", 0, 1, 2)
     assert TopicModel.load(run).labels_ == [labels[shares.iloc[:3].argmax()], labels[3]]
-    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1)
+    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1, "--reset")
     assert TopicModel.load(run).labels_ == [None, None]
     cli("edit", run, "--reset")
     assert TopicModel.load(run).labels_ == [*labels[:3], None]
@@ -97,7 +97,7 @@ def test_names_follow_merges_and_come_back(run, articles_csv, cli):
 def test_reset_gives_back_the_samplers_names(articles_csv, cli, tmp_path):
     run = shutil.copytree(SAMPLES / "format-1-inttm", tmp_path / "run")
     labels = TopicModel.load(run).labels_
-    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1)
+    cli("name", run, "--knowledge", articles_csv, "--min-confidence", 1, "--reset")
     assert (all(labels), any(TopicModel.load(run).labels_)) == (True, False)
     cli("edit", run, "--reset")
     assert TopicModel.load(run).labels_ == labels
