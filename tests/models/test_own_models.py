@@ -260,6 +260,7 @@ def test_a_run_cannot_name_a_class_to_import(run, tmp_path, monkeypatch):
     assert "trap" not in sys.modules
 
 
+@may_repeat_topics  # after one epoch
 def test_it_keeps_its_own_default_for_a_shortcut_unless_one_is_given(Mine, planted):
     class Dropping(Mine):
         def __init__(self, sizes, dropout=0.5):
