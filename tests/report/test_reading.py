@@ -112,6 +112,21 @@ def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_p
     assert not re.search(r"[\^_]", page.inner_text("main"))
 
 
+@may_repeat_topics
+def test_a_negation_is_marked_whole_and_not_as_its_plain_word(open_page, tmp_path):
+    texts = ["The plug doesn’t even work, and has no light.", "Works: lovely violin, piano, drum"]
+    model = TopicModel(2, phrases=False, refits=0).fit(texts * 30)
+    model.report().save(tmp_path / "page.html")
+    number = next(k for k, words in enumerate(model.shown_topics_) if "not work" in words[:3])
+    page = open_page(tmp_path / "page.html", f"#topic={number}")
+    found = marks(page, "#documents")
+    assert {"plug", "doesn’t even work", "no light"} <= found
+    assert not {"work", "light"} & found
+    page.fill("#search", "not work")
+    page.wait_for_selector("#found-documents mark")
+    assert marks(page, "#found-documents") == {"doesn’t", "work"}
+
+
 def test_a_keyword_topic_shows_its_keywords(planted, open_page, tmp_path):
     texts = [text.replace("comet", "Milky Way") for text in planted.texts]
     model = TopicModel(4, keywords={"Sky": ["Milky Way", "orbit"]}, refits=0).fit(texts)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from topicpiece.text import negation
 from topicpiece.text.lemmas import DEFAULT_DICTIONARY_FACTORY, LANGUAGES
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
         "index": index,
         "shown": {w: s for w in (*index, *sorted(listed)) if (s := vocabulary.show(w)) != w},
         "forms": forms,
+        "negation": negation.for_page(cleaner.language) if cleaner.negates else None,
     }
 
 

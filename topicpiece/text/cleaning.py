@@ -24,7 +24,9 @@ from topicpiece.text import (
     frames,
     languages,
     lists,
+    negation,
     phrases,
+    prose,
     repetition,
     strings,
     tally,
@@ -47,6 +49,7 @@ from topicpiece.text.tally import Tally
 log = logging.getLogger(__name__)
 
 SAMPLE_CHARACTERS = 8 << 20  # to learn phrases and terms from
+_FEW_CHARACTERS = 1 << 19  # of those, to see whether negation matters
 # The rules that change how a word is spelled. The others only drop or divide words.
 _SPELLING = ("language", "pretokenized", "lemmatize", "spacy_model")
 
@@ -113,7 +116,17 @@ class Cleaner(Rules):
             sample = sample if first else debris.mended(sample, cleaner)
             if is_third:
                 cleaner = replace(cleaner, frames=repetition.frames_of(sample, cleaner))
-            return cleaner._learned(frames.removed(sample, cleaner), joins)
+            sample = frames.removed(sample, cleaner)
+            if is_third and not spacy_model:
+                cleaner = replace(cleaner, negates=cleaner._should_negate(sample))
+            return cleaner._learned(sample, joins)
+
+    def _should_negate(self, sample: pa.ChunkedArray) -> bool:
+        wanted = [*self.listed_words, *self.listed_phrases]
+        if any(negation.of_entry(entry, self.language, self.stop_words) for entry in wanted):
+            return True
+        block = _first_block(strings.sample(sample, _FEW_CHARACTERS))
+        return block is not None and negation.matters(block, self.language)
 
     def _learned(self, sample: pa.ChunkedArray, joins: bool) -> Cleaner:
         cleaner = self
@@ -127,12 +140,13 @@ class Cleaner(Rules):
         if self.rules > 1:
             lexicon = Lexicon(cleaner)
             block, parts, is_stop = lexicon.lists.joined(block), lexicon.parts, lexicon.is_dropped
+            block = lexicon.with_negations(block)  # so that "stopped working" is no phrase
         found = phrases.learn(block, parts, is_stop)
         return replace(cleaner, phrases=[phrase for phrase in found if not is_stop(phrase)])
 
     def general(self) -> Cleaner:
         """Without what it has learned from one corpus."""
-        plain = replace(self, drops_foreign=False, lemmas={}, frames=[])
+        plain = replace(self, drops_foreign=False, negates=False, lemmas={}, frames=[])
         return replace(plain, phrases=[], terms=None, usual={}, compounds=[], spellings={})
 
     def spelling_differences(self, other: Cleaner) -> str:
@@ -186,6 +200,10 @@ class Cleaner(Rules):
         with _without_gc():
             forms = shown(corpus.words, counted, whole.forms, lexicon)
         return replace(corpus, shown=forms, listed=sorted(whole.matched | lexicon.lists.matched))
+
+    def for_encoder(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The texts as prose without debris and frames. Before version 3, as they are."""
+        return texts if self.pretokenized or self.rules < 3 else prose.of(texts, self)
 
     def splitter(self) -> Callable[[str], list[str]]:
         """A function from a string between white space to its words."""

@@ -37,7 +37,7 @@ _ESCAPINGS = 3  # feeds and exports escape what was escaped already
 _REST = r"[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}，。]*"
 _SPACED = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}\p{Devanagari}\d_"
 _HOST = r"(?:[A-Za-z0-9-]{1,63}\.){1,8}"
-_ADDRESS = regex.compile(
+ADDRESS = regex.compile(
     rf"(?i:(?:https?|ftp)://|\bwww\.|\bmailto:|\bdoi:|\b10\.\d{{4,9}}/){_REST}"
     rf"|(?<![{_SPACED}.+-])[{_SPACED}.+'-]{{1,64}}@[{_SPACED}-]+(?:\.[{_SPACED}-]+)+"
     rf"|(?<![{_SPACED}])@(?:[{_SPACED}]+(?:[.@-][{_SPACED}]+)*|\w{{1,12}}\b)"
@@ -46,17 +46,22 @@ _ADDRESS = regex.compile(
     rf"|(?<![A-Za-z0-9.-])(?=[a-z0-9]){_HOST}(?:com|org|net|gov|edu|int|io|ac|co)(?:\.[a-z]{{2}})?\b"
     r"|(?<![\w/])/?u/[\w-]{3,}|\(cid:\d+\)"
 )
-_MAY_BE_ADDRESS = re.compile(r"[@/]|[.:]\S\S")
+MAY_BE_ADDRESS = re.compile(r"[@/]|[.:]\S\S")
 _is_entity, _is_tag = re.compile(_ENTITY), re.compile(_TAG)
 
 
 def mended(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
-    """Without markup, and with the words whole that a line's end had broken."""
+    """Without markup, and without the verbs that would be taken for nouns."""
+    if rules.rules > 2 and (verbs := AS_VERBS.get(rules.language)):
+        texts = pc.replace_substring_regex(texts, verbs, r"\1")
+    return without_markup(texts, rules)
+
+
+def without_markup(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
+    """And with the words whole that a line's end had broken."""
     from topicpiece.kernels import marks  # numba is slow to import
 
     is_third = rules.rules > 2
-    if is_third and (verbs := AS_VERBS.get(rules.language)):
-        texts = pc.replace_substring_regex(texts, verbs, r"\1")
     whole, suspect = strings.joined(texts), np.empty(len(texts), bool)
     marks.mark(*strings.bytes_of(whole), suspect)
     pattern = rf"{_SUSPECT}|\\|\$_" if is_third else _SUSPECT
@@ -72,7 +77,7 @@ def mended(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
 
 def without_addresses(string: str) -> str:
     """Links, e-mail addresses, handles, and a PDF's marks for the glyphs that it cannot name."""
-    return _ADDRESS.sub(" ", string) if _MAY_BE_ADDRESS.search(string) else string
+    return ADDRESS.sub(" ", string) if MAY_BE_ADDRESS.search(string) else string
 
 
 def _mended(text: str, language: str) -> str:

@@ -21,7 +21,7 @@ from topicpiece.settings import DataSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import expanded
 from topicpiece.support.spelling import spelled
-from topicpiece.text import lists
+from topicpiece.text import lists, negation
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK
@@ -103,9 +103,13 @@ def phrases_of(keywords: Keywords | None) -> list[str]:
 
 
 def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords:
-    """Each topic's among a vocabulary's words. "climate" finds `climate_change` too."""
+    """Each topic's among a vocabulary's words. "climate" finds `climate_change` too.
+
+    "work" does not find `not_work`.
+    """
     words_of, lower, known = cleaner.splitter(), Script(cleaner.language).lower, set(words)
-    phrases = {} if cleaner.pretokenized else _phrases_by_part(words, words_of)
+    plain = [w for w in words if not (cleaner.negates and negation.negated(w, cleaner.language))]
+    phrases = {} if cleaner.pretokenized else _phrases_by_part(plain, words_of)
 
     def with_phrases(found: list[str]) -> list[str]:
         return [*found, *(phrase for word in found for phrase in phrases.get(word, ()))]
@@ -117,6 +121,10 @@ def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords
             return with_phrases([word for word in every if fnmatchcase(lower(word), pattern)])
         if cleaner.pretokenized:
             return [entry, entry.replace(" ", JOINER)]
+        if cleaner.negates and (
+            string := negation.of_entry(entry, cleaner.language, cleaner.stop_words)
+        ):
+            return words_of(string)
         if " " in entry:  # which a longer phrase may hold
             whole = lists.word_of(entry, cleaner.language)
             longer = phrases.get(whole.split(JOINER)[0], ())

@@ -6,13 +6,15 @@ from functools import cache
 
 import regex
 
+from topicpiece.text import negation
 from topicpiece.text.function_words import NOUNS
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of, is_word, lemma_of, split_compound
-from topicpiece.text.lists import Lists
+from topicpiece.text.lists import Lists, word_of
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK, MAX_WORD_LENGTH, Rules
 from topicpiece.text.scripts import Script
 from topicpiece.text.segmenters import simplified
+from topicpiece.text.strings import Block
 from topicpiece.text.tokens import DOTTED, Tokens
 
 Found = tuple[tuple[str, str], ...]  # words, each with what was written for it
@@ -62,9 +64,16 @@ class Lexicon:
         self.parts = cache(self._parts)
         self.spelling = cache(self._spelling)
         self.lemma = cache(self._lemma)
+        self.may_negate = cache(self._may_negate)
+        self._entries: dict[str, list[str]] = {}  # the user's, for each negated word
+        for entry, string in self.lists.negations.items():
+            for word, _ in self._negated(string, False)[:1]:
+                self._entries.setdefault(word, []).append(word_of(entry, rules.language))
 
     def found(self, string: str, blind: bool = False) -> Found:
-        """In a string between white space, or in a joined phrase."""
+        """In a string between white space, or in a joined phrase. It may be of a negation."""
+        if string.startswith(negation.SIGNS):
+            return self._of_negation(string, blind)
         if " " not in string:
             if len(tokens := self.tokens(string)) == 1:
                 return self.of_token(tokens[0], blind)
@@ -76,6 +85,41 @@ class Lexicon:
 
     def words(self, string: str) -> list[str]:
         return [word for word, _ in self.found(string)]
+
+    def with_negations(self, block: Block) -> Block:
+        if not self.rules.negates:
+            return block
+        return negation.marked(block, self.rules.language, self.may_negate)
+
+    def if_kept(self, token: str) -> Found:
+        """Of a negator, which otherwise gives no word of its own."""
+        token = self.script.plain(token)
+        return self.of_token(token, False) if self.lists.kept(token) else ()
+
+    def _may_negate(self, string: str) -> bool:
+        """Whether a string with a sign begins with a word, and not one to keep as it is."""
+        if " " in string:
+            return bool(self.found(string[1:]))
+        tokens = self.tokens(string[1:])
+        if not tokens or not self.of_token(tokens[0], False):
+            return False
+        is_listed = self._negated(string, False)[0][0] in self._entries
+        return is_listed or not self.lists.kept(tokens[0])
+
+    def _of_negation(self, string: str, blind: bool) -> Found:
+        if string.startswith(negation.SPENT):
+            before, spent = negation.parts_of_spent(string)
+            return self.found(before, blind) + self.if_kept(spent)
+        found = self._negated(string, blind)
+        entries = self._entries.get(found[0][0], []) if found else []
+        self.lists.matched.update(entries)
+        return found[1:] if any(map(self.lists.has, entries)) else found
+
+    def _negated(self, string: str, blind: bool) -> Found:
+        if not (found := self.found(string[1:], blind)):
+            return ()
+        (word, written), *rest = found
+        return ((negation.prefixes(self.rules.language)[string[0]] + word, written), *rest)
 
     def _spelling(self, token: str) -> str:
         """In lower case, and as the corpus usually spells it."""
@@ -241,6 +285,8 @@ class Lexicon:
 
     def _parts(self, string: str) -> tuple[bool, str, bool]:
         """As `phrases.Parts` describes. An acronym, or a word to keep as it is, joins none."""
+        if string.startswith(negation.SIGNS):
+            return False, "", False
         bare = string.rstrip(".,;:")
         if bare.isascii() and bare.isalpha() and bare[1:].islower():  # the usual case
             kept = self.lists.kept(bare)

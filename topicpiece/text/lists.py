@@ -15,6 +15,7 @@ from topicpiece.settings import CleaningSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import expanded
 from topicpiece.support.spelling import spelled
+from topicpiece.text import negation
 from topicpiece.text.lemmas import lemma_of
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK, MAX_WORD_LENGTH, Rules
@@ -93,7 +94,11 @@ class Lists:
         self._stops = {word_of(entry, rules.language) for entry in rules.listed_stops}
         self._kept = {script.plain(entry) for entry in rules.listed_words if " " not in entry}
         every = [*rules.listed_stops, *rules.listed_words, *rules.listed_phrases]
-        phrases = {entry: _words(entry, script) for entry in every if " " in entry}
+        self.negations: dict[str, str] = {}  # such as "not work", which has many spellings
+        for entry in every if rules.negates else ():
+            if string := negation.of_entry(entry, rules.language, rules.stop_words):
+                self.negations[entry] = string
+        phrases = {e: _words(e, script) for e in every if " " in e and e not in self.negations}
         self._phrases = set(phrases.values())
         self.phrases = {word_of(entry, rules.language) for entry in phrases}
         # Such as "St. Louis". Any other ends at punctuation.

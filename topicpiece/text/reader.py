@@ -15,7 +15,16 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.kernels import ragged
-from topicpiece.text import debris, detection, first_rules, frames, phrases, spacy_lemmas, strings
+from topicpiece.text import (
+    debris,
+    detection,
+    first_rules,
+    frames,
+    negation,
+    phrases,
+    spacy_lemmas,
+    strings,
+)
 from topicpiece.text.capitals import Capitals
 from topicpiece.text.lexicon import Found, Lexicon
 from topicpiece.text.rules import DROPPED, Rules
@@ -113,6 +122,7 @@ class _Reading:
         block, foreign = self._split(self._rewritten(piece.texts), piece.first)
         block = lexicon.lists.joined(block) if lexicon else block
         block = phrases.joined(block, self._rules.phrases, self._parts)
+        block = lexicon.with_negations(block) if lexicon else block
         found, forms = self._found(block.strings, self._telling), FORMS.empty_table()
         if lexicon:
             capitals = Capitals.of(block, lexicon)
@@ -209,7 +219,12 @@ def _marking_dropped(read: Read, rules: Rules, lexicon: Lexicon | None) -> Read:
         return ((DROPPED + word if word in stops else DROPPED, ""),)
 
     def marked(string: str, blind: bool) -> Found:
-        if lexicon and " " not in string:
+        if lexicon and string.startswith(negation.SPENT):
+            before, spent = negation.parts_of_spent(string)
+            return marked(before, blind) + (
+                lexicon.if_kept(spent) or mark_of(lexicon.script.plain(spent))
+            )
+        if lexicon and " " not in string and not string.startswith(negation.SIGNS):
             found = (lexicon.of_token(t, blind) or mark_of(t) for t in lexicon.tokens(string))
             return tuple(pair for pairs in found for pair in pairs)
         bare = _AROUND.sub("", string)

@@ -32,6 +32,7 @@ class Rules:
     segmented: bool = False
     min_term_length: int = 2
     drops_foreign: bool = False  # a text in another language gives no words
+    negates: bool = False  # "not work" is a word. See `negation`
     # The user's lists.
     listed_stops: list[str] = field(default_factory=list)
     listed_words: list[str] = field(default_factory=list)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from topicpiece.text.lemmas import NOUNS_HAVE_CAPITALS, entry_of
 from topicpiece.text.lexicon import Lexicon
+from topicpiece.text.negation import negated
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK
 
@@ -36,7 +37,8 @@ def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon
     by_word = groupby(_rows(forms), itemgetter(0))
     row, group = next(by_word, (-1, iter(())))
     frequencies, every = counted["count"].to_numpy().tolist(), frozenset(words)
-    for number, (word, frequency) in enumerate(zip(words, frequencies, strict=True)):
+    for number, (whole, frequency) in enumerate(zip(words, frequencies, strict=True)):
+        negator, word = _negator_and_word(whole, lexicon)
         written = word if lexicon.lists.kept(word) else word.replace(JOINER, " ")
         if number == row:
             own = list(group)
@@ -58,9 +60,17 @@ def shown(words: list[str], counted: pa.Table, forms: pa.Table, lexicon: Lexicon
             # Where no capital tells, a word that is never without one may be a known name.
             if telling > lower or is_term or (not lower and is_name(word, cased)):
                 written = cased
-        if written != word or word.endswith(MARK):
-            found[word] = written.removesuffix(MARK)
+        if negator or written != word or word.endswith(MARK):
+            found[whole] = negator + written.removesuffix(MARK)
     return found
+
+
+def _negator_and_word(word: str, lexicon: Lexicon) -> tuple[str, str]:
+    """Such as "not " and "work". Most words have no negator."""
+    plain = lexicon.rules.negates and negated(word, lexicon.rules.language)
+    if not plain or word in lexicon.lists.phrases or lexicon.lists.kept(word):
+        return "", word
+    return word.removesuffix(plain).replace(JOINER, " "), plain
 
 
 def _used_form(

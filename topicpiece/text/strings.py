@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
-WRITTEN, LISTED, PAIRED, TWIN = 0, 1, 2, 255  # how a string came about. Each round pairs anew
+# How a string came about. Each round pairs anew.
+WRITTEN, LISTED, PAIRED, NEGATED, TWIN = 0, 1, 2, 254, 255
 
 
 @dataclass(frozen=True, kw_only=True)

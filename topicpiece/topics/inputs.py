@@ -79,7 +79,7 @@ class Reading:
                 f"{name} reads embeddings, and a matrix of counts has no text to make them from. "
                 f"Give your own {spelled('data.embeddings')}."
             )
-        texts = _rows(documents.texts, parts.own)
+        texts = self.cleaner.for_encoder(_rows(documents.texts, parts.own))
         encoder = own or self.settings.encoder
         with parts.announced("embeds"):
             words = self.vocabulary.words

@@ -1,10 +1,12 @@
 // Which words of a text are the model's words, or those of a query.
 import { data } from "../dom.js";
+import { negationsIn, negatorOf } from "./negation.js";
 
 const { pattern, unspaced } = data.words;
 const TOKEN = new RegExp(pattern, "gu");
 const FORMS = new Map(Object.entries(data.words.forms));
 const SHOWN = new Map(Object.entries(data.words.shown));
+const LONGEST = 64; // letters of a word
 
 export const spelled = (word) => SHOWN.get(word) ?? word;
 const lower = (text) => text.normalize().toLowerCase().replaceAll("’", "'");
@@ -16,7 +18,8 @@ const known = new Map();
 function keysOf(token) {
   if (!known.has(token)) {
     const parts = [token, ...token.split(/[-'’_]/)];
-    known.set(token, [...new Set(parts.flatMap((part) => [lower(part), ...wordsOf(part)]))]);
+    const keys = parts.flatMap((part) => [lower(part), ...wordsOf(part)]);
+    known.set(token, [...new Set([...keys, ...negatorOf(token)])]);
   }
   return known.get(token);
 }
@@ -50,7 +53,24 @@ export function topicMarker({ words, shown }) {
   const own = new Set(words);
   const phrases = shown.filter((word) => word.includes(" ")).map((p) => tokensOf(p).map(lower));
   phrases.sort((a, b) => b.length - a.length);
-  return (text) => spans(text, (token) => wordsOf(token).some((word) => own.has(word)), phrases);
+  return (text) => {
+    const plain = spans(text, (token) => wordsOf(token).some((word) => own.has(word)), phrases);
+    return withNegations(text, plain, own);
+  };
+}
+
+// In a negation the model sees only the negated word, so that alone is marked, from its negator on.
+function withNegations(text, plain, own) {
+  let found = plain;
+  for (const [place, { start, prefix }] of negationsIn(text)) {
+    const token = tokensOf(text.slice(place, place + LONGEST))[0];
+    const isOwn = wordsOf(token).some((word) => own.has(prefix + word));
+    // A phrase that holds the negator, or a negated phrase, is marked already.
+    if (!isOwn && found.some(([from, to]) => from < place && to > place)) continue;
+    found = found.filter(([from, to]) => to <= start || from > place);
+    if (isOwn) found.push([start, place + token.length]);
+  }
+  return found.sort((a, b) => a[0] - b[0]);
 }
 
 // Whole words in any inflection. A text must have all of them.
