@@ -112,6 +112,7 @@ def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_p
     assert not re.search(r"[\^_]", page.inner_text("main"))
 
 
+@may_have_short_topics
 @may_repeat_topics
 def test_a_negation_is_marked_whole_and_not_as_its_plain_word(open_page, tmp_path):
     texts = ["The plug doesn’t even work, and has no light.", "Works: lovely violin, piano, drum"]

@@ -32,7 +32,7 @@ def shown(texts, **settings):
         ("As AIDS grew, the WHO asked who got aid.", "AIDS grew WHO asked aid"),
         ("Then the U.S. told us, e.g. at 5 p.m. today.", "U.S. told today"),
         ("Two NGOs met an NGO's staff and O'Brien's.", "NGO met NGO staff O'Brien"),
-        ("It is NOT good and VERY bad, so I HATE it and hate you.", "good bad hate hate"),
+        ("It is NOT good and VERY bad, so I HATE it and hate you.", "not good bad hate hate"),
         ("In Wales, Windows is Windows, with low pH.", "Wales Windows Windows low pH"),
         ("Their fight with Aids, or AIDS, and more Aids.", "fight Aids Aids Aids"),
         ("a Brand™ of CO₂ peace¹ e‑mail", "Brand CO2 peace e-mail"),
