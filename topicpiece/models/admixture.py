@@ -15,7 +15,7 @@ from topicpiece.kernels import csr
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import Clusters, Space
+from topicpiece.models.clusters import Clusters, Space, centred
 from topicpiece.models.keywords import Keywords
 from topicpiece.models.new_themes import new_centres
 from topicpiece.support import mapped
@@ -35,6 +35,15 @@ _UPDATE_PASSES = 6
 
 Anchoring = Annotated[float, About("the weight of a document's cluster beside its words", least=0)]
 Background = Annotated[float, About("the weight of what all topics share, beside 1", least=0)]
+Meaning = Annotated[
+    float | None,
+    About(
+        "the weight of short English texts' static vectors beside their words",
+        least=0,
+        most=1,
+        usual="by the texts' length",
+    ),
+]
 
 
 class Admixture(Network):
@@ -42,12 +51,12 @@ class Admixture(Network):
     each document has a prior on the clusters that it is like.
 
     The final shares rest on the words alone, since that prior would hide a document's lesser
-    subjects. With embeddings a small prior stays, since they enter in no other way.
+    subjects. With static vectors or embeddings a small prior stays, as they enter in no other way.
     """
 
     trained_by = Passes(passes=6)
     default_tokenizer = "word"
-    takes_embeddings = takes_keywords = True
+    takes_embeddings = takes_vectors = takes_keywords = True
     has_fitted_shares = True
     usual_recovery = "attribution"
     usual_refits = 3
@@ -60,9 +69,15 @@ class Admixture(Network):
     log_sizes: Tensor
 
     def __init__(
-        self, sizes: Sizes, anchoring: Anchoring = 0.6, background: Background = BACKGROUND
+        self,
+        sizes: Sizes,
+        anchoring: Anchoring = 0.6,
+        background: Background = BACKGROUND,
+        meaning: Meaning = None,
     ) -> None:
+        """`meaning` is read where the texts are prepared."""
         super().__init__()
+        self.static = sizes.static
         self.anchoring, self.background_weight = anchoring, background
         self.topics = FittedTopics(sizes.tokens, sizes.topics)
         self.register_buffer("salience", torch.ones(sizes.tokens))
@@ -114,7 +129,8 @@ class Admixture(Network):
         topics, alpha = len(self.log_sizes), self.topics.alpha
         allowed, lift = self._by_keywords(batch)
         if batch.embeddings is not None:
-            alpha = alpha + _EMBEDDING_COUNTS * self._expected(batch, lift)
+            counts = _EMBEDDING_COUNTS * self.embedding_directions.any()  # useless ones have none
+            alpha = alpha + counts * self._expected(batch, lift)
         even = alpha.new_full((len(batch), topics), 1 / topics)
         if allowed is not None:
             even = normalize(even * allowed, p=1)
@@ -142,8 +158,9 @@ class Admixture(Network):
         likeness = unit_rows(batch.counts, self.salience).times(self.token_directions)
         if batch.embeddings is not None:
             # In double precision a document's result does not depend on the rows beside it.
-            vectors = normalize((batch.embeddings - self.embedding_centre).double())
-            likeness += (vectors @ self.embedding_directions.double()).float()
+            vectors = centred(batch.embeddings, self.embedding_centre, self.static, torch.float64)
+            directions = self.embedding_directions[: vectors.shape[1]]  # the user's may be lacking
+            likeness += (vectors @ directions.double()).float()
         if lift is not None:
             likeness += lift
         return torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)
@@ -156,7 +173,9 @@ class Admixture(Network):
         old_rows = order.sample(growth.old_rows, sample_size(topics), random)
         rows = np.concatenate([old_rows, order.sample(growth.new_rows, _MOST_NEW, random)])
         generator = torch.Generator().manual_seed(growth.seed)
-        space = Space.of(growth.counts, growth.embeddings, rows, topics, generator, device)
+        space = Space.of(
+            growth.counts, growth.embeddings, growth.meaning, rows, topics, generator, device
+        )
         is_new = torch.arange(len(rows), device=device) >= len(old_rows)
         old_shares = np.nan_to_num(mapped.take(growth.old_shares, old_rows))
         shares = torch.from_numpy(old_shares).to(device)

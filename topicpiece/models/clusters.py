@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,22 +10,26 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from topicpiece.kernels import csr, space
+from topicpiece.kernels import company, csr, neighbours, space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.models.weighing import weights_of
 from topicpiece.support import mapped
+from topicpiece.text.meaning import WIDTH
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
-_WORDS_WEIGHT = 0.6  # beside an embedding's 1
+NEIGHBOURS, LINKED = 10, 8000
+_LINKED_A_CLUSTER = 60
+_MOST_WORDS = 0.4  # of the weight. With more, a text's neighbours share just a word with it
 
 
 @dataclass(frozen=True)
 class Clusters:
     """Of a sample. Any document's likeness to each, about a cosine, is
 
-    unit_rows(counts, salience) @ token_directions + normalised(embedding - centre) @ directions
+    unit_rows(counts, salience) @ token_directions + centred(embedding, centre) @ directions
     """
 
     counts: SparseRows
@@ -43,59 +46,90 @@ class Clusters:
         """Clusters of the first of the job's `rows`, which come shuffled."""
         rows = np.resize(rows, np.clip(len(rows), clusters, sample_size(clusters)))
         generator = torch.Generator().manual_seed(job.settings.seed)
-        found = Space.of(job.counts, embeddings, rows, clusters, generator, job.device)
-        return found.around(consensus(found.points, clusters, generator))
+        found = Space.of(job.counts, embeddings, job.meaning, rows, clusters, generator, job.device)
+        return found.around(found.centres(found.points, clusters, generator))
 
 
 @dataclass(frozen=True)
 class Space:
-    """A sample's documents as points of length 1, of their words and then any embedding."""
+    """A sample's documents as points of length 1: of their words, vectors and embeddings."""
 
     points: Tensor
     counts: SparseRows
     salience: Tensor
     basis: Tensor  # from tokens to the words' part
     embedding_centre: Tensor
+    scales: Tensor  # of each dimension: the root of its part's weight
+    follows_neighbours: bool
 
     @classmethod
     def of(
         cls,
         counts: sparse.csr_array,
         embeddings: np.ndarray | None,
+        meaning: float,
         rows: np.ndarray,
         clusters: int,
         generator: torch.Generator,
         device: torch.device,
     ) -> Space:
-        sample = SparseRows.from_scipy(csr.take(counts, rows), device).keeping_transpose()
+        """With `meaning`, which is their weight, the embeddings begin with static vectors."""
+        taken = csr.take(counts, rows)
+        sample = SparseRows.from_scipy(taken, device).keeping_transpose()
         salience = space.salience(sample)
+        if is_short := company.is_short(taken.sum(1)):
+            values = space.unit_rows(sample, salience).values.cpu().numpy()
+            unit = sparse.csr_array((values, taken.indices, taken.indptr), taken.shape)
+            salience = salience * torch.from_numpy(company.telling(unit)).to(device)
         documents = space.unit_rows(sample, salience)
         dimensions = min(max(2 * clusters, _LEAST_DIMENSIONS), _MOST_DIMENSIONS)
         basis = space.main_directions(documents, dimensions, generator)
-        points = documents.times(basis)
-        basis /= points.norm(dim=1).mean().clamp(min=1e-9)
-        points = normalize(points, out=points)
+        words = documents.times(basis)
+        basis /= words.norm(dim=1).mean().clamp(min=1e-9)
+        words = normalize(words, out=words)
 
-        vectors = points[:, :0]
+        vectors = words[:, :0]
         if embeddings is not None:
-            vectors = torch.as_tensor(mapped.take(embeddings, rows), device=device)
-        centre = vectors.mean(0)
-        words, meaning = _weights(embeddings is not None)
-        points = torch.cat([points.mul_(words), meaning * normalize(vectors - centre)], 1)
-        return cls(points, sample, salience, basis, centre)
+            vectors = torch.as_tensor(mapped.take(embeddings, rows), device=device).float()
+        centre, static = vectors.mean(0), WIDTH if meaning else 0
+        widths = [words.shape[1], static, len(centre) - static]
+        points = torch.cat([words, centred(vectors, centre, static)], 1)
+        weights = weights_of(*points.split(widths, 1), meaning, taken, clusters)
+        scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
+        follows = is_short and weights[0] <= _MOST_WORDS
+        return cls(points.mul_(scales), sample, salience, basis, centre, scales, follows)
+
+    def centres(self, points: Tensor, clusters: int, generator: torch.Generator) -> Tensor:
+        """For some of the space's points.
+
+        Short texts on one narrow subject form a chain more than a ball. Moved towards their
+        neighbours they gather, and broad subjects lose little by it.
+        """
+        count = min(len(points) // clusters // 4, NEIGHBOURS)
+        if not self.follows_neighbours or count < 2:
+            return consensus(points, clusters, generator)
+        chosen = torch.randperm(len(points), generator=generator).to(points.device)
+        points = points[chosen[: max(LINKED, _LINKED_A_CLUSTER * clusters)]]
+        moved = neighbours.smoothed(points, neighbours.graph(points, count))
+        centres = consensus(moved, clusters, generator)
+        return normalize(one_hot(nearest(moved, centres), clusters).T @ points + 1e-4 * centres)
 
     def around(self, centres: Tensor, members: Tensor | None = None) -> Clusters:
         """Clusters with these centres. Without `members`, each point goes to its nearest centre."""
         basis, centre = self.basis, self.embedding_centre
-        words, meaning = _weights(len(centre) > 0)
-        by_words, by_meaning = centres.T.split([basis.shape[1], len(centre)])
+        by_words, by_meaning = (centres * self.scales).T.split([basis.shape[1], len(centre)])
         if members is None:
             members = one_hot(nearest(self.points, centres), len(centres))
-        by_words, by_meaning = words * basis @ by_words, meaning * by_meaning
-        return Clusters(self.counts, members, self.salience, by_words, centre, by_meaning)
+        return Clusters(self.counts, members, self.salience, basis @ by_words, centre, by_meaning)
 
 
-def _weights(embedded: bool) -> tuple[float, float]:
-    """Of a point's two parts, so that it has length 1."""
-    length = math.hypot(_WORDS_WEIGHT, 1)
-    return (_WORDS_WEIGHT / length, 1 / length) if embedded else (1, 0)
+def centred(
+    embeddings: Tensor, centre: Tensor, static: int, dtype: torch.dtype = torch.float32
+) -> Tensor:
+    """The first `static` columns and the others, each around its centre and of length 1.
+
+    A text without a static vector keeps 0.
+    """
+    apart = (embeddings - centre[: embeddings.shape[1]]).to(dtype)
+    has_vector = embeddings[:, :static].ne(0).any(1, keepdim=True)
+    return torch.cat([normalize(apart[:, :static]) * has_vector, normalize(apart[:, static:])], 1)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
 from topicpiece.kernels import csr
-from topicpiece.kernels.consensus import consensus, one_hot
+from topicpiece.kernels.consensus import one_hot
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import Clusters, Space
@@ -48,7 +48,9 @@ class Keywords(nn.Module):
         topics = len(self.reach) + self.free
         generator = torch.Generator().manual_seed(job.settings.seed)
         rows = self._sample(job, rows, topics)
-        space = Space.of(job.counts, job.embeddings, rows, topics, generator, job.device)
+        space = Space.of(
+            job.counts, job.embeddings, job.meaning, rows, topics, generator, job.device
+        )
         points, documents = space.points, unit_rows(space.counts, space.salience)
         evidence = documents.times(self.tokens)
         self.find_reach(documents)
@@ -59,7 +61,7 @@ class Keywords(nn.Module):
             # If the subjects leave too little, the free topics start at their edges too.
             count = max(int((~taken).sum()), self.free, len(points) * self.free // topics // 4)
             rest = ((points @ anchors.T).amax(1) + 2 * taken).argsort(stable=True)[:count]
-            centres = torch.cat([anchors, consensus(points[rest], self.free, generator)])
+            centres = torch.cat([anchors, space.centres(points[rest], self.free, generator)])
         for _ in range(_ROUNDS):
             likeness = (points @ centres.T + lift).masked_fill(~allowed, -torch.inf)
             members = one_hot(likeness.argmax(1), topics)

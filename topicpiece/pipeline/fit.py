@@ -54,6 +54,7 @@ from topicpiece.topics.checks import Checks
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
 from topicpiece.topics.refitting import Refits
+from topicpiece.topics.scoping import with_scope
 from topicpiece.topics.shares import document_topic, fitted_and_shares
 from topicpiece.topics.summary import analyse
 from topicpiece.training.job import Trained
@@ -268,6 +269,7 @@ def _scored(
 ) -> Run:
     """The run, with its topics' words and their scores."""
     record, settings = model.record, model.record.settings
+    model, novelty = with_scope(model, inputs, shares, documents, device)
     results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks(), shares)
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     if record.topic_choice:
@@ -276,7 +278,7 @@ def _scored(
         repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
         results.metrics["repeats"] = repeats
     sources = Sources.of(documents, settings.data.keep_text)
-    return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources)
+    return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, novelty)
 
 
 def _curated(

@@ -24,7 +24,16 @@ from topicpiece.settings import AUTO, DATA, Settings, differences
 from topicpiece.support import limits, mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled, the_texts
-from topicpiece.text import cache, concealing, keywords, languages, lists, sequences, spacy_lemmas
+from topicpiece.text import (
+    cache,
+    concealing,
+    keywords,
+    languages,
+    lists,
+    meaning,
+    sequences,
+    spacy_lemmas,
+)
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary, min_document_words, min_word_count
@@ -96,7 +105,10 @@ def prepare(
     offered = embeddings is not None or settings.model.embed
     embeds = network.reads_embeddings or (network.takes_embeddings and offered)
     in_order = network.reads_sequences
-    reading = Reading(settings.model, cleaner, vocabulary, covariates, embeds, in_order, caches)
+    wanted = settings.model.options.get("meaning") if network.takes_vectors else 0
+    weight = group.from_first(lambda: meaning.weight_for(corpus, cleaner, wanted))
+    reads = embeds, in_order, caches, weight > 0
+    reading = Reading(settings.model, cleaner, vocabulary, covariates, *reads)
     inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts, cache_key)
 
     own_embeddings = inputs.embeddings is not None and embeddings is not None
@@ -124,6 +136,8 @@ def prepare(
         stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
         concealed=conceals,
         language=cleaner.language,
+        meaning=weight,
+        vectors=meaning.digest() if weight else "",
     )
     return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts, shared)
 

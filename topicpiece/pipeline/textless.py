@@ -25,7 +25,8 @@ def without_texts(run: Run, shared: Collection[str], keeps_metadata: bool = True
     data = run.data.concealed({*shared, *model.vocabulary.words}, record.data.counted)
     if data.metadata is not None and not keeps_metadata:
         data = replace(data, metadata=None, lacks="columns")
-    if data.lacks or not old.on_words:  # pieces also read the words that are now hidden
+    # Pieces and static vectors also read the words that are now hidden.
+    if data.lacks or record.data.meaning or not old.on_words:
         if not any(model.curation.changes):
             data = replace(data, shares=old.document_topic)
         elif not isinstance(model.network, Uninstalled):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import torch
 
@@ -16,7 +17,7 @@ from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.reading import read_documents
-from topicpiece.run.documents import document_tables, with_mark_column
+from topicpiece.run.documents import document_tables, main_topics, with_mark_column
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
@@ -66,8 +67,12 @@ def tables_of(
     inputs = inputs_of(model, documents, embeddings, device)
     shares = shares_of(model, inputs, device)
     warn_of_drift(model, inputs, shares.topics)
-    found = model.novelty(model.recoverer(inputs.corpus, shares, device))
-    return document_tables(documents.columns, shares, found, results, model.mark)
+    found = model.novelty(model.recoverer(inputs.corpus, shares, device), inputs.vectors)
+    unfit = np.flatnonzero(found > (model.scope.limit if model.scope else np.inf))
+    main = main_topics(shares.topics, unfit)
+    if apart := int((~np.isnan(shares.topics[unfit, 0])).sum()):
+        log.info(f"Texts that fit no topic, and have no main_topic: {apart:,}")
+    return document_tables(documents.columns, shares, main, found, results, model.mark)
 
 
 def read_as_fitted(data: DataSettings, record: Record) -> Documents:

@@ -37,7 +37,8 @@ from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text import cache, concealing, frames, keywords
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
-from topicpiece.topics.inputs import inputs_of
+from topicpiece.topics.inputs import inputs_of, with_vectors
+from topicpiece.topics.scoping import widened_scope
 from topicpiece.topics.shares import shares_of
 from topicpiece.topics.summary import analyse
 from topicpiece.training.network import Growing, Network
@@ -93,8 +94,10 @@ def update(
         new = replace(new, corpus=replace(new.corpus, shown=shown))
         documents = without_copies(documents, run.columns)
         run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
-    arriving = old.novelty(old.recoverer(new.corpus, shares_of(old, new, device), device))
+    before = old.recoverer(new.corpus, shares_of(old, new, device), device)
+    arriving = old.novelty(before, new.vectors)
     data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
+    data = with_vectors(old, data)  # of one kind for old and new, or all the new would stand out
     candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
     record = _record(old.record, documents, paths, device)
     vocabulary = joining.widened(old.vocabulary, candidates, record.data.min_word_count)
@@ -115,7 +118,10 @@ def update(
     )
     watch.lap("refit")
 
-    results, recoverer = analyse(model, data, record.settings.recovery, device, watch, Checks())
+    shares = shares_of(model, data, device)
+    model = replace(model, scope=widened_scope(old, model, new, shares, documents, device))
+    recovery = record.settings.recovery
+    results, recoverer = analyse(model, data, recovery, device, watch, Checks(), shares)
     kept = {name: value for name, value in run.results.metrics.items() if name != "topic_choice"}
     if "repeats" in kept and documents.vocabulary is None:
         repeats = frames.counted(documents.texts, old.cleaner, record.settings.data.keep_text)

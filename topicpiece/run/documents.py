@@ -35,6 +35,14 @@ class Shares:
     dropped: np.ndarray | None = None  # what dropped topics had, before the rest was scaled up
 
 
+def main_topics(shares: np.ndarray, unfit: np.ndarray) -> np.ndarray:
+    """The place of each document's largest share. -1 without shares, and in the `unfit` rows."""
+    blocks = (np.where(np.isnan(b[:, 0]), -1, b.argmax(1)) for b in mapped.blocks_of(shares))
+    places = np.concatenate([np.zeros(0), *blocks], dtype=np.int32, casting="unsafe")
+    places[unfit] = -1
+    return places
+
+
 def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
     """The columns by their stored names. One that is named like one of ours gets `input_`."""
     return {
@@ -44,7 +52,12 @@ def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
 
 
 def document_tables(
-    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results, mark: str
+    columns: Columns,
+    shares: Shares,
+    main: np.ndarray,
+    novelty: np.ndarray,
+    results: Results,
+    mark: str,
 ) -> Iterator[pa.Table]:
     """In blocks: `row`, the input's other columns, each topic's share, and what follows."""
     size = max(len(novelty), 1)  # no documents still have a schema
@@ -54,7 +67,7 @@ def document_tables(
         own = {name: values[rows] for name, values in columns.items()}
         dropped = None if shares.dropped is None else shares.dropped[rows]
         part = Shares(shares.topics[rows], dropped)
-        table = _block(own, part, novelty[rows], results, rows.start)
+        table = _block(own, part, main[rows], novelty[rows], results, rows.start)
         yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark})})
 
 
@@ -69,14 +82,19 @@ def with_mark_column(table: pa.Table) -> pa.Table:
 
 
 def _block(
-    columns: Columns, shares: Shares, novelty: np.ndarray, results: Results, first: int
+    columns: Columns,
+    shares: Shares,
+    places: np.ndarray,
+    novelty: np.ndarray,
+    results: Results,
+    first: int,
 ) -> pa.Table:
     table = {"row": pa.array(first + np.arange(len(novelty))), **stored_names(columns)}
     unusable = np.isnan(shares.topics[:, 0])
     by_topic = np.ascontiguousarray(shares.topics.T)
     for name, values in zip(topic_columns(results), by_topic, strict=True):
         table[name] = pa.array(values, mask=unusable)
-    main = pa.array(shares.topics.argmax(1), mask=unusable)
+    main = pa.array(places, mask=places < 0)
     if any(labels := [topic["label"] for topic in results.topics]):
         table["main_label"] = pa.array(labels, pa.large_string()).take(main)
     table["main_topic"] = pa.array(results.numbers).take(main)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,17 @@ class Inputs:
     unordered: bool = False  # whether the documents' words have lost their order
     lacks: str = ""  # what the model reads and the run does not keep, in words
     shares: np.ndarray | None = None  # the model's, before any edits, if they are stored
+    vectors: np.ndarray | None = None  # see `text.meaning`. A run without texts keeps none
+
+    @cached_property
+    def dense(self) -> np.ndarray | None:
+        """What a network gets as embeddings: any static vectors, and then any others."""
+        first, second = self.vectors, self.embeddings
+        if first is None or second is None:
+            return second if first is None else first
+        width = first.shape[1] + second.shape[1]
+        blocks = (np.hstack([first[r], second[r]]) for r in mapped.blocks(len(first), 4 * width))
+        return mapped.joined(blocks, np.float32, (width,))
 
     def concealed(self, kept: Collection[str], counted: bool) -> Inputs:
         """With only these words, in no order. Embeddings go too: they can be turned into text."""
@@ -47,21 +59,25 @@ class Inputs:
     def between(self, start: int, stop: int) -> Inputs:
         if (start, stop) == (0, len(self.corpus)):
             return self
-        vectors = None if self.embeddings is None else self.embeddings[start:stop]
-        values = None if self.metadata is None else self.metadata[start:stop]
-        sequences = None if self.sequences is None else self.sequences.between(start, stop)
-        return Inputs(self.corpus.between(start, stop), vectors, values, sequences)
+        return self._part(lambda corpus: corpus.between(start, stop), lambda a: a[start:stop])
 
     def take(self, rows: np.ndarray) -> Inputs:
-        vectors = None if self.embeddings is None else mapped.take(self.embeddings, rows)
-        values = None if self.metadata is None else mapped.take(self.metadata, rows)
-        sequences = None if self.sequences is None else self.sequences.take(rows)
-        return Inputs(self.corpus.take(rows), vectors, values, sequences)
+        return self._part(lambda corpus: corpus.take(rows), lambda a: mapped.take(a, rows))
+
+    def _part(
+        self, of_corpus: Callable[[Corpus], Corpus], of_array: Callable[[np.ndarray], np.ndarray]
+    ) -> Inputs:
+        arrays = self.embeddings, self.metadata, self.vectors
+        embeddings, metadata, vectors = (None if a is None else of_array(a) for a in arrays)
+        sequences = None if self.sequences is None else of_corpus(self.sequences)
+        return Inputs(of_corpus(self.corpus), embeddings, metadata, sequences, vectors=vectors)
 
     def save(self, folder: Path) -> None:
         self.corpus.save(folder / layout.CORPUS)
         if self.embeddings is not None:
             embedding.save(self.embeddings, folder / layout.EMBEDDINGS)
+        if self.vectors is not None:
+            mapped.save({"vectors": self.vectors}, folder / layout.VECTORS)
         if self.metadata is not None:
             mapped.save({"metadata": self.metadata}, folder / layout.METADATA)
         if self.sequences is not None:
@@ -69,7 +85,7 @@ class Inputs:
 
     @classmethod
     def load(cls, folder: Path, record: Record) -> Inputs:
-        embeddings = metadata = sequences = None
+        embeddings = metadata = sequences = vectors = None
         with reading(folder / layout.CORPUS) as path:
             corpus = Corpus.load(path)
         if record.data.concealed:
@@ -77,13 +93,16 @@ class Inputs:
         if record.data.embedding_size:
             with reading(folder / layout.EMBEDDINGS) as path:
                 embeddings = embedding.load(path)
+        if record.data.meaning:
+            with reading(folder / layout.VECTORS) as path:
+                vectors = mapped.load(path)["vectors"]
         if record.data.metadata:
             with reading(folder / layout.METADATA) as path:
                 metadata = mapped.load(path)["metadata"]
         if record.data.stop_words:
             with reading(folder / layout.SEQUENCES) as path:
                 sequences = Corpus.load(path)
-        return cls(corpus, embeddings, metadata, sequences)
+        return cls(corpus, embeddings, metadata, sequences, vectors=vectors)
 
     @classmethod
     def _load_concealed(cls, corpus: Corpus, folder: Path, record: Record) -> Inputs:

@@ -36,10 +36,14 @@ def joined_inputs(old: Inputs, new: Inputs) -> Inputs:
     shown = first.shown | {w: form for w, form in second.shown.items() if w not in earlier}
     listed = sorted({*first.listed, *second.listed})
     corpus = replace(Corpus.join(words, parts), shown=shown, listed=listed)
-    if old.embeddings is None or new.embeddings is None:
-        return Inputs(corpus)
-    both = old.embeddings, new.embeddings
-    return Inputs(corpus, mapped.joined(both, np.float32, old.embeddings.shape[1:]))
+    embeddings = _stacked(old.embeddings, new.embeddings)
+    return Inputs(corpus, embeddings, vectors=_stacked(old.vectors, new.vectors))
+
+
+def _stacked(old: np.ndarray | None, new: np.ndarray | None) -> np.ndarray | None:
+    if old is None or new is None:
+        return None
+    return mapped.joined((old, new), old.dtype, old.shape[1:])
 
 
 def widened(vocabulary: Vocabulary, corpus: Corpus, min_word_count: int) -> Vocabulary:

@@ -21,6 +21,8 @@ FITTED_TOPICS = "fitted_topics.safetensors"  # behind a neural model's fitted sh
 SPLITS = "splits.safetensors"
 CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
+VECTORS = "vectors.safetensors"  # see `text.meaning`
+SCOPE = "scope.safetensors"
 METADATA = "metadata.safetensors"
 SEQUENCES = "sequences.safetensors"
 SHARES = "shares.safetensors"  # before any edits, where the stored inputs cannot give them again
@@ -43,7 +45,7 @@ ERROR = "error.txt"  # why a job of a sweep failed
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
     CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS,
-    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, SHARES, EXCERPTS, REMAINDERS, ORIGINS,
+    CORPUS, EMBEDDINGS, VECTORS, SCOPE, METADATA, SEQUENCES, SHARES, EXCERPTS, REMAINDERS, ORIGINS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
     LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,
 )  # fmt: skip

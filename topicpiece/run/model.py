@@ -22,10 +22,12 @@ from topicpiece.run.curation import Curation
 from topicpiece.run.documents import Shares
 from topicpiece.run.migrate import files as migrate
 from topicpiece.run.record import Record
+from topicpiece.run.scope import Scope
 from topicpiece.run.splits import Splitter
 from topicpiece.support import limits
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import atomic, read_json, reading, write_json
+from topicpiece.text import meaning
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import KINDS
@@ -47,6 +49,7 @@ class Model:
     curation: Curation = field(default_factory=Curation)
     fitted: FittedTopics | None = None  # which then gives the shares, from the network's own
     splitters: dict[int, Splitter] = field(default_factory=dict)  # of each split, by its new number
+    scope: Scope | None = None  # without one, every text fits a topic
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
@@ -58,7 +61,9 @@ class Model:
         model, data = record.settings.model, record.data
         values = sum(map(len, data.metadata.values()))
         tokens = len(vocabulary.piece_ids)
-        sizes = Sizes(tokens, model.topics, data.embedding_size, values, data.stop_words)
+        static = meaning.WIDTH if data.meaning else 0
+        width = static + data.embedding_size
+        sizes = Sizes(tokens, model.topics, width, values, data.stop_words, static)
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(record.settings.seed)
             network = record.spec.build(sizes, model.options)
@@ -75,6 +80,11 @@ class Model:
     def numbers(self) -> list[int]:
         """The topics' numbers, after any edits."""
         return self.curation.numbers(self.topics)
+
+    @property
+    def unfit(self) -> np.ndarray:
+        """The rows of the run's own documents that fit no topic."""
+        return self.scope.unfit if self.scope else np.zeros(0, np.int64)
 
     @property
     def mark(self) -> str:
@@ -94,8 +104,14 @@ class Model:
         dropped = None if shares.dropped is None else (topics[count:], shares.dropped)
         return Recoverer(topics[:count], self.vocabulary, corpus, shares.topics, device, dropped)
 
-    def novelty(self, recoverer: Recoverer) -> np.ndarray:
-        """Against the corpus's own tokens if the model keeps those, or else its average topic."""
+    def novelty(self, recoverer: Recoverer, vectors: np.ndarray | None) -> np.ndarray:
+        """By the texts' static vectors, if the model reads those.
+
+        Or else against the corpus's own tokens if it keeps those, or else its average topic.
+        """
+        if self.scope and vectors is not None:
+            found = self.scope.novelty(vectors)
+            return np.where(recoverer.corpus.lengths > 0, found, np.nan)
         for part in (*self.network.modules(), self.fitted):
             if isinstance(part, FittedTopics) and part.background.any():
                 return novelty(recoverer, normalize(part.background / part.token_weight, 1, dim=0))
@@ -136,6 +152,8 @@ class Model:
             _save(self.fitted.state_dict(), folder / layout.FITTED_TOPICS)
         if self.splitters:
             _save(splits.stored(self.splitters), folder / layout.SPLITS)
+        if self.scope:
+            self.scope.save(folder / layout.SCOPE)
         if self.record.package:
             _save({"topic_token": self._topic_token()}, folder / layout.TOPIC_TOKEN)
 
@@ -165,6 +183,9 @@ class Model:
                 fitted.load_state_dict(load_file(path))
             model = replace(model, fitted=fitted)
         model = replace(model, curation=Curation.load(folder))
+        if record.data.meaning or (folder / layout.SCOPE).exists():
+            with reading(folder / layout.SCOPE) as path:
+                model = replace(model, scope=Scope.load(path))
         if numbers := [split["new"] for split in model.curation.splits]:
             with reading(folder / layout.SPLITS) as path:
                 splitters = splits.load(path, numbers, len(vocabulary.piece_ids))

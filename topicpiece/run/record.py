@@ -25,6 +25,7 @@ _PACKAGES = (
     "torch", "pytorch-lightning", "numpy", "simplemma",
     "sentencepiece", "tokenizers", "sentence-transformers", "tomotopy", "numba",
     "spacy", "rjieba", "fugashi", "unidic-lite", "kiwipiepy", "pythainlp", "opencc", "py3langid",
+    "wordllama",
 )  # fmt: skip
 _PROCESSES = ("trainer.devices", "trainer.nodes")
 
@@ -59,6 +60,8 @@ class DataRecord:
     stop_words: int = 0  # as in `Sizes`
     concealed: bool = False  # whether the stored inputs are as `Inputs.concealed` gives them
     language: str | None = None  # that the setting came to
+    meaning: float = 0.0  # the weight of the texts' static vectors, before they are judged
+    vectors: str = ""  # a digest of the tokens' vectors, if it has any
 
     @property
     def covariates(self) -> Covariates:

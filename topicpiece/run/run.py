@@ -14,7 +14,7 @@ import torch
 from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout
-from topicpiece.run.documents import Shares, document_tables, load_columns, load_shares
+from topicpiece.run.documents import Shares, document_tables, load_columns, load_shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
@@ -37,7 +37,8 @@ class Run:
     recoverer: Recoverer  # which holds the documents' shares
     columns: Columns  # the input's, beside its texts
     sources: Sources
-    # In an updated run, each document's as it arrived. Otherwise it follows from the topics.
+    # Each document's as it arrived, in a run that was updated or reads static vectors.
+    # Otherwise it follows from the topics.
     first_novelty: np.ndarray | None = None
 
     @property
@@ -47,12 +48,19 @@ class Run:
     @cached_property
     def novelty(self) -> np.ndarray:
         first = self.first_novelty
-        return self.model.novelty(self.recoverer) if first is None else first
+        return self.model.novelty(self.recoverer, None) if first is None else first
+
+    @cached_property
+    def main_topics(self) -> np.ndarray:
+        """Each document's, as a place among the topics. -1 if it has no shares, or fits none."""
+        return main_topics(self.recoverer.document_topic, self.model.unfit)
 
     def document_tables(self) -> Iterator[pa.Table]:
         dropped = self.recoverer.dropped
         shares = Shares(self.recoverer.document_topic, dropped[1] if dropped else None)
-        return document_tables(self.columns, shares, self.novelty, self.results, self.model.mark)
+        return document_tables(
+            self.columns, shares, self.main_topics, self.novelty, self.results, self.model.mark
+        )
 
     def save_outputs(self, folder: Path) -> None:
         """Write what training adds to the folder."""
@@ -87,7 +95,7 @@ class Run:
                 raise ValueError("the table does not match the corpus and the topics")
         recoverer = model.recoverer(data.corpus, shares, torch.device(device))
         sources = Sources.load(folder, has_text, len(data.corpus))
-        first_novelty = stored if "updates" in results.metrics else None
+        first_novelty = stored if "updates" in results.metrics or record.data.meaning else None
         return cls(model, data, results, recoverer, columns, sources, first_novelty)
 
 

@@ -37,7 +37,16 @@ BLOCK_BYTES = 1 << 24
 Arrow = TypeVar("Arrow", pa.Table, pa.ChunkedArray)
 
 _CHUNK_BYTES = 256  # that Arrow spends on describing one
-_TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
+_TYPES = {
+    "U8": "u1",
+    "I8": "i1",
+    "I16": "<i2",
+    "I32": "<i4",
+    "I64": "<i8",
+    "F16": "<f2",
+    "F32": "<f4",
+    "F64": "<f8",
+}
 _maps: WeakSet[mmap.mmap] = WeakSet()
 _maps_lock = threading.Lock()
 _copies = ContextVar("copies", default=False)

@@ -140,7 +140,8 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     first, second = _halves(model.cleaner.clean(documents.texts))
     # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
     model = replace(model, curation=Curation(), fitted=None)
-    if model.record.data.embedding_size and not model.record.data.own_embeddings:
+    data = model.record.data
+    if data.meaning or (data.embedding_size and not data.own_embeddings):
         documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))
     inputs = replace(inputs_of(model, documents, None, device), corpus=first)
     if inputs.sequences is not None:

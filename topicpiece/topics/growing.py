@@ -32,7 +32,8 @@ class Grower:
         rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
         self._growth = Growth(
             counts=known.counts(draft.vocabulary.word_token),
-            embeddings=data.embeddings,
+            embeddings=data.dense,
+            meaning=draft.record.data.meaning,
             old_shares=shares,
             old_rows=rows[rows < len(shares)],
             new_rows=rows[rows >= len(shares)],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from topicpiece.settings import ModelSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text import embeddings as embedding
-from topicpiece.text import languages, sequences
+from topicpiece.text import languages, meaning, sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary
@@ -36,6 +36,7 @@ class Reading:
     embeds: bool
     in_order: bool
     caches: bool  # the embeddings
+    static: bool  # whether it reads static vectors
     prefix: str | None = None  # for the encoder. A new run takes the one that it needs
 
     def inputs(
@@ -58,9 +59,13 @@ class Reading:
         ordered = None
         if self.in_order:
             key = fingerprint if parts.group.is_first else None
-            texts = sequences.in_order(held, self.cleaner, key)
-            ordered = sequences.numbered(texts, self.cleaner, self.vocabulary)
-        return Inputs(corpus, vectors, metadata, ordered), trace
+            in_order = sequences.in_order(held, self.cleaner, key)
+            ordered = sequences.numbered(in_order, self.cleaner, self.vocabulary)
+        static = None
+        if self.static:
+            texts, words = _rows(documents.texts, parts.own), corpus.between(0, len(parts.own))
+            static = parts.joined(meaning.of_texts(texts, words, self.cleaner))
+        return Inputs(corpus, vectors, metadata, ordered, vectors=static), trace
 
     def _embedded(
         self, documents: Documents, own: Any, device: torch.device, parts: Parts
@@ -110,6 +115,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         embeds=bool(data.embedding_size) and not lacking,
         in_order=bool(data.stop_words),
         caches=model.record.settings.data.keep_text,
+        static=_has_vectors(model),
         prefix=data.encoder_prefix,
     )
     corpus = model.cleaner.clean(documents.texts)
@@ -123,6 +129,21 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         )
     warn_of_changes(model, trace.probe)
     return inputs
+
+
+def with_vectors(model: Model, inputs: Inputs) -> Inputs:
+    """A run without texts keeps no static vectors. Those of its words then stand in for them."""
+    if inputs.vectors is not None or not _has_vectors(model):
+        return inputs
+    centre = model.scope.centre if model.scope else None
+    return replace(inputs, vectors=meaning.stand_ins(inputs.corpus, centre))
+
+
+def _has_vectors(model: Model) -> bool:
+    record = model.record
+    if record.data.meaning:
+        meaning.require(record.data.vectors, record.versions[meaning.PACKAGE])
+    return bool(record.data.meaning)
 
 
 def _rows(values: Any, rows: range) -> Any:

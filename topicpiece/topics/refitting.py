@@ -23,8 +23,9 @@ from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.vocabulary import Vocabulary
+from topicpiece.topics.inputs import with_vectors
 from topicpiece.topics.job import job_of
-from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares, shares_of
+from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares, run_shares
 from topicpiece.training.plan import sample_size
 
 SHARE = 0.8  # of the documents, in a refit's sample
@@ -106,13 +107,14 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
     run.data.require_whole()
     rows = run.recoverer.known.rows_with_at_least(record.data.min_document_words)
     recovery, unedited = record.settings.recovery, replace(model, curation=Curation())
-    own = shares_of(unedited, run.data, device)
+    own = run_shares(unedited, run.data, device)
     words = unedited.recoverer(run.data.corpus, own, device).words(recovery)
-    samples = Refits(model.cleaner, model.vocabulary, run.data, rows, device)
+    data = with_vectors(model, run.data)
+    samples = Refits(model.cleaner, model.vocabulary, data, rows, device)
     for number in progress.bar("Refitting", "fit", range(refits)):
         other, recoverer = refitted(samples, record, number)
         partners = matching.match(words, recoverer.words(recovery)).partners
-        shares = _in_places(document_topic(other, run.data, device), partners, model.topics)
+        shares = _in_places(document_topic(other, data, device), partners, model.topics)
         yield _filled(arranged(model, shares, run.data).topics, run.recoverer.document_topic)
 
 

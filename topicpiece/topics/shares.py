@@ -27,7 +27,7 @@ from topicpiece.support import mapped
 from topicpiece.support.devices import gpu_memory
 from topicpiece.support.errors import TopicWarning
 from topicpiece.text.corpus import Corpus
-from topicpiece.topics.inputs import inputs_of
+from topicpiece.topics.inputs import inputs_of, with_vectors
 from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.outputs import document_topics_of
 
@@ -148,6 +148,7 @@ def _own_shares(
     model: Model, inputs: Inputs, device: torch.device, counted: sparse.csr_array | None = None
 ) -> Iterator[_Block]:
     """Blocks of documents: their counts, and the network's shares on the CPU."""
+    inputs = with_vectors(model, inputs)
     corpus, dtype = inputs.corpus, model.network.inference_dtype
     network = _copy_on(device, model.network, model).to(dtype)
     word_token, legible = _word_tokens(model, corpus)
@@ -163,6 +164,8 @@ def _own_shares(
             read = np.diff(counts.indptr) if network.reads_counts else block.corpus.lengths
             if has_marks and network.reads_counts:
                 read = block.corpus.counts() @ legible
+            if block.vectors is not None:
+                read = read + block.vectors.any(1)
             yield (counts, read), _batch(counts, block, device, dtype)
 
     for (counts, read), shares in document_topics_of(network, batches(), model.topics):
@@ -224,7 +227,7 @@ def _sent(block: _Block, device: torch.device) -> tuple[SparseRows, torch.Tensor
 def _batch(
     counts: sparse.csr_array, inputs: Inputs, device: torch.device, dtype: torch.dtype
 ) -> Batch:
-    vectors, values, ordered = inputs.embeddings, inputs.metadata, inputs.sequences
+    vectors, values, ordered = inputs.dense, inputs.metadata, inputs.sequences
     send = partial(sent, device=device)
     return Batch(
         SparseRows.from_scipy(counts, dtype=dtype).to(device),

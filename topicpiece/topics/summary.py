@@ -15,7 +15,7 @@ from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.run.documents import Shares
+from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.results import Results
@@ -75,6 +75,10 @@ def analyse(
     watch.lap("score")
 
     mean_shares = _mean(document_topic)
+    no_topic, *texts = np.bincount(
+        main_topics(document_topic, model.unfit) + 1, None, 1 + len(words)
+    )
+    no_topic -= sum(int(np.isnan(block[:, 0]).sum()) for block in mapped.blocks_of(document_topic))
     tokens = np.array(vocabulary.tokens, dtype=object)
     best_tokens = topic_token.topk(min(_SHOWN_TOKENS, len(tokens))).indices.cpu().numpy()
     topics = [
@@ -82,6 +86,7 @@ def analyse(
             "topic": number,
             "label": None,
             "share": float(mean_shares[topic]),
+            "texts": int(texts[topic]),
             "npmi": scores.npmi[topic],
             **{name: values[topic] for name, values in further.items()},
             **{name: values[model.curation.place(number)] for name, values in details.items()},
@@ -108,6 +113,7 @@ def analyse(
             "recovery": asdict(recovery),
         },
         "corpus": _statistics(model, data.corpus, known),
+        "no_topic": int(no_topic),
         **dropped,
         "timings": watch.seconds,
     }

@@ -30,6 +30,7 @@ class Job:
     word_token: sparse.csr_array
     rows: np.ndarray  # the documents to train and validate on
     embeddings: np.ndarray | None = None
+    meaning: float = 0.0  # the weight of the static vectors with which those begin, if they do
     metadata: np.ndarray | None = None  # see `Covariates.encode`
     sequences: Corpus | None = None  # see `text.sequences.numbered`
     matcher: Matcher | None = None  # of a knowledge source

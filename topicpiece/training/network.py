@@ -27,6 +27,7 @@ class Sizes:
     embedding: int = 0
     metadata_values: int = 0
     stop_words: int = 0  # for a model that reads sequences
+    static: int = 0  # of the embeddings' columns, the first ones: see `text.meaning`
 
 
 class Network(nn.Module):
@@ -81,6 +82,7 @@ class Network(nn.Module):
     trained_by: ClassVar[Trainer | None] = None  # for Adam on `loss`
     reads_counts: ClassVar[bool] = True
     takes_embeddings: ClassVar[bool] = False  # where the user gives some, or names an encoder
+    takes_vectors: ClassVar[bool] = False  # static ones, and then has the option `meaning`
     takes_keywords: ClassVar[bool] = False
     reads_metadata: ClassVar[bool] = False
     reads_knowledge: ClassVar[bool] = False  # which shapes its topics, and does not just name them
@@ -136,6 +138,7 @@ class Growth:
 
     counts: sparse.csr_array
     embeddings: np.ndarray | None
+    meaning: float  # as in `Job`
     old_shares: np.ndarray  # of the model's own topics, in every old document
     old_rows: np.ndarray  # those that are long enough to train on
     new_rows: np.ndarray

@@ -95,7 +95,8 @@ OPTIONS: dict[str, Any] = {  # of the built-in models
     "concentration": 10.0,
 }
 # Options that a model gained after others had them. Its older runs store values that it never read.
-GAINED = {name: {"xi": 0.0, "source_prior": "smoothed"} for name in ("hlda", "ntm")}
+GAINED: dict[str, Any] = {name: {"xi": 0.0, "source_prior": "smoothed"} for name in ("hlda", "ntm")}
+GAINED["admixture"] = {"meaning": 0.0}
 # The options that version 1 also stored beside the model's name, whichever model it was.
 SHORTCUTS = (
     *("hidden_units", "layers", "dropout", "alpha", "eta", "term_weight"),

@@ -1,0 +1,76 @@
+"""Which texts fit none of a run's topics."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from topicpiece.datamodules import order
+from topicpiece.inputs.documents import Documents
+from topicpiece.run.documents import Shares, main_topics
+from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
+from topicpiece.run.scope import LANDMARKS, Scope
+from topicpiece.support import mapped
+from topicpiece.text import meaning
+from topicpiece.text.concealing import records_of, shared_words
+
+_LEAST_LIMIT = 0.9  # of the novelty by words, which is 1 for a text that the topics do not explain
+_FITTING = 0.99  # of the run's own texts
+
+
+def with_scope(
+    model: Model, inputs: Inputs, shares: Shares, documents: Documents, device: torch.device
+) -> tuple[Model, np.ndarray | None]:
+    """A fit's model with its scope; and the documents' novelty, if no edit can change it."""
+    if not model.network.takes_vectors:
+        return model, None
+    if inputs.vectors is None:
+        novelty = model.novelty(model.recoverer(inputs.corpus, shares, device), None)
+        scope = Scope.of_words(max(float(np.nanquantile(novelty, _FITTING)), _LEAST_LIMIT))
+    else:
+        scope = Scope.of_vectors(*_sample(model, inputs, documents))
+        recoverer = model.recoverer(inputs.corpus, shares, device)
+        novelty = replace(model, scope=scope).novelty(recoverer, inputs.vectors)
+    model = replace(model, scope=replace(scope, unfit=np.flatnonzero(novelty > scope.limit)))
+    return model, None if inputs.vectors is None else novelty
+
+
+def widened_scope(
+    old: Model,
+    model: Model,
+    new: Inputs,
+    shares: Shares,
+    documents: Documents,
+    device: torch.device,
+) -> Scope | None:
+    """After an update with the `new` documents. `shares` are those of the old ones too."""
+    if not (scope := old.scope):
+        return None
+    if new.vectors is not None:
+        scope = scope.widened(_sample(model, new, documents)[1])
+    first = len(shares.topics) - len(documents)
+    own = Shares(shares.topics[first:], None if shares.dropped is None else shares.dropped[first:])
+    recoverer = model.recoverer(new.corpus, own, device)
+    novelty = replace(model, scope=scope).novelty(recoverer, new.vectors)
+    # An old text that fitted nothing may belong to a new topic.
+    places = main_topics(mapped.take(shares.topics, scope.unfit), scope.unfit[:0])
+    still = scope.unfit[places < len(old.numbers)]
+    return replace(scope, unfit=np.r_[still, first + np.flatnonzero(novelty > scope.limit)])
+
+
+def _sample(model: Model, inputs: Inputs, documents: Documents) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct texts' vectors, and the same without the words that only one text has.
+
+    Words can be read back from landmarks, which a pickle and a run without texts keep too.
+    """
+    assert inputs.vectors is not None
+    random = np.random.default_rng(model.record.settings.seed)
+    rows = order.sample(inputs.corpus.rows_with_at_least(1), 2 * LANDMARKS, random)
+    firsts = np.unique(mapped.take(inputs.vectors, rows), axis=0, return_index=True)[1]
+    rows = np.sort(random.permutation(rows[firsts])[:LANDMARKS])
+    kept = {*shared_words(inputs.corpus, records_of(documents))}
+    texts, words = mapped.rows_of(documents.texts, rows), inputs.corpus.take(rows)
+    return mapped.take(inputs.vectors, rows), meaning.of_texts(texts, words, model.cleaner, kept)
