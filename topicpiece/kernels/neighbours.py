@@ -13,7 +13,7 @@ from topicpiece.kernels.sparse import SparseRows
 _BLOCK = 512
 _CANDIDATES = 3  # times the neighbours
 _FALL = 2.0  # of a link's log weight, from the nearest neighbour to the last
-_ROUNDS = 4
+_ROUNDS = 6
 
 
 def nearest(points: Tensor, count: int) -> tuple[Tensor, Tensor]:

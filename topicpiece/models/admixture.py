@@ -15,7 +15,7 @@ from topicpiece.kernels import csr
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import Clusters, Space, centred
+from topicpiece.models.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.models.keywords import Keywords
 from topicpiece.models.new_themes import new_centres
 from topicpiece.support import mapped
@@ -27,8 +27,8 @@ from topicpiece.training.network import Growth, Network, Sizes
 from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
 
-_SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
 _EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
+_SHORT_COUNTS = 10  # with static vectors, since a short text has few words to set against it
 _STEPS = 3  # on a document's shares, in a pass
 _MOST_NEW = 10_000  # documents of an update, among which new themes are sought
 _UPDATE_PASSES = 6
@@ -129,8 +129,9 @@ class Admixture(Network):
         topics, alpha = len(self.log_sizes), self.topics.alpha
         allowed, lift = self._by_keywords(batch)
         if batch.embeddings is not None:
-            counts = _EMBEDDING_COUNTS * self.embedding_directions.any()  # useless ones have none
-            alpha = alpha + counts * self._expected(batch, lift)
+            counts = _SHORT_COUNTS if self.static else _EMBEDDING_COUNTS
+            are_used = self.embedding_directions.any()  # those that got no weight have none
+            alpha = alpha + counts * are_used * self._expected(batch, lift)
         even = alpha.new_full((len(batch), topics), 1 / topics)
         if allowed is not None:
             even = normalize(even * allowed, p=1)
@@ -163,7 +164,7 @@ class Admixture(Network):
             likeness += (vectors @ directions.double()).float()
         if lift is not None:
             likeness += lift
-        return torch.add(self.log_sizes, likeness, alpha=_SHARPNESS).softmax(1)
+        return torch.add(self.log_sizes, likeness, alpha=SHARPNESS).softmax(1)
 
     @torch.no_grad()
     def grown(self, growth: Growth) -> Admixture:

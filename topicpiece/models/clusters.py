@@ -20,6 +20,8 @@ from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
+SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
+_STEPS = 10
 NEIGHBOURS, LINKED = 10, 8000
 _LINKED_A_CLUSTER = 60
 _MOST_WORDS = 0.4  # of the weight. With more, a text's neighbours share just a word with it
@@ -112,7 +114,13 @@ class Space:
         points = points[chosen[: max(LINKED, _LINKED_A_CLUSTER * clusters)]]
         moved = neighbours.smoothed(points, neighbours.graph(points, count))
         centres = consensus(moved, clusters, generator)
-        return normalize(one_hot(nearest(moved, centres), clusters).T @ points + 1e-4 * centres)
+        members = one_hot(nearest(moved, centres), clusters)
+        centres, sizes = normalize(members.T @ points + 1e-4 * centres), members.sum(0)
+        # Steps of a softmax regression, so that a point's likeness finds its chain's cluster.
+        for _ in range(_STEPS):
+            expected = torch.addmm(sizes.log1p(), points, centres.T, alpha=SHARPNESS).softmax(1)
+            centres += (members - expected).T @ points / sizes.clamp(min=1).unsqueeze(1)
+        return centres
 
     def around(self, centres: Tensor, members: Tensor | None = None) -> Clusters:
         """Clusters with these centres. Without `members`, each point goes to its nearest centre."""

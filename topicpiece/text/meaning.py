@@ -41,7 +41,8 @@ _FILES = "weights/l2_supercat_256.safetensors", "tokenizers/l2_supercat_tokenize
 _LENGTHS, _WEIGHTS = (6, company.SHORT), (0.85, 0.5)  # by the words of the median text
 _BLOCK = 1 << 14  # texts
 _FLATTENING = 0.4  # of the tokens' lengths, so that "why" and "when" count for something
-_NEGATION = 1.0
+_ACRONYM = 4  # letters, at most
+_NEGATED, _NEGATOR = 1.2, 0.8  # times their vectors
 # Numbers and punctuation would gather topics. "C#" and "C++" keep their signs.
 _NO_WORD = r"\S*\pN\S*\pN\S*\pN\S*|[^\p{Latin}'#+.-]+"
 _LOOSE_SIGNS = r"(?:^|\s)['#+.-]+|['.-]+(?:\s|$)|\.\.+"
@@ -177,22 +178,17 @@ def _of_strings(written: list[str]) -> np.ndarray:
     return (tokens[: len(own)] + tokens[len(own) :]) @ table.vectors
 
 
-_ACRONYM = 4
-
-
 def _negations(corpus: Corpus) -> np.ndarray:
-    """What turns each negated word's vector into a direction of its own.
+    """What puts a direction of its own in the place of each negated word and its negator.
 
-    Its dimensions move on by one, so "not work" is unlike "work", and like "not function".
+    The word's dimensions move on by one, so "not work" is like "not function", and unlike both
+    "work" and "not know".
     """
     corpus = _used(corpus)
     plain = {word: found for word in corpus.words if (found := negated(word, "en"))}
     vectors = of_words(list(plain.values()))
-    turned = _NEGATION * (np.roll(vectors, 1, axis=1) - _LESS * vectors)
-    return corpus.restrict(list(plain)).counts().sqrt() @ turned
-
-
-_LESS = 1.0
+    change = _NEGATED * np.roll(vectors, 1, axis=1) - vectors - _NEGATOR * of_words(["not"])
+    return corpus.restrict(list(plain)).counts().sqrt() @ change
 
 
 def _used(block: Corpus) -> Corpus:

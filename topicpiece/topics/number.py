@@ -1,12 +1,14 @@
 """`--topics auto`: the number at which refits agree, and their words occur together.
 
-The default model makes the choice for every model, since it takes some eighty fits.
+The default model makes the choice for every model, since it takes some eighty fits. Short texts
+have too few words together for that, and are judged by their neighbours.
 """
 
 from __future__ import annotations
 
 import logging
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -14,23 +16,40 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import torch
 
+from topicpiece.datamodules import order
 from topicpiece.evaluation import matching
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
+from topicpiece.kernels import company, neighbours
+from topicpiece.kernels.company import Pairs
+from topicpiece.kernels.consensus import consensus, nearest
+from topicpiece.models.clusters import LINKED, NEIGHBOURS, Space
 from topicpiece.models.registry import DEFAULT, model_spec
 from topicpiece.models.settling import settled
+from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.support import mapped, progress
+from topicpiece.support.errors import TopicWarning
+from topicpiece.text.corpus import Corpus
 from topicpiece.topics.refitting import Refits
 from topicpiece.training.plan import sample_size
 
 log = logging.getLogger(__name__)
 
 LADDER = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 21, 25, 30, 36, 45, 60, 80, 100)
+NO_STRUCTURE = (
+    "Words stand together in these texts no more than if they were shuffled, so no number of "
+    "topics fits them, and the two that are given are chance. Check the text column, or add texts."
+)
+_BEYOND = (125, 150)  # for short texts
+_USUAL = 20  # topics, for which their space is made
+_RESOLUTION = 2.0  # with 1, modularity joins small subjects
+_ALL = 0.9
 _FITS = 4
 _DOCUMENTS_A_TOPIC = 10  # at least
 _NEARLY = 0.1  # as good as the best: two fits' scores at one number can differ by as much
@@ -39,8 +58,53 @@ _HOPELESS = 0.2  # this far below the best three times running, the ladder ends
 
 def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     """The number of `topics`, any `finer` ones that are about as good, and the `curve`."""
-    named = len(record.data.keywords)
+    named = len(record.data.keywords)  # the curve is of the free topics
     record = replace(record, data=replace(record.data, keywords={}))
+    random = np.random.default_rng(record.settings.seed)
+    sample = refits.inputs.take(order.sample(refits.rows, LINKED, random))
+    known = sample.corpus.restrict(refits.vocabulary.words)
+    pairs = Pairs(known.counts(), random)
+    most = max(len(refits.rows) / _DOCUMENTS_A_TOPIC, LADDER[0])
+    if not pairs.have_structure:
+        warnings.warn(NO_STRUCTURE, TopicWarning, stacklevel=2)
+        found: dict[str, Any] = {"topics": LADDER[0], "finer": [], "curve": []}
+    elif company.is_short(known.lengths):
+        ladder = [k for k in (*LADDER, *_BEYOND) if k <= most]
+        found = _by_neighbours(sample, known, pairs, ladder, record, refits.device)
+    else:
+        found = _by_refits(refits, record, [k for k in LADDER if k <= most])
+    return found | {"topics": found["topics"] + named, "finer": [k + named for k in found["finer"]]}
+
+
+def _by_neighbours(
+    sample: Inputs,
+    known: Corpus,
+    pairs: Pairs,
+    ladder: list[int],
+    record: Record,
+    device: torch.device,
+) -> dict[str, Any]:
+    """The clusters that hold the most links between like texts, beyond what their sizes explain.
+
+    Links would go on dividing a subject that has no parts, so the ladder ends once the clusters
+    account for the words that stand together.
+    """
+    generator, rows = torch.Generator().manual_seed(record.settings.seed), np.arange(len(known))
+    given = known.counts(), sample.dense, record.data.meaning
+    space = Space.of(*given, rows, _USUAL, generator, device)
+    links, scores = neighbours.graph(space.points, NEIGHBOURS), dict[int, float]()
+    points = neighbours.smoothed(space.points, links) if space.follows_neighbours else space.points
+    log.info("Choosing among %d to %d topics", ladder[0], ladder[-1])
+    for topics in progress.bar("Choosing", "size", ladder):
+        groups = nearest(points, consensus(points, topics, generator)).cpu().numpy()
+        scores[topics] = neighbours.modularity(links, groups, _RESOLUTION)
+        if pairs.explained(groups) >= _ALL:
+            break
+    curve = [{"topics": topics, "modularity": score} for topics, score in scores.items()]
+    return {"topics": max(scores, key=scores.__getitem__), "finer": [], "curve": curve}
+
+
+def _by_refits(refits: Refits, record: Record, ladder: list[int]) -> dict[str, Any]:
     rows, curve = refits.rows, dict[int, dict[str, float]]()
     step = math.ceil(len(rows) / sample_size(LADDER[-1]))
     spread = mapped.take(rows, np.arange(0, len(rows), step))
@@ -55,7 +119,6 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
         score = score_of(stability, npmi, fits)
         curve[topics] = {"stability": stability, "npmi": npmi, "score": score}
 
-    ladder = [k for k in LADDER if k <= max(len(rows) / _DOCUMENTS_A_TOPIC, LADDER[0])]
     log.info("Choosing among %d to %d topics", ladder[0], ladder[-1])
     with progress.bar("Choosing", "size", total=len(ladder)) as bar:
         for topics in ladder:
@@ -68,7 +131,6 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
             add(topics)
     points = [{"topics": topics, **curve[topics]} for topics in sorted(curve)]
     chosen, *later = peaks(_scores(curve))
-    chosen, later = chosen + named, [k + named for k in later]  # the curve is of the free topics
     return {"topics": chosen, "finer": [k for k in later if k >= 2 * chosen][:3], "curve": points}
 
 

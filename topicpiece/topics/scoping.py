@@ -17,7 +17,8 @@ from topicpiece.support import mapped
 from topicpiece.text import meaning
 from topicpiece.text.concealing import records_of, shared_words
 
-_LEAST_LIMIT = 0.9  # of the novelty by words, which is 1 for a text that the topics do not explain
+_NO_BETTER = 2 / 3  # the novelty of words that the topics explain no better than the corpus does
+_UNMET = 1.0
 _FITTING = 0.99  # of the run's own texts
 
 
@@ -29,7 +30,10 @@ def with_scope(
         return model, None
     if inputs.vectors is None:
         novelty = model.novelty(model.recoverer(inputs.corpus, shares, device), None)
-        scope = Scope.of_words(max(float(np.nanquantile(novelty, _FITTING)), _LEAST_LIMIT))
+        limit = max(float(np.nanquantile(novelty, _FITTING)), _NO_BETTER)
+        # A new text has words that the run has not met, about as many as it met just once.
+        counts = inputs.corpus.frequencies()
+        scope = Scope.of_words(limit ** (1 - _UNMET * (counts == 1).sum() / counts.sum()))
     else:
         scope = Scope.of_vectors(*_sample(model, inputs, documents))
         recoverer = model.recoverer(inputs.corpus, shares, device)
