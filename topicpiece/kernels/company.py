@@ -5,15 +5,14 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from topicpiece.kernels import ragged
-
 SHORT = 25  # a corpus is of short texts if its median one has fewer words
 
 _MOST_TOKENS = 60  # of a text that is read. The work grows with their square
 _UNSEEN_TEXTS = 10  # of usual likeness, which keep a rare word's weight near 1
 _LEAST, _POWER = 0.05, 0.35
-_FIRST_WORDS, _MOST_TEXTS = 30, 5000
-_SHUFFLES, _SURE = 5, 5.0
+_MOST_TEXTS, _MOST_PAIRS = 8000, 1e6
+_LEAST_EXCESS = 0.1  # of the chance. A string such as "input/output" gives two words anywhere
+_SHUFFLES, _SWAPS, _SURE = 10, 8, 3.5
 
 
 def is_short(lengths: np.ndarray) -> bool:
@@ -45,14 +44,12 @@ class Pairs:
     """How often two texts share a pair of words, beside how often they would if shuffled."""
 
     def __init__(self, counts: sparse.csr_array, random: np.random.Generator) -> None:
-        """Of the first texts. A long one gives some of its words, drawn at random."""
+        """Of the first texts. Long ones give some of their distinct words, drawn at random."""
         counts, self._random = counts[:_MOST_TEXTS], random
-        repeats = np.ceil(counts.data).astype(np.int64)
-        rows = np.repeat(np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)), repeats)
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         order = np.lexsort((random.random(len(rows)), rows))
-        starts = ragged.offsets_of(np.bincount(rows, minlength=counts.shape[0]))
-        kept = np.arange(len(rows)) - starts[rows] < _FIRST_WORDS
-        self._rows, self._ids = rows[kept], np.repeat(counts.indices, repeats)[order][kept]
+        kept = np.arange(len(rows)) - counts.indptr[rows] < (_MOST_PAIRS / counts.shape[0]) ** 0.5
+        self._rows, self._ids = rows[kept], counts.indices[order][kept]
         self._shape = counts.shape
         # So that the few commonest words do not decide.
         self._weights = (np.bincount(self._ids, minlength=counts.shape[1]) + 1.0) ** -0.5
@@ -62,20 +59,30 @@ class Pairs:
 
     @property
     def have_structure(self) -> bool:
-        return bool(self._excess > _SURE * self._noise)
+        return bool(self._excess > max(_SURE * self._noise, _LEAST_EXCESS * self._chance))
 
     def explained(self, groups: np.ndarray) -> float:
         """The part of the excess that stays when words are shuffled within the texts' groups."""
-        return float((self._shuffled(groups) - self._chance) / max(self._excess, 1e-12))
+        return float((self._shuffled(groups) - self._chance) / max(self._excess, 1e-30))
 
     def _shuffled(self, groups: np.ndarray) -> float:
-        own, ids = groups[self._rows], np.empty_like(self._ids)
-        drawn = np.lexsort((self._random.random(len(own)), own))
-        ids[np.argsort(own, kind="stable")] = self._ids[drawn]
+        """Texts of a group swap words, unless one would then have a word twice."""
+        # Only with those of a like length: the shortest texts have more of the common words.
+        lengths = (2 * np.log2(np.bincount(self._rows, minlength=len(groups)) + 1)).astype(int)
+        own = (groups * (lengths.max() + 1) + lengths)[self._rows]
+        ids, firsts = self._ids.copy(), self._rows * self._shape[1]
+        for _ in range(_SWAPS):
+            order = np.argsort(own + self._random.random(len(own)))
+            pairs = order[: len(order) // 2 * 2].reshape(-1, 2)
+            cells = np.concatenate([(firsts[pairs] + ids[pairs[:, ::-1]]).ravel(), firsts + ids])
+            _, places, repeats = np.unique(cells, return_inverse=True, return_counts=True)
+            are_free = (repeats[places[: pairs.size]] == 1).reshape(-1, 2).all(1)
+            pairs = pairs[are_free & (own[pairs[:, 0]] == own[pairs[:, 1]])]
+            ids[pairs] = ids[pairs[:, ::-1]]
         return self._shared(ids)
 
     def _shared(self, ids: np.ndarray) -> float:
-        present = sparse.csr_array((np.ones(len(ids)), (self._rows, ids)), self._shape).sign()
+        present = sparse.csr_array((np.ones(len(ids)), (self._rows, ids)), self._shape)
         both = sparse.triu(present.T @ present, 1, "coo")
         weights = self._weights[both.row] * self._weights[both.col]
         return float(weights @ (both.data * (both.data - 1)))

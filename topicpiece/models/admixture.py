@@ -88,7 +88,7 @@ class Admixture(Network):
         self.keywords: Keywords | None = None
 
     def seek(self, keywords: Tensor) -> None:
-        self.keywords = Keywords(keywords, len(self.log_sizes))
+        self.keywords = Keywords(keywords, len(self.log_sizes), self.static)
 
     def initialize_from(self, job: Job, rows: np.ndarray) -> None:
         self.topics.weigh(job.counts, self.background_weight)
@@ -151,7 +151,12 @@ class Admixture(Network):
         """Which topics each document may have, and what that adds to its likeness to them."""
         if not self.keywords:
             return None, None
-        allowed, lift = self.keywords.of(unit_rows(batch.counts, self.salience))
+        vectors = self.log_sizes.new_zeros(len(batch), 0)
+        if batch.embeddings is not None:
+            vectors = centred(
+                batch.embeddings[:, : self.static], self.embedding_centre, self.static
+            )
+        allowed, lift = self.keywords.of(unit_rows(batch.counts, self.salience), vectors)
         return allowed, lift.masked_fill(~allowed, -torch.inf)
 
     def _expected(self, batch: Batch, lift: Tensor | None) -> Tensor:
@@ -191,7 +196,7 @@ class Admixture(Network):
         network.to(device)
         network._keep_clusters(found)
         if network.keywords and network.keywords.free > len(added):  # so the old run had a reach
-            network.keywords.find_reach(unit_rows(space.counts, space.salience))
+            network.keywords.find_reach(unit_rows(space.counts, space.salience), space.vectors)
 
         weights = network.topics.token_weight.unsqueeze(1)
         before = self._old_counts(growth).to(device)

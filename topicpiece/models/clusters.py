@@ -61,6 +61,7 @@ class Space:
     salience: Tensor
     basis: Tensor  # from tokens to the words' part
     embedding_centre: Tensor
+    vectors: Tensor  # the static ones, `centred`. Without any it has no columns
     scales: Tensor  # of each dimension: the root of its part's weight
     follows_neighbours: bool
 
@@ -96,10 +97,13 @@ class Space:
         centre, static = vectors.mean(0), WIDTH if meaning else 0
         widths = [words.shape[1], static, len(centre) - static]
         points = torch.cat([words, centred(vectors, centre, static)], 1)
-        weights = weights_of(*points.split(widths, 1), meaning, taken, clusters)
+        _, vectors, _ = parts = points.split(widths, 1)
+        weights = weights_of(*parts, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
         follows = is_short and weights[0] <= _MOST_WORDS
-        return cls(points.mul_(scales), sample, salience, basis, centre, scales, follows)
+        return cls(
+            points * scales, sample, salience, basis, centre, vectors.clone(), scales, follows
+        )
 
     def centres(self, points: Tensor, clusters: int, generator: torch.Generator) -> Tensor:
         """For some of the space's points.

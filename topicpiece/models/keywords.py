@@ -22,6 +22,7 @@ _ADVANTAGE = 0.3  # in likeness, over the free topics, in the documents that may
 # neighbours outnumber it, so its edge is drawn closer.
 _SHARES, _EDGE_RATES = (0.01, 0.03, 0.1), (0.85, 0.55, 0.3)  # at these shares of the documents
 _SHUNNED, _SURE = 0.25, 3  # a word that has keywords beside it this seldom, by so many errors
+_NEAR = 0.35  # of the usual likeness to their subject of the texts with a keyword
 _ROUNDS = 3
 _FAR = 1e9  # a reach beyond all scores. Training takes an infinite weight for a failure
 
@@ -35,13 +36,18 @@ class Keywords(nn.Module):
     tokens: Tensor  # 1 for each topic's keywords, shape (tokens, keyword topics)
     context: Tensor  # how far each other token speaks for the subject
     reach: Tensor  # what a document needs of that
+    # With static vectors, the same for what a text means.
+    directions: Tensor
+    nearness: Tensor
 
-    def __init__(self, tokens: Tensor, topics: int) -> None:
+    def __init__(self, tokens: Tensor, topics: int, static: int) -> None:
         super().__init__()
         self.free = topics - tokens.shape[1]
         self.register_buffer("tokens", tokens)
         self.register_buffer("context", torch.zeros_like(tokens))
         self.register_buffer("reach", torch.zeros(tokens.shape[1]))
+        self.register_buffer("directions", torch.zeros(static, tokens.shape[1]), static > 0)
+        self.register_buffer("nearness", torch.full_like(self.reach, _FAR), static > 0)
 
     def clusters(self, job: Job, rows: np.ndarray) -> Clusters:
         """A keyword topic's stays where its keywords are. The others share what is left."""
@@ -53,8 +59,8 @@ class Keywords(nn.Module):
         )
         points, documents = space.points, unit_rows(space.counts, space.salience)
         evidence = documents.times(self.tokens)
-        self.find_reach(documents)
-        allowed, lift = self.of(documents)
+        self.find_reach(documents, space.vectors)
+        allowed, lift = self.of(documents, space.vectors)
         centres = anchors = normalize(evidence.T @ points)
         if self.free:
             taken = allowed[:, : len(anchors)].any(1)
@@ -69,10 +75,11 @@ class Keywords(nn.Module):
             centres = torch.cat([anchors, moved[len(anchors) :]])
         return space.around(centres, members)
 
-    def of(self, documents: SparseRows) -> tuple[Tensor, Tensor]:
+    def of(self, documents: SparseRows, vectors: Tensor) -> tuple[Tensor, Tensor]:
         """For unit rows: which topics each may have, and what is added to its likeness to them."""
         evidence = documents.times(self.tokens)
         allowed = (evidence > 0) | (documents.times(self.context) >= self.reach)
+        allowed |= vectors.double() @ self.directions.double() >= self.nearness
         everything = (0, self.free)
         return pad(allowed, everything, value=True), pad(evidence + _ADVANTAGE, everything)
 
@@ -89,8 +96,8 @@ class Keywords(nn.Module):
             chosen = np.concatenate([chosen, np.setdiff1d(more, chosen)])
         return np.resize(chosen, max(len(chosen), topics))
 
-    def find_reach(self, documents: SparseRows) -> None:
-        """From a sample's unit rows."""
+    def find_reach(self, documents: SparseRows, vectors: Tensor) -> None:
+        """From a sample's unit rows, and its centred static vectors."""
         if not self.free:  # so every document must have one of these
             self.reach.fill_(-_FAR)
             return
@@ -109,6 +116,15 @@ class Keywords(nn.Module):
         shunning = sure & (found < _SHUNNED * expected)
         self.context.copy_(torch.where(shunning, -3 * context.amax(0), context))
         self.reach.copy_(_edges(documents.times(self.context), hits))
+        if len(self.directions):
+            self._find_nearness(vectors, hits)
+
+    def _find_nearness(self, vectors: Tensor, hits: Tensor) -> None:
+        """A text on a subject seldom has one of its few keywords, if it is short."""
+        self.directions.copy_(normalize(vectors.T @ hits, dim=0))
+        for topic, cosines in enumerate((vectors @ self.directions).T):
+            if len(own := cosines[hits[:, topic] > 0]):
+                self.nearness[topic] = _NEAR * own.median()
 
 
 def _spread(having: np.ndarray, rows: np.ndarray, topic: int) -> np.ndarray:

@@ -46,9 +46,10 @@ NO_STRUCTURE = (
     "Words stand together in these texts no more than if they were shuffled, so no number of "
     "topics fits them, and the two that are given are chance. Check the text column, or add texts."
 )
-_BEYOND = (125, 150)  # for short texts
+_A_ROOT = 1.2  # topics, at most, times the root of the number of short texts
 _USUAL = 20  # topics, for which their space is made
 _RESOLUTION = 2.0  # with 1, modularity joins small subjects
+_A_TOPIC = 2e-4  # its cost in modularity, whose peak is flat
 _ALL = 0.9
 _FITS = 4
 _DOCUMENTS_A_TOPIC = 10  # at least
@@ -62,6 +63,7 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     record = replace(record, data=replace(record.data, keywords={}))
     random = np.random.default_rng(record.settings.seed)
     sample = refits.inputs.take(order.sample(refits.rows, LINKED, random))
+    sample = sample.take(_distinct(sample.corpus))
     known = sample.corpus.restrict(refits.vocabulary.words)
     pairs = Pairs(known.counts(), random)
     most = max(len(refits.rows) / _DOCUMENTS_A_TOPIC, LADDER[0])
@@ -69,7 +71,7 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
         warnings.warn(NO_STRUCTURE, TopicWarning, stacklevel=2)
         found: dict[str, Any] = {"topics": LADDER[0], "finer": [], "curve": []}
     elif company.is_short(known.lengths):
-        ladder = [k for k in (*LADDER, *_BEYOND) if k <= most]
+        ladder = [k for k in LADDER if k <= max(min(most, _A_ROOT * len(known) ** 0.5), LADDER[0])]
         found = _by_neighbours(sample, known, pairs, ladder, record, refits.device)
     else:
         found = _by_refits(refits, record, [k for k in LADDER if k <= most])
@@ -100,8 +102,15 @@ def _by_neighbours(
         scores[topics] = neighbours.modularity(links, groups, _RESOLUTION)
         if pairs.explained(groups) >= _ALL:
             break
+    chosen = max(scores, key=lambda topics: scores[topics] - _A_TOPIC * topics)
     curve = [{"topics": topics, "modularity": score} for topics, score in scores.items()]
-    return {"topics": max(scores, key=scores.__getitem__), "finer": [], "curve": curve}
+    return {"topics": chosen, "finer": [], "curve": curve}
+
+
+def _distinct(corpus: Corpus) -> np.ndarray:
+    """The first document with each bag of words. Copies would pass for a subject."""
+    marks = np.random.default_rng(0).random(len(corpus.words))
+    return np.sort(np.unique((corpus.counts() @ marks).round(9), return_index=True)[1])
 
 
 def _by_refits(refits: Refits, record: Record, ladder: list[int]) -> dict[str, Any]:

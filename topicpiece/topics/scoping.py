@@ -18,7 +18,6 @@ from topicpiece.text import meaning
 from topicpiece.text.concealing import records_of, shared_words
 
 _NO_BETTER = 2 / 3  # the novelty of words that the topics explain no better than the corpus does
-_UNMET = 1.0
 _FITTING = 0.99  # of the run's own texts
 
 
@@ -31,9 +30,10 @@ def with_scope(
     if inputs.vectors is None:
         novelty = model.novelty(model.recoverer(inputs.corpus, shares, device), None)
         limit = max(float(np.nanquantile(novelty, _FITTING)), _NO_BETTER)
-        # A new text has words that the run has not met, about as many as it met just once.
+        # A new text has words that the run has not met, about as many as it found rare.
         counts = inputs.corpus.frequencies()
-        scope = Scope.of_words(limit ** (1 - _UNMET * (counts == 1).sum() / counts.sum()))
+        rare = counts[counts <= model.record.data.min_word_count].sum() / counts.sum()
+        scope = Scope.of_words(limit ** (1 - rare))
     else:
         scope = Scope.of_vectors(*_sample(model, inputs, documents))
         recoverer = model.recoverer(inputs.corpus, shares, device)
