@@ -63,7 +63,7 @@ def test_the_command_and_the_estimator_agree_with_pandas(hostile_run, cli, tmp_p
     expected = documents.groupby("year")["topic_2"].agg(["mean", "size"]).to_numpy()
     model = TopicModel.load(hostile_run)
     for table in (pd.read_csv(outputs[0]), model.prevalence(documents["year"], topics=[2])):
-        np.testing.assert_allclose(table[["share", "documents"]], expected, rtol=1e-5)
+        np.testing.assert_allclose(table[["share", "group_total"]], expected, rtol=1e-5)
     assert (b"<svg" in outputs[1].read_bytes(), outputs[2].read_bytes()[:4]) == (True, b"%PDF")
     (line,) = model.plot_prevalence("year", topics=[2]).axes[0].lines
     np.testing.assert_allclose(line.get_ydata(), expected[:, 0], rtol=1e-5)
@@ -80,6 +80,35 @@ def test_paragraphs_cluster_by_their_record():
     theta = np.random.default_rng(0).dirichlet([1, 1], 60)
     found = mean_shares(theta, columns, groups_of(columns, "all"))
     assert (found.cluster, found.clusters.tolist()) == ("record", [10])
+
+
+def test_they_do_so_however_few_the_records_are():
+    numbers = {
+        "half": np.arange(60) // 40,
+        "record": np.arange(60) // 20,
+        "paragraph": np.arange(60) % 20,
+    }
+    columns = {name: pa.chunked_array([values]) for name, values in numbers.items()}
+    theta = np.random.default_rng(0).dirichlet([1, 1], 60)
+    found = mean_shares(theta, columns, groups_of(columns, "half"))
+    means = theta[:40, 0].reshape(2, 20).mean(1)
+    assert found.margins[0, 0] == pytest.approx(stats.t.ppf(0.975, 1) * stats.sem(means))
+    assert np.isnan(found.margins[1]).all()
+
+
+def test_texts_are_counted_by_topic_and_those_left_out_by_group(run_folder):
+    model = TopicModel.load(run_folder)
+    frame = model.document_table()  # whose last two texts have no usable word
+    frame["side"] = ["a", "b"] * (len(frame) // 2 - 1) + ["b", "silent"]
+    table = model.prevalence(frame["side"]).set_index(["side", "topic"])
+    expected = frame.groupby(["side", "main_topic"]).size()
+    assert table["texts"][["a", "b"]].to_dict() == expected.to_dict()
+    groups = table.xs(0, level="topic")
+    assert groups["left_out"].to_dict() == {"a": 0, "b": 1, "silent": 1}
+    assert groups["group_total"].to_dict() == {"a": 240, "b": 240, "silent": 0}
+    assert groups["share"].isna().tolist() == [False, False, True]
+    caption = model.plot_effects("side", documents=frame).get_supxlabel().replace("\n", " ")
+    assert "0 of 240 with side a, 1 of 241 with side b, 1 of 1 with side silent" in caption
 
 
 @pytest.mark.parametrize(
@@ -113,7 +142,7 @@ def test_two_columns_are_crossed(hostile_run, cli, tmp_path):
         table = pd.read_csv(out).sort_values("share")
         assert set(table["year"]) == {"2000s"}
         np.testing.assert_allclose(
-            table[["documents", "share"]], expected.sort_values("mean"), 1e-4
+            table[["group_total", "share"]], expected.sort_values("mean"), 1e-4
         )
         out.unlink()
     model = TopicModel.load(hostile_run)

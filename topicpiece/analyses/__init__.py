@@ -15,7 +15,8 @@ from typing import Any
 ANALYSES = {
     "topics": "Print a run's topics, or write them as a table or a figure.",
     "prevalence": "Give the topics' shares by group or by period, with confidence intervals.",
-    "effects": "Regress the topics' shares on a formula of the documents' columns.",
+    "effects": "Regress the topics' shares on the documents' columns, or a column on the shares.",
+    "trends": "Rank the topics by how much they rose or fell.",
     "wording": "Give the words that mark each group's or period's use of a topic.",
 }
 

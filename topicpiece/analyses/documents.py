@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from topicpiece.analyses.conditions import meeting
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import free_name
@@ -25,11 +26,14 @@ _TOP = Option("top", kind=int, about=About(least=1))
 _OURS = ("topic", "rank", "share", "row", "source_row", "source_file", "text")
 
 
-def documents(run: Run, topic: int | None = None, top: int = 20) -> pa.Table:
+def documents(
+    run: Run, topic: int | None = None, top: int = 20, where: str | None = None
+) -> pa.Table:
     """`topic`, `rank`, `share`, `row`, where it came from, the input's columns, and its `text`."""
     numbers = run.results.numbers if topic is None else [topic]
     places = run.results.places(numbers)
-    found = typical_rows(run, _TOP.checked(top, spelled("top")), places)
+    among = None if where is None else meeting(where, run.columns)[0]
+    found = typical_rows(run, _TOP.checked(top, spelled("top")), places, among)
     sizes = [len(rows) for rows in found]
     rows = np.array([row for some in found for row in some], np.int64)
     shares = mapped.take(run.recoverer.document_topic, rows)
@@ -53,20 +57,25 @@ def documents(run: Run, topic: int | None = None, top: int = 20) -> pa.Table:
     return pa.table(table)
 
 
-def for_reading(run: Run, table: pa.Table, characters: int | None = None) -> Table:
-    """A table without the input's columns but for its id, and texts cut after `characters`."""
+def for_reading(
+    run: Run, table: pa.Table, characters: int | None = None, where: str | None = None
+) -> Table:
+    """Of the input's columns it has the id and those in `where`. Texts end after `characters`."""
     wanted = str(run.model.record.settings.data.id_column or "id")
     styles = {"topic": "d", "share": ".0%", "source_file": "", "source_row": "d"}
     if not any(name.startswith("source_") and name in _OURS for name in table.column_names):
         styles |= {"row": "d", "file": ""}
-    styles |= {columns.find(wanted, list(run.columns)) or "": "", "text": ""}
+    names = [] if where is None else meeting(where, run.columns)[1]
+    names = [columns.find(wanted, list(run.columns)) or "", *(n for n in names if n not in _OURS)]
+    styles |= dict.fromkeys([*names, "text"], "")
     styles = {name: style for name, style in styles.items() if name in table.column_names}
     rows = table.select(list(styles)).to_pylist()
     for row in rows:
         if characters and len(row.get("text", "")) > characters:
             row["text"] = f"{row['text'][:characters]}…"
     shown = styled(styles)
-    return Table("documents", "Typical documents", shown, [list(row.values()) for row in rows])
+    title = f"Typical documents where {where}" if where else "Typical documents"
+    return Table("documents", title, shown, [list(row.values()) for row in rows])
 
 
 def _warn_of_gaps(run: Run, rows: np.ndarray) -> None:

@@ -6,11 +6,11 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicpiece.inputs.columns import key
+from topicpiece.inputs.columns import key, named
 from topicpiece.output.tables import Table
 from topicpiece.output.topics import is_weak, title_of
 from topicpiece.support.errors import InputError, TopicWarning
@@ -34,6 +34,7 @@ class Finding:
 
     table: Callable[[], Table]
     figure: Callable[[], Figure]
+    drawn: Callable[[], Table] | None = None  # the figure's numbers, if the table lacks them
 
 
 def chosen(run: Run, wanted: Sequence[int | str] | None) -> Chosen:
@@ -67,9 +68,25 @@ def check_confidence(confidence: float) -> None:
         raise InputError(f"The confidence must be between 0 and 1, such as 0.95, not {confidence}.")
 
 
+def given_to_model(run: Run, names: Iterable[str]) -> list[str]:
+    """Those of the columns that the model read, and so built into the shares."""
+    read = run.model.record.data.metadata
+    return [name for name in names if named(name, read) or name.removeprefix("input_") in read]
+
+
+def check_not_given(run: Run, names: Iterable[str]) -> None:
+    if given := given_to_model(run, names):
+        raise InputError(
+            f"The model was given {given[0]!r} and has built it into the shares, so a test would "
+            "often find an effect where there is none. Fit the default model, which does not read "
+            f"the column, and test it there. `effects` without a {spelled('formula')} gives what "
+            "this model learned, untested."
+        )
+
+
 def warn_of_weak(shown: Chosen) -> None:
     if weak := [str(topic["topic"]) for topic in shown.values() if is_weak(topic)]:
-        message = f"Weak topics: {', '.join(weak)}. Refits divide these texts otherwise"
+        message = f"Weak topics: {', '.join(weak)}. They are unstable or no better than chance"
         warnings.warn(f"{message}, so quote their shares with care.", TopicWarning, stacklevel=3)
 
 

@@ -138,6 +138,12 @@ def split_columns(columns: Columns) -> list[str]:
     return [names[-1] for names in found] if all(found) else []
 
 
+def record_column(columns: Columns) -> str | None:
+    """What paragraphs cluster by. Those of a single record can speak only of that record."""
+    split = split_columns(columns)
+    return split[0] if split and clusters_of(columns, split[0]).any() else None
+
+
 def holds_dates(values: pa.ChunkedArray, name: str = "") -> bool:
     spread = _spread(dates.respelled(_spread(values)))
     spread = pc.replace_substring_regex(spread, dates.TIME_OF_DAY, r"\1")

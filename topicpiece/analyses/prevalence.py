@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from topicpiece.analyses.cells import Cells, counted, paired, rows_where, with_shares
+from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.analyses.effects.regression import group_means
 from topicpiece.analyses.finding import (
     Chosen,
@@ -20,6 +20,7 @@ from topicpiece.analyses.finding import (
     Topics,
     check_confidence,
     chosen,
+    given_to_model,
     panels,
     title_of,
     warn_of_weak,
@@ -31,15 +32,15 @@ from topicpiece.analyses.groups import (
     clusters_of,
     crossed,
     groupings_of,
-    split_columns,
+    record_column,
 )
-from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
-from topicpiece.inputs.documents import free_name
+from topicpiece.analyses.refits import Refit, Refits, in_refit, refits_note, refits_of
+from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output import plots
-from topicpiece.output.tables import Column, Table, styled
+from topicpiece.output.tables import Table, beside, styled
 from topicpiece.settings import CONFIDENCE
-from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.errors import InputError
 from topicpiece.support.options import About
 
 if TYPE_CHECKING:
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
 _MOST_CELLS = 20_000_000  # groups times topics
-_FEWEST_RECORDS = 5  # in a typical group
 _MOST_POINTS = 40  # in a panel
 
 
@@ -66,6 +66,8 @@ class Prevalence:
     margins: np.ndarray  # NaN where there is only one cluster
     groups: np.ndarray  # each row's number among the groups
     weights: str | None = None
+    refits: int = 0  # whose variation is in the margins
+    given: str | None = None  # a column of the groups that the model read; there are no margins
 
     @property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
@@ -76,7 +78,19 @@ class Prevalence:
         clustered = f" clustered by {self.cluster}" if self.cluster else ""
         level = f"{100 * self.confidence:g}%"
         weighted = f", weighted by {self.weights}" if self.weights else ""
-        return f"Mean share by {self.by}{weighted}, with {level} confidence intervals{clustered}"
+        means = f"Mean share by {self.by}{weighted}"
+        if self.given:
+            return f"{means}. {without_intervals(self.given)}"
+        intervals = f"{level} confidence intervals{clustered}"
+        return f"{means}, with {intervals}, which {refits_note(self.refits)}"
+
+    def as_given(self, names: Sequence[str]) -> Prevalence:
+        """Without intervals, if `names` has any column that the model read."""
+        return replace(self, given=names[0], margins=self.margins * np.nan) if names else self
+
+
+def without_intervals(column: str) -> str:
+    return f"No intervals: the model was given {column}, and so overstates its groups' differences"
 
 
 def prevalence(
@@ -91,6 +105,7 @@ def prevalence(
     cluster: Cluster = None,
     confidence: Confidence = CONFIDENCE,
     weights: Weights = None,
+    refits: Refits = None,
     documents: Others = None,
 ) -> Finding:
     """Each topic's mean share in each group or period, with its confidence interval.
@@ -101,31 +116,28 @@ def prevalence(
         topics: only those with these numbers or labels.
         period: for dates: `day`, `week`, `month`, `quarter`, `year`, `decade` or `none`.
         date_format: such as `%d/%m/%Y`, where dates are ambiguous.
-        cluster: as `by`. Documents with the same value are not independent.
+        cluster: as `by`. Documents with the same value are not independent. Paragraphs cluster by
+            their record unless this is `none`.
         confidence: of the intervals.
         weights: a column's name, one number a text, or `length`.
+        refits: as for `effects`.
         documents: a table with `transform`'s shares and other columns, in place of the run's own.
     """
     shown = chosen(run, topics)
     sample = sample_of(run, documents)
     groupings = groupings_of(*sample.named(by, "group"), period, date_format)
     groups, parts = crossed(groupings)
-    columns = sample.columns
-    if cluster is not None:
-        columns, cluster = sample.one(cluster, "cluster")
+    columns, cluster = sample.clusters(cluster)
     numbers, weights = sample.weights(weights)
-    found = mean_shares(sample.shares, columns, groups, cluster, confidence, numbers)
+    others, _ = refits_of(run, sample, refits)
+    found = mean_shares(sample.shares, columns, groups, cluster, confidence, numbers, others)
     found = replace(found, by=" and ".join(groups.called for groups in groupings), weights=weights)
-    if split_columns(columns) and found.cluster is None:
-        warnings.warn(
-            "These groups have too few records to cluster by, so the intervals take paragraphs as "
-            "independent. They describe these records, and no others.",
-            TopicWarning,
-            stacklevel=2,
-        )
+    found = found.as_given(given_to_model(run, [groups.name for groups in groupings]))
     warn_of_weak(shown)
-    given = found, groupings, parts[found.groups], shown
-    return Finding(partial(_table, *given), partial(_figure, *given))
+    return Finding(
+        partial(_table, found, groupings, parts, shown, sample, groups),
+        partial(_figure, found, groupings, parts[found.groups], shown),
+    )
 
 
 def mean_shares(
@@ -135,11 +147,12 @@ def mean_shares(
     cluster: str | None = None,
     confidence: float = CONFIDENCE,
     weights: np.ndarray | None = None,
+    refits: Iterable[Refit] = (),
 ) -> Prevalence:
     """Each group's mean shares, with the clustered errors that `effects` has.
 
-    Without `cluster`, each document is its own, which gives Student's usual interval; but
-    paragraphs cluster by their record, where the groups have enough records for that.
+    Without `cluster`, paragraphs cluster by their record. Any other document is its own cluster,
+    which gives Student's usual interval.
     """
     check_confidence(confidence)
     counts_in = (groups.members >= 0) & with_shares(document_topic)
@@ -152,17 +165,20 @@ def mean_shares(
         )
     members = (np.cumsum(documents > 0, dtype=np.int32) - 1)[groups.members.clip(0, present[-1])]
     counts = documents = documents[present]
-    cells = None
-    if name := cluster or next(iter(split_columns(columns)), None):
-        keys = paired(clusters_of(columns, name)[rows], members[rows], len(present))
-        clustered = Cells.of(rows, keys, weights)
+    if cluster := cluster or record_column(columns):
+        keys = paired(clusters_of(columns, cluster)[rows], members[rows], len(present))
+        cells = Cells.of(rows, keys, weights)
         del keys
-        found = counted(members[clustered.firsts(slice(None))])
-        if cluster or np.median(found) >= _FEWEST_RECORDS:
-            cells, counts, cluster = clustered, found, name
-    if cells is None:
+        counts = counted(members[cells.firsts(slice(None))])
+    else:
         cells = Cells.single(rows, weights)
-    means = group_means(document_topic, cells, members, len(present))
+
+    def estimated(shares: np.ndarray) -> Estimates:
+        return group_means(shares, cells, members, len(present))
+
+    means = estimated(document_topic)
+    others = [in_refit(refit, means.estimate, lambda s: estimated(s).estimate) for refit in refits]
+    means = means.widened(np.array(others)) if others else means
     return Prevalence(
         by=groups.name,
         cluster=cluster,
@@ -174,31 +190,42 @@ def mean_shares(
         shares=means.estimate,
         margins=means.margins(confidence),
         groups=present,
+        refits=len(others),
     )
 
 
-def _table(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: Chosen) -> Table:
-    low, high = (np.ma.masked_invalid(bound).tolist() for bound in found.bounds)
-    styles = {"topic": "d", "label": "", "documents": ",", "clusters": ","}
-    styles |= dict.fromkeys(("share", "low", "high"), ".2%")
-    taken = [groups.name for groups in by]
-    names = [free_name(f"input_{name}", taken) if name in styles else name for name in taken]
-    labels = [[groups.labels[n] for groups, n in zip(by, row, strict=True)] for row in parts]
-    rows = [
-        [
-            *labels[group],
-            topic["topic"],
-            title_of(topic),
-            int(found.documents[group]),
-            int(found.clusters[group]),
-            float(found.shares[group, place]),
-            low[group][place],
-            high[group][place],
-        ]
-        for place, topic in shown.items()
-        for group in range(len(parts))
-    ]
-    columns = [*map(Column, names), *styled(styles)]
+def _table(
+    found: Prevalence,
+    by: Sequence[Groups],
+    parts: np.ndarray,
+    shown: Chosen,
+    sample: Sample,
+    groups: Groups,
+) -> Table:
+    """A group whose documents were all left out has rows too, with no share."""
+    size = len(groups.labels)
+    texts, no_topic, left_out = sample.counts(groups.members, size)
+    totals, clusters = texts.sum(1) + no_topic, np.zeros(size, int)
+    clusters[found.groups] = found.clusters
+    values = np.full((size, found.shares.shape[1], 3), np.nan)
+    values[found.groups] = np.stack([found.shares, *found.bounds], 2)
+    labels = [[g.labels[n] for g, n in zip(by, row, strict=True)] for row in parts]
+    counts = np.column_stack([totals, no_topic, left_out, clusters]).tolist()
+    listed = np.union1d(found.groups, np.flatnonzero(left_out)).tolist()
+    rows = []
+    for place, topic in shown.items():
+        shares = np.ma.masked_invalid(values[:, place]).tolist()
+        own, name = texts[:, place].tolist(), [topic["topic"], title_of(topic)]
+        rows += [[*labels[g], *name, *shares[g], own[g], *counts[g]] for g in listed]
+    ours = styled(
+        {"topic": "d", "label": ""}
+        | dict.fromkeys(("share", "low", "high"), ".2%")
+        | dict.fromkeys(("texts", "group_total", "no_topic", "left_out", "clusters"), ",")
+    )
+    idle = {"no_topic": not no_topic.any(), "left_out": not left_out.any()}
+    idle["clusters"] = not found.cluster
+    ours = [replace(column, detail=idle.get(column.name, False)) for column in ours]
+    columns = [*beside({grouping.name: "" for grouping in by}, ours), *ours]
     return Table("prevalence", found.caption, columns, rows)
 
 
@@ -243,7 +270,7 @@ def _figure(found: Prevalence, by: Sequence[Groups], parts: np.ndarray, shown: C
     if not axis.starts and (total := len(set(at))) > _MOST_POINTS:
         left = total - _MOST_POINTS
         notes.append(f"The {_MOST_POINTS} highest of {total:,} groups; {left:,} are left out")
-    if single := int((found.clusters == 1).sum()):
+    if not found.given and (single := int((found.clusters == 1).sum())):
         unit = "cluster" if found.cluster else "document"
         notes.append(f"No interval where there is one {unit} ({single:,} of {len(at):,})")
     if undated := int((np.min([groups.members for groups in by], 0) < 0).sum()):

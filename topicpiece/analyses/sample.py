@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,7 +16,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from topicpiece.analyses import strings
-from topicpiece.analyses.cells import with_shares
+from topicpiece.analyses.cells import counted, with_shares
+from topicpiece.analyses.groups import groups_of, record_column
 from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.metadata import Columns, from_python
 from topicpiece.inputs.opening import explained, suffix
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from topicpiece.text.corpus import Corpus
 
 _LOOKED_AT = 10_000
+_FEW_GROUPS, _MOST_LACKING = 10, 3  # so few are all named, and of more, those that lost the most
 _A_MARK = re.compile(r"run-[0-9a-f]+-[0-9a-f]+")
 
 Cluster = Annotated[
@@ -50,6 +53,7 @@ class Sample:
     shares: np.ndarray  # (documents, topics); NaN for a document with no usable word
     columns: Columns
     corpus: Corpus | None = None  # if these are the run's own documents
+    main_topics: np.ndarray | None = None  # places, or -1 for none. By default the largest share's
 
     def named(self, given: Any, usual: str) -> tuple[Columns, list[str]]:
         """Names of the columns, or else the user's own values as columns with names."""
@@ -70,6 +74,42 @@ class Sample:
         if len(names) != 1:
             raise InputError(f"{spelled(option)} takes one column, not {len(names)}.")
         return columns, names[0]
+
+    def clusters(self, given: Any) -> tuple[Columns, str | None]:
+        """The column to cluster by, if any. Unless one is given, it is a paragraph's record."""
+        if given is None:
+            return self.columns, record_column(self.columns)
+        if isinstance(given, str) and given == "none" and given not in self.columns:
+            return {}, None
+        return self.one(given, "cluster")
+
+    def counts(self, members: np.ndarray, groups: int) -> tuple[np.ndarray, ...]:
+        """Each group's documents by main topic, those that fit none, and those with no shares."""
+        topics = self.shares.shape[1]
+        found = np.zeros((groups, topics + 2), np.int64)
+        for rows in mapped.blocks(len(members), self.shares[:1].nbytes + 32):
+            shares, own = self.shares[rows], members[rows]
+            main = shares.argmax(1) if self.main_topics is None else self.main_topics[rows]
+            kinds = np.where(np.isnan(shares[:, 0]), topics + 1, np.where(main < 0, topics, main))
+            np.add.at(found, (own[own >= 0], kinds[own >= 0]), 1)
+        return found[:, :topics], found[:, topics], found[:, topics + 1]
+
+    def left_out(self, names: Iterable[str]) -> str:
+        """A sentence to append, on the documents without shares in each group of these columns."""
+        lacking = ~with_shares(self.shares)
+        if not lacking.any():
+            return ""
+        parts = []
+        for name in names:
+            groups = groups_of(self.columns, name, "none")
+            sizes, left = counted(groups.members), counted(groups.members, lacking)
+            named = _FEW_GROUPS if len(left) <= _FEW_GROUPS else _MOST_LACKING
+            most = np.sort(np.argsort(-left, kind="stable")[:named])
+            parts += [
+                f"{left[g]:,.0f} of {sizes[g]:,} with {name} {groups.labels[g]}" for g in most
+            ]
+        where = f" ({', '.join(parts)})" if parts else ""
+        return f". Left out for having no usable word: {lacking.sum():,}{where}"
 
     def weights(self, given: Any) -> tuple[np.ndarray | None, str | None]:
         """A weight for each document, and the weights' name."""

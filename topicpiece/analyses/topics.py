@@ -10,7 +10,7 @@ from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels,
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.output.plots import fitted
 from topicpiece.output.tables import Column, Table, styled
-from topicpiece.output.topics import first_words, has_probability
+from topicpiece.output.topics import first_words, has_probability, is_weak
 
 if TYPE_CHECKING:
     from topicpiece.output.figures import Figure
@@ -40,11 +40,22 @@ def _table(shown: Chosen) -> Table:
     # A reader sees one name. A program gets the label as it is, and the rest in further columns.
     pairs = list(zip(rows, shown.values(), strict=True))
     added = [name for name in _ABOUT_NAMES if name in pairs[0][1]]
-    whole = [[*row, *_about_name(t, added), first_words(t, SCORED_WORDS)] for row, t in pairs]
-    data = Table("topics", _CAPTION, [*columns, *map(Column, [*added, "shown"])], whole)
-    read = [
-        [row[0], title_of(t), *row[2:4], first_words(t, SCORED_WORDS), *row[5:]] for row, t in pairs
+    whole = [
+        [*row, *_about_name(t, added), first_words(t, SCORED_WORDS), is_weak(t)] for row, t in pairs
     ]
+    data = Table("topics", _CAPTION, [*columns, *map(Column, [*added, "shown", "weak"])], whole)
+    read = [
+        [
+            row[0],
+            title_of(t),
+            *row[2:4],
+            first_words(t, SCORED_WORDS),
+            *row[5:],
+            "weak" if is_weak(t) else "",
+        ]
+        for row, t in pairs
+    ]
+    columns.append(Column("weak", detail=not any(map(is_weak, shown.values()))))
     return Table("topics", _CAPTION, columns, read, data)
 
 

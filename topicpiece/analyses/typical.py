@@ -21,17 +21,21 @@ _COPIED = 0.6  # of the shorter text's pairs of neighbouring words
 _CANDIDATES, _SPARE = 20_000, 20  # a topic's that are kept, or so many for each that is wanted
 
 
-def typical_rows(run: Run, top: int, places: Sequence[int] | None = None) -> list[list[int]]:
+def typical_rows(
+    run: Run, top: int, places: Sequence[int] | None = None, among: np.ndarray | None = None
+) -> list[list[int]]:
     """Up to `top` documents for each topic, the most typical first. Near copies count once.
 
     `places` are among the run's topics. A typical document is mostly about the topic, is long
     enough for that to mean something, and uses the topic's usual words. No text is read, so a run
-    without texts has them too. `run.sources.texts(rows)` gives them.
+    without texts has them too. `run.sources.texts(rows)` gives them. `among` is a mask of the
+    documents to choose from.
     """
     known, theta = run.recoverer.known, run.recoverer.document_topic
     places = list(range(theta.shape[1]) if places is None else places)
     shortest, found = run.model.record.data.min_document_words, []
-    candidates = _candidates(theta, known, places, shortest, max(_CANDIDATES, _SPARE * top))
+    most = max(_CANDIDATES, _SPARE * top)
+    candidates = _candidates(theta, known, places, shortest, most, among)
     for place, (rows, evidence) in zip(places, candidates, strict=True):
         ranked = _ranked(known, rows, evidence, run.recoverer.topic_word[place])
         found.append(list(islice(_distinct(ranked), top)))
@@ -39,7 +43,12 @@ def typical_rows(run: Run, top: int, places: Sequence[int] | None = None) -> lis
 
 
 def _candidates(
-    theta: np.ndarray, corpus: Corpus, places: list[int], shortest: int, most: int
+    theta: np.ndarray,
+    corpus: Corpus,
+    places: list[int],
+    shortest: int,
+    most: int,
+    among: np.ndarray | None,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each topic, up to `most` rows and their evidence, the strongest first."""
 
@@ -53,6 +62,8 @@ def _candidates(
     least = _LEAST_SHARE * np.max([shares.max(0) for *_, shares in blocks()], axis=0)
     found = [(np.zeros(0, np.int64), np.zeros(0))] * len(places)
     for first, lengths, shares in blocks():
+        if among is not None:
+            shares[~among[first : first + len(shares)]] = 0
         rows, topics = np.nonzero(shares > least)
         evidence = shares[rows, topics] ** 2 * lengths[rows] / (lengths[rows] + _FEW_WORDS)
         order = np.argsort(topics, kind="stable")

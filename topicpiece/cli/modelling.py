@@ -75,7 +75,8 @@ def demo(options: Namespace) -> None:
 def transform(options: Namespace) -> None:
     model, results = load_topics(options.run)
     layout.check_not_stored([options.out], options.run)
-    transform_files(model, results, given_settings(options, _inherited(model)), options.out)
+    settings = given_settings(options, _inherited(model))
+    transform_files(model, results, settings, options.out, options.with_text)
 
 
 def update(options: Namespace) -> None:

@@ -72,6 +72,7 @@ def _transform(command: Options) -> None:
     command.add_argument("run", type=Path, metavar="RUN")
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=_INPUT)
     command.add_argument("--out", type=Path, required=True, metavar="FILE", help=".csv or .parquet")
+    command.add_argument("--with-text", action="store_true", help="put each text in the table")
     add_excel(command)
     add_documents(add_reading(command, split="as in the run"))
     add_device(command)

@@ -11,6 +11,7 @@ import torch
 
 from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
+from topicpiece.analyses import methods as described
 from topicpiece.analyses.finding import Finding
 from topicpiece.cli.options import given_settings
 from topicpiece.output import tables
@@ -81,16 +82,20 @@ def documents(options: Namespace) -> None:
     _check_suffixes(outs, (*tables.SUFFIXES, ".parquet"))
     layout.check_not_stored(outs, options.run)
     run, out = _load(options), options.out
-    table = typical.documents(run, options.topic, options.top)
+    table = typical.documents(run, options.topic, options.top, options.where)
     if not out:
-        print(typical.for_reading(run, table, _PRINTED_CHARACTERS).as_text())
+        print(typical.for_reading(run, table, _PRINTED_CHARACTERS, options.where).as_text())
         return
     out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() in (".csv", ".parquet"):
         write_table(table, out)
     else:
-        typical.for_reading(run, table).write(out)
+        typical.for_reading(run, table, where=options.where).write(out)
     log.info("Wrote %s", out)
+
+
+def methods(options: Namespace) -> None:
+    print(described.methods(Run.load(options.run)))
 
 
 def report(options: Namespace) -> None:
@@ -126,9 +131,12 @@ def _show(finding: Finding, options: Namespace) -> None:
 
     _check_suffixes(options.out, (*tables.SUFFIXES, *figures.SUFFIXES))
     layout.check_not_stored(options.out, options.run)
+    drawings = [p.with_suffix("") for p in options.out if p.suffix.lower() in figures.SUFFIXES]
     for path in options.out:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() in tables.SUFFIXES:
+        if finding.drawn and path.suffix.lower() == ".csv" and path.with_suffix("") in drawings:
+            finding.drawn().write(path)
+        elif path.suffix.lower() in tables.SUFFIXES:
             finding.table().write(path)
         else:
             figures.write_figure(finding.figure(), path)

@@ -29,7 +29,7 @@ def add_to(commands: argparse._SubParsersAction) -> None:
     for name, summary in ANALYSES.items():
         command = add_command(commands, name, summary, partial(_analysis, name))
         command.set_defaults(module="runs", command="analyse", analysis=name)
-    add_commands(commands, "runs", _documents, _report)
+    add_commands(commands, "runs", _documents, _methods, _report)
     add_commands(commands, "study", _study)
 
 
@@ -81,9 +81,15 @@ def _documents(command: Options) -> None:
     _add_run(command)
     add = command.add_argument
     add("--topic", type=int, metavar="N", help="(default: all)")
+    add("--where", metavar="CONDITION", help='only those that meet it, such as "rating <= 2"')
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help=".csv, .parquet, .md or .tex")
     add_excel(command)
+
+
+def _methods(command: Options) -> None:
+    """Write a paper's paragraph on a run, its references, and the command that repeats it."""
+    command.add_argument("run", type=Path, metavar="RUN")
 
 
 def _report(command: Options) -> None:

@@ -11,33 +11,53 @@ import pyarrow as pa
 
 from topicpiece.analyses import ANALYSES, analysis
 from topicpiece.analyses import documents as typical
+from topicpiece.analyses.methods import methods
 from topicpiece.estimator.fitted import Fitted
 from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import with_report
-from topicpiece.pipeline.transform import tables_of
+from topicpiece.pipeline.transform import tables_of, with_texts
 from topicpiece.report.notebook import Report
 from topicpiece.run.documents import attributes_of
+from topicpiece.run.sources import Sources
 from topicpiece.support.devices import choose_device
 
 
 class Findings(Fitted):
     def document_table(
-        self, X: Any = None, *, embeddings: Any = None, metadata: Any = None, vocabulary: Any = None
+        self,
+        X: Any = None,
+        *,
+        embeddings: Any = None,
+        metadata: Any = None,
+        vocabulary: Any = None,
+        with_text: bool = False,
     ) -> pd.DataFrame:
         """The content of `documents.parquet`, or the same for new documents, given as to `fit`.
 
         It has a row for each document, with its metadata, its shares as `topic_0` and so on, its
-        `main_topic` and its `novelty`.
+        `main_topic` and `main_title`, and its `novelty`. `with_text` adds its `text`.
         """
         run, device = self._fitted, self.device
         if X is None:
-            return _frame(run.document_tables())
-        given = self._documents(X, vocabulary, metadata), self._embeddings(embeddings)
-        return _frame(tables_of(run.model, run.results, *given, choose_device(device)))
+            tables, sources = run.document_tables(), run.sources
+        else:
+            documents = self._documents(X, vocabulary, metadata)
+            given = documents, self._embeddings(embeddings), choose_device(device)
+            tables, sources = tables_of(run.model, run.results, *given), Sources.of(documents, True)
+        return _frame(with_texts(tables, sources) if with_text else tables)
 
-    def documents(self, topic: int | None = None, top: int = 20) -> pd.DataFrame:
-        """The `top` most typical distinct texts of the `topic` with this number, or of each."""
-        return typical.documents(self._fitted, topic, top).to_pandas()
+    def documents(
+        self, topic: int | None = None, top: int = 20, where: str | None = None
+    ) -> pd.DataFrame:
+        """The `top` most typical distinct texts of the `topic` with this number, or of each.
+
+        `where` is a condition on the metadata, such as `rating <= 2`.
+        """
+        return typical.documents(self._fitted, topic, top, where).to_pandas()
+
+    def methods(self) -> str:
+        """A paragraph on this model for a paper, its references, and how to fit it again."""
+        return methods(self._fitted)
 
     def report(
         self,

@@ -14,6 +14,7 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.models import BUILT_IN
+from topicpiece.models.papers import PAPERS
 from topicpiece.settings import AUTO, Settings
 from topicpiece.support.errors import InputError
 from topicpiece.support.options import REQUIRED, Option
@@ -52,6 +53,11 @@ def registered(name: str) -> type | None:
 
 def model_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_installed(), *_registered]))
+
+
+def paper_of(name: str) -> tuple[str, str, str] | None:
+    """A phrase for the model with {} for its citation, that citation, and its reference."""
+    return PAPERS.get(name)
 
 
 def model_spec(name: str) -> ModelSpec:

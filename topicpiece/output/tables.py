@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from topicpiece.inputs.columns import typed
+from topicpiece.inputs.documents import free_name
 from topicpiece.output.latex import tabular
 from topicpiece.support.characters import harmless, harmless_line
 from topicpiece.support.export import write_table
@@ -43,6 +44,15 @@ class Column:
 def styled(styles: Mapping[str, str]) -> list[Column]:
     """A column for each name, with its style."""
     return [Column(name, style) for name, style in styles.items()]
+
+
+def beside(styles: Mapping[str, str], ours: Sequence[Column]) -> list[Column]:
+    """The same for the input's columns. One that is named like one of `ours` gets `input_`."""
+    taken = {column.name for column in ours}
+    return [
+        Column(free_name(f"input_{name}", styles) if name in taken else name, style)
+        for name, style in styles.items()
+    ]
 
 
 @dataclass(frozen=True)

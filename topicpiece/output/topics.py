@@ -29,11 +29,14 @@ def print_results(
     width = min(max(map(len, labels)), _LABEL_WIDTH)
     header, *labels = (f"{label:{width}}  " for label in labels)
     stable = any("stability" in topic for topic in topics)
-    print(f"topic  share    npmi  {'stability  ' if stable else ''}{header}words")
+    judged = "stability  " if stable else "      " if any(map(is_weak, topics)) else ""
+    print(f"topic  share    npmi  {judged}{header}words")
     for topic, label in zip(topics, labels, strict=True):
         scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
         if stable:
-            scores += f"{topic['stability']:4.2f} {'weak' if is_weak(topic) else '':4}  "
+            scores += f"{topic['stability']:4.2f} "
+        if judged:
+            scores += "weak  " if is_weak(topic) else "      "
         print(f"{scores}{label}{harmless_line(first_words(topic, _SHOWN_WORDS, ' | '))}")
     _print_about_names(topics)
     print_scores(metrics, len(topics))
@@ -43,10 +46,12 @@ def print_results(
             f"Stability {mean:.2f}: the share of a topic's words that come back in refits "
             "on samples"
         )
-    if weak := [str(topic["topic"]) for topic in topics if is_weak(topic)]:
-        print(
-            f"Weak, with under {WEAK}: {'topics' if len(weak) > 1 else 'topic'} {', '.join(weak)}"
-        )
+    unstable = [topic for topic in topics if topic.get("stability", 1) < WEAK]
+    by_chance = [topic for topic in topics if not topic.get("above_chance", True)]
+    for cause, some in ((f"with under {WEAK}", unstable), ("as no better than chance", by_chance)):
+        if some:
+            numbers = ", ".join(str(topic["topic"]) for topic in some)
+            print(f"Weak, {cause}: {'topics' if len(some) > 1 else 'topic'} {numbers}")
     if repeats := metrics.get("repeats"):
         _print_repeats(repeats)
     line = f"Model {model}, {len(topics)} topics"
@@ -106,7 +111,7 @@ def _print_repeats(repeats: Mapping[str, Any]) -> None:
 
 
 def is_weak(topic: Mapping[str, Any]) -> bool:
-    return bool(topic.get("stability", 1) < WEAK)
+    return bool(topic.get("stability", 1) < WEAK or not topic.get("above_chance", True))
 
 
 def print_scores(metrics: Mapping[str, Any], topics: int) -> None:

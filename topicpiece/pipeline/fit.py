@@ -285,8 +285,8 @@ def _curated(
     """With its topics' stability and names."""
     record, settings = run.model.record, run.model.record.settings
     if settings.model.refits and refits.can_differ(record):
-        words = [topic["words"] for topic in run.results.topics]
-        run = with_stability(run, refits.stability(record, words))
+        stability, shares = refits.beside(run)
+        run = replace(with_stability(run, stability), refits=shares)
         watch.lap("refit")
     if record.data.keywords:
         run = with_keywords(run, settings.model.keywords)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ import pyarrow as pa
 import torch
 
 from topicpiece.inputs import columns
-from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.documents import Documents, free_name
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.reading import read_documents
 from topicpiece.run.documents import document_tables, with_mark_column
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.results import Results
+from topicpiece.run.sources import Sources
 from topicpiece.settings import DataSettings, Settings
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError, TopicWarning
@@ -31,8 +32,12 @@ from topicpiece.topics.shares import shares_of, warn_of_drift
 
 log = logging.getLogger(__name__)
 
+_TEXTS_A_PART = 5000
 
-def transform_files(model: Model, results: Results, settings: Settings, out: Path) -> None:
+
+def transform_files(
+    model: Model, results: Results, settings: Settings, out: Path, with_text: bool = False
+) -> None:
     """Write the shares of the files that the settings name."""
     check_table_path(out)
     device = choose_device(settings.trainer.device)
@@ -46,6 +51,8 @@ def transform_files(model: Model, results: Results, settings: Settings, out: Pat
         return part
 
     tables = tables_of(model, results, documents, settings.data.embeddings, device)
+    if with_text:
+        tables = with_texts(tables, Sources.of(documents, True))
     write_tables(map(noted, tables), out)
     if changed:
         warnings.warn(
@@ -68,6 +75,24 @@ def tables_of(
     warn_of_drift(model, inputs, shares.topics)
     found = model.novelty(model.recoverer(inputs.corpus, shares, device))
     return document_tables(documents.columns, shares, found, results, model.mark)
+
+
+def with_texts(tables: Iterable[pa.Table], sources: Sources) -> Iterator[pa.Table]:
+    """With each document's `text` after its `row`. A column of that name becomes `input_text`."""
+    if sources.excerpts is None:
+        raise InputError(
+            f"There are no texts for {spelled('with_text')}: these documents are counts, or their "
+            "run keeps none. Leave it out, or give the texts."
+        )
+    for table in tables:
+        names = table.column_names
+        table = table.rename_columns(
+            [free_name("input_text", names) if n == "text" else n for n in names]
+        ).replace_schema_metadata(table.schema.metadata)
+        for start in range(0, max(len(table), 1), _TEXTS_A_PART):
+            part = table.slice(start, _TEXTS_A_PART)
+            texts = pa.array(sources.texts(part["row"].to_numpy()), pa.large_string())
+            yield part.add_column(1, "text", texts)
 
 
 def read_as_fitted(data: DataSettings, record: Record) -> Documents:

@@ -125,7 +125,7 @@ def update(
     sources = joining.joined_sources(run, documents, paths)
     columns = joining.joined_columns(run, documents, next(iter(split), None), sources)
     first_novelty = mapped.joined([run.novelty, arriving], np.float32)
-    updated = Run(model, data, results, recoverer, columns, sources, first_novelty)
+    updated = Run(model, data, results, recoverer, columns, sources, first_novelty, run.refits)
     change = changes.between(run, updated)
     results.metrics["updates"] = [*results.metrics.get("updates", ()), change]
     if moved := changes.drifted(change):

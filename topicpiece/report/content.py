@@ -17,7 +17,6 @@ from topicpiece.report.topics import topics
 from topicpiece.report.tree import TopicTree
 from topicpiece.report.words import words
 from topicpiece.run import edits
-from topicpiece.settings import WEAK
 from topicpiece.support import mapped
 
 if TYPE_CHECKING:
@@ -54,7 +53,6 @@ def content(
         "history": metrics["training"]["history"],
         "withShares": int(has_shares.sum()),
         "newTopics": metrics["updates"][-1]["new_topics"] if metrics.get("updates") else [],
-        "weak": WEAK,
         "warnings": notes,
         "settings": settings_of(run) | record.plan | record.versions,
         "editsHeader": edits.header(run.model),

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.analyses.dates import may_be_dates, period_of
+from topicpiece.analyses.finding import given_to_model
 from topicpiece.analyses.groups import (
     Groups,
     crossed,
@@ -21,7 +22,9 @@ from topicpiece.analyses.groups import (
     in_periods,
     split_columns,
 )
-from topicpiece.analyses.prevalence import mean_shares
+from topicpiece.analyses.prevalence import mean_shares, without_intervals
+from topicpiece.analyses.refits import Refit, refits_note, refits_of
+from topicpiece.analyses.sample import sample_of
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.report.page import rounded
@@ -69,7 +72,7 @@ def groupings(
     for done, at in enumerate(sorted(range(len(views)), key=lambda at: _size(views[at]))):
         rooms[at] = max(min(_size(views[at]), left // (len(views) - done)), 1)
         left -= rooms[at]
-    made = []
+    made, refits = [], list(refits_of(run, sample_of(run))[0] if views else ())
     for at, (groups, *lines) in enumerate(views):
         if at < len(found) and groups.starts and len(groups.labels) > rooms[at]:
             groups = next((g for g in _longer(groups) if len(g.labels) <= rooms[at]), groups)
@@ -78,7 +81,7 @@ def groupings(
                 f"{groups.period}. `topicpiece prevalence` gives any period."
             )
         if at < len(found) or _size(views[at]) <= rooms[at]:
-            made.append(_view(run, groups, lines, cluster, rooms[at]))
+            made.append(_view(run, groups, lines, cluster, rooms[at], refits))
     return list({(view["by"], view["period"]): view for view in made}.values())
 
 
@@ -176,18 +179,30 @@ def _has_many_dates(column: pa.ChunkedArray, name: str) -> bool:
 
 
 def _view(
-    run: Run, groups: Groups, lines: list[Groups], cluster: str | None, room: int
+    run: Run,
+    groups: Groups,
+    lines: list[Groups],
+    cluster: str | None,
+    room: int,
+    refits: list[Refit],
 ) -> dict[str, Any]:
     """One chart's data. Of more groups than `room`, each topic keeps its highest."""
     both, parts = crossed([groups, *lines])
-    found = mean_shares(run.recoverer.document_topic, run.columns, both, cluster)
+    sample = sample_of(run)
+    columns, cluster = sample.clusters(cluster)
+    found = mean_shares(sample.shares, columns, both, cluster, refits=refits)
+    found = found.as_given(given_to_model(run, [each.name for each in (groups, *lines)]))
+    texts, _, left_out = sample.counts(both.members, len(both.labels))
+    texts = texts[found.groups]
     shares = found.shares
     margins = found.margins
     held = np.arange(len(found.labels))
     kept = None
     if len(held) > room and not groups.starts:
         highest = np.argsort(-shares, axis=0, kind="stable")[: max(room // 4, 1)]  # with labels
-        shares, margins = (np.take_along_axis(a, highest, 0) for a in (shares, margins))
+        shares, margins, texts = (
+            np.take_along_axis(a, highest, 0) for a in (shares, margins, texts)
+        )
         held, places = np.unique(highest, return_inverse=True)
         kept = places.reshape(highest.shape).T.tolist()
     own = parts[found.groups[held]]
@@ -196,13 +211,17 @@ def _view(
         "column": groups.name,
         "period": groups.period,
         "cluster": found.cluster,
+        "refits": refits_note(found.refits),
+        "untested": found.given and without_intervals(found.given),
         "groups": len(found.labels),
         "undated": int((groups.members < 0).sum()),
         "labels": [groups.labels[group][:_LABEL] for group in own[:, 0]],
         "starts": groups.starts and [groups.starts[group].isoformat() for group in own[:, 0]],
         "lines": [lines[0].labels[group][:_LABEL] for group in own[:, 1]] if lines else None,
         "documents": found.documents[held].tolist(),
+        "leftOut": left_out[found.groups[held]].tolist(),
         "kept": kept,
+        "texts": texts.T.tolist(),
         "shares": rounded(shares.T, 5),
         "margins": rounded(margins.T, 5),
     }

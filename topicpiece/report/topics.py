@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicpiece.output.topics import is_weak
 from topicpiece.report.page import rounded
 from topicpiece.report.tree import TopicTree
 from topicpiece.settings import RECOVERIES
@@ -42,6 +43,7 @@ def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
         nearest = [int(other) for other in np.argsort(-tree.likeness[k]) if other != k]
         extra = {
             "ownLabel": topic["topic"] in run.model.curation.labels,
+            "weak": is_weak(topic),
             "canSplit": divisible[k],
             "colour": colours[k],
             "bars": bars,

@@ -21,10 +21,13 @@ from topicpiece.support.files import reading
 
 MARK = "from_run"  # the name under which a table has its `Model.mark`
 _ATTRIBUTES = b"PANDAS_ATTRS"  # pandas keeps this metadata as it reads and writes Parquet
+# Without this, pandas reads whole numbers beside nulls as floats.
+_MAIN = {"name": "main_topic", "pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
+_TYPES = {b"pandas": json.dumps({"index_columns": [], "columns": [_MAIN]})}
 
 _SHARE = re.compile(r"topic_\d+")
 _RESERVED = re.compile(
-    rf"row|topic_\d+|main_(label|topic|model_labelled)|novelty|dropped_share|{MARK}"
+    rf"row|topic_\d+|main_(label|title|topic|model_labelled)|novelty|dropped_share|{MARK}"
 )
 _SINGLES = ("novelty", "dropped_share")
 
@@ -55,7 +58,7 @@ def document_tables(
         dropped = None if shares.dropped is None else shares.dropped[rows]
         part = Shares(shares.topics[rows], dropped)
         table = _block(own, part, novelty[rows], results, rows.start)
-        yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark})})
+        yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark}), **_TYPES})
 
 
 def attributes_of(schema: pa.Schema) -> dict[str, str]:
@@ -80,6 +83,9 @@ def _block(
     if any(labels := [topic["label"] for topic in results.topics]):
         table["main_label"] = pa.array(labels, pa.large_string()).take(main)
     table["main_topic"] = pa.array(results.numbers).take(main)
+    table["main_title"] = pa.array([t["title"] for t in results.topics], pa.large_string()).take(
+        main
+    )
     for name, values in (("novelty", novelty), ("dropped_share", shares.dropped)):
         if values is not None:
             table[name] = pa.array(values, from_pandas=True)

@@ -24,6 +24,7 @@ EMBEDDINGS = "embeddings.safetensors"
 METADATA = "metadata.safetensors"
 SEQUENCES = "sequences.safetensors"
 SHARES = "shares.safetensors"  # before any edits, where the stored inputs cannot give them again
+REFITS = "refits.safetensors"
 EXCERPTS = "excerpts.parquet"
 REMAINDERS = "remainders.parquet"  # what follows each excerpt
 ORIGINS = "origins.parquet"
@@ -43,7 +44,7 @@ ERROR = "error.txt"  # why a job of a sweep failed
 # What replacing a run removes. Anything else in the folder is the user's, and stays.
 CONTENTS = (
     CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS,
-    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, SHARES, EXCERPTS, REMAINDERS, ORIGINS,
+    CORPUS, EMBEDDINGS, METADATA, SEQUENCES, SHARES, REFITS, EXCERPTS, REMAINDERS, ORIGINS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
     LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,
 )  # fmt: skip

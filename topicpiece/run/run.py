@@ -18,6 +18,7 @@ from topicpiece.run.documents import Shares, document_tables, load_columns, load
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
+from topicpiece.run.refits import RefitShares
 from topicpiece.run.results import Results
 from topicpiece.run.sources import Sources
 from topicpiece.run.steady import steadily
@@ -39,6 +40,7 @@ class Run:
     sources: Sources
     # In an updated run, each document's as it arrived. Otherwise it follows from the topics.
     first_novelty: np.ndarray | None = None
+    refits: RefitShares | None = None
 
     @property
     def excerpts(self) -> Texts | None:
@@ -62,6 +64,8 @@ class Run:
         self.sources.save(folder)
         if self.data.shares is not None:
             mapped.save({"shares": self.data.shares}, folder / layout.SHARES)
+        if self.refits is not None:
+            self.refits.save(folder)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
@@ -88,7 +92,8 @@ class Run:
         recoverer = model.recoverer(data.corpus, shares, torch.device(device))
         sources = Sources.load(folder, has_text, len(data.corpus))
         first_novelty = stored if "updates" in results.metrics else None
-        return cls(model, data, results, recoverer, columns, sources, first_novelty)
+        refits = RefitShares.load(folder, len(data.corpus))
+        return cls(model, data, results, recoverer, columns, sources, first_novelty, refits)
 
 
 def load_model(folder: Path) -> Model:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
+from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.output.tables import Column, Table, styled
 from topicpiece.studies.answers import SAME, Answer
+from topicpiece.studies.intervals import crossed
 from topicpiece.studies.key import Key, Subject
 
 CHANCE = {"word": 1 / 6, "topic": 1 / 4}
@@ -22,8 +24,19 @@ _LEAD = [Column("task"), Column("answers")]
 _ACCURACY = (
     {"N": ","} | dict.fromkeys(("mean", "mean ±", "MD", "MD ±"), ".3f") | {"t": ".2f", "p": ".2g"}
 )
+_AS_PAPER = [Column(f"paper's {name}", "g", detail=True) for name in ("mean ±", "MD ±", "t", "p")]
 
-Scored = list[tuple[Subject, float]]  # answers: the run that each is about, and 1 if it is right
+
+class Outcome(NamedTuple):
+    """An answer to an intrusion question."""
+
+    subject: Subject  # the run that it is about
+    right: float
+    participant: str
+    question: int
+
+
+Scored = list[Outcome]
 
 
 class Accuracy(NamedTuple):
@@ -38,8 +51,17 @@ class Accuracy(NamedTuple):
     p: float | None
 
 
-def accuracy(correct: Sequence[float], chance: float) -> Accuracy:
-    """Against a sample of the same size at exactly chance, by a one-sided two-sample t test.
+def accuracy(scored: Scored, chance: float) -> Accuracy:
+    """Against chance, by a one-sided t test."""
+    size, mean = len(scored), float(np.mean([outcome.right for outcome in scored]))
+    found = _estimates(scored, np.ones((size, 1)), np.eye(1))
+    t = (mean - chance) / found.std_error
+    ((margin, t, p),) = _rows(found.margins(0.95), t, stats.t.sf(t, found.freedom))
+    return Accuracy(size, mean, margin, mean - chance, margin, t, p)
+
+
+def papers_accuracy(correct: Sequence[float], chance: float) -> Accuracy:
+    """With independent answers, against a sample of the same size at exactly chance.
 
     With these variances, p (1 - p), it gives the paper's printed values.
     """
@@ -54,17 +76,35 @@ def accuracy(correct: Sequence[float], chance: float) -> Accuracy:
     return Accuracy(size, mean, float(margin), mean - chance, float(wider), *map(float, test))
 
 
-def tukey_kramer(samples: Mapping[str, Sequence[float]]) -> list[list[Any]]:
-    """For each two: their names, the difference of their means, its 95% interval, and p."""
-    samples = {name: sample for name, sample in samples.items() if len(sample) > 1}
-    if len(samples) < 2 or not any(np.ptp(sample) for sample in samples.values()):
+def tukey(scored: Scored) -> list[list[Any]]:
+    """For each two models: their names, the difference of their means, its 95% interval, and p."""
+    models, places = np.unique([outcome.subject.model for outcome in scored], return_inverse=True)
+    if len(models) < 2:
         return []
-    test = stats.tukey_hsd(*samples.values())
-    values = test.statistic, *test.confidence_interval(), test.pvalue
-    return [
-        [f"{one} - {other}", *(float(matrix[a, b]) for matrix in values)]
-        for (a, one), (b, other) in combinations(enumerate(samples), 2)
-    ]
+    pairs, unit = list(combinations(range(len(models)), 2)), np.eye(len(models))
+    found = _estimates(scored, unit[places], np.array([unit[a] - unit[b] for a, b in pairs]))
+    rows = []
+    for (a, b), difference, error, freedom in zip(pairs, *vars(found).values(), strict=True):
+        if not np.isnan(error):
+            spread = stats.studentized_range(len(models), freedom, scale=error / math.sqrt(2))
+            margin = spread.ppf(0.95)
+            values = (
+                difference,
+                difference - margin,
+                difference + margin,
+                spread.sf(abs(difference)),
+            )
+            rows.append([f"{models[a]} - {models[b]}", *map(float, values)])
+    return rows
+
+
+def _estimates(scored: Scored, design: np.ndarray, contrasts: np.ndarray) -> Estimates:
+    _, right, participants, questions = zip(*scored, strict=True)
+    return crossed(design, np.array(right), contrasts, participants, questions)
+
+
+def _rows(*columns: np.ndarray) -> list[list[Any]]:
+    return np.ma.masked_invalid(np.column_stack(columns)).tolist()
 
 
 def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
@@ -74,21 +114,25 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
         if (question := answer.question).intruder is not None:
             who = f"model-labelled ({answer.participant})" if answer.model_labelled else "people"
             subject = key.subjects[question.subjects[0] or 0]
+            right = float(answer.choice - 1 == question.intruder)
             sets[question.task, who].append(
-                (subject, float(answer.choice - 1 == question.intruder))
+                Outcome(subject, right, answer.participant, answer.number)
             )
     means, differences, slopes, groups = [], [], [], []
     for lead, scored in sorted(sets.items()):
-        models = sorted({subject.model for subject, _ in scored})
-        samples = {m: [right for s, right in scored if s.model == m] for m in models}
-        means += [[*lead, m, *accuracy(sample, CHANCE[lead[0]])] for m, sample in samples.items()]
-        differences += [[*lead, *row] for row in tukey_kramer(samples)]
-        on_xi = [(subject, right) for subject, right in scored if subject.xi is not None]
+        for model in sorted({outcome.subject.model for outcome in scored}):
+            own = [outcome for outcome in scored if outcome.subject.model == model]
+            paper = papers_accuracy([outcome.right for outcome in own], CHANCE[lead[0]])
+            means.append([*lead, model, *accuracy(own, CHANCE[lead[0]]), paper.margin, *paper[4:]])
+        differences += [[*lead, *row] for row in tukey(scored)]
+        on_xi = [outcome for outcome in scored if outcome.subject.xi is not None]
         slopes += [[*lead, *row] for row in _lines(on_xi)]
         groups += [[*lead, *row] for row in _groups(on_xi, CHANCE[lead[0]])]
 
-    def table(name: str, title: str, styles: dict[str, str], rows: list[list[Any]]) -> Table:
-        return Table(name, title, [*_LEAD, *styled(styles)], rows)
+    def table(
+        name: str, title: str, styles: dict[str, str], rows: list[list[Any]], *more: Column
+    ) -> Table:
+        return Table(name, title, [*_LEAD, *styled(styles), *more], rows)
 
     found = [
         table(
@@ -96,10 +140,11 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
             "Intruders found, and the difference from chance (MD), with 95% intervals",
             {"model": ""} | _ACCURACY,
             means,
+            *_AS_PAPER,
         ),
         table(
             "tukey",
-            "Tukey-Kramer differences between the models, with 95% intervals",
+            "Differences between the models, with Tukey's 95% intervals",
             {"models": ""} | dict.fromkeys(("difference", "low", "high"), ".3f") | {"p": ".2g"},
             differences,
         ),
@@ -124,8 +169,10 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
 
 def _by_source(scored: Scored) -> dict[str, Scored]:
     """A run without a source is the baseline of each."""
-    sources = sorted({subject.source for subject, _ in scored} - {""})
-    found = {name: [item for item in scored if item[0].source in (name, "")] for name in sources}
+    sources = sorted({outcome.subject.source for outcome in scored} - {""})
+    found = {
+        name: [item for item in scored if item.subject.source in (name, "")] for name in sources
+    }
     return found or {ALL: scored}
 
 
@@ -133,23 +180,24 @@ def _lines(scored: Scored) -> Iterator[list[Any]]:
     """Over all the answers, and then each source's and each model's."""
     sources = _by_source(scored)
     for source, some in ({ALL: scored} | sources if len(sources) > 1 else sources).items():
-        families = sorted({subject.family for subject, _ in some})
+        families = sorted({outcome.subject.family for outcome in some})
         for family in [ALL, *families] if len(families) > 1 else [ALL]:
-            points = [(s.xi, right) for s, right in some if family in (ALL, s.family)]
-            if len(points) > 2 and np.ptp(np.array(points), axis=0).all():
-                line = stats.linregress(*zip(*points, strict=True))
-                margin = stats.t.ppf(0.975, len(points) - 2) * line.stderr
-                values = map(float, (line.intercept, line.slope, margin, line.pvalue))
-                yield [source, family, len(points), *values]
+            own = [outcome for outcome in some if family in (ALL, outcome.subject.family)]
+            points = np.array([(1, outcome.subject.xi, outcome.right) for outcome in own])
+            if len(own) > 2 and np.ptp(points[:, 1:], axis=0).all():
+                line = _estimates(own, points[:, :2], np.eye(2))
+                intercept, slope = _rows(line.estimate, line.margins(0.95), line.p_values)
+                yield [source, family, len(own), intercept[0], *slope]
 
 
 def _groups(scored: Scored, chance: float) -> Iterator[list[Any]]:
     """For each source: all the answers at each xi, and then those of each model and corpus."""
     for source, some in _by_source(scored).items():
-        groups: dict[tuple[Any, ...], list[float]] = defaultdict(list)
-        for subject, right in some:
-            groups[ALL, ALL, subject.xi].append(right)
-            groups[subject.family or subject.model, subject.corpus, subject.xi].append(right)
+        groups: dict[tuple[Any, ...], Scored] = defaultdict(list)
+        for outcome in some:
+            subject = outcome.subject
+            groups[ALL, ALL, subject.xi].append(outcome)
+            groups[subject.family or subject.model, subject.corpus, subject.xi].append(outcome)
         for group in sorted(groups, key=lambda group: (group[1] != ALL, group)):
             yield [source, *group, *accuracy(groups[group], chance)]
 

@@ -17,6 +17,7 @@ from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
+from topicpiece.run.refits import RefitShares
 from topicpiece.run.run import Run
 from topicpiece.support import mapped, progress
 from topicpiece.support.errors import InputError, TopicWarning
@@ -30,6 +31,7 @@ from topicpiece.training.plan import sample_size
 SHARE = 0.8  # of the documents, in a refit's sample
 
 _DOCUMENTS_A_TOPIC = 5
+_KEPT_DOCUMENTS, _KEPT_SHARES, _KEPT_REFITS = 30_000, 2_000_000, 20  # the first two in each refit
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,24 @@ class Refits:
             )
         return int(SHARE * documents) >= topics
 
-    def stability(self, record: Record, topics: list[list[str]]) -> list[float]:
-        """The share of each topic's first 10 words that its partner in a refit has, on average."""
-        numbers = progress.bar("Refitting", "fit", range(record.settings.model.refits or 0))
-        fits = (self.topics(record, number) for number in numbers)
-        return matching.stability(topics, fits).round(4).tolist()
+    def beside(self, run: Run) -> tuple[list[float], RefitShares | None]:
+        """Each topic's stability, and a sample's shares in the refits if there are several."""
+        record, own = run.model.record, run.recoverer.document_topic
+        count, topics = record.settings.model.refits or 0, own.shape[1]
+        size = min(len(own), _KEPT_DOCUMENTS, _KEPT_SHARES // topics)
+        rows = np.sort(np.random.default_rng(record.settings.seed).choice(len(own), size, False))
+        sample, words = self.inputs.take(rows), [topic["words"] for topic in run.results.topics]
+        fits, kept = [], [mapped.take(own, rows)]
+        for number in progress.bar("Refitting", "fit", range(count)):
+            other, recoverer = refitted(self, record, number)
+            fits.append(recoverer.words(record.settings.recovery))
+            if count > 1 and number < _KEPT_REFITS:
+                partners = matching.match(words, fits[-1]).partners
+                kept.append(
+                    _in_places(document_topic(other, sample, self.device), partners, topics)
+                )
+        shares = RefitShares(rows, np.array(kept, np.float16)) if count > 1 else None
+        return matching.stability(words, fits).round(4).tolist(), shares
 
 
 def refitted(refits: Refits, record: Record, number: int) -> tuple[Model, Recoverer]:

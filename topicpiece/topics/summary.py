@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from topicpiece.evaluation import coherence, protocol
+from topicpiece.evaluation.chance import above_chance
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
@@ -34,6 +35,11 @@ WITHOUT_ORDER = (
     "The run does not keep its words' order, so NPMI is now counted on whole documents. It does "
     "not compare with the fit's. To count it in windows, evaluate the run with the texts as its "
     "reference."
+)
+NO_STRUCTURE = (
+    "No topic is better than chance: shuffled words would give as much. The texts have no "
+    "structure that this model can find, or are too few. Check that they are the right column, or "
+    "add more."
 )
 _SHOWN_TOKENS = 25
 
@@ -72,6 +78,7 @@ def analyse(
             log.info(WITHOUT_ORDER)
             notes.append(WITHOUT_ORDER)
     further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
 
     mean_shares = _mean(document_topic)
@@ -83,6 +90,7 @@ def analyse(
             "label": None,
             "share": float(mean_shares[topic]),
             "npmi": scores.npmi[topic],
+            "above_chance": real[topic],
             **{name: values[topic] for name, values in further.items()},
             **{name: values[model.curation.place(number)] for name, values in details.items()},
             "words": words[topic],
@@ -96,7 +104,7 @@ def analyse(
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": [*_warn(words, model.numbers, scores.missing_words), *notes],
+        "warnings": [*_warn(words, model.numbers, scores.missing_words, any(real)), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
@@ -167,8 +175,8 @@ def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
     }
 
 
-def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> list[str]:
-    messages = []
+def _warn(words: list[list[str]], numbers: list[int], missing: list[str], real: bool) -> list[str]:
+    messages = [] if real else [NO_STRUCTURE]
     if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
         messages.append(
             f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "

@@ -6,6 +6,7 @@ import pytest
 
 from tests.commands import run_command
 from topicpiece import InputError, TopicModel, TopicWarning
+from topicpiece.report.content import content
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +118,52 @@ def test_both_read_the_output_of_transform(folder, speeches, cli, tmp_path, suff
     frame.attrs.clear()
     with pytest.warns(TopicWarning, match="may be another run's"):
         model.effects("side", documents=frame.assign(main_label="Football"))
+
+
+def test_a_contrast_is_given_for_each_value_of_by(folder):
+    model = TopicModel.load(folder)
+    means = model.document_table().groupby(["weight", "Party name"])["topic_1"].mean().unstack()
+    # The first formula has no such difference for each, and so is crossed with the column.
+    for formula in ("party_name", "party_name + C(weight)", "party_name * C(weight)"):
+        table = model.effects(formula, contrast="party_name", by="weight", topics=[1])
+        assert table["term"][2] == "Party name[Green - Blue] at weight[3]"
+        np.testing.assert_allclose(table["estimate"], means["Green"] - means["Blue"], atol=1e-6)
+    figure = model.plot_effects("party_name", contrast="party_name", by="weight")
+    assert len(figure.axes) == 4
+    with pytest.raises(InputError, match="Name one with contrast"):
+        model.effects("party_name * C(weight)", by="weight")
+
+
+def test_a_figures_csv_holds_what_was_drawn(folder, cli, tmp_path):
+    model, files = TopicModel.load(folder), [tmp_path / n for n in ("a.svg", "a.csv", "b.csv")]
+    formula = "party_name * bs(year, df=3)"
+    cli("effects", folder, "--formula", formula, "--topics", 1, "--out", *files)
+    drawn, lines = pd.read_csv(files[1]), model.plot_effects(formula, topics=[1]).axes[0].lines
+    np.testing.assert_allclose(drawn[["year", "share"]], np.vstack([n.get_xydata() for n in lines]))
+    assert drawn["Party name"].unique().tolist() == ["Blue", "Green"]
+    assert pd.read_csv(files[2])["term"][0] == "Intercept"
+    pd.testing.assert_frame_equal(model.effects(formula, topics=[1], trend="year"), drawn)
+    cli("effects", folder, "--formula", "party_name * year", "--out", *files[:2])
+    points = model.plot_effects("party_name * year").axes[0].lines[1].get_xdata()
+    np.testing.assert_allclose(sorted(100 * pd.read_csv(files[1])["estimate"]), sorted(points))
+
+
+def test_a_column_that_the_model_was_given_is_not_tested(planted):
+    columns = pd.DataFrame({"Side": np.arange(480) % 2, "year": 2000 + np.arange(480) % 7})
+    model = TopicModel(4, model="dmr", epochs=20).fit(planted.texts, metadata=columns[["Side"]])
+    frame = model.document_table().assign(year=columns["year"])
+    for ask in (
+        lambda: model.effects("year + side", documents=frame),
+        lambda: model.effects("year", contrast="year", by="side", documents=frame),
+        lambda: model.effects("side ~ topics"),
+        lambda: model.trends("side"),
+    ):
+        with pytest.raises(InputError, match=r"was given '[Ss]ide'.*default model"):
+            ask()
+    assert model.effects("year", documents=frame)["p_value"].notna().all()
+    table = model.prevalence("side")
+    assert (table["share"].notna().all(), table["low"].isna().all()) == (True, True)
+    assert content(model._run)["prevalence"][0]["untested"].startswith("No intervals")
 
 
 def test_what_cannot_be_told_is_said(folder, cli):

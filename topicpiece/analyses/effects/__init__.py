@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,10 +19,12 @@ from topicpiece.analyses.finding import (
     Finding,
     Topics,
     check_confidence,
+    check_not_given,
     chosen,
     warn_of_weak,
 )
-from topicpiece.analyses.groups import DateFormat, clusters_of, split_columns
+from topicpiece.analyses.groups import DateFormat, clusters_of
+from topicpiece.analyses.refits import Refits, refits_note, refits_of
 from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of
 from topicpiece.settings import CONFIDENCE
 from topicpiece.support.errors import InputError, TopicWarning
@@ -33,22 +34,26 @@ from topicpiece.support.spelling import spelled
 if TYPE_CHECKING:
     from topicpiece.analyses.effects.design import Design
     from topicpiece.analyses.effects.estimates import Estimates
+    from topicpiece.analyses.effects.fitting import Effects
     from topicpiece.run.run import Run
 
-_FEW_DEGREES, _MOST_LINES, _MOST_REFITS = 4, 10, 200
+_FEW_DEGREES, _MOST_LINES = 4, 10
+_FORMULAS = 'such as "region + bs(year, df=5)", or "rating ~ topics"'
 
 
 def effects(
     run: Run,
-    formula: Annotated[str | None, About('such as "region + bs(year, df=5)"')] = None,
+    formula: Annotated[str | None, About(_FORMULAS)] = None,
     *,
     topics: Topics = None,
     cluster: Cluster = None,
     weights: Weights = None,
     contrast: Annotated[str | None, About("give its mean differences", metavar="COLUMN")] = None,
     trend: Annotated[str | None, About("draw shares along it", metavar="COLUMN")] = None,
-    by: Annotated[str | None, About("a trend's line for each value", metavar="COLUMN")] = None,
-    refits: Annotated[int, About("add the variation among N new fits", metavar="N")] = 0,
+    by: Annotated[
+        str | None, About("a contrast or a line for each value", metavar="COLUMN")
+    ] = None,
+    refits: Refits = None,
     confidence: Confidence = CONFIDENCE,
     date_format: DateFormat = None,
     documents: Others = None,
@@ -56,8 +61,9 @@ def effects(
     """Each topic's share regressed on a formula, with robust errors and adjusted p-values.
 
     Args:
-        formula: over the run's columns, such as `region + bs(year, df=5)`. Without one, a DMR
-            run gives the effects that it learned.
+        formula: over the run's columns, such as `region + bs(year, df=5)`. With `rating ~
+            topics`, that column is regressed on the shares. Without a formula, a DMR run gives the
+            effects that it learned.
         topics: show only those with these numbers or labels. All count in the adjustment.
         cluster: a column's name, or one value a text. Documents with the same value are not
             independent. Paragraphs cluster by their record unless this is `none`.
@@ -65,14 +71,19 @@ def effects(
         contrast: one of the formula's columns. Its differences, averaged over the other columns,
             take the place of the coefficients.
         trend: one of the formula's columns of numbers or dates, for the figure to follow. The
-            default is the first that has a spline, unless you ask for a contrast.
-        by: the column with a line for each value in that figure.
-        refits: fit the model this many times more, and add their variation to the errors.
+            default is the first that has a spline, unless you ask for a contrast. If you name one
+            and no contrast, the table has the curves' points.
+        by: a column with a contrast, or a line in that figure, for each of its values.
+        refits: the errors include the variation among the run's refits. A number makes so many new
+            fits in their place, and 0 takes the topics as given.
         confidence: of the intervals.
         date_format: such as `%d/%m/%Y`, where dates are ambiguous.
         documents: a table with `transform`'s shares and other columns, in place of the run's own.
     """
-    from topicpiece.analyses.effects.fitting import Effects  # formulaic is slow to import
+    # These import formulaic, which is slow.
+    from topicpiece.analyses.effects.fitting import Effects
+    from topicpiece.analyses.effects.formula import column_named, parse, sides
+    from topicpiece.analyses.effects.outcome import Outcome
 
     shown = chosen(run, topics)
     sample = sample_of(run, documents)
@@ -83,66 +94,87 @@ def effects(
     check_confidence(confidence)
     clusters, cluster = _clusters(sample, cluster)
     numbers, weights = sample.weights(weights)
-    others = _refits(run, sample, refits)
-    fitted = Effects(sample.shares, sample.columns, formula, clusters, numbers, date_format, others)
-    names, found = fitted.contrasts(contrast) if contrast else fitted.coefficients()
-    _check(names, found, cluster)
+    others, count = refits_of(run, sample, refits)
     if not refits:
         warn_of_weak(shown)
 
-    basis = f"{len(fitted.design.rows):,} documents"
-    if weights:
-        basis += f", weighted by {weights}"
-    if cluster:
-        basis += f", in {fitted.clusters:,} clusters by {cluster}"
-    held = f"hold the variation of {refits} refits" if refits else "take the topics as given"
-    basis = f"Shares on {formula.strip(' ~')}; {basis}. {100 * confidence:g}% intervals {held}"
-    title = f"{basis}. P-values are adjusted across {sample.shares.shape[1]} topics"
-    if contrast:
-        title += f". Differences in {contrast} are averaged over the other columns"
-    else:
-        title += _notes(fitted.design)
-    table = partial(effects_table, names, found, shown, confidence, title)
+    def basis(what: str, fitted: Effects | Outcome) -> str:
+        text = f"{what}; {len(fitted.design.rows):,} documents"
+        if weights:
+            text += f", weighted by {weights}"
+        if cluster:
+            text += f", in {fitted.clusters:,} clusters by {cluster}"
+        variables = fitted.design.variables
+        few = (v.name for v in variables if v.kind == "category" or len(v.values) <= _MOST_LINES)
+        text += sample.left_out(dict.fromkeys(few))
+        return f"{text}. {100 * confidence:g}% intervals {refits_note(count)}"
 
-    if trend is None and (by or not contrast):
-        curves = [b.variable for b in fitted.design.bases if b.is_curve]
-        if by:
-            curves += [v for v in fitted.design.variables if v.kind != "category" and v.name != by]
-        trend = curves[0].name if curves else by
-    if trend is not None:
-        by = by or _lines_by(fitted.design, fitted.variable(trend).name)
-        lines = partial(drawing.trend_figure, fitted, trend, by, shown, confidence, basis)
-        return Finding(table, lines)
+    left, right = sides(formula)
+    given = clusters, numbers, date_format, others
+    if left:
+        if contrast or trend or by:
+            options = ", ".join(map(spelled, ("contrast", "trend", "by")))
+            raise InputError(f"A formula with an outcome on its left takes none of {options}.")
+        outcome = Outcome(sample.shares, sample.columns, left, right, *given)
+        check_not_given(run, [variable.name for variable in outcome.design.variables])
+        return outcome.finding(shown, confidence, basis(f"{left} on {right}", outcome))
 
-    def figure() -> Any:
-        compared = (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
-        caption = f"{basis}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
-        return drawing.contrast_figure(*compared, shown, confidence, caption)
+    parsed = parse(right, sample.columns)
+    check_not_given(run, [factor.column for factor in parsed.factors] + [by or ""])
+    what, groups = f"Shares on {right.strip()}", None
+    if contrast and by:
+        contrast, by = (column_named(name, sample.columns) for name in (contrast, by))
+        groups = by if by != contrast else None
+        if groups and (crossed := parsed.crossed(contrast, groups)) is not parsed:
+            parsed, what = crossed, f"{what}, with {contrast} crossed with {by}"
+    fitted = Effects(sample.shares, sample.columns, parsed, *given)
+    names, found = fitted.contrasts(contrast, groups) if contrast else fitted.coefficients()
+    _check(names, found, cluster, count)
+    caption = basis(what, fitted)
+    title = f"{caption}. P-values are adjusted across {sample.shares.shape[1]} topics"
+    averaged = f". Differences in {contrast} are averaged over the other columns"
+    notes = averaged if contrast else _notes(fitted.design)
+    table = partial(effects_table, names, found, shown, confidence, title + notes)
 
-    return Finding(table, figure)
+    along = trend or (None if groups else _trend_of(fitted, contrast, by))
+    if along:
+        by = by or _lines_by(fitted.design, fitted.variable(along).name)
+        curves = fitted, along, by, shown, confidence, caption
+        points = partial(drawing.trend_table, *curves)
+        table = points if trend and not contrast else table
+        return Finding(table, partial(drawing.trend_figure, *curves), points)
+
+    def compared() -> tuple[list[str], Estimates]:
+        return (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
+
+    hollow = f"{caption}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
+    is_in_table = contrast or (parsed.intercept and max(map(len, parsed.terms)) == 1)
+    return Finding(
+        table,
+        lambda: drawing.contrast_figure(*compared(), shown, confidence, hollow),
+        None if is_in_table else lambda: effects_table(*compared(), shown, confidence, title),
+    )
 
 
 def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None]:
-    if given is None and (split := split_columns(sample.columns)):
-        records = clusters_of(sample.columns, split[0])
-        return (records, split[0]) if records.any() else (None, None)
-    is_none = isinstance(given, str) and given == "none" and given not in sample.columns
-    if given is None or is_none:
-        return None, None
-    columns, name = sample.one(given, "cluster")
-    return clusters_of(columns, name), name
+    columns, name = sample.clusters(given)
+    return (clusters_of(columns, name) if name else None), name
 
 
-def _refits(run: Run, sample: Sample, count: int) -> Iterable[np.ndarray]:
-    if count == 0:
-        return ()
-    if count not in range(2, _MOST_REFITS + 1):
-        raise InputError(f"{spelled('refits')} must be 0, or from 2 to {_MOST_REFITS}: try 10.")
-    if sample.corpus is None:
-        raise InputError(f"{spelled('refits')} needs the run's own documents, whose words it has.")
-    from topicpiece.topics.refitting import matched_shares
-
-    return matched_shares(run, count)
+def _trend_of(fitted: Effects, contrast: str | None, by: str | None) -> str | None:
+    """What a figure follows unasked: a curve, or with `by` any other number."""
+    design = fitted.design
+    curves = [basis.variable for basis in design.bases if basis.is_curve]
+    if not by:
+        return curves[0].name if curves and not contrast else None
+    groups = fitted.variable(by)
+    curves += [v for v in design.variables if v.kind != "category" and v is not groups]
+    if not curves:
+        raise InputError(
+            f"{spelled('by')} needs another column to give for each value of {groups.name!r}. Name "
+            f"one with {spelled('contrast')}."
+        )
+    return curves[0].name
 
 
 def _lines_by(design: Design, trend: str) -> str | None:
@@ -162,7 +194,7 @@ def _notes(design: Design) -> str:
     return "".join(f"; {note}" for note in notes)
 
 
-def _check(names: list[str], found: Estimates, cluster: str | None) -> None:
+def _check(names: list[str], found: Estimates, cluster: str | None, refits: int) -> None:
     def listed(mask: np.ndarray) -> str:
         some = np.array(names, object)[mask].tolist()
         more = f" and {len(some) - 5:,} more" if len(some) > 5 else ""
@@ -185,7 +217,8 @@ def _check(names: list[str], found: Estimates, cluster: str | None) -> None:
             f"No interval for {listed(alone)}: it rests on a single {unit}. Group the values more "
             f"coarsely, or {cure}."
         )
-    if (few := freedom < _FEW_DEGREES).any():
+    # Three refits can bring the degrees of freedom down to three, however many the documents.
+    if (few := freedom < min(_FEW_DEGREES, refits or _FEW_DEGREES) - 1e-9).any():
         notes.append(
             f"Under {_FEW_DEGREES} degrees of freedom for {listed(few)}: very few "
             f"{'clusters' if cluster else 'documents'} decide it, so its interval is rough."

@@ -10,6 +10,7 @@ import numpy as np
 from topicpiece.analyses.effects.variables import days_at
 from topicpiece.analyses.finding import Chosen, panels, title_of
 from topicpiece.output import plots
+from topicpiece.output.tables import Table, beside, styled
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 
@@ -27,9 +28,9 @@ def contrast_figure(
     shown: Chosen,
     confidence: float,
     caption: str,
-    of_prior: bool = False,
+    unit: str | None = None,
 ) -> Figure:
-    """A panel a contrast, with the topics in order of the first one."""
+    """A panel a contrast, with the topics in order of the first. `unit` replaces a share's."""
     from topicpiece.output.figures import Figure
 
     if len(names) > _MOST_CONTRASTS or len(shown) > _MOST_TOPICS:
@@ -46,8 +47,7 @@ def contrast_figure(
     figure = Figure(size, layout="constrained")
     every = figure.subplots(rows, across, sharex=True, sharey=True, squeeze=False).ravel()
     low, high = found.bounds(confidence)
-    factor = 1 if of_prior else 100
-    scale = "effect on the log prior" if of_prior else "difference in percentage points"
+    factor, scale = (1, unit) if unit else (100, "difference in percentage points")
     real = found.adjusted < 1 - confidence
     lines = np.arange(len(places))
     for number, (axes, name) in enumerate(zip(every, names, strict=False)):
@@ -58,7 +58,7 @@ def contrast_figure(
         axes.plot(values[0, chance], lines[chance], "o", color="C0", mfc="white", markersize=4.5)
         (title,) = plots.fitted([name], 28 if across > 1 else 50)
         axes.set_title(title, fontsize="medium", parse_math=False)
-        axes.set_xlabel(scale, fontsize="small")
+        axes.set_xlabel(scale, fontsize="small", parse_math=False)
         axes.xaxis.set_tick_params(labelbottom=True)
         axes.grid(axis="y", color="0.92")
         axes.set_axisbelow(True)
@@ -66,6 +66,25 @@ def contrast_figure(
     for axes in every[len(names) :]:
         axes.set_visible(False)
     return plots.finish(figure, caption)
+
+
+def trend_table(
+    fitted: Effects, column: str, by: str | None, shown: Chosen, confidence: float, caption: str
+) -> Table:
+    """The points of `trend_figure`."""
+    along, curves = fitted.variable(column), fitted.trends(column, by, list(shown))
+    rows = []
+    for number, topic in enumerate(shown.values()):
+        for name, curve in curves.items():
+            at = days_at(curve.at).astype(str) if along.kind == "date" else curve.at
+            parts = curve.found.estimate, *curve.found.bounds(confidence)
+            values = np.ma.masked_invalid(np.column_stack([part[:, number] for part in parts]))
+            lead = [topic["topic"], title_of(topic), *([name] if by else [])]
+            rows += [[*lead, x, *ys] for x, ys in zip(at.tolist(), values.tolist(), strict=True)]
+    ours = styled({"topic": "d", "label": "", "share": ".2%", "low": ".2%", "high": ".2%"})
+    own = {fitted.variable(by).name: ""} if by else {}
+    own[along.name] = "" if along.kind == "date" else ".6g"
+    return Table("effects", caption, [*ours[:2], *beside(own, ours), *ours[2:]], rows, headed=2)
 
 
 def trend_figure(

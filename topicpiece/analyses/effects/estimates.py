@@ -46,7 +46,9 @@ class Estimates:
         """A copy whose errors add the variance among it and `others` (fits, contrasts, topics)."""
         within = self.std_error**2
         between = np.var([self.estimate, *others], axis=0, ddof=1)
-        freedom = (within + between) ** 2 / (within**2 / self.freedom + between**2 / len(others))
+        with np.errstate(invalid="ignore"):  # where nothing varies
+            part = np.nan_to_num(between / (within + between))
+        freedom = 1 / ((1 - part) ** 2 / self.freedom + part**2 / len(others))
         return replace(self, std_error=np.sqrt(within + between), freedom=freedom)
 
 
@@ -64,7 +66,7 @@ def effects_table(
     untested = bool(np.isnan(found.std_error).all())
     columns += [Column("estimate", _difference)]
     columns += [Column(name, _difference, untested) for name in ("std_error", "low", "high")]
-    columns += [Column("p_value", _p_value, untested)]
+    columns += [Column("p_value", shown_p_value, untested)]
     columns += [Column(name, "g", detail=True) for name in ("p_unadjusted", "df")]
     return Table("effects", title, columns, rows, headed=2)
 
@@ -74,5 +76,5 @@ def _difference(value: float) -> str:
     return f"{value:.4f}" if abs(value) >= 1e-4 or value == 0 else f"{value:.1e}"
 
 
-def _p_value(value: float) -> str:
+def shown_p_value(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else "<0.001"

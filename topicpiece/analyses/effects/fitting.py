@@ -10,14 +10,16 @@ import numpy as np
 from topicpiece.analyses.cells import Cells, counted, paired, renumbered, with_shares
 from topicpiece.analyses.effects.design import Design, design_of
 from topicpiece.analyses.effects.estimates import Estimates
-from topicpiece.analyses.effects.formula import column_named, parse
+from topicpiece.analyses.effects.formula import Formula, column_named, parse
 from topicpiece.analyses.effects.regression import Regression, Rows
 from topicpiece.analyses.effects.variables import Variable
+from topicpiece.analyses.refits import Refit, in_refit
 from topicpiece.inputs.metadata import Columns
 from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
-_MOST_NUMBERS = 1_000_000_000  # in the design, of which two copies go to the disk
-_POINTS = 60
+MOST_NUMBERS = 1_000_000_000  # in the design, of which two copies go to the disk
+_POINTS, _MOST_GROUPS = 60, 100
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,27 @@ class Curve:
 
 
 class Effects:
-    """`clusters` and `weights` have a number for each document. `refits` are other fits' shares."""
+    """`clusters` and `weights` have a number for each document."""
 
     def __init__(
         self,
         shares: np.ndarray,
         columns: Columns,
-        formula: str,
+        formula: str | Formula,
         clusters: np.ndarray | None = None,
         weights: np.ndarray | None = None,
         date_format: str | None = None,
-        refits: Iterable[np.ndarray] = (),
+        refits: Iterable[Refit] = (),
     ) -> None:
         usable = with_shares(shares)
         if weights is not None:
             usable &= weights > 0
-        self.design: Design = design_of(parse(formula, columns), columns, usable, date_format)
+        parsed = formula if isinstance(formula, Formula) else parse(formula, columns)
+        self.design: Design = design_of(parsed, columns, usable, date_format)
         self._shares, self._weights = shares, weights
         cells, sizes = _cells(self.design, clusters, weights)
         self.clusters = sum(sizes.values())
-        if len(cells) * len(self.design.names) > _MOST_NUMBERS:
+        if len(cells) * len(self.design.names) > MOST_NUMBERS:
             raise InputError(
                 f"{len(self.design.names):,} coefficients are too many for {len(cells):,} "
                 "documents. Use fewer categories, or cluster by the column that has many."
@@ -59,34 +62,57 @@ class Effects:
             lambda some: cells.totals(some) / unit,
             sizes,
         )
-        self._solved = self._regression.solved(self._means(shares), shares.shape[1])
-        self._refits = [self._regression.solved(self._means(o), o.shape[1]) for o in refits]
+        self._solved = self._solve(shares)
+        self._refits = [in_refit(refit, self._solved, self._solve) for refit in refits]
 
     def coefficients(self) -> tuple[list[str], Estimates]:
         return self.design.names, self._estimates(np.eye(len(self.design.names)))
 
-    def contrasts(self, column: str) -> tuple[list[str], Estimates]:
+    def contrasts(self, column: str, by: str | None = None) -> tuple[list[str], Estimates]:
         """Each category less the reference; a number's slope; or a curve's end less its start.
 
-        Both sides are averaged over the documents' other columns, so interactions count.
+        Both sides are averaged over the documents' other columns, so interactions count. With
+        `by`, there is such a difference at each of that column's values.
         """
         variable = self.variable(column)
+        if by is None:
+            names, contrasts = self._differences(variable, {})
+            return names, self._estimates(contrasts)
+        groups = self.variable(by)
+        if len(groups.values) > _MOST_GROUPS:
+            raise InputError(
+                f"{groups.name!r} has {len(groups.values):,} values, and effects are given for up "
+                f"to {_MOST_GROUPS}. Group the values, or choose another {spelled('by')}."
+            )
+        names, parts = [], []
+        for code in range(len(groups.values)):
+            some, contrasts = self._differences(variable, {groups: code})
+            names += [f"{name} at {groups.name}[{groups.label(code)}]" for name in some]
+            parts.append(contrasts)
+        return names, self._estimates(np.vstack(parts))
+
+    def _differences(
+        self, variable: Variable, fixed: dict[Variable, int]
+    ) -> tuple[list[str], np.ndarray]:
+        """Names and weights of the coefficients, with other variables `fixed` at these codes."""
+
+        def means(values: np.ndarray) -> np.ndarray:
+            held = {other: other.values[[code] * len(values)] for other, code in fixed.items()}
+            return self.design.means({variable: values, **held}, self._weights)
+
         bases = [basis for basis in self.design.bases if basis.variable is variable]
         if len(bases) == 1 and bases[0].width == 1:
             table = bases[0].at(variable.values)
-            ends = [table.argmin(), table.argmax()]
-            means = self.design.means({variable: variable.values[ends]}, self._weights)
-            slope = np.diff(means, axis=0) / (np.ptp(table) or 1)
-            return [bases[0].factor.text], self._estimates(slope)
+            ends = means(variable.values[[table.argmin(), table.argmax()]])
+            return [bases[0].factor.text], np.diff(ends, axis=0) / (np.ptp(table) or 1)
         if variable.kind == "category":
             labels = bases[0].levels or list(variable.values)
-            values = np.array(labels, object)
+            found = means(np.array(labels, object))
         else:
             labels = [variable.label(0), variable.label(-1)]
-            values = variable.values[[0, -1]]
-        means = self.design.means({variable: values}, self._weights)
+            found = means(variable.values[[0, -1]])
         names = [f"{variable.name}[{label} - {labels[0]}]" for label in labels[1:]]
-        return names, self._estimates(means[1:] - means[0])
+        return names, found[1:] - found[0]
 
     def trends(
         self, column: str, by: str | None = None, places: list[int] | None = None
@@ -140,6 +166,9 @@ class Effects:
         )
         others = [self._regression.point(contrasts, solved[:, some]) for solved in self._refits]
         return found.widened(np.array(others)) if others else found
+
+    def _solve(self, shares: np.ndarray) -> np.ndarray:
+        return self._regression.solved(self._means(shares), shares.shape[1])
 
     def _means(self, shares: np.ndarray) -> Rows:
         cells = self._cells

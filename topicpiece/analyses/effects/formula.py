@@ -18,6 +18,7 @@ from topicpiece.support.errors import InputError
 _QUOTED = r"""`(?P<ticks>[^`]+)`|\bQ\(\s*['"](?P<q>.+?)['"]\s*\)|(?P<text>'[^']*'|"[^"]*")"""
 _EXAMPLE = "Write it like region + bs(year, df=5), with + between terms and * for an interaction."
 _HIGH_POWER = re.compile(r"(\*\*|\^)\s*(?![1-4](?!\d)|0?\.\d)")  # the parser multiplies it out
+TOPICS = "topics"  # stands for the shares
 _LONGEST, _MOST_STARS = 2000, 10
 
 
@@ -39,6 +40,29 @@ class Formula:
     factors: list[Factor]
     terms: list[list[int]]  # each is a product of factors
 
+    def crossed(self, column: str, by: str) -> Formula:
+        """With an effect of `column` for each value of `by`, unless it has one already."""
+        factors = list(self.factors)
+        if all(factor.column != by for factor in factors):
+            factors.append(Factor(by, by, ast.Name(by), as_category=True))
+        own, groups = ([n for n, f in enumerate(factors) if f.column == c] for c in (column, by))
+        if any({*term} & {*own} and {*term} & {*groups} for term in self.terms):
+            return self
+        alone = [[group] for group in groups if [group] not in self.terms]
+        pairs = [[factor, group] for factor in own for group in groups]
+        return Formula(self.intercept, factors, [*self.terms, *alone, *pairs])
+
+
+def sides(text: str) -> tuple[str, str]:
+    """The outcome, which is empty if the shares are the outcome, and the right side."""
+    found = isinstance(text, str) and re.fullmatch(
+        rf"((?:{_QUOTED}|[^~'\"`])*+)~(?P<right>.*)", text, re.S
+    )
+    if not found:
+        return "", text
+    left = found[1].strip()
+    return "" if left == TOPICS else left, found["right"].strip()
+
 
 def parse(text: str, columns: Collection[str]) -> Formula:
     if not isinstance(text, str) or not text.strip(" ~"):
@@ -51,7 +75,7 @@ def parse(text: str, columns: Collection[str]) -> Formula:
     try:
         parsed = formulaic.Formula(safe)
         if not isinstance(parsed, formulaic.SimpleFormula):
-            raise InputError(f"Give only the formula's right side: shares are the left. {_EXAMPLE}")
+            raise InputError(f"A formula's right side has no ~ or | in it. {_EXAMPLE}")
         terms = [[factor.expr for factor in term.factors] for term in parsed]
         nodes = {f: ast.parse(f, mode="eval").body for term in terms if term != ["1"] for f in term}
     except InputError:

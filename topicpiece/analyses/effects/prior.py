@@ -18,6 +18,7 @@ from topicpiece.support.spelling import spelled
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
+UNIT = "effect on the log prior"
 _TITLE = (
     "The model's own effects on a topic's log prior, which have no errors: for a category against "
     "its column's mean, for a list's item against its absence, and for a number per unit"
@@ -47,4 +48,4 @@ def prior_effects(run: Run, shown: Chosen) -> Finding:
         moved = logsumexp(level[members] + effects[:, members], axis=1)
         estimate[:, place] = moved - logsumexp(level[members])
     given = terms, Estimates(estimate, unknown, unknown), shown, CONFIDENCE, _TITLE
-    return Finding(partial(effects_table, *given), partial(contrast_figure, *given, of_prior=True))
+    return Finding(partial(effects_table, *given), partial(contrast_figure, *given, unit=UNIT))

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from topicpiece.analyses.cells import Cells
+from topicpiece.analyses.cells import Cells, counted, paired, renumbered
 from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
@@ -216,6 +216,15 @@ class Regression:
                 slices = [slice(start + part.start, start + part.stop) for part in parts]
                 yield _Batch(clusters, size, slices)
             first += size * count
+
+
+def in_cluster_order(clusters: np.ndarray) -> tuple[np.ndarray, dict[int, int]]:
+    """The order in which a `Regression` wants rows with these clusters, and its `sizes`."""
+    units = renumbered(clusters)[1]
+    sizes = counted(units)
+    kinds, counts = np.unique(sizes, return_counts=True)
+    order = np.argsort(paired(sizes[units], units, len(sizes)), kind="stable")
+    return order, dict(zip(kinds.tolist(), counts.tolist(), strict=True))
 
 
 def group_means(shares: np.ndarray, cells: Cells, members: np.ndarray, groups: int) -> Estimates:

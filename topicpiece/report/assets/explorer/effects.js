@@ -26,11 +26,14 @@ export function startEffects() {
     const places = [...data.topics.keys()];
     const rows = places.map((k) => effectRow(numberedName(k), term, k));
     const pairs = places.map((k) => [term, k]);
-    show(across, { title: `Effect of ${plainTerm(term)} on each topic` }, rows, pairs, "topics");
+    const title = data.effects.ofOutcome
+      ? `Effect of each topic on ${plainTerm(term)}`
+      : `Effect of ${plainTerm(term)} on each topic`;
+    show(across, { title }, rows, pairs, "topics");
   };
   const showTopic = () => {
     const k = view.chosen;
-    const names = { heading: "Effects", title: `Effects on topic ${numberedName(k)}` };
+    const names = { heading: "Effects", title: `Effects ${data.effects.ofOutcome ? "of" : "on"} topic ${numberedName(k)}` };
     const rows = terms.map((term) => effectRow(plainTerm(term), term, k));
     const pairs = data.effects.terms.map((term) => [term, k]);
     show(within, names, rows, pairs, "terms", curves);
@@ -41,7 +44,7 @@ export function startEffects() {
 }
 
 function effectRow(label, term, k) {
-  const factor = data.effects.ofPrior ? 1 : 100;
+  const factor = data.effects.unit ? 1 : 100;
   const [value, , low, high] = term.topics[k].map((number) => number && factor * number);
   const p = term.topics[k][4];
   const hint =
@@ -51,12 +54,12 @@ function effectRow(label, term, k) {
 }
 
 function show(figure, names, all, pairs, kind, more) {
-  const { ofPrior, caption, notes } = data.effects;
+  const { ofPrior, unit, caption, notes } = data.effects;
   const rows = all.filter((row) => row.value !== null);
   const hidden = rows.length - MOST_ROWS;
   if (hidden > 0 || kind === "topics") rows.sort((a, b) => b.value - a.value);
   if (hidden > 0) rows.splice(MOST_ROWS / 2, hidden);
-  const axis = ofPrior ? "effect on the log prior" : "difference in share, in percentage points";
+  const axis = unit ?? "difference in share, in percentage points";
   const numbers = ["estimate", "std_error", "low", "high"].map((name) => [name, brief]);
   figure.show({
     ...names,

@@ -4,7 +4,6 @@ import { outcome } from "./edits.js";
 import { count, counted, percent } from "./format.js";
 import { meaningOf } from "./meanings.js";
 import { keepShown, onPlainClick } from "./state.js";
-import { isWeak } from "./table.js";
 
 export function startHeader() {
   const { npmi, topic_uniqueness: uniqueness, corpus, dropped } = data.metrics;
@@ -25,10 +24,10 @@ export function startHeader() {
     byId("parts").append(element("a", link, part.dataset.part));
   }
 
-  const weak = data.topics.filter(isWeak).map((topic) => topic.topic);
+  const weak = data.topics.filter((topic) => topic.weak).map((topic) => topic.topic);
   const notes = data.warnings.map((warning) => [warning]);
   if (weak.length)
-    notes.push([`Weak topics, to quote with care: ${weak.join(", ")}.`, meaningOf("stability")]);
+    notes.push([`Weak topics, to quote with care: ${weak.join(", ")}.`, meaningOf("weak")]);
   if (dropped) {
     const text = `Dropped topics had ${percent(dropped.share)} of the corpus. `;
     notes.push([text, ...dropped.topics.map(restorer)]);

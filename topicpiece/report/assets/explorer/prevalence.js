@@ -62,8 +62,11 @@ function cellsOf(found, k) {
     const [label, line, documents] = ["labels", "lines", "documents"].map((n) => found[n]?.[group]);
     const interval = margin === null ? "no interval" : `${percent(low)} to ${percent(high)}`;
     const name = line ? `${label}, ${line}` : label;
-    const hint = `${name}: ${percent(share)} (${interval}), ${counted(documents, "document")}`;
-    return { label, line, start: found.starts?.[group], documents, value: share, low, high, hint };
+    const [texts, leftOut] = [found.texts[k][at], found.leftOut[group]];
+    const main = `the main topic in ${count(texts)} of ${counted(documents, "document")}`;
+    const hint = `${name}: ${percent(share)} (${interval}), ${main}`;
+    const start = found.starts?.[group];
+    return { label, line, start, documents, texts, leftOut, value: share, low, high, hint };
   });
 }
 
@@ -73,7 +76,9 @@ function show() {
     found,
     cellsOf(found, view.chosen),
   );
-  const lone = cells.filter((cell) => cell.low === null).length;
+  const lone = !found.untested && cells.filter((cell) => cell.low === null).length;
+  const leftOut = cells.reduce((sum, cell) => sum + cell.leftOut, 0);
+  const units = found.cluster ? `clustered by ${found.cluster}` : "with documents taken as independent";
   const unit = found.cluster ? `a single ${found.cluster}` : "a single document";
   const drawn = found.lines ? "point" : found.starts ? "period" : "group";
   const names = [found.column, ...(found.lines ? [found.by.slice(found.column.length + 5)] : [])];
@@ -82,20 +87,21 @@ function show() {
     title: `Share of topic ${numberedName(view.chosen)} by ${viewName(found)}`,
     caption: sentences(
       note,
-      `95% confidence intervals${found.cluster ? `, clustered by ${found.cluster}` : ", with documents taken as independent"}.`,
+      `${found.untested ?? `95% confidence intervals, ${units}. They ${found.refits}`}.`,
       lone && `No interval for ${counted(lone, drawn)} with ${unit}.`,
       found.undated && `Left out: ${counted(found.undated, "document")} without a date.`,
+      leftOut && `Left out: ${counted(leftOut, "document")} with no usable word.`,
     ),
     draw,
     table: () => ({
       columns: [
         ...names.map((name) => [name]),
-        ["documents", count],
         ...["share", "low", "high"].map((name) => [name, precise]),
+        ...["texts", "group_total", "left_out"].map((name) => [name, count]),
       ],
-      rows: cells.map(({ label, line, documents, value, low, high }) => {
+      rows: cells.map(({ label, line, texts, documents, leftOut, value, low, high }) => {
         const numbers = [value, low, high].map((number) => number && Number(number.toFixed(5)));
-        return [...[label, line].slice(0, names.length), documents, ...numbers];
+        return [...[label, line].slice(0, names.length), ...numbers, texts, documents, leftOut];
       }),
     }),
   });

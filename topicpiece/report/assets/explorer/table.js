@@ -12,7 +12,6 @@ export const MEASURES = [
   ["npmi", "NPMI", "NPMI", fixed(3)],
   ["stability", "Stability", "stability", fixed(2)],
 ].filter(([key]) => key in data.topics[0]);
-export const isWeak = (topic) => topic.stability < data.weak;
 export const badge = (text) => element("span", { className: "badge" }, text);
 
 const COLUMNS = [["topic", "#"], ["name", "Topic"], ...MEASURES];
@@ -64,7 +63,7 @@ function row(k) {
   const more = topic.shown.filter((word) => !said.has(word.toLowerCase())).slice(0, 7);
   const words = element("div", { className: "note", dir: "auto" }, more.join(", "));
   const numbers = MEASURES.map(([key, , , format]) => {
-    const mark = key === "stability" && isWeak(topic) ? badge("weak") : "";
+    const mark = key === MEASURES.at(-1)[0] && topic.weak ? badge("weak") : "";
     return element("td", { className: "number" }, format(topic[key]), mark);
   });
   const made = element(

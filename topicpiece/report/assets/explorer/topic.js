@@ -16,7 +16,7 @@ import {
   topicLink,
   view,
 } from "./state.js";
-import { badge, isWeak, MEASURES } from "./table.js";
+import { badge, MEASURES } from "./table.js";
 
 const PIECES = "raw pieces";
 
@@ -46,7 +46,7 @@ function showAbout() {
     const value = element("strong", {}, format(topic[key]));
     return element("span", { className: "chip" }, `${name} `, value, meaningOf(term));
   });
-  const warning = isWeak(topic) ? badge("weak: quote its share with care") : "";
+  const warning = topic.weak ? badge("weak: quote its share with care") : "";
   byId("measures").replaceChildren(...measures, warning);
   const nearest = topic.nearest.map((n) => element("span", { className: "chip" }, topicLink(n)));
   byId("about").replaceChildren(

@@ -1,0 +1,168 @@
+"""What a paper must say of a run: a paragraph, its references, and how to fit it again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from topicpiece.analyses.methods.repeating import repeating
+from topicpiece.analyses.refits import refits_note
+from topicpiece.models.registry import paper_of
+from topicpiece.output.topics import is_weak
+from topicpiece.support.characters import harmless
+
+if TYPE_CHECKING:
+    from topicpiece.run.model import Model
+    from topicpiece.run.results import Results
+    from topicpiece.run.run import Run
+
+_NPMI = (
+    "Lau et al. 2014",
+    "Lau, J. H., Newman, D. and Baldwin, T. (2014). Machine reading tea leaves: Automatically "
+    "evaluating topic coherence and topic model quality. Proceedings of EACL, 530–539.",
+)
+_PIECES = (
+    "Lim and Lauw 2025",
+    "Lim, J. P. and Lauw, H. W. (2025). Interpreting topic models in byte-pair encoding space. "
+    "Proceedings of COLING.",
+)
+_ERRORS = (
+    "Bell and McCaffrey 2002",
+    "Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
+    "regression with multi-stage samples. Survey Methodology 28, 169–181.",
+)
+_ADJUSTMENT = (
+    "Benjamini and Hochberg 1995",
+    "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: A practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+    "289–300.",
+)
+
+Cite = Callable[[str, str], str]  # takes a citation and its reference, and gives the citation
+
+
+def methods(run: Run) -> str:
+    model, results = run.model, run.results
+    references: set[str] = set()
+
+    def cite(citation: str, reference: str) -> str:
+        references.add(reference)
+        return citation
+
+    sentences = [*_texts(model, results), *_fit(model, results, cite), *_edits(model, results)]
+    sentences += _checks(model, results, cite)
+    refits = refits_note(run.refits.count if run.refits else 0)
+    analyses = (
+        f"Confidence intervals for topic shares use bias-reduced robust errors ({cite(*_ERRORS)})"
+        f", and {refits}. P-values are adjusted across topics ({cite(*_ADJUSTMENT)})."
+    )
+    parts = [
+        " ".join(sentences),
+        f"If you report prevalence, effects or trends with their defaults:\n{analyses}",
+        "\n".join(["References", *sorted(references)]),
+        repeating(model, results),
+    ]
+    return harmless("\n\n".join(parts))
+
+
+def _texts(model: Model, results: Results) -> Iterator[str]:
+    record, cleaner, corpus = model.record, model.cleaner, results.metrics["corpus"]
+    unit = "paragraphs" if record.settings.data.split == "paragraphs" else "documents"
+    version = record.versions.get("topicpiece", "")
+    yield f"We analysed {corpus['documents']:,} {unit} with topicpiece {version}."
+    if cleaner.pretokenized or record.data.counted:
+        yield "Their words were taken as given."
+    else:
+        cleaning = record.settings.cleaning
+        own = " and our own" if cleaning.extra_stop_words or cleaning.stop_words else ""
+        steps = [f"removed the usual{own} stop words"]
+        if cleaner.frames:
+            steps.append("removed passages that the corpus repeats, such as sign-offs")
+        if cleaner.lemmatize or cleaner.spacy_model:
+            steps.append("reduced words to their dictionary forms")
+        if cleaner.phrases or cleaner.listed_phrases:
+            steps.append("joined phrases into single terms")
+        yield f"Cleaning (language: {cleaner.language}) {_listed(steps)}."
+    yield (
+        f"We kept the {corpus['distinct_words']:,} words that occur at least "
+        f"{_counted(record.data.min_word_count, 'time')}, and trained on the "
+        f"{corpus['training_documents']:,} {unit} with at least "
+        f"{record.data.min_document_words} of them."
+    )
+
+
+def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
+    record, settings = model.record, model.record.settings
+    name = f"the model {settings.model.name}"
+    if paper := paper_of(settings.model.name):
+        name = paper[0].format(cite(*paper[1:]))
+    yield f"We fitted {name}, with the random seed {settings.seed}."
+    updates = results.metrics.get("updates", ())
+    topics = model.topics - sum(len(update["new_topics"]) for update in updates)
+    if record.topic_choice:
+        yield f"The number of topics, {topics}, was chosen by their stability and coherence."
+    else:
+        yield f"It {'found' if record.traits.finds_topics else 'had'} {topics} topics."
+    if settings.tokenizer.name != "word":
+        yield f"It read pieces of words, from which whole words were recovered ({cite(*_PIECES)})."
+    if record.data.embedding_size:
+        source = "our own encoder" if record.data.own_embeddings else settings.model.encoder
+        yield f"It read the documents' embeddings from {source}."
+    if record.data.metadata:
+        yield f"Its prior depended on {_listed(record.data.metadata)}."
+    if keywords := record.data.keywords:
+        each = "; ".join(f"{label}: {', '.join(words)}" for label, words in keywords.items())
+        yield f"Keywords guided {_counted(len(keywords), 'topic')} ({each})."
+    if updates:
+        added = sum(update["documents"] for update in updates)
+        yield (
+            f"Of the documents, {added:,} came later, in {_counted(len(updates), 'update')} that "
+            f"added {_counted(model.topics - topics, 'topic')}."
+        )
+
+
+def _edits(model: Model, results: Results) -> Iterator[str]:
+    curation, steps = model.curation, []
+    if curation.splits:
+        steps.append(f"split {_counted(len(curation.splits), 'topic')} in two")
+    if merged := curation.merged_into:
+        kept = len(set(merged.values()))
+        steps.append(f"merged {len(merged) + kept} topics into {kept}")
+    if curation.dropped:
+        share = results.metrics["dropped"]["share"]
+        steps.append(
+            f"dropped {_counted(len(curation.dropped), 'topic')} ({share:.1%} of the corpus)"
+        )
+    if steps:
+        yield f"We then {_listed(steps)}, which left {len(results.topics)}."
+    if llms := sorted({t.get("llm") or "" for t in results.topics if t.get("model_labelled")}):
+        yield f"Topics were labelled by a language model ({_listed(llms)})."
+    if any(topic.get("source") for topic in results.topics):
+        yield "Topics were matched to articles, whose titles name them."
+    if own := set(curation.labels).difference(curation.keywords).intersection(results.numbers):
+        yield f"We named {_counted(len(own), 'topic')} ourselves."
+
+
+def _checks(model: Model, results: Results, cite: Cite) -> Iterator[str]:
+    topics, metrics = results.topics, results.metrics
+    yield f"The topics' mean coherence is {metrics['npmi']:.3f} (NPMI; {cite(*_NPMI)})."
+    if "stability" in topics[0]:
+        refits = _counted(model.record.settings.model.refits or 0, "refit")
+        mean = fmean(topic["stability"] for topic in topics)
+        yield (
+            f"In {refits} on samples of the documents, {mean:.0%} of a topic's first ten words "
+            "came back on average."
+        )
+    if weak := sum(map(is_weak, topics)):
+        verb = "is" if weak == 1 else "are"
+        yield f"Of the {len(topics)} topics, {weak} {verb} unstable or no better than chance."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

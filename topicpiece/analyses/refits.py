@@ -1,0 +1,94 @@
+"""The documents' shares in other fits of the model, whose variation an interval includes.
+
+A run keeps its refits' shares for a sample of its documents, which in most corpora is all of them.
+For other documents, a refit's shares are predicted from the run's own by a linear map.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from topicpiece.run.inputs import Inputs
+from topicpiece.support import mapped
+from topicpiece.support.errors import InputError
+from topicpiece.support.options import About
+from topicpiece.support.spelling import spelled
+
+if TYPE_CHECKING:
+    from topicpiece.analyses.sample import Sample
+    from topicpiece.run.run import Run
+
+Refits = Annotated[
+    int | None,
+    About("allow for the variation among N new fits (default: the run's refits)", metavar="N"),
+]
+
+_MOST_REFITS = 200
+_RIDGE = 0.1  # in documents, so that a topic which the sample lacks stays as it is
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """A refit's shares are about the run's times `forward`, and `backward` goes the other way."""
+
+    forward: np.ndarray
+    backward: np.ndarray
+
+
+Refit = np.ndarray | Mapping  # an array has each document's shares
+
+
+def in_refit(refit: Refit, own: np.ndarray, find: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """What `find`, which is linear in the shares, gives in a refit. In the run it gave `own`."""
+    return own @ refit.forward if isinstance(refit, Mapping) else find(refit)
+
+
+def refits_of(run: Run, sample: Sample, count: int | None = None) -> tuple[Iterable[Refit], int]:
+    """The run's own refits or `count` new ones, and their number. They can be read once."""
+    if count is None and run.refits is not None:
+        return _stored(run, sample), run.refits.count
+    if not count:
+        return (), 0
+    if count not in range(2, _MOST_REFITS + 1):
+        raise InputError(f"{spelled('refits')} must be 0, or from 2 to {_MOST_REFITS}: try 10.")
+    if sample.corpus is None:
+        raise InputError(f"{spelled('refits')} needs the run's own documents, whose words it has.")
+    from topicpiece.topics.refitting import matched_shares
+
+    return matched_shares(run, count), count
+
+
+def refits_note(count: int) -> str:
+    """The end of a sentence about intervals."""
+    return f"include the variation among {count} refits" if count else "take the topics as given"
+
+
+def _stored(run: Run, sample: Sample) -> Iterator[Refit]:
+    """Each differs from the run now as it did at the fit. An update has moved the run since."""
+    from topicpiece.topics.shares import arranged
+
+    assert run.refits is not None
+    rows, model = run.refits.rows, run.model
+    inputs = Inputs(run.data.corpus.take(rows))
+    added = ((0, 0), (0, model.topics - run.refits.shares.shape[2]))
+    edited = (
+        arranged(model, np.pad(shares.astype(np.float32), added), inputs).topics
+        for shares in run.refits.shares
+    )
+    then, now = next(edited), mapped.take(run.recoverer.document_topic, rows)
+    for shares in edited:
+        refit = now + np.nan_to_num(shares - then)
+        if sample.corpus is not None and len(rows) == len(sample.shares):
+            yield refit
+        else:
+            yield Mapping(_map(now, refit), _map(refit, now))
+
+
+def _map(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    x, y = (np.nan_to_num(shares).astype(np.float64) for shares in (source, target))
+    ridge = _RIDGE * np.eye(x.shape[1])
+    return np.linalg.solve(x.T @ x + ridge, x.T @ y + ridge)
