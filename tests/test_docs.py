@@ -95,6 +95,7 @@ def test_the_commands_parse():
         "name",
         *("knowledge_build", "cache_list", "cache_clear"),
         *("edit", "topics", "prevalence", "effects", "wording", "report", "documents"),
+        *("trends", "methods"),
         *("study_make", "study_answer", "study_score"),
     }
 

@@ -44,6 +44,7 @@ def test_the_run_folder_keeps_its_contract(run_folder, planted):
         "id",
         *(f"topic_{k}" for k in range(4)),
         "main_topic",
+        "main_title",
         "novelty",
     ]
     assert documents["id"].tolist() == [f"{row:04}" for row in documents["row"]]

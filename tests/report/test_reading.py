@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from tests.report.pages import POST, choose, column, search, topic_with
-from tests.warned import may_have_short_topics, may_repeat_topics
+from tests.warned import may_find_no_structure, may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
 
 
@@ -123,6 +123,7 @@ def test_a_keyword_topic_shows_its_keywords(planted, open_page, tmp_path):
 
 @may_have_short_topics
 @may_repeat_topics
+@may_find_no_structure
 def test_a_script_without_spaces_is_marked_and_searched(open_page, tmp_path):
     corpus = ["我们的经济发展需要银行和市场。", "足球比赛的球员赢得冠军。"] * 20
     TopicModel(2, language="zh", refits=0).fit(corpus).report().save(tmp_path / "page.html")

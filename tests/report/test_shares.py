@@ -68,7 +68,10 @@ def test_a_reader_chooses_periods_and_crosses_them(page, posts_run, tmp_path):
             expected = model.prevalence(by, topics=[1], period="year" if by == "day" else "month")
         page.select_option("#from", index=1)
         expected = expected[expected.day != expected.day[0]]
-        found, numbers = table(page, "prevalence", tmp_path), ["documents", "share", "low", "high"]
+        found, numbers = (
+            table(page, "prevalence", tmp_path),
+            ["texts", "group_total", "share", "low", "high"],
+        )
         assert found.day.astype(str).tolist() == expected.day.tolist()
         np.testing.assert_allclose(found[numbers], expected[numbers], atol=2e-5)
     assert page.locator("#prevalence .line").count() == 2

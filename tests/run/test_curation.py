@@ -31,6 +31,7 @@ def test_renames_and_merges_persist_and_reach_transform(run, planted_csv, cli, t
         "topic_3",
         "main_label",
         "main_topic",
+        "main_title",
         "novelty",
     ]
     np.testing.assert_allclose(after["topic_1"], before["topic_1"] + before["topic_2"], atol=1e-6)

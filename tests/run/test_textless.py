@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from tests.oracles import brute_force_npmi
 from tests.planted import planted_corpus
-from tests.warned import may_warn
+from tests.warned import may_find_no_structure, may_warn
 from topicpiece import InputError, TopicModel
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.documents import Documents
@@ -107,6 +107,7 @@ def test_cleaning_would_learn_those_rare_words(texts):
     ids=["sequences", "embeddings"],
 )
 @may_warn("near duplicates")
+@may_find_no_structure
 def test_edits_need_neither_sequences_nor_embeddings(options, texts, cache, tmp_path):
     given = {}
     if options["model"] == "combined_tm":
