@@ -55,7 +55,14 @@ def shuffled_treatments(corpora: Corpora, device: torch.device) -> None:
 
 def across_seeds(corpora: Corpora, device: torch.device) -> None:
     """Topics are paired by their words, for every two seeds and in both directions."""
-    ways = "effects", "without refits", "prevalence", "without refits", "median widening"
+    ways = (
+        "effects",
+        "without refits",
+        "by the map",
+        "prevalence",
+        "without refits",
+        "median widening",
+    )
     table = Table(
         f"Intervals that hold another seed's estimate, {SEEDS} seeds", "corpus", "K", *ways
     )
@@ -76,7 +83,10 @@ def across_seeds(corpora: Corpora, device: torch.device) -> None:
             for refits in (None, 0):
                 effects.append([m.effects(column, contrast=column, refits=refits) for m in models])
                 shares.append([m.prevalence(column, refits=refits) for m in models])
-        held = [_held(models, tables, "estimate") for tables in effects]
+            # The same documents in another order are not known as the run's own.
+            others = ((m, m.document_table()[::-1]) for m in models)
+            mapped = [m.effects(column, contrast=column, documents=d) for m, d in others]
+        held = [_held(models, tables, "estimate") for tables in (*effects, mapped)]
         held += [_held(models, tables, "share") for tables in shares]
         wide, narrow = (pd.concat(tables).eval("high - low").to_numpy() for tables in effects)
         table.row(
