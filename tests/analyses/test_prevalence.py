@@ -10,6 +10,7 @@ from topicpiece.analyses.effects.fitting import Effects
 from topicpiece.analyses.groups import groups_of
 from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.inputs.documents import Documents
+from topicpiece.report.content import content
 from topicpiece.support import mapped
 
 
@@ -94,6 +95,23 @@ def test_they_do_so_however_few_the_records_are():
     means = theta[:40, 0].reshape(2, 20).mean(1)
     assert found.margins[0, 0] == pytest.approx(stats.t.ppf(0.975, 1) * stats.sem(means))
     assert np.isnan(found.margins[1]).all()
+
+
+def test_texts_that_fit_no_topic_are_counted_apart(run_folder, tmp_path):
+    model = TopicModel.load(run_folder)
+    model._run.main_topics[:10] = -1
+    frame = model.document_table().assign(side=["a", "b"] * 241)
+    expected = frame["main_topic"].value_counts().sort_index().tolist()
+    assert model.topic_table()["texts"].tolist() == expected
+    assert [topic["texts"] for topic in content(model._run)["topics"]] == expected
+    frame.to_csv(tmp_path / "shares.csv", index=False)
+    for table in (
+        model.prevalence(frame["side"]),
+        model.prevalence("side", documents=tmp_path / "shares.csv"),
+    ):
+        assert table.groupby("topic")["texts"].sum().tolist() == expected
+        assert set(table["group_total"]) == {240}
+        assert table["no_topic"][:2].sum() == 480 - sum(expected) >= 10
 
 
 def test_texts_are_counted_by_topic_and_those_left_out_by_group(run_folder):

@@ -24,10 +24,10 @@ def test_length_alone_is_no_evidence_and_a_theme_is(seed):
 
 def test_a_pairs_evidence_is_its_likelihood_ratio():
     """Texts of two words, in which each of the pair has a chance of 1 in 10 at either place."""
-    texts = [["a", "b"]] * 30 + [["a", "c"], ["b", "c"]] * 70 + [["c", "c"]] * 330
+    texts = [["a", "b"]] * 20 + [["a", "c"], ["b", "c"]] * 80 + [["c", "c"]] * 320
     expected = 1.1 * 500 * 2 * 0.1 * 0.1
-    ratio = 30 * np.log(30 / expected) - 30 + expected
-    assert evidence([["a", "b"]], Corpus.from_words(texts))[0] == pytest.approx(ratio, 0.1)
+    ratio = 20 * np.log(20 / expected) - 20 + expected
+    assert evidence([["a", "b"]], Corpus.from_words(texts))[0] == pytest.approx(ratio, 0.2)
 
 
 @pytest.mark.parametrize("options", [[], ["--model", "lda", "--epochs", 20]])

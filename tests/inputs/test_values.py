@@ -75,7 +75,7 @@ def test_groups_weights_and_covariates_read_the_same(on_disk):
     written = ["7.315"] * 100 + ["640", "52"]
     columns, meant = column(written), [7315] * 100 + [640, 52]
     assert groups_of(columns, "x").labels == ["52", "640", "7.315"]
-    assert Sample(np.ones((102, 1)), columns).weights("x")[0].tolist() == meant
+    assert Sample(np.ones((102, 1)), columns, np.zeros(102)).weights("x")[0].tolist() == meant
     covariates = Covariates.of(columns, [], "x")
     assert covariates.numbers["x"][0] == pytest.approx(np.mean(meant))
     np.testing.assert_equal(covariates.encode(column(["7.315"])), covariates.encode(column([7315])))

@@ -19,9 +19,9 @@ from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted, with_shares
 from topicpiece.analyses.groups import groups_of, record_column
 from topicpiece.inputs.formats import TABLES
-from topicpiece.inputs.metadata import Columns, from_python
+from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
-from topicpiece.run.documents import MARK, attributes_of
+from topicpiece.run.documents import MARK, attributes_of, main_topics
 from topicpiece.settings import DataSettings
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -52,8 +52,8 @@ Others = Annotated[
 class Sample:
     shares: np.ndarray  # (documents, topics); NaN for a document with no usable word
     columns: Columns
+    main_topics: np.ndarray  # as places among the topics; -1 without shares, or if none fits
     corpus: Corpus | None = None  # if these are the run's own documents
-    main_topics: np.ndarray | None = None  # places, or -1 for none. By default the largest share's
 
     def named(self, given: Any, usual: str) -> tuple[Columns, list[str]]:
         """Names of the columns, or else the user's own values as columns with names."""
@@ -88,11 +88,15 @@ class Sample:
         topics = self.shares.shape[1]
         found = np.zeros((groups, topics + 2), np.int64)
         for rows in mapped.blocks(len(members), self.shares[:1].nbytes + 32):
-            shares, own = self.shares[rows], members[rows]
-            main = shares.argmax(1) if self.main_topics is None else self.main_topics[rows]
+            shares, own, main = self.shares[rows], members[rows], self.main_topics[rows]
             kinds = np.where(np.isnan(shares[:, 0]), topics + 1, np.where(main < 0, topics, main))
             np.add.at(found, (own[own >= 0], kinds[own >= 0]), 1)
         return found[:, :topics], found[:, topics], found[:, topics + 1]
+
+    def totals(self) -> tuple[list[int], int, int]:
+        """The same for all the documents."""
+        texts, no_topic, left_out = self.counts(np.zeros(len(self.shares), np.int8), 1)
+        return texts[0].tolist(), int(no_topic[0]), int(left_out[0])
 
     def left_out(self, names: Iterable[str]) -> str:
         """A sentence to append, on the documents without shares in each group of these columns."""
@@ -136,7 +140,7 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
     """The run's own sample, or that in a file, DataFrame or array with a column a topic."""
     own, corpus = run.recoverer.document_topic, run.data.corpus
     if documents is None:
-        return Sample(own, run.columns, corpus)
+        return Sample(own, run.columns, run.main_topics, corpus)
     wanted = [f"topic_{number}" for number in run.results.numbers]
     is_array = isinstance(documents, np.ndarray)  # which can carry no mark
     if is_array and documents.shape[1:] == (len(wanted),):
@@ -168,7 +172,15 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
             TopicWarning,
             stacklevel=2,
         )
-    return Sample(shares, columns, corpus if same else None)
+    main = main_topics(shares, _unfit(columns))
+    return Sample(shares, columns, main, corpus if same else None)
+
+
+def _unfit(columns: Columns) -> np.ndarray:
+    """The rows for which `transform` gave no main topic."""
+    if "main_topic" not in columns:
+        return np.zeros(0, np.int64)
+    return np.flatnonzero(categories(columns, "main_topic").is_null())
 
 
 def _check_topics(names: list[str], wanted: list[str], source: str) -> None:

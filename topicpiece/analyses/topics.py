@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.analyses.finding import Chosen, Finding, Topics, chosen, panels, title_of
+from topicpiece.analyses.sample import sample_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.output.plots import fitted
 from topicpiece.output.tables import Column, Table, styled
@@ -16,47 +17,44 @@ if TYPE_CHECKING:
     from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
-_CAPTION = "Topics, with their mean share of the documents"
+_CAPTION = "Topics, with their mean share of the documents and the texts whose main topic they are"
 _ABOUT_NAMES = ("title", "probability", "description", "model_labelled", "llm")
 
 
 def topics(run: Run, topics: Topics = None) -> Finding:
-    """Each topic's number, label, share, NPMI, words and stability. The figure shows the words.
+    """Each topic's number, label, share, texts, NPMI, words and stability. The figure has words.
 
     Args:
         topics: only those with these numbers or labels.
     """
     shown = chosen(run, topics)
-    return Finding(partial(_table, shown), partial(_figure, run, shown))
+    return Finding(partial(_table, run, shown), partial(_figure, run, shown))
 
 
-def _table(shown: Chosen) -> Table:
-    styles = {"topic": "d", "label": "", "share": ".1%", "npmi": ".3f"}
-    rows = [[*map(t.get, styles), " ".join(t["words"][:SCORED_WORDS])] for t in shown.values()]
-    columns = styled(styles | {"words": ""})
-    if all("stability" in topic for topic in shown.values()):
-        columns.append(Column("stability", ".2f"))
-        rows = [[*row, topic["stability"]] for row, topic in zip(rows, shown.values(), strict=True)]
+def _table(run: Run, shown: Chosen) -> Table:
+    texts, no_topic, left_out = sample_of(run).totals()
+    caption = _CAPTION
+    if no_topic:
+        caption += f". Texts that fit no topic: {no_topic:,}"
+    if left_out:
+        caption += f". Left out for having no usable word: {left_out:,}"
+    listed = [topic | {"texts": texts[place]} for place, topic in shown.items()]
+    styles = {"topic": "d", "label": "", "share": ".1%", "texts": ",", "npmi": ".3f", "words": ""}
+    if "stability" in listed[0]:
+        styles["stability"] = ".2f"
     # A reader sees one name. A program gets the label as it is, and the rest in further columns.
-    pairs = list(zip(rows, shown.values(), strict=True))
-    added = [name for name in _ABOUT_NAMES if name in pairs[0][1]]
-    whole = [
-        [*row, *_about_name(t, added), first_words(t, SCORED_WORDS), is_weak(t)] for row, t in pairs
-    ]
-    data = Table("topics", _CAPTION, [*columns, *map(Column, [*added, "shown", "weak"])], whole)
-    read = [
-        [
-            row[0],
-            title_of(t),
-            *row[2:4],
-            first_words(t, SCORED_WORDS),
-            *row[5:],
-            "weak" if is_weak(t) else "",
-        ]
-        for row, t in pairs
-    ]
-    columns.append(Column("weak", detail=not any(map(is_weak, shown.values()))))
-    return Table("topics", _CAPTION, columns, read, data)
+    added = [name for name in _ABOUT_NAMES if name in listed[0]]
+    read, whole = [], []
+    for topic in listed:
+        words, weak = first_words(topic, SCORED_WORDS), is_weak(topic)
+        seen = topic | {"label": title_of(topic), "words": words}
+        plain = topic | {"words": " ".join(topic["words"][:SCORED_WORDS])}
+        read.append([*map(seen.get, styles), "weak" if weak else ""])
+        whole.append([*map(plain.get, styles), *_about_name(topic, added), words, weak])
+    columns = styled(styles)
+    data = Table("topics", caption, [*columns, *map(Column, [*added, "shown", "weak"])], whole)
+    columns.append(Column("weak", detail=not any(map(is_weak, listed))))
+    return Table("topics", caption, columns, read, data)
 
 
 def _about_name(topic: Mapping[str, Any], fields: list[str]) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Whether a topic's words go together more than those that a fit finds among shuffled words.
+"""Whether a topic's words follow more of a pattern than those that a fit finds in shuffled texts.
 
 NPMI alone cannot tell. On short texts many pairs never meet, so a real topic's is often below 0.
 And a model chooses words that did meet, so on shuffled texts they too seem to go together. The
@@ -16,9 +16,11 @@ from scipy.special import xlogy
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.text.corpus import Corpus
 
-_CLEAR_NPMI = 0.01  # in windows. A topic above this needs no other evidence
+_CLEAR_NPMI = 0.05  # in windows. A topic above this needs no other evidence
 _TOLERANCE = 1.1  # of an expected count, which is only approximate
-_A_ROOT, _MOST_NEEDED = 0.85, 40  # evidence: for the root of the documents, and at most
+_MOST_A_PAIR = 5  # so that two words which are written as one do not make a topic
+_RARE_PAIR = 0.25  # off, if it is expected less than once: a model has many such to choose from
+_A_ROOT, _NEEDED = 0.9, (16, 40)  # evidence: for the root of the documents, and its limits
 _DOCUMENTS, _A_TOPIC = 50_000, 500  # that are counted
 
 
@@ -30,7 +32,7 @@ def above_chance(
     if len(doubtful := np.flatnonzero(~found)):
         step = len(corpus) // max(_DOCUMENTS, _A_TOPIC * len(topics)) + 1
         sample = corpus.take(np.arange(0, len(corpus), step)) if step > 1 else corpus
-        needed = min(_A_ROOT * np.sqrt(len(sample)), _MOST_NEEDED)
+        needed = np.clip(_A_ROOT * np.sqrt(len(sample)), *_NEEDED)
         found[doubtful] = (
             evidence([topics[k][:SCORED_WORDS] for k in doubtful.tolist()], sample) > needed
         )
@@ -41,7 +43,7 @@ def evidence(topics: Sequence[Sequence[str]], corpus: Corpus) -> np.ndarray:
     """For each topic, a sum of Poisson log likelihood ratios over its pairs of words.
 
     Each compares the documents that hold both words with those expected from the documents'
-    lengths, and is negative if they are fewer.
+    lengths. Fewer count too: short texts that say "great" or "excellent" seldom say both.
     """
     words = list(dict.fromkeys(word for topic in topics for word in topic))
     places = {word: place for place, word in enumerate(words)}
@@ -62,7 +64,11 @@ def evidence(topics: Sequence[Sequence[str]], corpus: Corpus) -> np.ndarray:
         scale = seen.diagonal() / (documents @ alone).clip(min=1e-12)
         expected = (documents[:, None] * alone * scale).T @ (beside * scale)
         pairs = np.triu_indices(len(own), 1)
-        seen, expected = seen[pairs], (_TOLERANCE * (expected + expected.T) / 2)[pairs] + 1e-12
-        ratios = xlogy(seen, seen / expected) - seen + expected
-        found.append(ratios @ np.sign(seen - expected))
+        found.append(_of_pairs(seen[pairs], (expected + expected.T)[pairs] / 2).sum())
     return np.array(found)
+
+
+def _of_pairs(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    nearest = seen.clip(expected / _TOLERANCE, expected * _TOLERANCE).clip(min=1e-12)
+    ratios = xlogy(seen, seen / nearest) - seen + nearest
+    return ratios.clip(max=_MOST_A_PAIR) - _RARE_PAIR * (expected < 1)

@@ -30,9 +30,11 @@ def print_results(
     header, *labels = (f"{label:{width}}  " for label in labels)
     stable = any("stability" in topic for topic in topics)
     judged = "stability  " if stable else "      " if any(map(is_weak, topics)) else ""
-    print(f"topic  share    npmi  {judged}{header}words")
-    for topic, label in zip(topics, labels, strict=True):
-        scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {topic['npmi']:6.3f}  "
+    texts = ["texts", *(f"{topic['texts']:,}" if "texts" in topic else "-" for topic in topics)]
+    counted, *texts = (count.rjust(max(map(len, texts))) for count in texts)
+    print(f"topic  share  {counted}    npmi  {judged}{header}words")
+    for topic, label, count in zip(topics, labels, texts, strict=True):
+        scores = f"{topic['topic']:5}  {topic['share']:5.1%}  {count}  {topic['npmi']:6.3f}  "
         if stable:
             scores += f"{topic['stability']:4.2f} "
         if judged:
@@ -52,6 +54,8 @@ def print_results(
         if some:
             numbers = ", ".join(str(topic["topic"]) for topic in some)
             print(f"Weak, {cause}: {'topics' if len(some) > 1 else 'topic'} {numbers}")
+    if no_topic := metrics.get("no_topic"):
+        print(f"Texts that fit no topic, and are not among any topic's texts: {no_topic:,}")
     if repeats := metrics.get("repeats"):
         _print_repeats(repeats)
     line = f"Model {model}, {len(topics)} topics"

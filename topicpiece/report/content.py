@@ -22,7 +22,7 @@ from topicpiece.support import mapped
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
-_METRICS = ("npmi", "topic_uniqueness", "corpus", "dropped", "topic_choice")
+_METRICS = ("npmi", "topic_uniqueness", "corpus", "dropped", "topic_choice", "no_topic")
 
 
 def content(

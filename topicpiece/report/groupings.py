@@ -192,7 +192,7 @@ def _view(
     columns, cluster = sample.clusters(cluster)
     found = mean_shares(sample.shares, columns, both, cluster, refits=refits)
     found = found.as_given(given_to_model(run, [each.name for each in (groups, *lines)]))
-    texts, _, left_out = sample.counts(both.members, len(both.labels))
+    texts, no_topic, left_out = sample.counts(both.members, len(both.labels))
     texts = texts[found.groups]
     shares = found.shares
     margins = found.margins
@@ -219,6 +219,7 @@ def _view(
         "starts": groups.starts and [groups.starts[group].isoformat() for group in own[:, 0]],
         "lines": [lines[0].labels[group][:_LABEL] for group in own[:, 1]] if lines else None,
         "documents": found.documents[held].tolist(),
+        "noTopic": no_topic[found.groups[held]].tolist(),
         "leftOut": left_out[found.groups[held]].tolist(),
         "kept": kept,
         "texts": texts.T.tolist(),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicpiece.analyses.sample import sample_of
 from topicpiece.output.topics import is_weak
 from topicpiece.report.page import rounded
 from topicpiece.report.tree import TopicTree
@@ -32,6 +33,7 @@ def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
     recovered |= {method: recoverer.words(replace(recovery, method=method)) for method in others}
     probabilities = recoverer.topic_token.topk(min(_BARS, recoverer.topic_token.shape[1])).values
     colours, divisible, found = _colours(tree.order), can_split(run), []
+    texts = sample_of(run).totals()[0]
     show = run.model.vocabulary.show
     for k, topic in enumerate(run.results.topics):
         counts = recoverer.topic_word[k]
@@ -43,6 +45,7 @@ def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
         nearest = [int(other) for other in np.argsort(-tree.likeness[k]) if other != k]
         extra = {
             "ownLabel": topic["topic"] in run.model.curation.labels,
+            "texts": texts[k],
             "weak": is_weak(topic),
             "canSplit": divisible[k],
             "colour": colours[k],

@@ -109,6 +109,8 @@ def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
     if record.data.embedding_size:
         source = "our own encoder" if record.data.own_embeddings else settings.model.encoder
         yield f"It read the documents' embeddings from {source}."
+    if record.data.meaning:
+        yield "Beside the words, it read each document's static word vectors from WordLlama."
     if record.data.metadata:
         yield f"Its prior depended on {_listed(record.data.metadata)}."
     if keywords := record.data.keywords:

@@ -6,7 +6,7 @@ import { meaningOf } from "./meanings.js";
 import { keepShown, onPlainClick } from "./state.js";
 
 export function startHeader() {
-  const { npmi, topic_uniqueness: uniqueness, corpus, dropped } = data.metrics;
+  const { npmi, topic_uniqueness: uniqueness, corpus, dropped, no_topic: unfit } = data.metrics;
   const documents = counted(corpus.documents, "document");
   const inputs = data.inputs.length > 3 ? `${data.inputs.length} files` : data.inputs.join(", ");
   document.title = `${counted(data.topics.length, "topic")} in ${inputs || documents}`;
@@ -14,6 +14,7 @@ export function startHeader() {
   const tokens = data.onWords ? "words" : `${count(corpus.distinct_tokens)} pieces`;
   byId("summary").append(
     `${documents} · ${count(corpus.distinct_words)} distinct words · ${data.model} on ${tokens}`,
+    ...(unfit ? [` · ${counted(unfit, "document")} in no topic`, meaningOf("texts")] : []),
     ...[` · NPMI ${npmi.toFixed(3)}`, meaningOf("NPMI")],
     ...[` · topic uniqueness ${uniqueness.toFixed(2)}`, meaningOf("uniqueness")],
   );

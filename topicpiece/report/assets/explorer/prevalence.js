@@ -63,10 +63,11 @@ function cellsOf(found, k) {
     const interval = margin === null ? "no interval" : `${percent(low)} to ${percent(high)}`;
     const name = line ? `${label}, ${line}` : label;
     const [texts, leftOut] = [found.texts[k][at], found.leftOut[group]];
+    const counts = [texts, documents, found.noTopic[group], leftOut];
     const main = `the main topic in ${count(texts)} of ${counted(documents, "document")}`;
     const hint = `${name}: ${percent(share)} (${interval}), ${main}`;
     const start = found.starts?.[group];
-    return { label, line, start, documents, texts, leftOut, value: share, low, high, hint };
+    return { label, line, start, documents, counts, leftOut, value: share, low, high, hint };
   });
 }
 
@@ -97,11 +98,11 @@ function show() {
       columns: [
         ...names.map((name) => [name]),
         ...["share", "low", "high"].map((name) => [name, precise]),
-        ...["texts", "group_total", "left_out"].map((name) => [name, count]),
+        ...["texts", "group_total", "no_topic", "left_out"].map((name) => [name, count]),
       ],
-      rows: cells.map(({ label, line, texts, documents, leftOut, value, low, high }) => {
+      rows: cells.map(({ label, line, counts, value, low, high }) => {
         const numbers = [value, low, high].map((number) => number && Number(number.toFixed(5)));
-        return [...[label, line].slice(0, names.length), ...numbers, texts, documents, leftOut];
+        return [...[label, line].slice(0, names.length), ...numbers, ...counts];
       }),
     }),
   });

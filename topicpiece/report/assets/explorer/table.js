@@ -1,7 +1,7 @@
 import { byId, data, element } from "../dom.js";
 import { outcome } from "./edits.js";
 import { saveButtons, tableButtons } from "./files.js";
-import { counted, percent } from "./format.js";
+import { count, counted, percent } from "./format.js";
 import { meaningOf } from "./meanings.js";
 import { addressOf, choose, goTo, keepShown, nameOf, onPlainClick, swatch, view } from "./state.js";
 
@@ -9,6 +9,7 @@ const fixed = (digits) => (number) => number.toFixed(digits);
 // The measures that these topics have: the key, the name, the glossary's entry, and the format.
 export const MEASURES = [
   ["share", "Share", "share", percent],
+  ["texts", "Texts", "texts", count],
   ["npmi", "NPMI", "NPMI", fixed(3)],
   ["stability", "Stability", "stability", fixed(2)],
 ].filter(([key]) => key in data.topics[0]);
