@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from benchmarks.corpora import Corpora
 from benchmarks.table import Table
 from topicpiece import TopicModel
 from topicpiece.output.topics import is_weak
+from topicpiece.topics.summary import NO_STRUCTURE
 
 SEEDS = (0, 1, 2)
 # A corpus, how many of its texts, and the topics.
@@ -31,7 +33,13 @@ def shuffled(texts: list[str], seed: int) -> list[str]:
 
 
 def weak_topics(corpora: Corpora, device: torch.device) -> None:
-    header = "no better than chance", "weak", "shuffled: weak", "shuffled: told of no structure"
+    header = (
+        "no better than chance",
+        "weak",
+        "shuffled: weak",
+        "fits told of no structure",
+        "shuffled: told",
+    )
     table = Table("Topics that are marked, 3 seeds", "corpus", "texts", "K", *header)
     for name, size, count in CASES:
         every = [text or "" for text in corpora.read(name).texts.to_pylist()]
@@ -42,7 +50,10 @@ def weak_topics(corpora: Corpora, device: torch.device) -> None:
             for found, given in ((real, texts), (dealt, shuffled(texts, seed))):
                 with warnings.catch_warnings(action="ignore"):
                     model = TopicModel(count, seed=seed, device=device.type).fit(given)
-                found.append([(t["above_chance"], is_weak(t)) for t in model._run.results.topics])
-        (above, weak), (passed, caught) = (np.array(f).transpose(2, 0, 1) for f in (real, dealt))
-        rates = (f"{rate:.0%}" for rate in (1 - above.mean(), weak.mean(), caught.mean()))
-        table.row(name, f"{size:,}", count, *rates, f"{(~passed.any(1)).sum()} of {len(SEEDS)}")
+                found.append(model._run.results)
+        by_chance = fmean(not t["above_chance"] for fit in real for t in fit.topics)
+        weak = (fmean(is_weak(t) for fit in fits for t in fit.topics) for fits in (real, dealt))
+        told = (
+            sum(NO_STRUCTURE in fit.metrics["warnings"] for fit in fits) for fits in (real, dealt)
+        )
+        table.row(name, f"{size:,}", count, *(f"{rate:.0%}" for rate in (by_chance, *weak)), *told)

@@ -9,5 +9,5 @@ def may_warn(words):
 
 
 may_repeat_topics = may_warn("collapsed into near duplicates")
-may_find_no_structure = may_warn("No topic is better than chance")
+may_find_no_structure = may_warn("have no structure")
 may_have_short_topics = may_warn("Under 10 words were recovered")

@@ -37,10 +37,10 @@ WITHOUT_ORDER = (
     "reference."
 )
 NO_STRUCTURE = (
-    "No topic is better than chance: shuffled words would give as much. The texts have no "
-    "structure that this model can find, or are too few. Check that they are the right column, or "
-    "add more."
+    "These topics are about what shuffled words would give. The texts have no structure that this "
+    "model can find, or are too few. Check that they are the right column, or add more."
 )
+_PASS_BY_CHANCE = 0.1  # of the topics
 _SHOWN_TOKENS = 25
 
 
@@ -109,7 +109,7 @@ def analyse(
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": [*_warn(words, model.numbers, scores.missing_words, any(real)), *notes],
+        "warnings": [*_warn(words, model.numbers, scores.missing_words, real), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
@@ -181,8 +181,10 @@ def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
     }
 
 
-def _warn(words: list[list[str]], numbers: list[int], missing: list[str], real: bool) -> list[str]:
-    messages = [] if real else [NO_STRUCTURE]
+def _warn(
+    words: list[list[str]], numbers: list[int], missing: list[str], real: list[bool]
+) -> list[str]:
+    messages = [] if np.mean(real) > _PASS_BY_CHANCE else [NO_STRUCTURE]
     if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
         messages.append(
             f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "
