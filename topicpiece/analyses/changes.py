@@ -27,6 +27,7 @@ def between(old: Run, new: Run) -> dict[str, Any]:
     earlier = {topic["topic"]: topic for topic in old.results.topics}
     sums = sum(np.nansum(block, 0, np.float64) for block in mapped.blocks_of(shares[first:]))
     arrived = np.asarray(sums) / max(with_shares(shares[first:]).sum(), 1)
+    last = {t["topic"]: t for u in old.results.metrics.get("updates", [])[-1:] for t in u["topics"]}
     topics, show = [], new.model.vocabulary.show
     for topic, share in zip(new.results.topics, arrived.tolist(), strict=True):
         before = earlier.get(topic["topic"], {})
@@ -37,6 +38,9 @@ def between(old: Run, new: Run) -> dict[str, Any]:
             "share_of_new": share,
             "gained": [show(word) for word in now if word not in then],
             "lost": [show(word) for word in then if word not in now],
+            "label": topic["label"],
+            "words": now,
+            "first_words": _first_words(last.get(topic["topic"], {}), before) or now,
         }
         topics.append(change)
     return {
@@ -49,8 +53,17 @@ def between(old: Run, new: Run) -> dict[str, Any]:
     }
 
 
+def _first_words(last: Mapping[str, Any], before: Mapping[str, Any]) -> list[str]:
+    """What a topic had when it was made, or last named or edited. `last` is its last change."""
+    words = before.get("words", [])[:SCORED_WORDS]
+    is_untouched = last.get("words") == words and last["label"] == before["label"]
+    return list(last["first_words"] if is_untouched else words)
+
+
 def drifted(update: Mapping[str, Any]) -> list[int]:
-    return [topic["topic"] for topic in update["topics"] if len(topic["lost"]) > SCORED_WORDS / 2]
+    """The topics that have lost most of their first words, at once or over several updates."""
+    gone = {t["topic"]: {*t["first_words"]} - {*t["words"]} for t in update["topics"]}
+    return [topic for topic, words in gone.items() if len(words) > SCORED_WORDS / 2]
 
 
 def table(update: Mapping[str, Any]) -> Table:

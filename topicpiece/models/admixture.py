@@ -18,6 +18,7 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.models.keywords import Keywords
 from topicpiece.models.new_themes import new_centres
+from topicpiece.models.weighing import warn_if_poor
 from topicpiece.support import mapped
 from topicpiece.support.options import About
 from topicpiece.training.em import expected_counts
@@ -97,6 +98,8 @@ class Admixture(Network):
             found = self.keywords.clusters(job, rows)
         else:
             found = Clusters.of(job, job.embeddings, rows, len(self.log_sizes))
+        if len(self.embedding_centre) > self.static and not job.is_refit:
+            warn_if_poor(found.embedding_weight)
         self._keep_clusters(found)
         in_clusters = found.counts.transposed.times(found.members)
         self.topics.renew(in_clusters * self.topics.token_weight.unsqueeze(1))
@@ -186,7 +189,7 @@ class Admixture(Network):
         old_shares = np.nan_to_num(mapped.take(growth.old_shares, old_rows))
         shares = torch.from_numpy(old_shares).to(device)
         old_centres = normalize(shares.square().T @ space.points[~is_new])
-        added = new_centres(space.points, is_new, old_centres, generator)
+        added = new_centres(space.points, is_new, old_centres, space.follows_neighbours, generator)
         found = space.around(torch.cat([old_centres, added]))
 
         network = cast(Admixture, growth.untrained(topics + len(added)))

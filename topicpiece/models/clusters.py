@@ -40,6 +40,7 @@ class Clusters:
     token_directions: Tensor
     embedding_centre: Tensor
     embedding_directions: Tensor
+    embedding_weight: float  # of any but the static vectors
 
     @classmethod
     def of(
@@ -63,7 +64,8 @@ class Space:
     embedding_centre: Tensor
     vectors: Tensor  # the static ones, `centred`. Without any it has no columns
     scales: Tensor  # of each dimension: the root of its part's weight
-    follows_neighbours: bool
+    weights: np.ndarray  # of the three parts
+    is_short: bool
 
     @classmethod
     def of(
@@ -100,10 +102,21 @@ class Space:
         _, vectors, _ = parts = points.split(widths, 1)
         weights = weights_of(*parts, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
-        follows = is_short and weights[0] <= _MOST_WORDS
         return cls(
-            points * scales, sample, salience, basis, centre, vectors.clone(), scales, follows
+            points * scales,
+            sample,
+            salience,
+            basis,
+            centre,
+            vectors.clone(),
+            scales,
+            weights,
+            is_short,
         )
+
+    @property
+    def follows_neighbours(self) -> bool:
+        return bool(self.is_short and self.weights[0] <= _MOST_WORDS)
 
     def centres(self, points: Tensor, clusters: int, generator: torch.Generator) -> Tensor:
         """For some of the space's points.
@@ -132,7 +145,8 @@ class Space:
         by_words, by_meaning = (centres * self.scales).T.split([basis.shape[1], len(centre)])
         if members is None:
             members = one_hot(nearest(self.points, centres), len(centres))
-        return Clusters(self.counts, members, self.salience, basis @ by_words, centre, by_meaning)
+        directions = basis @ by_words, centre, by_meaning
+        return Clusters(self.counts, members, self.salience, *directions, float(self.weights[2]))
 
 
 def centred(

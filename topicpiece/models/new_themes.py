@@ -15,6 +15,7 @@ _ODDS, _CHANCE = 3.0, 1e-4
 _LEAST_ODDS = 0.5  # that count as usual, however small the batch: a new theme is mostly new
 _LEAST_DOCUMENTS, _LEAST_SHARE = 8, 0.005  # of the new ones
 _LIKE_OLD = 0.6  # the cosine with an old topic's centre above which a theme is that topic
+_LIKE_OLD_VECTORS = 0.8  # by static vectors, narrow subjects of one field are all much alike
 _LEAST_JOINING = 0.25
 _CORE = 0.25  # the quantile of likeness at which a theme's edge is drawn
 _ROUNDS = 4
@@ -22,7 +23,11 @@ _BLOCK = 256
 
 
 def new_centres(
-    points: Tensor, is_new: Tensor, old_centres: Tensor, generator: torch.Generator
+    points: Tensor,
+    is_new: Tensor,
+    old_centres: Tensor,
+    by_vectors: bool,
+    generator: torch.Generator,
 ) -> Tensor:
     """Of length 1, the largest theme's first. There may be none.
 
@@ -37,8 +42,9 @@ def new_centres(
     parts = int(min(len(seeds) / least, 2 * len(old_centres) + 10))
     sums = one_hot(nearest(seeds, consensus(seeds, parts, generator)), parts).T @ seeds
     common = normalize(points[~is_new].sum(0), dim=0)
+    like_old = _LIKE_OLD_VECTORS if by_vectors else _LIKE_OLD
     for _ in range(_ROUNDS):
-        centres = normalize(_unlike(sums, old_centres, common))
+        centres = normalize(_unlike(sums, old_centres, common, like_old))
         owners = nearest(points, torch.cat([old_centres, centres]))
         kept = []
         for number, centre in enumerate(centres, len(old_centres)):
@@ -46,7 +52,7 @@ def new_centres(
             # A batch that dwells on an old topic is frequent in every part of it.
             beside = is_new[owners == (old_centres @ centre).argmax()]
             usual = max(ratio, float(beside.sum() / (~beside).sum().clamp(min=1)))
-            if are_new.sum() >= least and _is_new(members @ centre, are_new, usual):
+            if are_new.sum() >= least and _is_new(members, are_new, usual):
                 kept.append(members[are_new].sum(0))
         if not kept:
             return old_centres[:0]
@@ -54,8 +60,11 @@ def new_centres(
     return normalize(sums[sums.norm(dim=1).argsort(descending=True, stable=True)])
 
 
-def _is_new(likeness: Tensor, are_new: Tensor, usual_odds: float) -> bool:
+def _is_new(members: Tensor, are_new: Tensor, usual_odds: float) -> bool:
     """Whether a cluster's core has few old documents, and fewer than chance would leave it."""
+    # Each new one is left out of the centre, which would otherwise draw the new ones to the core.
+    others = members[are_new].sum(0) - members * are_new.unsqueeze(1)
+    likeness = (members * normalize(others)).sum(1)
     core = likeness >= likeness[are_new].quantile(_CORE)
     size, old = int(core.sum()), int((core & ~are_new).sum())
     by_chance = binom.cdf(old, size, 1 / (1 + usual_odds))
@@ -70,7 +79,7 @@ def _among_new(points: Tensor, is_new: Tensor, odds: float) -> Tensor:
     return new - 1 >= odds * (count - new)
 
 
-def _unlike(sums: Tensor, old_centres: Tensor, common: Tensor) -> Tensor:
+def _unlike(sums: Tensor, old_centres: Tensor, common: Tensor, like_old: float) -> Tensor:
     """Join the parts that are alike, the closest first, and leave out those like an old topic.
 
     Parts are alike if they are as close as the old topics are to their neighbours, so that new
@@ -89,4 +98,4 @@ def _unlike(sums: Tensor, old_centres: Tensor, common: Tensor) -> Tensor:
             break
         sums[one] += sums[other]
         sums = torch.cat([sums[:other], sums[other + 1 :]])
-    return sums[(own(sums) @ old.T).amax(1) < _LIKE_OLD]
+    return sums[(own(sums) @ old.T).amax(1) < like_old]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -10,10 +12,12 @@ from torch.nn.functional import normalize
 
 from topicpiece.kernels.company import Pairs
 from topicpiece.kernels.consensus import nearest, one_hot
+from topicpiece.support.errors import TopicWarning
 
 _EMBEDDING, _BESIDE_VECTORS = 1 / 0.36, 1.5  # a good one's weight, if the rest has 1
 _USELESS, _GOOD = 0.15, 0.5  # agreements. Misaligned rows have 0, and a good encoder 0.6 to 0.8
 _SPREAD = 0.17  # of a good encoder's cosines. Fewer dimensions have more, and would outweigh all
+_POOR = 0.15
 _MOST_POINTS, _MOST_GROUPS, _ROUNDS = 5000, 150, 5
 
 
@@ -41,6 +45,17 @@ def weights_of(
         whole = _BESIDE_VECTORS if weights[1] else _EMBEDDING
         weights[2] = weights.sum() * whole * trust * _SPREAD / max(spread, _SPREAD)
     return weights / weights.sum()
+
+
+def warn_if_poor(weight: float) -> None:
+    if weight < _POOR:
+        warnings.warn(
+            f"Texts with like embeddings have few words in common, so the embeddings got only "
+            f"{weight:.0%} of the weight. Check that their rows are in the texts' order, and "
+            "that the encoder knows the language.",
+            TopicWarning,
+            stacklevel=2,
+        )
 
 
 def _trust(points: Tensor, words: Tensor, clusters: int) -> float:

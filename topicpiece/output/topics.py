@@ -41,6 +41,10 @@ def print_results(
             scores += "weak  " if is_weak(topic) else "      "
         print(f"{scores}{label}{harmless_line(first_words(topic, _SHOWN_WORDS, ' | '))}")
     _print_about_names(topics)
+    if having := [topic for topic in topics if topic.get("suggested")]:
+        print("\nFurther keywords to consider:")
+        for topic in having:
+            print(f"{topic['topic']:5}  {harmless_line(', '.join(topic['suggested']))}")
     print_scores(metrics, len(topics))
     if stable:
         mean = fmean(topic["stability"] for topic in topics)
@@ -60,10 +64,17 @@ def print_results(
         _print_repeats(repeats)
     line = f"Model {model}, {len(topics)} topics"
     if choice := metrics.get("topic_choice"):
-        line += ", chosen by stability and coherence"
+        line += _how_chosen(choice["curve"])
         if choice["finer"]:
             line += f". About as good: {', '.join(map(str, choice['finer']))}"
     print(line)
+
+
+def _how_chosen(curve: Sequence[Mapping[str, float]]) -> str:
+    if not curve:
+        return ", the fewest, since the texts have no structure"
+    by = "the texts' neighbours" if "modularity" in curve[0] else "stability and coherence"
+    return f", chosen by {by}"
 
 
 def first_words(topic: Mapping[str, Any], count: int, between: str = ", ") -> str:

@@ -137,8 +137,9 @@ def update(
     if moved := changes.drifted(change):
         noun = "topics" if len(moved) > 1 else "topic"
         warnings.warn(
-            f"The new texts replaced most of the first ten words of {noun} "
-            f"{', '.join(map(str, moved))}. Check that each is still what you took it for.",
+            f"New texts have replaced most of the first ten words of {noun} "
+            f"{', '.join(map(str, moved))} since it was made or named. Check that each is still "
+            "what you took it for. A new name starts the count again.",
             TopicWarning,
             stacklevel=3,
         )

@@ -53,7 +53,7 @@ def _cell(name: str, value: Any) -> Any:
         return value
     if value and isinstance(value[0], dict):
         return "; ".join(item["label"] for item in value)
-    return (", " if name in ("shown", "keywords") else " ").join(map(str, value))
+    return (", " if name in ("shown", "keywords", "suggested") else " ").join(map(str, value))
 
 
 def topic_columns(results: Results) -> list[str]:

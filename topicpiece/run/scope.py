@@ -15,7 +15,7 @@ from topicpiece.support import mapped
 
 LANDMARKS = 8000  # at most
 
-_NEIGHBOURS = 4
+_NEIGHBOURS = 2
 _FITTING = 0.97  # of new texts like the run's
 _LEAST_LIMIT = 0.5  # so that where all texts are much alike, all of them fit
 _SCALE = 1000  # Whole numbers multiply exactly, so a text's novelty does not depend on its block.

@@ -16,6 +16,7 @@ from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.recovery.suggestions import suggested
 from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -104,6 +105,11 @@ def analyse(
         }
         for topic, number in enumerate(model.numbers)
     ]
+    if keywords := model.record.data.keywords:
+        for topic, found_words in zip(
+            topics, suggested(keywords, model.numbers, words, recoverer), strict=True
+        ):
+            topic["suggested"] = found_words
     metrics = {
         "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),

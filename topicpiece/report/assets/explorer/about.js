@@ -51,9 +51,12 @@ function leftOut() {
 }
 
 function showChoice({ curve, topics }) {
+  if (!curve.length) return;
   const caption =
-    "Four fits on samples at each number. The score is their stability, less the part of topics that repeat another, plus their NPMI by whole documents. The marked number is the smallest peak that is nearly the highest. A later peak is a finer division that the texts support too.";
-  const names = { score: "score", stability: "stability", npmi: "NPMI" };
+    "modularity" in curve[0]
+      ? "Each text is linked to its ten nearest. The score is the part of those links that stay within a cluster, less twice what the clusters' sizes explain. The marked number is at the start of the peak."
+      : "Four fits on samples at each number. The score is their stability, less the part of topics that repeat another, plus their NPMI by whole documents. The marked number is the smallest peak that is nearly the highest. A later peak is a finer division that the texts support too.";
+  const names = { score: "score", stability: "stability", npmi: "NPMI", modularity: "modularity" };
   const axes = { across: "topics", up: "score", log: true, mark: topics };
   curves("choice", { title: "The number of topics", caption }, curve, "topics", names, axes);
 }
