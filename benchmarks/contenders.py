@@ -20,7 +20,7 @@ from benchmarks.labelled import Labelled
 from benchmarks.names import LEADS
 from topicpiece import TopicModel
 from topicpiece.models.registry import model_spec
-from topicpiece.settings import CleaningSettings
+from topicpiece.settings import ENCODER, CleaningSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import min_word_count
 from topicpiece.topics.checks import own_shares
@@ -113,6 +113,15 @@ def bertopic(corpus: Labelled, seed: int, k_means: bool = False) -> Answer:
         topics = model.reduce_outliers(texts, topics, strategy="embeddings", embeddings=vectors)
     found = range(max(topics) + 1)
     return Answer(np.eye(len(found))[topics], [[w for w, _ in model.get_topic(k)] for k in found])
+
+
+def turftopic(corpus: Labelled, seed: int) -> Answer:
+    """Its SensTopic, which factorises the embeddings."""
+    from turftopic import SensTopic
+
+    model = SensTopic(corpus.topics, ENCODER, _at_spaces(), random_state=seed)
+    shares = model.fit_transform(_joined(corpus), embeddings=corpus.embeddings)
+    return Answer(np.asarray(shares), _first(model.components_, list(model.get_vocab())))
 
 
 def fastopic(corpus: Labelled, seed: int) -> Answer:

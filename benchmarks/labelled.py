@@ -112,6 +112,20 @@ def reuters(corpora: Corpora, skipped: int = 0, classes: int = 8) -> Labelled:
     return Labelled.of(f"Reuters-{classes}", *zip(*kept, strict=True))
 
 
+def banking(corpora: Corpora, split: str = "test") -> Labelled:
+    whole = _read(corpora, "Banking", "banking77", "label")
+    rows = np.flatnonzero(corpora.read("banking77").columns["split"].to_numpy() == split)
+    return Labelled(whole.name, [whole.texts[row] for row in rows], whole.classes[rows])
+
+
+def titles(corpora: Corpora) -> Labelled:
+    return _read(corpora, "Titles", "stackoverflow", "label")
+
+
+def bills(corpora: Corpora) -> Labelled:
+    return _read(corpora, "Bills", "bills", "label")
+
+
 def french(corpora: Corpora, name: str, **options: Any) -> Labelled:
     whole = _read(corpora, name, "wikipedia_fr", "label", language="fr", **options)
     return whole.sample(name, 3000)

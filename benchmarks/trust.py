@@ -40,6 +40,22 @@ def trust(corpora: Corpora, device: torch.device) -> None:
         compare(corpus, sides, mixtures=True)
     # Its two largest classes hold four fifths of it, so few of its pairs would have the others.
     compare(labelled.reuters(corpora), sides, mixtures=False)
+    trust_short(corpora, device)
+
+
+def trust_short(corpora: Corpora, device: torch.device) -> None:
+    """The part of `trust` that is on short texts."""
+    sides = {
+        "admixture": ours("admixture", corpora, device),
+        "admixture with embeddings": ours("admixture", corpora, device, embedded=True),
+        "admixture on words alone": ours("admixture", corpora, device, options={"meaning": 0}),
+        "NMF": contenders.nmf,
+        "BERTopic": contenders.bertopic,
+        "BERTopic with k-means": partial(contenders.bertopic, k_means=True),
+        "Turftopic's SensTopic": contenders.turftopic,
+    }
+    for read in (labelled.banking, labelled.titles, labelled.bills):
+        compare(read(corpora), sides, mixtures=False)
 
 
 def elsewhere(corpora: Corpora, device: torch.device) -> None:
@@ -119,7 +135,9 @@ def defaults(corpora: Corpora, device: torch.device) -> None:
 
 def topic_count(corpora: Corpora, device: torch.device) -> None:
     table = Table("--topics auto", "corpus", "classes", "chosen with seeds 0, 1, 2", "seconds")
-    for corpus in (labelled.bbc(corpora), labelled.wiki(corpora), labelled.reuters(corpora)):
+    long = labelled.bbc, labelled.wiki, labelled.reuters
+    for read in (*long, labelled.banking, labelled.titles, labelled.bills):
+        corpus = read(corpora)
         models = [TopicModel("auto", seed=s, device=device.type, **corpus.options) for s in SEEDS]
         seconds = min(timed(partial(model.fit, corpus.texts))[0] for model in models)
         chosen = ", ".join(str(len(model.topics_)) for model in models)

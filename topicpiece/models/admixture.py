@@ -15,18 +15,18 @@ from topicpiece.kernels import csr
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.models.keywords import Keywords
 from topicpiece.models.new_themes import new_centres
-from topicpiece.models.weighing import warn_if_poor
 from topicpiece.support import mapped
 from topicpiece.support.options import About
+from topicpiece.training.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.training.em import expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
 from topicpiece.training.job import Job
 from topicpiece.training.network import Growth, Network, Sizes
 from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
+from topicpiece.training.weighing import warn_if_poor
 
 _EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
 _SHORT_COUNTS = 10  # with static vectors, since a short text has few words to set against it

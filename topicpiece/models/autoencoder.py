@@ -20,10 +20,10 @@ from topicpiece.kernels import decoder
 from topicpiece.kernels.choice import cpu_kernel
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import Clusters
 from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits, full_precision
 from topicpiece.support import limits, mapped
 from topicpiece.support.options import About
+from topicpiece.training.clusters import Clusters
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.plan import sample_size

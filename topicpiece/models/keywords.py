@@ -11,8 +11,8 @@ from topicpiece.kernels import csr
 from topicpiece.kernels.consensus import one_hot
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import Clusters, Space
 from topicpiece.support import mapped
+from topicpiece.training.clusters import Clusters, Space
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 

@@ -12,8 +12,8 @@ from torch.nn.functional import normalize, pad
 
 from topicpiece.kernels import csr
 from topicpiece.kernels.consensus import one_hot, ward
-from topicpiece.models.clusters import Clusters
 from topicpiece.support.options import About
+from topicpiece.training.clusters import Clusters
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 

@@ -33,7 +33,9 @@ class Scope:
 
     @classmethod
     def of_words(cls, limit: float) -> Scope:
-        return cls(np.float32([limit]), np.zeros(0, np.float32), np.zeros((0, 0), np.int16))
+        return cls(
+            np.array([limit], np.float32), np.zeros(0, np.float32), np.zeros((0, 0), np.int16)
+        )
 
     @classmethod
     def of_vectors(cls, whole: np.ndarray, shared: np.ndarray) -> Scope:
@@ -49,7 +51,7 @@ class Scope:
             cosines[places[marks, columns], marks] = 0
             own.append(1 - cosines.amax(1))
         limit = max(float(torch.cat(own).quantile(_FITTING)), _LEAST_LIMIT)
-        return cls(np.float32([limit]), centre, landmarks.short().numpy())
+        return cls(np.array([limit], np.float32), centre, landmarks.short().numpy())
 
     def widened(self, shared: np.ndarray) -> Scope:
         """With landmarks for some more texts. The old ones are thinned, if there are too many."""

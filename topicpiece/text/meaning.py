@@ -148,7 +148,9 @@ def stand_ins(corpus: Corpus, centre: np.ndarray | None) -> np.ndarray:
     sums = np.sum([block.sum(0) for block in mapped.blocks_of(found)], 0)
     mean = sums / max(sum(int(block.any(1).sum()) for block in mapped.blocks_of(found)), 1)
     shift = 0 if centre is None else centre / LENGTH - mean
-    blocks = ((block + shift) * block.any(1)[:, None] for block in mapped.blocks_of(found))
+    blocks = (
+        (block + shift) * np.any(block, 1, keepdims=True) for block in mapped.blocks_of(found)
+    )
     return mapped.joined(map(_packed, blocks), np.int8, (WIDTH,))
 
 

@@ -27,7 +27,6 @@ from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.kernels import company, neighbours
 from topicpiece.kernels.company import Pairs
 from topicpiece.kernels.consensus import consensus, nearest
-from topicpiece.models.clusters import LINKED, NEIGHBOURS, Space
 from topicpiece.models.registry import DEFAULT, model_spec
 from topicpiece.models.settling import settled
 from topicpiece.run.inputs import Inputs
@@ -37,6 +36,7 @@ from topicpiece.support import mapped, progress
 from topicpiece.support.errors import TopicWarning
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics.refitting import Refits
+from topicpiece.training.clusters import LINKED, NEIGHBOURS, Space
 from topicpiece.training.plan import sample_size
 
 log = logging.getLogger(__name__)

@@ -106,10 +106,8 @@ def analyse(
         for topic, number in enumerate(model.numbers)
     ]
     if keywords := model.record.data.keywords:
-        for topic, found_words in zip(
-            topics, suggested(keywords, model.numbers, words, recoverer), strict=True
-        ):
-            topic["suggested"] = found_words
+        further_keywords = suggested(keywords, model.numbers, words, recoverer)
+        topics = [t | {"suggested": some} for t, some in zip(topics, further_keywords, strict=True)]
     metrics = {
         "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),

@@ -24,12 +24,12 @@ from torch.nn.functional import normalize
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.likelihood import softmax_mixture
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import Clusters
 from topicpiece.models.layers import full_precision
 from topicpiece.models.vrtm.context import Context
 from topicpiece.models.vrtm.vectors import starting_vectors
 from topicpiece.support import limits
 from topicpiece.support.options import About
+from topicpiece.training.clusters import Clusters
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning

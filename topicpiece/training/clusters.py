@@ -13,11 +13,11 @@ from torch.nn.functional import normalize
 from topicpiece.kernels import company, csr, neighbours, space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.weighing import weights_of
 from topicpiece.support import mapped
 from topicpiece.text.meaning import WIDTH
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
+from topicpiece.training.weighing import weights_of
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
 SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
@@ -99,20 +99,11 @@ class Space:
         centre, static = vectors.mean(0), WIDTH if meaning else 0
         widths = [words.shape[1], static, len(centre) - static]
         points = torch.cat([words, centred(vectors, centre, static)], 1)
-        _, vectors, _ = parts = points.split(widths, 1)
-        weights = weights_of(*parts, meaning, taken, clusters)
+        _, vectors, given = points.split(widths, 1)
+        weights = weights_of(words, vectors, given, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
-        return cls(
-            points * scales,
-            sample,
-            salience,
-            basis,
-            centre,
-            vectors.clone(),
-            scales,
-            weights,
-            is_short,
-        )
+        points, vectors = points * scales, vectors.clone()
+        return cls(points, sample, salience, basis, centre, vectors, scales, weights, is_short)
 
     @property
     def follows_neighbours(self) -> bool:
