@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 from safetensors.numpy import load
 from scipy import sparse
 
@@ -45,6 +46,7 @@ _ACRONYM = 4  # letters, at most
 _NEGATED, _NEGATOR = 1.2, 0.8  # times their vectors
 # Numbers and punctuation would gather topics. "C#" and "C++" keep their signs.
 _NO_WORD = r"\S*\pN\S*\pN\S*\pN\S*|[^\p{Latin}'#+.-]+"
+_NO_LETTERS = regex.compile(r"\d|[^\P{L}\p{Latin}]")  # that the vectors know: codes, other scripts
 _LOOSE_SIGNS = r"(?:^|\s)['#+.-]+|['.-]+(?:\s|$)|\.\.+"
 
 
@@ -92,7 +94,8 @@ def weight_for(corpus: Corpus, cleaner: Cleaner, wanted: float | None) -> float:
     if wanted is not None:
         return wanted
     lengths = np.concatenate([b.lengths.clip(max=255).astype(np.uint8) for b in corpus.blocks()])
-    if not company.is_short(lengths):
+    are_words = np.array([not _NO_LETTERS.search(word) for word in corpus.words], bool)
+    if not company.is_short(lengths) or corpus.frequencies() @ are_words < len(corpus.ids) / 2:
         return 0.0
     return round(float(np.interp(np.median(lengths[lengths > 0]), _LENGTHS, _WEIGHTS)), 2)
 
