@@ -23,7 +23,7 @@ _ADVANTAGE = 0.3  # in likeness, over the free topics, in the documents that may
 _SHARES, _EDGE_RATES = (0.01, 0.03, 0.1), (0.85, 0.55, 0.3)  # at these shares of the documents
 _SHUNNED, _SURE = 0.25, 3  # a word that has keywords beside it this seldom, by so many errors
 _NEAR = 0.35  # of the usual likeness to their subject of the texts with a keyword
-_NEAR_ENOUGH = 0.2  # a cosine, where those texts are very much alike
+_NEAR_ENOUGH = 0.15  # a cosine, where those texts are very much alike
 _ROUNDS = 3
 _FAR = 1e9  # a reach beyond all scores. Training takes an infinite weight for a failure
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 WIDTH, LENGTH = 256, 400
 PACKAGE = "wordllama"
 _FILES = "weights/l2_supercat_256.safetensors", "tokenizers/l2_supercat_tokenizer_config.json"
-_LENGTHS, _WEIGHTS = (6, company.SHORT), (0.85, 0.5)  # by the words of the median text
+_LENGTHS, _WEIGHTS = (6, company.SHORT), (0.85, 0.5)  # by the length of a text
 _BLOCK = 1 << 14  # texts
 _FLATTENING = 0.4  # of the tokens' lengths, so that "why" and "when" count for something
 _ACRONYM = 4  # letters, at most
@@ -97,7 +97,9 @@ def weight_for(corpus: Corpus, cleaner: Cleaner, wanted: float | None) -> float:
     are_words = np.array([not _NO_LETTERS.search(word) for word in corpus.words], bool)
     if not company.is_short(lengths) or corpus.frequencies() @ are_words < len(corpus.ids) / 2:
         return 0.0
-    return round(float(np.interp(np.median(lengths[lengths > 0]), _LENGTHS, _WEIGHTS)), 2)
+    # Of the text that the middle word is in. Reviews are mostly short, but say most in the others.
+    words = (np.bincount(lengths) * np.arange(int(lengths.max()) + 1)).cumsum()
+    return round(float(np.interp(words.searchsorted(words[-1] / 2), _LENGTHS, _WEIGHTS)), 2)
 
 
 def of_texts(
