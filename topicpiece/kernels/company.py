@@ -5,18 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-SHORT = 25  # a corpus is of short texts if its median one has fewer words
-
 _MOST_TOKENS = 60  # of a text that is read. The work grows with their square
 _UNSEEN_TEXTS = 10  # of usual likeness, which keep a rare word's weight near 1
 _LEAST, _POWER = 0.05, 0.35
 _MOST_TEXTS, _MOST_PAIRS = 8000, 1e6
 _LEAST_EXCESS = 0.1  # of the chance. A string such as "input/output" gives two words anywhere
 _SHUFFLES, _SWAPS, _SURE = 10, 8, 3.5
-
-
-def is_short(lengths: np.ndarray) -> bool:
-    return bool(lengths.any() and np.median(lengths[lengths > 0]) < SHORT)
 
 
 def telling(documents: sparse.csr_array) -> np.ndarray:

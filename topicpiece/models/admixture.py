@@ -29,7 +29,7 @@ from topicpiece.training.trainers import Passes
 from topicpiece.training.weighing import warn_if_poor
 
 _EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
-_SHORT_COUNTS = 10  # with static vectors, since a short text has few words to set against it
+_SHORT_COUNTS = 10  # for short texts, whose few words would be led by any common one
 _STEPS = 3  # on a document's shares, in a pass
 _MOST_NEW = 10_000  # documents of an update, among which new themes are sought
 _UPDATE_PASSES = 6
@@ -52,7 +52,7 @@ class Admixture(Network):
     each document has a prior on the clusters that it is like.
 
     The final shares rest on the words alone, since that prior would hide a document's lesser
-    subjects. With static vectors or embeddings a small prior stays, as they enter in no other way.
+    subjects. A small prior stays for short texts, and with embeddings, which enter in no other way.
     """
 
     trained_by = Passes(passes=6)
@@ -78,7 +78,7 @@ class Admixture(Network):
     ) -> None:
         """`meaning` is read where the texts are prepared."""
         super().__init__()
-        self.static = sizes.static
+        self.static, self.short = sizes.static, sizes.short
         self.anchoring, self.background_weight = anchoring, background
         self.topics = FittedTopics(sizes.tokens, sizes.topics)
         self.register_buffer("salience", torch.ones(sizes.tokens))
@@ -97,7 +97,7 @@ class Admixture(Network):
         if self.keywords:
             found = self.keywords.clusters(job, rows)
         else:
-            found = Clusters.of(job, job.embeddings, rows, len(self.log_sizes))
+            found = Clusters.of(job, rows, len(self.log_sizes))
         if len(self.embedding_centre) > self.static and not job.is_refit:
             warn_if_poor(found.embedding_weight)
         self._keep_clusters(found)
@@ -131,10 +131,11 @@ class Admixture(Network):
     def document_topic(self, batch: Batch) -> Tensor:
         topics, alpha = len(self.log_sizes), self.topics.alpha
         allowed, lift = self._by_keywords(batch)
-        if batch.embeddings is not None:
-            counts = _SHORT_COUNTS if self.static else _EMBEDDING_COUNTS
+        if self.short:
+            alpha = alpha + _SHORT_COUNTS * self._expected(batch, lift)
+        elif batch.embeddings is not None:
             are_used = self.embedding_directions.any()  # those that got no weight have none
-            alpha = alpha + counts * are_used * self._expected(batch, lift)
+            alpha = alpha + _EMBEDDING_COUNTS * are_used * self._expected(batch, lift)
         even = alpha.new_full((len(batch), topics), 1 / topics)
         if allowed is not None:
             even = normalize(even * allowed, p=1)
@@ -182,9 +183,7 @@ class Admixture(Network):
         old_rows = order.sample(growth.old_rows, sample_size(topics), random)
         rows = np.concatenate([old_rows, order.sample(growth.new_rows, _MOST_NEW, random)])
         generator = torch.Generator().manual_seed(growth.seed)
-        space = Space.of(
-            growth.counts, growth.embeddings, growth.meaning, rows, topics, generator, device
-        )
+        space = Space.of(growth, rows, topics, generator)
         is_new = torch.arange(len(rows), device=device) >= len(old_rows)
         old_shares = np.nan_to_num(mapped.take(growth.old_shares, old_rows))
         shares = torch.from_numpy(old_shares).to(device)

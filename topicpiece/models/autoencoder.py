@@ -96,7 +96,7 @@ class TopicAutoencoder(Network):
             vectors = self.from_embeddings.calibrate(sample)
             del sample  # the clusters need its room
         if job.settings.trainer.start == "clusters":
-            self._start_from(Clusters.of(job, job.embeddings, rows, topics), vectors)
+            self._start_from(Clusters.of(job, rows, topics), vectors)
 
     def _start_from(self, found: Clusters, vectors: Tensor | None) -> None:
         """From clusters of documents, the topics are distinct from the first step."""

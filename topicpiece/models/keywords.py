@@ -55,9 +55,7 @@ class Keywords(nn.Module):
         topics = len(self.reach) + self.free
         generator = torch.Generator().manual_seed(job.settings.seed)
         rows = self._sample(job, rows, topics)
-        space = Space.of(
-            job.counts, job.embeddings, job.meaning, rows, topics, generator, job.device
-        )
+        space = Space.of(job, rows, topics, generator)
         points, documents = space.points, unit_rows(space.counts, space.salience)
         evidence = documents.times(self.tokens)
         self.find_reach(documents, space.vectors)

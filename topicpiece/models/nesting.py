@@ -44,7 +44,7 @@ class Level:
 
     @classmethod
     def of_clusters(cls, job: Job, rows: np.ndarray, clusters: int) -> Level:
-        found = Clusters.of(job, None, rows, clusters)
+        found = Clusters.of(job, rows, clusters)
         centres = normalize(found.token_directions, dim=0) * found.members.sum(0)
         return cls(found.counts.transposed.times(found.members), centres, len(found.members))
 

@@ -136,6 +136,7 @@ def prepare(
         stop_words=len(sequences.stop_words_of(cleaner)) if in_order else 0,
         concealed=conceals,
         language=cleaner.language,
+        short=weight > 0 or group.from_first(lambda: meaning.is_short(corpus)),
         meaning=weight,
         vectors=meaning.digest() if weight else "",
     )

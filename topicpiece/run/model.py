@@ -63,7 +63,7 @@ class Model:
         tokens = len(vocabulary.piece_ids)
         static = meaning.WIDTH if data.meaning else 0
         width = static + data.embedding_size
-        sizes = Sizes(tokens, model.topics, width, values, data.stop_words, static)
+        sizes = Sizes(tokens, model.topics, width, values, data.stop_words, static, data.short)
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(record.settings.seed)
             network = record.spec.build(sizes, model.options)

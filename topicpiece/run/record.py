@@ -60,6 +60,7 @@ class DataRecord:
     stop_words: int = 0  # as in `Sizes`
     concealed: bool = False  # whether the stored inputs are as `Inputs.concealed` gives them
     language: str | None = None  # that the setting came to
+    short: bool = False  # whether the texts are, or have static vectors
     meaning: float = 0.0  # the weight of the texts' static vectors, before they are judged
     vectors: str = ""  # a digest of the tokens' vectors, if it has any
 

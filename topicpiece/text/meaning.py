@@ -21,7 +21,7 @@ import regex
 from safetensors.numpy import load
 from scipy import sparse
 
-from topicpiece.kernels import company, ragged
+from topicpiece.kernels import ragged
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -39,7 +39,9 @@ if TYPE_CHECKING:
 WIDTH, LENGTH = 256, 400
 PACKAGE = "wordllama"
 _FILES = "weights/l2_supercat_256.safetensors", "tokenizers/l2_supercat_tokenizer_config.json"
-_LENGTHS, _WEIGHTS = (6, company.SHORT), (0.85, 0.5)  # by the length of a text
+SHORT, _HELPED = 15, 25  # cleaned words, below which a text is short, and gains by its vector
+_LONGEST = 255
+_LENGTHS, _WEIGHTS = (6, _HELPED), (0.85, 0.5)  # by the length of a text
 _BLOCK = 1 << 14  # texts
 _FLATTENING = 0.4  # of the tokens' lengths, so that "why" and "when" count for something
 _ACRONYM = 4  # letters, at most
@@ -83,6 +85,17 @@ def require(wanted: str, version: str) -> None:
         )
 
 
+def is_short(corpus: Corpus, words: int = SHORT) -> bool:
+    """Whether most texts have fewer words, of those that have any."""
+    texts = _by_length(corpus)[1:]
+    return bool(texts[: words - 1].sum() > texts.sum() / 2)
+
+
+def _by_length(corpus: Corpus) -> np.ndarray:
+    lengths = (block.lengths.clip(max=_LONGEST) for block in corpus.blocks())
+    return np.sum([np.bincount(some, minlength=_LONGEST + 1) for some in lengths], 0)
+
+
 def weight_for(corpus: Corpus, cleaner: Cleaner, wanted: float | None) -> float:
     """The vectors' part beside the words. Longer texts' words say more than these vectors do."""
     if cleaner.pretokenized or cleaner.language != "en" or cleaner.rules < 3:
@@ -93,12 +106,11 @@ def weight_for(corpus: Corpus, cleaner: Cleaner, wanted: float | None) -> float:
         return 0.0
     if wanted is not None:
         return wanted
-    lengths = np.concatenate([b.lengths.clip(max=255).astype(np.uint8) for b in corpus.blocks()])
     are_words = np.array([not _NO_LETTERS.search(word) for word in corpus.words], bool)
-    if not company.is_short(lengths) or corpus.frequencies() @ are_words < len(corpus.ids) / 2:
+    if not is_short(corpus, _HELPED) or corpus.frequencies() @ are_words < len(corpus.ids) / 2:
         return 0.0
     # Of the text that the middle word is in. Reviews are mostly short, but say most in the others.
-    words = (np.bincount(lengths) * np.arange(int(lengths.max()) + 1)).cumsum()
+    words = (_by_length(corpus) * np.arange(_LONGEST + 1)).cumsum()
     return round(float(np.interp(words.searchsorted(words[-1] / 2), _LENGTHS, _WEIGHTS)), 2)
 
 

@@ -34,6 +34,7 @@ class Grower:
             counts=known.counts(draft.vocabulary.word_token),
             embeddings=data.dense,
             meaning=draft.record.data.meaning,
+            short=draft.record.data.short,
             old_shares=shares,
             old_rows=rows[rows < len(shares)],
             new_rows=rows[rows >= len(shares)],

@@ -25,6 +25,7 @@ def job_of(model: Model, inputs: Inputs, known: Corpus, device: torch.device, **
         rows=known.rows_with_at_least(record.data.min_document_words),
         embeddings=inputs.dense,
         meaning=record.data.meaning,
+        short=record.data.short,
         metadata=inputs.metadata,
         sequences=inputs.sequences,
         key=record.key,

@@ -24,19 +24,21 @@ from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
-from topicpiece.kernels import company, neighbours
+from topicpiece.kernels import neighbours
 from topicpiece.kernels.company import Pairs
 from topicpiece.kernels.consensus import consensus, nearest
 from topicpiece.models.registry import DEFAULT, model_spec
 from topicpiece.models.settling import settled
-from topicpiece.run.inputs import Inputs
+from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.settings import ModelSettings, Settings
 from topicpiece.support import mapped, progress
 from topicpiece.support.errors import TopicWarning
 from topicpiece.text.corpus import Corpus
+from topicpiece.topics.job import job_of
 from topicpiece.topics.refitting import Refits
 from topicpiece.training.clusters import LINKED, NEIGHBOURS, Space
+from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 log = logging.getLogger(__name__)
@@ -70,30 +72,23 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     if not pairs.have_structure:
         warnings.warn(NO_STRUCTURE, TopicWarning, stacklevel=2)
         found: dict[str, Any] = {"topics": LADDER[0], "finer": [], "curve": []}
-    elif company.is_short(known.lengths):
+    elif record.data.short:
         ladder = [k for k in LADDER if k <= max(min(most, _A_ROOT * len(known) ** 0.5), LADDER[0])]
-        found = _by_neighbours(sample, known, pairs, ladder, record, refits.device)
+        model = Model.untrained(_probe(record, 2), refits.cleaner, refits.vocabulary)
+        found = _by_neighbours(job_of(model, sample, known, refits.device), pairs, ladder)
     else:
         found = _by_refits(refits, record, [k for k in LADDER if k <= most])
     return found | {"topics": found["topics"] + named, "finer": [k + named for k in found["finer"]]}
 
 
-def _by_neighbours(
-    sample: Inputs,
-    known: Corpus,
-    pairs: Pairs,
-    ladder: list[int],
-    record: Record,
-    device: torch.device,
-) -> dict[str, Any]:
+def _by_neighbours(job: Job, pairs: Pairs, ladder: list[int]) -> dict[str, Any]:
     """The clusters that hold the most links between like texts, beyond what their sizes explain.
 
     Links would go on dividing a subject that has no parts, so the ladder ends once the clusters
     account for the words that stand together.
     """
-    generator, rows = torch.Generator().manual_seed(record.settings.seed), np.arange(len(known))
-    given = known.counts(), sample.dense, record.data.meaning
-    space = Space.of(*given, rows, _USUAL, generator, device)
+    generator = torch.Generator().manual_seed(job.settings.seed)
+    space = Space.of(job, np.arange(len(job.corpus)), _USUAL, generator)
     links, scores = neighbours.graph(space.points, NEIGHBOURS), dict[int, float]()
     points = neighbours.smoothed(space.points, links) if space.follows_neighbours else space.points
     log.info("Choosing among %d to %d topics", ladder[0], ladder[-1])

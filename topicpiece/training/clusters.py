@@ -16,6 +16,7 @@ from topicpiece.kernels.sparse import SparseRows
 from topicpiece.support import mapped
 from topicpiece.text.meaning import WIDTH
 from topicpiece.training.job import Job
+from topicpiece.training.network import Growth
 from topicpiece.training.plan import sample_size
 from topicpiece.training.weighing import weights_of
 
@@ -43,13 +44,11 @@ class Clusters:
     embedding_weight: float  # of any but the static vectors
 
     @classmethod
-    def of(
-        cls, job: Job, embeddings: np.ndarray | None, rows: np.ndarray, clusters: int
-    ) -> Clusters:
+    def of(cls, job: Job, rows: np.ndarray, clusters: int) -> Clusters:
         """Clusters of the first of the job's `rows`, which come shuffled."""
         rows = np.resize(rows, np.clip(len(rows), clusters, sample_size(clusters)))
         generator = torch.Generator().manual_seed(job.settings.seed)
-        found = Space.of(job.counts, embeddings, job.meaning, rows, clusters, generator, job.device)
+        found = Space.of(job, rows, clusters, generator)
         return found.around(found.centres(found.points, clusters, generator))
 
 
@@ -69,20 +68,13 @@ class Space:
 
     @classmethod
     def of(
-        cls,
-        counts: sparse.csr_array,
-        embeddings: np.ndarray | None,
-        meaning: float,
-        rows: np.ndarray,
-        clusters: int,
-        generator: torch.Generator,
-        device: torch.device,
+        cls, given: Job | Growth, rows: np.ndarray, clusters: int, generator: torch.Generator
     ) -> Space:
-        """With `meaning`, which is their weight, the embeddings begin with static vectors."""
-        taken = csr.take(counts, rows)
+        embeddings, meaning, device = given.embeddings, given.meaning, given.device
+        taken = csr.take(given.counts, rows)
         sample = SparseRows.from_scipy(taken, device).keeping_transpose()
         salience = space.salience(sample)
-        if is_short := company.is_short(taken.sum(1)):
+        if given.short:
             values = space.unit_rows(sample, salience).values.cpu().numpy()
             unit = sparse.csr_array((values, taken.indices, taken.indptr), taken.shape)
             salience = salience * torch.from_numpy(company.telling(unit)).to(device)
@@ -103,7 +95,7 @@ class Space:
         weights = weights_of(words, vectors, given, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
         points, vectors = points * scales, vectors.clone()
-        return cls(points, sample, salience, basis, centre, vectors, scales, weights, is_short)
+        return cls(points, sample, salience, basis, centre, vectors, scales, weights, given.short)
 
     @property
     def follows_neighbours(self) -> bool:

@@ -31,6 +31,7 @@ class Job:
     rows: np.ndarray  # the documents to train and validate on
     embeddings: np.ndarray | None = None
     meaning: float = 0.0  # the weight of the static vectors with which those begin, if they do
+    short: bool = False  # whether the texts are
     metadata: np.ndarray | None = None  # see `Covariates.encode`
     sequences: Corpus | None = None  # see `text.sequences.numbered`
     matcher: Matcher | None = None  # of a knowledge source

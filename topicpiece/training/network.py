@@ -28,6 +28,7 @@ class Sizes:
     metadata_values: int = 0
     stop_words: int = 0  # for a model that reads sequences
     static: int = 0  # of the embeddings' columns, the first ones: see `text.meaning`
+    short: bool = False  # whether the texts are
 
 
 class Network(nn.Module):
@@ -138,7 +139,8 @@ class Growth:
 
     counts: sparse.csr_array
     embeddings: np.ndarray | None
-    meaning: float  # as in `Job`
+    meaning: float  # as in `Job`, like the next
+    short: bool
     old_shares: np.ndarray  # of the model's own topics, in every old document
     old_rows: np.ndarray  # those that are long enough to train on
     new_rows: np.ndarray

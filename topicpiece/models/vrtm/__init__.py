@@ -79,7 +79,7 @@ class VRTM(Network):
             places, vectors = starting_vectors(self.word_vectors, job, self.embeddings.shape[1])
             self.embeddings[places, : vectors.shape[1]] = _DEVIATION * vectors
         if job.settings.trainer.start == "clusters":
-            self.to(job.device).start(Clusters.of(job, None, rows, self.beta.shape[1]))
+            self.to(job.device).start(Clusters.of(job, rows, self.beta.shape[1]))
         else:
             # Or the LSTM would learn the words' frequencies, and leave the topics to rare words.
             counts = job.corpus.frequencies() @ job.word_token + 1
