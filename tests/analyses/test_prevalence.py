@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +13,7 @@ from topicpiece.analyses.groups import groups_of
 from topicpiece.analyses.prevalence import mean_shares
 from topicpiece.inputs.documents import Documents
 from topicpiece.report.content import content
+from topicpiece.run.scope import Scope
 from topicpiece.support import mapped
 
 
@@ -99,7 +102,8 @@ def test_they_do_so_however_few_the_records_are():
 
 def test_texts_that_fit_no_topic_are_counted_apart(run_folder, tmp_path):
     model = TopicModel.load(run_folder)
-    model._run.main_topics[:10] = -1
+    scope = replace(Scope.of_words(0.5), unfit=np.arange(10))
+    model._hold(replace(model._run, model=replace(model._run.model, scope=scope)))
     frame = model.document_table().assign(side=["a", "b"] * 241)
     expected = frame["main_topic"].value_counts().sort_index().tolist()
     assert model.topic_table()["texts"].tolist() == expected
@@ -111,7 +115,7 @@ def test_texts_that_fit_no_topic_are_counted_apart(run_folder, tmp_path):
     ):
         assert table.groupby("topic")["texts"].sum().tolist() == expected
         assert set(table["group_total"]) == {240}
-        assert table["no_topic"][:2].sum() == 480 - sum(expected) >= 10
+        assert table["no_topic"][:2].sum() == 480 - sum(expected) == 10
 
 
 def test_texts_are_counted_by_topic_and_those_left_out_by_group(run_folder):

@@ -54,7 +54,7 @@ def test_a_new_theme_becomes_a_new_topic(run, planted_csv, cli, tmp_path):
     ]
     assert model.topic_table()["stability"][4] > 0.7
     table, earlier = model.document_table(), before.document_table()
-    assert (table["main_topic"] == 4).tolist() == [False] * 602 + [True] * 60
+    assert table["main_topic"].isin([4]).tolist() == [False] * 602 + [True] * 60
     assert (shares_of(model)[:482] - shares_of(before)).abs().mean().max() < 0.01
     assert table["id"].tolist() == [*earlier["id"], *map(str, range(180))]
     assert table["month"].isna().tolist() == [True] * 482 + [False] * 180
@@ -225,7 +225,8 @@ def test_a_stored_split_dropped_and_updated_run_opens_whole():
     """Never rewrite the sample."""
     folder = SAMPLES / "format-1-updated"
     model, stored = TopicModel.load(folder), pd.read_parquet(folder / "documents.parquet")
-    pd.testing.assert_frame_equal(model.document_table(), stored)
+    table = model.document_table().drop(columns="main_title")
+    pd.testing.assert_frame_equal(table, stored.astype({"main_topic": "Int64"}))
     parts = (
         pd.read_parquet(folder / f"{name}.parquet").text for name in ("excerpts", "remainders")
     )

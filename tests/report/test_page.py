@@ -12,9 +12,10 @@ def test_the_table_sorts_and_shows_a_topic(page, posts_run):
     topics = topics_of(posts_run)
     by_share = sorted(topics, key=lambda topic: -topic["share"])
     assert column(page, 3) == [f"{topic['share']:.1%}" for topic in by_share]
-    assert column(page, 5)[0].startswith(f"{by_share[0]['stability']:.2f}")
+    assert column(page, 4) == [f"{topic['texts']:,}" for topic in by_share]
+    assert column(page, 6)[0].startswith(f"{by_share[0]['stability']:.2f}")
     page.click("th >> text=NPMI")
-    assert column(page, 4) == sorted(column(page, 4), key=float, reverse=True)
+    assert column(page, 5) == sorted(column(page, 5), key=float, reverse=True)
     choose(page, 2)
     assert page.inner_text("#topic") == f"2 · {topics[2]['title']}"
     assert names(page, "words") == topics[2]["shown"][:15]

@@ -79,7 +79,7 @@ def test_a_dropped_topics_share_goes_to_the_others(run, planted_csv, cli, tmp_pa
     cli("transform", run, planted_csv, "--out", tmp_path / "new.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "new.parquet"), table)
     found = model.prevalence(pd.Series(["all"] * 481 + ["last"]))
-    np.testing.assert_allclose(found["share"], expected.mean(), atol=1e-6)
+    np.testing.assert_allclose(found["share"].dropna(), expected.mean(), atol=1e-6)
     assert "was dropped" in cli("documents", run, "--topic", 1, status=2).errors
     assert "report failed" not in errors
     for command in (
@@ -217,7 +217,8 @@ def test_a_users_column_in_a_stored_run_makes_way_for_ours(tmp_path):
     renamed = {"main_topic": "input_main_topic", "novelty": "input_novelty"}
     for _ in range(2):
         table = (model := TopicModel.load(run)).document_table()
-        assert table.columns.tolist() == [*stored.rename(columns=renamed).columns, *renamed]
+        ours = "main_topic", "main_title", "novelty"
+        assert table.columns.tolist() == [*stored.rename(columns=renamed).columns, *ours]
         assert set(table["input_novelty"]) == {"my novelty"}
         assert table["novelty"].max() < 1
         model.save(run, overwrite=True)

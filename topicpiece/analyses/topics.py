@@ -38,7 +38,7 @@ def _table(run: Run, shown: Chosen) -> Table:
         caption += f". Texts that fit no topic: {no_topic:,}"
     if left_out:
         caption += f". Left out for having no usable word: {left_out:,}"
-    listed = [topic | {"texts": texts[place]} for place, topic in shown.items()]
+    listed: list[dict[str, Any]] = [t | {"texts": texts[place]} for place, t in shown.items()]
     styles = {"topic": "d", "label": "", "share": ".1%", "texts": ",", "npmi": ".3f", "words": ""}
     if "stability" in listed[0]:
         styles["stability"] = ".2f"

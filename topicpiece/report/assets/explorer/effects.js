@@ -33,7 +33,10 @@ export function startEffects() {
   };
   const showTopic = () => {
     const k = view.chosen;
-    const names = { heading: "Effects", title: `Effects ${data.effects.ofOutcome ? "of" : "on"} topic ${numberedName(k)}` };
+    const names = {
+      heading: "Effects",
+      title: `Effects ${data.effects.ofOutcome ? "of" : "on"} topic ${numberedName(k)}`,
+    };
     const rows = terms.map((term) => effectRow(plainTerm(term), term, k));
     const pairs = data.effects.terms.map((term) => [term, k]);
     show(within, names, rows, pairs, "terms", curves);

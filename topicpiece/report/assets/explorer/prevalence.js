@@ -79,7 +79,9 @@ function show() {
   );
   const lone = !found.untested && cells.filter((cell) => cell.low === null).length;
   const leftOut = cells.reduce((sum, cell) => sum + cell.leftOut, 0);
-  const units = found.cluster ? `clustered by ${found.cluster}` : "with documents taken as independent";
+  const units = found.cluster
+    ? `clustered by ${found.cluster}`
+    : "with documents taken as independent";
   const unit = found.cluster ? `a single ${found.cluster}` : "a single document";
   const drawn = found.lines ? "point" : found.starts ? "period" : "group";
   const names = [found.column, ...(found.lines ? [found.by.slice(found.column.length + 5)] : [])];
