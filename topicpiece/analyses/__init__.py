@@ -11,6 +11,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from topicpiece.analyses.codes.option import OF_CODES, with_codes
+
 # With each one's line of `topicpiece --help`, which must not wait for the imports.
 ANALYSES = {
     "topics": "Print a run's topics, or write them as a table or a figure.",
@@ -21,4 +23,5 @@ ANALYSES = {
 
 
 def analysis(name: str) -> Callable[..., Any]:
-    return getattr(import_module(f"{__name__}.{name}"), name)
+    function = getattr(import_module(f"{__name__}.{name}"), name)
+    return with_codes(function) if name in OF_CODES else function

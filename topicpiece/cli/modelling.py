@@ -17,6 +17,7 @@ from topicpiece.analyses import changes
 from topicpiece.analyses.compare import mapping
 from topicpiece.analyses.compare.comparison import Comparison
 from topicpiece.analyses.compare.groups import Group, grouped, read_members
+from topicpiece.cli import codes
 from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
@@ -92,6 +93,9 @@ def evaluate(options: Namespace) -> None:
     out = options.out
     if out and any((out / name).exists() for name in (layout.RECORD, layout.UNFINISHED_RECORD)):
         raise InputError(f"{out} is a run, and its own topics would be lost. Choose another --out.")
+    if options.codes:
+        codes.evaluate(options)
+        return
     model, data, kept = load_for_evaluation(options.run, options.labels is not None)
     settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)

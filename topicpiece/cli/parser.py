@@ -93,6 +93,8 @@ def _evaluate(command: Options) -> None:
     """Recover and score the topics of a run or a checkpoint, without training."""
     command.add_argument("run", type=Path, metavar="RUN|CHECKPOINT")
     add_measures(command, of_runs=True)
+    text = "instead, score the prediction of these codes, or a column's; two give their agreement"
+    command.add_argument("--codes", type=Path, nargs="+", metavar="SHEET", help=text)
     command.add_argument("--out", type=Path, metavar="DIR", help="write topics and metrics here")
     add_excel(command)
     command.add_argument("--json", action="store_true", help="print JSON")

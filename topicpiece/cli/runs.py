@@ -12,6 +12,7 @@ import torch
 from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
 from topicpiece.analyses.finding import Finding
+from topicpiece.cli import codes
 from topicpiece.cli.options import given_settings
 from topicpiece.output import tables
 from topicpiece.output.topics import print_results
@@ -77,6 +78,9 @@ def analyse(options: Namespace) -> None:
 
 
 def documents(options: Namespace) -> None:
+    if (options.random, options.draw_seed, options.codes) != (None, None, None):
+        codes.documents(options)
+        return
     outs = [options.out] if options.out else []
     _check_suffixes(outs, (*tables.SUFFIXES, ".parquet"))
     layout.check_not_stored(outs, options.run)

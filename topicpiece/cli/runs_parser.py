@@ -84,6 +84,11 @@ def _documents(command: Options) -> None:
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help=".csv, .parquet, .md or .tex")
     add_excel(command)
+    add = command.add_argument_group("coding").add_argument
+    add("--random", type=int, metavar="N", help="write a sheet of N random texts to code")
+    add("--seed", dest="draw_seed", type=int, metavar="N", help="of that draw (default: 0)")
+    text = "with --random, extend this sheet; alone, predict each text's code from it or a column"
+    add("--codes", type=Path, metavar="SHEET", help=text)
 
 
 def _report(command: Options) -> None:

@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from topicpiece.analyses import ANALYSES, analysis
 from topicpiece.analyses import documents as typical
+from topicpiece.analyses.codes import documents as coded
+from topicpiece.analyses.codes.evaluation import evaluate
 from topicpiece.estimator.fitted import Fitted
 from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import with_report
@@ -35,8 +37,30 @@ class Findings(Fitted):
         given = self._documents(X, vocabulary, metadata), self._embeddings(embeddings)
         return _frame(tables_of(run.model, run.results, *given, choose_device(device)))
 
-    def documents(self, topic: int | None = None, top: int = 20) -> pd.DataFrame:
-        """The `top` most typical distinct texts of the `topic` with this number, or of each."""
+    def evaluate(self, codes: Any, second: Any = None) -> dict[str, pd.DataFrame]:
+        """How well people's `codes` are predicted: the tables `codes` and `confusion`.
+
+        They are a coded sheet, as a path or a DataFrame, or a column. With a `second` coder's
+        there is a table of their `agreement` too.
+        """
+        return {t.name: t.as_arrow().to_pandas() for t in evaluate(self._fitted, codes, second)}
+
+    def documents(
+        self,
+        topic: int | None = None,
+        top: int = 20,
+        *,
+        random: int | None = None,
+        seed: int | None = None,
+        codes: Any = None,
+    ) -> pd.DataFrame:
+        """The `top` most typical distinct texts of the `topic` with this number, or of each.
+
+        `random` gives a sheet of that many texts to code instead, drawn with `seed`. It keeps the
+        `codes` of an earlier sheet. `codes` alone gives every text's predicted code.
+        """
+        if any(option is not None for option in (random, seed, codes)):
+            return _frame(coded.documents(self._fitted, random, seed, codes, topic))
         return typical.documents(self._fitted, topic, top).to_pandas()
 
     def report(
