@@ -48,6 +48,12 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     assert pd.read_csv("speeches.csv")["president"].nunique() == 14
     assert all(Path(name).stat().st_size for name in ("trends.png", "trends.pdf", "parties.tex"))
 
+    run_command("prevalence", "second", "--codes", "sheet.csv", "--out", "coded.csv")
+    run_command("documents", "second", "--codes", "sheet.csv", "--out", "all.csv")
+    truth = pd.read_csv("all.csv")["text"].str.contains("terroris|qaida", case=False).mean()
+    terrorism = pd.read_csv("coded.csv").set_index("label").loc["terrorism"]
+    assert terrorism["low"] < truth < terrorism["high"]
+
     formula = "--formula", "party + bs(year, df=5)", "--contrast", "party", "--topics", "1"
     run_command("effects", "second", *formula, "--cluster", "none", "--out", "naive.csv")
     assert pd.read_csv("naive.csv")["p_value"].item() < 0.001

@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,7 @@ def test_the_sheet_is_blind_and_its_texts_stay_text(folder, frame, cli, tmp_path
 
 def _untidy(sheet):
     codes = [f" {c.upper()}\u00a0" if n % 7 == 0 else c for n, c in enumerate(sheet["code"])]
+    codes[20:40] = [f"{unicodedata.normalize('NFD', code)}." for code in sheet["code"][20:40]]
     return sheet.assign(code=codes, row=1.0 * sheet["row"]).rename(columns=str.title)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -179,9 +180,9 @@ def _parsed(cells: Sequence[str], kind_of: np.ndarray, is_sample: bool) -> Codin
 
 
 def _codes_in(cell: str) -> list[str]:
-    """Without what a spreadsheet adds: 3.0 is 3, and '+ is +."""
-    codes = (" ".join(code.split()) for code in cell.split(";"))
-    codes = (re.sub(r"^'(?=[=+@-])", "", code) for code in codes)
+    """Without what a spreadsheet or a typist adds: 3.0 is 3, '+ is +, and Tax. is Tax."""
+    codes = (" ".join(code.split()) for code in unicodedata.normalize("NFKC", cell).split(";"))
+    codes = (re.sub(r"^'(?=[=+@-])|(?<=\w\w)\.$", "", code) for code in codes)
     found = [re.sub(r"^(-?\d+)\.0+$", r"\1", code) for code in codes]
     if errors := [code for code in found if re.match(SPREADSHEET_ERROR, code)]:
         raise InputError(

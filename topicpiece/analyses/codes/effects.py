@@ -12,12 +12,13 @@ import numpy as np
 from topicpiece.analyses.codes.coding import Coding, coding_of
 from topicpiece.analyses.codes.prediction import chances_of, trust_in
 from topicpiece.analyses.codes.prevalence import halving
-from topicpiece.analyses.effects import _clusters, drawing
+from topicpiece.analyses.effects import drawing
 from topicpiece.analyses.effects.estimates import Estimates, effects_table
 from topicpiece.analyses.effects.fitting import Effects
 from topicpiece.analyses.effects.regression import Regression
 from topicpiece.analyses.finding import Finding, check_confidence
-from topicpiece.analyses.sample import sample_of
+from topicpiece.analyses.groups import clusters_of, split_columns
+from topicpiece.analyses.sample import Sample, sample_of
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output.tables import Table
 from topicpiece.settings import CONFIDENCE
@@ -149,6 +150,16 @@ def effects(
 
     lines = trend and partial(drawing.trend_figure, fitted, trend, by, shown, confidence, basis)
     return Finding(table, lines or figure)
+
+
+def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None]:
+    """As for topics: paragraphs cluster by their record, unless `given` is another, or none."""
+    given = next(iter(split_columns(sample.columns)), "none") if given is None else given
+    if isinstance(given, str) and given == "none" and given not in sample.columns:
+        return None, None
+    columns, name = sample.one(given, "cluster")
+    clusters = clusters_of(columns, name)
+    return (clusters, name) if clusters.any() else (None, None)
 
 
 def _warn_of_few(names: list[str], found: Estimates, coding: Coding) -> None:

@@ -104,8 +104,8 @@ def read_sheet(run: Run, given: Any) -> Sheet:
         name, table = str(given), _read(expanded(given))
     if lacking := [needed for needed in ("row", "code") if not columns.named(needed, table)]:
         raise InputError(
-            f"{name} has no column {lacking[0]!r}. Put the codes into the sheet that documents "
-            f"writes with {spelled('random')}, and keep its header."
+            f"{name} has no column {lacking[0]!r}, or no lines. Put the codes into the sheet that "
+            f"documents writes with {spelled('random')}, and keep its header."
         )
     numbers, places = strings.numbers_of(table, "row")
     rows, documents = numbers[places], len(run.data.corpus)
