@@ -39,4 +39,4 @@ def place_of(row: int, documents: int, seed: int) -> int:
 
 def likeliest_seed(rows: np.ndarray) -> int:
     """The seed under which some of a sample's rows have the lowest lots."""
-    return min(range(SEEDS), key=lambda seed: lots(rows[:100], seed).mean())
+    return min(range(SEEDS), key=lambda seed: lots(rows[:500], seed).max())
