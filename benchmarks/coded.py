@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import torch
+from scipy import sparse
 
 from benchmarks.corpora import Corpora
 from benchmarks.table import Table
@@ -20,7 +21,7 @@ from topicpiece import TopicModel, TopicWarning
 from topicpiece.analyses.codes import draw
 from topicpiece.analyses.codes.coding import Coding, coding_of
 from topicpiece.analyses.codes.effects import CodedEffects
-from topicpiece.analyses.codes.prediction import chances_of, trust_in
+from topicpiece.analyses.codes.prediction import Features, chances_of, trust_in
 from topicpiece.analyses.codes.prevalence import corrected
 from topicpiece.analyses.groups import Groups, groups_of
 from topicpiece.run.run import Run
@@ -113,13 +114,25 @@ def _fitted(frame: pd.DataFrame, device: torch.device) -> tuple[Run, Coding]:
     return run, coding_of(run, "label")
 
 
+class _Kept(Features):
+    """The same features, computed once for all the draws."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._dense, self._words = super().of(np.arange(len(run.data.corpus)))
+
+    def of(self, rows: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+        return self._dense[rows], self._words[rows]
+
+
 def _draws(run: Run, whole: Coding) -> Iterator[tuple[Coding, np.ndarray, float]]:
+    features = _Kept(run)
     for seed in range(_DRAWS):
         rows = draw.drawn(len(whole.kind_of), _CODED, seed)
         kind_of = np.full_like(whole.kind_of, -1)
         kind_of[rows] = whole.kind_of[rows]
         coding = replace(whole, kind_of=kind_of)
-        chances = chances_of(run, coding)
+        chances = chances_of(run, coding, features)
         yield coding, chances, trust_in(chances, coding)
 
 

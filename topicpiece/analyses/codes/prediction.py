@@ -16,6 +16,7 @@ from scipy import optimize, sparse, special
 from topicpiece.analyses.codes import draw
 from topicpiece.analyses.codes.coding import Coding
 from topicpiece.support import mapped
+from topicpiece.text import meaning
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -32,28 +33,28 @@ class Features:
         self._shares, self._corpus = run.recoverer.document_topic, run.data.corpus
         rarity = np.log1p(len(self._corpus) / self._corpus.frequencies().clip(min=1))
         self._rarity = sparse.diags_array(rarity, format="csr")
-        self._vectors: np.ndarray | None = None
+        self._is_english = run.model.cleaner.language == "en"
 
     def of(self, rows: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         """The dense part, and the words."""
-        shares = mapped.take(self._shares, rows)
+        shares, corpus = mapped.take(self._shares, rows), self._corpus.take(rows)
         parts = [np.sqrt(_OF_SHARES * np.nan_to_num(shares)), np.isnan(shares[:, :1])]
-        if self._vectors is not None:
-            parts.append(mapped.take(self._vectors, rows))
-        words = self._corpus.take(rows).counts().log1p() @ self._rarity
+        if self._is_english:
+            parts.append(meaning.vectors_of(corpus))
+        words = corpus.counts().log1p() @ self._rarity
         lengths = np.sqrt(words.power(2).sum(1)).clip(min=1e-9)
         return np.hstack(parts, dtype=np.float64), sparse.diags_array(1 / lengths) @ words
 
     def blocks(self, codes: int) -> Iterator[np.ndarray]:
         """All the rows, some at a time."""
         documents = len(self._corpus)
-        width = self._shares.shape[1] + codes + 256 + len(self._corpus.ids) / documents
-        return (np.arange(some.start, some.stop) for some in mapped.blocks(documents, 24 * width))
+        width = self._shares.shape[1] + codes + meaning.WIDTH + len(self._corpus.ids) / documents
+        return (np.arange(some.start, some.stop) for some in mapped.blocks(documents, 8 * width))
 
 
-def chances_of(run: Run, coding: Coding) -> np.ndarray:
+def chances_of(run: Run, coding: Coding, features: Features | None = None) -> np.ndarray:
     """Shape (documents, codes), mapped. No text's has seen its own code."""
-    features = Features(run)
+    features = features or Features(run)
     learned = np.sort(coding.rows[draw.drawn(len(coding.rows), _MOST_LEARNED, 0)])
     dense, words = features.of(learned)
     codes = coding.of(learned)
