@@ -26,13 +26,13 @@ from topicpiece.analyses.codes.prevalence import corrected
 from topicpiece.analyses.groups import Groups, groups_of
 from topicpiece.run.run import Run
 
-_DRAWS, _CODED, _TOPICS = 200, 400, 20
+_DRAWS, _CODED, _TOPICS = 1000, 400, 20
 _RARE = 0.02  # of the texts, or of a group's
 
 
 def coded_shares(corpora: Corpora, device: torch.device) -> None:
     header = "corpus", "texts", "codes", "held", "rare codes", "worst code", "squared error"
-    table = Table(f"{_DRAWS} draws of {_CODED} codes", *header)
+    table = Table(f"{_DRAWS:,} draws of {_CODED} codes", *header)
     for name, frame in _corpora(corpora):
         run, whole = _fitted(frame, device)
         groupings = {name: Groups("", [""], np.zeros(len(frame), int))}
