@@ -23,8 +23,8 @@ def documents(options: Namespace) -> None:
     check_table_path(out)
     layout.check_not_stored([out], options.run)
     check_replaceable(out)
-    given = options.random, options.draw_seed, options.codes, options.topic
-    write_tables(coded.documents(Run.load(options.run), *given), out)
+    given = options.random, options.draw_seed, options.codes
+    write_tables(coded.documents(Run.load(options.run), *given, topic=options.topic), out)
     log.info("Wrote %s", out)
 
 

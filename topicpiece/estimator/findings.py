@@ -60,7 +60,7 @@ class Findings(Fitted):
         `codes` of an earlier sheet. `codes` alone gives every text's predicted code.
         """
         if any(option is not None for option in (random, seed, codes)):
-            return _frame(coded.documents(self._fitted, random, seed, codes, topic))
+            return _frame(coded.documents(self._fitted, random, seed, codes, topic=topic))
         return typical.documents(self._fitted, topic, top).to_pandas()
 
     def report(

@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 
 def documents(
-    run: Run, random: int | None, seed: int | None, codes: Any, topic: Any = None
+    run: Run, random: int | None, seed: int | None, codes: Any, **filters: Any
 ) -> Iterator[pa.Table]:
-    """In parts."""
-    if topic is not None:
-        raise InputError(f"Codes are for the texts of all topics. Leave out {spelled('topic')}.")
+    """In parts. `filters` are the command's options that choose texts, which are refused."""
+    if given := [name for name, value in filters.items() if value is not None]:
+        raise InputError(f"Codes are for all of a run's texts. Leave out {spelled(given[0])}.")
     if random is not None:
         return iter([new_sheet(run, random, seed, codes)])
     if seed is not None:
