@@ -24,7 +24,8 @@ def documents(options: Namespace) -> None:
     layout.check_not_stored([out], options.run)
     check_replaceable(out)
     given = options.random, options.draw_seed, options.codes
-    write_tables(coded.documents(Run.load(options.run), *given, topic=options.topic), out)
+    filters = {"topic": options.topic, "where": options.where}
+    write_tables(coded.documents(Run.load(options.run), *given, **filters), out)
     log.info("Wrote %s", out)
 
 

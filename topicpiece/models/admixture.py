@@ -15,17 +15,18 @@ from topicpiece.kernels import csr
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.space import unit_rows
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.models.keywords import Keywords
 from topicpiece.models.new_themes import new_centres
 from topicpiece.support import mapped
 from topicpiece.support.options import About
+from topicpiece.training.clusters import SHARPNESS, Clusters, Space, centred
 from topicpiece.training.em import expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
 from topicpiece.training.job import Job
 from topicpiece.training.network import Growth, Network, Sizes
 from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
+from topicpiece.training.weighing import warn_if_poor
 
 _EMBEDDING_COUNTS = 20  # the prior in the final shares: an embedding is worth about 10 words
 _SHORT_COUNTS = 10  # with static vectors, since a short text has few words to set against it
@@ -88,7 +89,7 @@ class Admixture(Network):
         self.keywords: Keywords | None = None
 
     def seek(self, keywords: Tensor) -> None:
-        self.keywords = Keywords(keywords, len(self.log_sizes))
+        self.keywords = Keywords(keywords, len(self.log_sizes), self.static)
 
     def initialize_from(self, job: Job, rows: np.ndarray) -> None:
         self.topics.weigh(job.counts, self.background_weight)
@@ -97,6 +98,8 @@ class Admixture(Network):
             found = self.keywords.clusters(job, rows)
         else:
             found = Clusters.of(job, job.embeddings, rows, len(self.log_sizes))
+        if len(self.embedding_centre) > self.static and not job.is_refit:
+            warn_if_poor(found.embedding_weight)
         self._keep_clusters(found)
         in_clusters = found.counts.transposed.times(found.members)
         self.topics.renew(in_clusters * self.topics.token_weight.unsqueeze(1))
@@ -151,7 +154,12 @@ class Admixture(Network):
         """Which topics each document may have, and what that adds to its likeness to them."""
         if not self.keywords:
             return None, None
-        allowed, lift = self.keywords.of(unit_rows(batch.counts, self.salience))
+        vectors = self.log_sizes.new_zeros(len(batch), 0)
+        if batch.embeddings is not None:
+            vectors = centred(
+                batch.embeddings[:, : self.static], self.embedding_centre, self.static
+            )
+        allowed, lift = self.keywords.of(unit_rows(batch.counts, self.salience), vectors)
         return allowed, lift.masked_fill(~allowed, -torch.inf)
 
     def _expected(self, batch: Batch, lift: Tensor | None) -> Tensor:
@@ -181,7 +189,7 @@ class Admixture(Network):
         old_shares = np.nan_to_num(mapped.take(growth.old_shares, old_rows))
         shares = torch.from_numpy(old_shares).to(device)
         old_centres = normalize(shares.square().T @ space.points[~is_new])
-        added = new_centres(space.points, is_new, old_centres, generator)
+        added = new_centres(space.points, is_new, old_centres, space.follows_neighbours, generator)
         found = space.around(torch.cat([old_centres, added]))
 
         network = cast(Admixture, growth.untrained(topics + len(added)))
@@ -191,7 +199,7 @@ class Admixture(Network):
         network.to(device)
         network._keep_clusters(found)
         if network.keywords and network.keywords.free > len(added):  # so the old run had a reach
-            network.keywords.find_reach(unit_rows(space.counts, space.salience))
+            network.keywords.find_reach(unit_rows(space.counts, space.salience), space.vectors)
 
         weights = network.topics.token_weight.unsqueeze(1)
         before = self._old_counts(growth).to(device)

@@ -131,14 +131,15 @@ def update(
     sources = joining.joined_sources(run, documents, paths)
     columns = joining.joined_columns(run, documents, next(iter(split), None), sources)
     first_novelty = mapped.joined([run.novelty, arriving], np.float32)
-    updated = Run(model, data, results, recoverer, columns, sources, first_novelty)
+    updated = Run(model, data, results, recoverer, columns, sources, first_novelty, run.refits)
     change = changes.between(run, updated)
     results.metrics["updates"] = [*results.metrics.get("updates", ()), change]
     if moved := changes.drifted(change):
         noun = "topics" if len(moved) > 1 else "topic"
         warnings.warn(
-            f"The new texts replaced most of the first ten words of {noun} "
-            f"{', '.join(map(str, moved))}. Check that each is still what you took it for.",
+            f"New texts have replaced most of the first ten words of {noun} "
+            f"{', '.join(map(str, moved))} since it was made or named. Check that each is still "
+            "what you took it for. A new name starts the count again.",
             TopicWarning,
             stacklevel=3,
         )

@@ -11,10 +11,12 @@ import numpy as np
 import torch
 
 from topicpiece.evaluation import coherence, protocol
+from topicpiece.evaluation.chance import above_chance
 from topicpiece.evaluation.diversity import duplicate_topics
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
+from topicpiece.recovery.suggestions import suggested
 from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -35,6 +37,11 @@ WITHOUT_ORDER = (
     "not compare with the fit's. To count it in windows, evaluate the run with the texts as its "
     "reference."
 )
+NO_STRUCTURE = (
+    "These topics are about what shuffled words would give. The texts have no structure that this "
+    "model can find, or are too few. Check that they are the right column, or add more."
+)
+_PASS_BY_CHANCE = 0.1  # of the topics
 _SHOWN_TOKENS = 25
 
 
@@ -72,6 +79,7 @@ def analyse(
             log.info(WITHOUT_ORDER)
             notes.append(WITHOUT_ORDER)
     further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
 
     mean_shares = _mean(document_topic)
@@ -88,6 +96,7 @@ def analyse(
             "share": float(mean_shares[topic]),
             "texts": int(texts[topic]),
             "npmi": scores.npmi[topic],
+            "above_chance": real[topic],
             **{name: values[topic] for name, values in further.items()},
             **{name: values[model.curation.place(number)] for name, values in details.items()},
             "words": words[topic],
@@ -96,12 +105,15 @@ def analyse(
         }
         for topic, number in enumerate(model.numbers)
     ]
+    if keywords := model.record.data.keywords:
+        further_keywords = suggested(keywords, model.numbers, words, recoverer)
+        topics = [t | {"suggested": some} for t, some in zip(topics, further_keywords, strict=True)]
     metrics = {
         "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": [*_warn(words, model.numbers, scores.missing_words), *notes],
+        "warnings": [*_warn(words, model.numbers, scores.missing_words, real), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
@@ -173,8 +185,10 @@ def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
     }
 
 
-def _warn(words: list[list[str]], numbers: list[int], missing: list[str]) -> list[str]:
-    messages = []
+def _warn(
+    words: list[list[str]], numbers: list[int], missing: list[str], real: list[bool]
+) -> list[str]:
+    messages = [] if np.mean(real) > _PASS_BY_CHANCE else [NO_STRUCTURE]
     if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
         messages.append(
             f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "

@@ -130,6 +130,13 @@ def test_an_effect_is_the_difference_of_the_shares(model, sheet):
     np.testing.assert_allclose(found[common.index], common["right"] - common["left"], atol=1e-6)
 
 
+def test_a_contrast_by_a_column_is_that_within_each_of_its_groups(model, frame):
+    found = model.effects("year", contrast="year", by="side", codes="theme")
+    music = frame.assign(y=1 * (frame["theme"] == "Music"))
+    wanted = [np.polyfit(own["year"], own["y"], 1)[0] for _, own in music.groupby("side")]
+    np.testing.assert_allclose(found.query("label == 'Music'")["estimate"], wanted, rtol=1e-6)
+
+
 def test_a_group_with_no_coded_text_gets_no_number(frame, sheet):
     groups = np.where(frame.index.isin(sheet["row"]), frame["side"], "unseen")
     coding = coded(1 * (frame["theme"] == "Music").to_numpy(), sheet["row"])

@@ -207,7 +207,8 @@ def test_the_commands_write_tables_and_figures(folder, sheet, cli, tmp_path, mon
     cli("prevalence", *given, "--by", "side", "--out", "sides.svg", "sides.csv")
     cli("prevalence", *given, "--by", "year", "--period", "decade", "--out", "decades.svg")
     cli("effects", *given, "--formula", "side", "--out", "sides.tex", "effects.svg")
-    cli("effects", *given, "--formula", "year", "--trend", "year", "--out", "trend.svg")
+    cli("effects", *given, "--formula", "year", "--trend", "year", "--out", "trend.svg", "t.csv")
+    assert " ".join(pd.read_csv("t.csv")) == "label year share low high"
     assert "kappa" in cli("evaluate", *given, "a.csv", "--out", "scores").output
     assert " ".join(pd.read_csv("sides.csv")) == "side label documents coded share low high"
     assert len([*Path().glob("*.svg"), *Path("scores").glob("*.csv")]) == 7
@@ -216,6 +217,8 @@ def test_the_commands_write_tables_and_figures(folder, sheet, cli, tmp_path, mon
         (("prevalence", *given, "--out", "a.csv"), "would replace the input"),
         (("prevalence", *given, "--topics", 1), "no --topics beside --codes"),
         (("effects", *given), "need a --formula"),
+        (("effects", *given, "--formula", "year ~ topics"), "no outcome on its left"),
+        (("documents", *given, "--where", "year > 1", "--out", "b.csv"), "Leave out --where"),
         (("documents", folder, "--random", 5), "Name a file"),
         (("documents", folder, "--random", 0, "--out", "b.csv"), "at least 1"),
         (("documents", folder, "--seed", 1, "--out", "b.csv"), "Add --random"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +14,11 @@ from topicpiece.analyses.codes.prevalence import halving
 from topicpiece.analyses.effects import drawing
 from topicpiece.analyses.effects.estimates import Estimates, effects_table
 from topicpiece.analyses.effects.fitting import Effects
+from topicpiece.analyses.effects.formula import Formula, column_named, parse, sides
 from topicpiece.analyses.effects.regression import Regression
 from topicpiece.analyses.finding import Finding, check_confidence
-from topicpiece.analyses.groups import clusters_of, split_columns
-from topicpiece.analyses.sample import Sample, sample_of
+from topicpiece.analyses.groups import clusters_of
+from topicpiece.analyses.sample import sample_of
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output.tables import Table
 from topicpiece.settings import CONFIDENCE
@@ -27,7 +27,6 @@ from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
-    from topicpiece.output.figures import Figure
     from topicpiece.run.run import Run
 
 _FEW_DEGREES, _FEW_TEXTS = 4, 10
@@ -47,7 +46,7 @@ class CodedEffects(Effects):
         chances: np.ndarray,
         trust: float,
         columns: Columns,
-        formula: str,
+        formula: str | Formula,
         clusters: np.ndarray | None = None,
         weights: np.ndarray | None = None,
         date_format: str | None = None,
@@ -112,22 +111,32 @@ def effects(
     confidence: float = CONFIDENCE,
     date_format: str | None = None,
 ) -> Finding:
-    if formula is None:
-        raise InputError(f"Codes need a {spelled('formula')}, such as 'region + year'.")
-    if by and not trend:
-        raise InputError(f"Beside {spelled('codes')}, {spelled('by')} needs a {spelled('trend')}.")
+    outcome, terms = sides(formula or "")
+    if outcome or not terms:
+        raise InputError(
+            f"Codes need a {spelled('formula')} with no outcome on its left, such as 'party'."
+        )
+    if by and not (trend or contrast):
+        raise InputError(f"{spelled('by')} needs a {spelled('contrast')} or a {spelled('trend')}.")
     check_confidence(confidence)
     coding, sample = coding_of(run, codes), sample_of(run)
-    clusters, cluster = _clusters(sample, cluster)
+    parsed, groups = parse(terms, sample.columns), None
+    if contrast and by:
+        contrast, by = (column_named(name, sample.columns) for name in (contrast, by))
+        if by != contrast:
+            parsed, groups = parsed.crossed(contrast, by), by
+            terms += f", with {contrast} crossed with {by}"
+    columns, cluster = sample.clusters(cluster)
+    clusters = clusters_of(columns, cluster) if cluster else None
     numbers, weights = sample.weights(weights)
     chances = chances_of(run, coding)
-    given = sample.columns, formula, clusters, numbers, date_format
+    given = sample.columns, parsed, clusters, numbers, date_format
     fitted = CodedEffects(coding, chances, trust_in(chances, coding), *given)
-    names, found = fitted.contrasts(contrast) if contrast else fitted.coefficients()
+    names, found = fitted.contrasts(contrast, groups) if contrast else fitted.coefficients()
     _warn_of_few(names, found, coding)
 
     coded, documents = len(fitted.coded), len(fitted.design.rows)
-    basis = f"Codes on {formula.strip(' ~')}; {documents:,} texts, of which {coded:,} are coded"
+    basis = f"Codes on {terms.strip()}; {documents:,} texts, of which {coded:,} are coded"
     if weights:
         basis += f", weighted by {weights}"
     if cluster:
@@ -138,28 +147,31 @@ def effects(
         title += f". {halving(coded, documents, np.nanmedian(fitted.from_sample))}"
     shown = coding.as_topics
 
-    def table() -> Table:
-        whole = effects_table(names, found, shown, confidence, title)
-        rows = [row[1:] for row in whole.rows]  # a code has no number
-        return replace(whole, columns=whole.columns[1:], rows=rows, headed=1)
+    def table(names: list[str] = names, found: Estimates = found) -> Table:
+        return _unnumbered(effects_table(names, found, shown, confidence, title))
 
-    def figure() -> Figure:
-        compared = (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
-        caption = f"{basis}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
-        return drawing.contrast_figure(*compared, shown, confidence, caption)
+    if trend:
+        curves = fitted, trend, by, shown, confidence, basis
 
-    lines = trend and partial(drawing.trend_figure, fitted, trend, by, shown, confidence, basis)
-    return Finding(table, lines or figure)
+        def points() -> Table:
+            return _unnumbered(drawing.trend_table(*curves))
+
+        return Finding(table if contrast else points, lambda: drawing.trend_figure(*curves), points)
+
+    def compared() -> tuple[list[str], Estimates]:
+        return (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
+
+    hollow = f"{basis}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
+    return Finding(
+        table,
+        lambda: drawing.contrast_figure(*compared(), shown, confidence, hollow),
+        lambda: table(*compared()),
+    )
 
 
-def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None]:
-    """As for topics: paragraphs cluster by their record, unless `given` is another, or none."""
-    given = next(iter(split_columns(sample.columns)), "none") if given is None else given
-    if isinstance(given, str) and given == "none" and given not in sample.columns:
-        return None, None
-    columns, name = sample.one(given, "cluster")
-    clusters = clusters_of(columns, name)
-    return (clusters, name) if clusters.any() else (None, None)
+def _unnumbered(table: Table) -> Table:
+    """A code has no number, as a topic has."""
+    return replace(table, columns=table.columns[1:], rows=[r[1:] for r in table.rows], headed=1)
 
 
 def _warn_of_few(names: list[str], found: Estimates, coding: Coding) -> None:

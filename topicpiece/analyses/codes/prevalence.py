@@ -17,9 +17,8 @@ from topicpiece.analyses.codes.prediction import chances_of, trust_in
 from topicpiece.analyses.finding import Finding, check_confidence, panels
 from topicpiece.analyses.groups import Groups, crossed, groupings_of
 from topicpiece.analyses.sample import sample_of
-from topicpiece.inputs.documents import free_name
 from topicpiece.output import plots
-from topicpiece.output.tables import Column, Table, styled
+from topicpiece.output.tables import Table, beside, styled
 from topicpiece.settings import CONFIDENCE
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -140,8 +139,8 @@ def _table(
 ) -> Table:
     styles = {"label": "", "documents": ",", "coded": ","}
     styles |= dict.fromkeys(("share", "low", "high"), ".2%")
-    taken = [groups.name for groups in by]
-    names = [free_name(f"input_{name}", taken) if name in styles else name for name in taken]
+    ours = styled(styles)
+    theirs = beside({groups.name: "" for groups in by}, ours)
     values = np.ma.masked_invalid(np.stack([found.share, found.low, found.high], 2)).tolist()
     rows = [
         [
@@ -154,7 +153,7 @@ def _table(
         for place, label in enumerate(coding.labels)
         for group in np.flatnonzero(found.documents)
     ]
-    return Table("prevalence", title, [*map(Column, names), *styled(styles)], rows)
+    return Table("prevalence", title, [*theirs, *ours], rows)
 
 
 def _figure(found: Shares, coding: Coding, groups: Groups, title: str) -> Figure:

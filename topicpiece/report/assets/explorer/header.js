@@ -4,10 +4,9 @@ import { outcome } from "./edits.js";
 import { count, counted, percent } from "./format.js";
 import { meaningOf } from "./meanings.js";
 import { keepShown, onPlainClick } from "./state.js";
-import { isWeak } from "./table.js";
 
 export function startHeader() {
-  const { npmi, topic_uniqueness: uniqueness, corpus, dropped } = data.metrics;
+  const { npmi, topic_uniqueness: uniqueness, corpus, dropped, no_topic: unfit } = data.metrics;
   const documents = counted(corpus.documents, "document");
   const inputs = data.inputs.length > 3 ? `${data.inputs.length} files` : data.inputs.join(", ");
   document.title = `${counted(data.topics.length, "topic")} in ${inputs || documents}`;
@@ -15,6 +14,7 @@ export function startHeader() {
   const tokens = data.onWords ? "words" : `${count(corpus.distinct_tokens)} pieces`;
   byId("summary").append(
     `${documents} · ${count(corpus.distinct_words)} distinct words · ${data.model} on ${tokens}`,
+    ...(unfit ? [` · ${counted(unfit, "document")} in no topic`, meaningOf("texts")] : []),
     ...[` · NPMI ${npmi.toFixed(3)}`, meaningOf("NPMI")],
     ...[` · topic uniqueness ${uniqueness.toFixed(2)}`, meaningOf("uniqueness")],
   );
@@ -25,10 +25,10 @@ export function startHeader() {
     byId("parts").append(element("a", link, part.dataset.part));
   }
 
-  const weak = data.topics.filter(isWeak).map((topic) => topic.topic);
+  const weak = data.topics.filter((topic) => topic.weak).map((topic) => topic.topic);
   const notes = data.warnings.map((warning) => [warning]);
   if (weak.length)
-    notes.push([`Weak topics, to quote with care: ${weak.join(", ")}.`, meaningOf("stability")]);
+    notes.push([`Weak topics, to quote with care: ${weak.join(", ")}.`, meaningOf("weak")]);
   if (dropped) {
     const text = `Dropped topics had ${percent(dropped.share)} of the corpus. `;
     notes.push([text, ...dropped.topics.map(restorer)]);

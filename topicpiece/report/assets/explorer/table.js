@@ -1,7 +1,7 @@
 import { byId, data, element } from "../dom.js";
 import { outcome } from "./edits.js";
 import { saveButtons, tableButtons } from "./files.js";
-import { counted, percent } from "./format.js";
+import { count, counted, percent } from "./format.js";
 import { meaningOf } from "./meanings.js";
 import { addressOf, choose, goTo, keepShown, nameOf, onPlainClick, swatch, view } from "./state.js";
 
@@ -9,10 +9,10 @@ const fixed = (digits) => (number) => number.toFixed(digits);
 // The measures that these topics have: the key, the name, the glossary's entry, and the format.
 export const MEASURES = [
   ["share", "Share", "share", percent],
+  ["texts", "Texts", "texts", count],
   ["npmi", "NPMI", "NPMI", fixed(3)],
   ["stability", "Stability", "stability", fixed(2)],
 ].filter(([key]) => key in data.topics[0]);
-export const isWeak = (topic) => topic.stability < data.weak;
 export const badge = (text) => element("span", { className: "badge" }, text);
 
 const COLUMNS = [["topic", "#"], ["name", "Topic"], ...MEASURES];
@@ -64,7 +64,7 @@ function row(k) {
   const more = topic.shown.filter((word) => !said.has(word.toLowerCase())).slice(0, 7);
   const words = element("div", { className: "note", dir: "auto" }, more.join(", "));
   const numbers = MEASURES.map(([key, , , format]) => {
-    const mark = key === "stability" && isWeak(topic) ? badge("weak") : "";
+    const mark = key === MEASURES.at(-1)[0] && topic.weak ? badge("weak") : "";
     return element("td", { className: "number" }, format(topic[key]), mark);
   });
   const made = element(

@@ -13,11 +13,11 @@ from torch.nn.functional import normalize
 from topicpiece.kernels import company, csr, neighbours, space
 from topicpiece.kernels.consensus import consensus, nearest, one_hot
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.models.weighing import weights_of
 from topicpiece.support import mapped
 from topicpiece.text.meaning import WIDTH
 from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
+from topicpiece.training.weighing import weights_of
 
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 100, 1000
 SHARPNESS = 22.0  # of the softmax that turns likeness into a prior
@@ -40,6 +40,7 @@ class Clusters:
     token_directions: Tensor
     embedding_centre: Tensor
     embedding_directions: Tensor
+    embedding_weight: float  # of any but the static vectors
 
     @classmethod
     def of(
@@ -61,8 +62,10 @@ class Space:
     salience: Tensor
     basis: Tensor  # from tokens to the words' part
     embedding_centre: Tensor
+    vectors: Tensor  # the static ones, `centred`. Without any it has no columns
     scales: Tensor  # of each dimension: the root of its part's weight
-    follows_neighbours: bool
+    weights: np.ndarray  # of the three parts
+    is_short: bool
 
     @classmethod
     def of(
@@ -96,10 +99,15 @@ class Space:
         centre, static = vectors.mean(0), WIDTH if meaning else 0
         widths = [words.shape[1], static, len(centre) - static]
         points = torch.cat([words, centred(vectors, centre, static)], 1)
-        weights = weights_of(*points.split(widths, 1), meaning, taken, clusters)
+        _, vectors, given = points.split(widths, 1)
+        weights = weights_of(words, vectors, given, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
-        follows = is_short and weights[0] <= _MOST_WORDS
-        return cls(points.mul_(scales), sample, salience, basis, centre, scales, follows)
+        points, vectors = points * scales, vectors.clone()
+        return cls(points, sample, salience, basis, centre, vectors, scales, weights, is_short)
+
+    @property
+    def follows_neighbours(self) -> bool:
+        return bool(self.is_short and self.weights[0] <= _MOST_WORDS)
 
     def centres(self, points: Tensor, clusters: int, generator: torch.Generator) -> Tensor:
         """For some of the space's points.
@@ -128,7 +136,8 @@ class Space:
         by_words, by_meaning = (centres * self.scales).T.split([basis.shape[1], len(centre)])
         if members is None:
             members = one_hot(nearest(self.points, centres), len(centres))
-        return Clusters(self.counts, members, self.salience, basis @ by_words, centre, by_meaning)
+        directions = basis @ by_words, centre, by_meaning
+        return Clusters(self.counts, members, self.salience, *directions, float(self.weights[2]))
 
 
 def centred(
