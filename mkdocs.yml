@@ -15,7 +15,7 @@ validation:
 nav:
   - Home: index.md
   - Getting started: [tutorial.md, guide.md, glossary.md]
-  - Your texts: [inputs.md, cleaning.md]
+  - Your texts: [inputs.md, cleaning.md, short-texts.md]
   - Your topics: [topics.md, names.md, report.md, findings.md, codes.md, updating.md]
   - Models: [models.md, neural.md, gibbs.md, own-models.md]
   - Experiments: [evaluation.md, sweeps.md, studies.md, scale.md]
