@@ -11,7 +11,7 @@ from torch.distributions import Bernoulli, Dirichlet, kl_divergence
 
 import topicpiece
 from tests.networks import QUICK, QUICK_FLAGS
-from tests.warned import may_warn
+from tests.warned import may_find_no_structure, may_warn
 from topicpiece import InputError, TopicModel
 from topicpiece.datamodules.batches import DocumentStore
 from topicpiece.models import registry
@@ -167,6 +167,7 @@ def test_a_model_of_your_own_gets_sequences_wherever_it_gets_counts(
 
 
 @pytest.mark.filterwarnings("ignore:.*near duplicates:topicpiece.TopicWarning")
+@may_find_no_structure
 def test_random_topics_start_at_the_words_frequencies(planted):
     """From even ones, the LSTM learns the frequencies, and a topic's likeliest words are rare."""
     texts = [f"{text} rare{'abcdefgh'[row % 8]}word" for row, text in enumerate(planted.texts[:80])]

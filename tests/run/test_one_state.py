@@ -146,6 +146,7 @@ def test_modes_outlast_every_replacement(run, planted_csv, cli):
         "fit", planted_csv, "--out", run, "--overwrite", "--topics", 4, "--epochs", 1, "--refits", 0
     )
     TopicModel.load(run).save(run, overwrite=True)
+    del before["refits.safetensors"]  # which the last fit has none of
     assert modes(run) == before
 
 

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 
+from tests.warned import may_find_no_structure
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
 from topicpiece.run import layout
@@ -115,6 +116,7 @@ def test_a_default_prompt_has_room_and_its_own_cache(encoder, planted, tmp_path)
     assert not np.allclose(found, plain, atol=1e-2)
 
 
+@may_find_no_structure
 def test_transform_warns_of_another_encoder_under_the_same_name(encoder, planted, tmp_path):
     encoder.save(str(folder := tmp_path / "encoder"))
     model = TopicModel(2, model="zeroshot_tm", embedding_model=folder, epochs=1)
@@ -140,6 +142,7 @@ def test_prefixes_by_name(source, prefix):
     assert embeddings.prefix_for(source) == prefix
 
 
+@may_find_no_structure
 def test_e5_gets_its_prefix_and_a_run_from_before_gets_none(hub, planted, tmp_path):
     hub(name := "intfloat/e5-small-v2", "config.json")
     e5, texts = embeddings._load_encoder(name, "cpu"), planted.texts[:12]
