@@ -13,14 +13,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.text.corpus import Corpus
 
 _CLEAR_NPMI = 0.05  # in windows. A topic above this needs no other evidence
 _TOLERANCE = 1.1  # of an expected count, which is only approximate
 _MOST_A_PAIR = 5  # so that two words which are written as one do not make a topic
 _RARE_PAIR = 0.25  # off, if it is expected less than once: a model has many such to choose from
-_A_ROOT, _NEEDED = 0.9, (16, 40)  # evidence: for the root of the documents, and its limits
+_WORDS = 15  # of a topic. In a few hundred short texts, ten have too few pairs that meet
+_LEAST, _A_ROOT, _MOST = 30, 0.4, 70  # evidence that is needed, by the root of the documents
 _DOCUMENTS, _A_TOPIC = 50_000, 500  # that are counted
 
 
@@ -32,10 +32,8 @@ def above_chance(
     if len(doubtful := np.flatnonzero(~found)):
         step = len(corpus) // max(_DOCUMENTS, _A_TOPIC * len(topics)) + 1
         sample = corpus.take(np.arange(0, len(corpus), step)) if step > 1 else corpus
-        needed = np.clip(_A_ROOT * np.sqrt(len(sample)), *_NEEDED)
-        found[doubtful] = (
-            evidence([topics[k][:SCORED_WORDS] for k in doubtful.tolist()], sample) > needed
-        )
+        needed = min(_LEAST + _A_ROOT * np.sqrt(len(sample)), _MOST)
+        found[doubtful] = evidence([topics[k][:_WORDS] for k in doubtful.tolist()], sample) > needed
     return found.tolist()
 
 
