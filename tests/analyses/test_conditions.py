@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from topicpiece import InputError, TopicModel
+from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.analyses.conditions import meeting
 from topicpiece.inputs.metadata import from_python
 
@@ -10,12 +10,13 @@ RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(
     {
         "Star rating": RANDOM.choice([1, 2, 3, 10, np.nan], 200),
-        "shop": RANDOM.choice(["Salt and Co", "a<b", "Echo", None], 200),
+        "shop": RANDOM.choice(["Salt and Co", "a<b", "Echo", "Black  Dot", None], 200),
         "date": pd.Timestamp("2020-01-01") + pd.to_timedelta(RANDOM.integers(500, size=200), "D"),
     }
 )
 STARS, SHOP, DATE = (FRAME[name] for name in FRAME)
-COLUMNS = from_python(FRAME, 200)
+WRITTEN = {"compact": DATE.dt.strftime("%Y%m%d").astype(int), "us": DATE.dt.strftime("%m/%d/%y")}
+COLUMNS = from_python(FRAME.assign(**WRITTEN), 200)
 
 
 @pytest.mark.parametrize(
@@ -33,10 +34,14 @@ COLUMNS = from_python(FRAME, 200)
         ("date <= 2020-03", DATE < "2020-04-01"),
         ("date == 2021", DATE.dt.year == 2021),
         ("date > '2020-06-15'", DATE > "2020-06-15"),
+        ("shop == Black Dot", SHOP == "Black  Dot"),
+        ("compact <= 2020", DATE.dt.year == 2020),
+        ("compact > 20200615", DATE > "2020-06-15"),
+        ("us < 03/04/21 and us > 2020-06", (DATE < "2021-03-04") & (DATE >= "2020-07-01")),
     ],
 )
 def test_conditions_agree_with_pandas(condition, expected):
-    assert meeting(condition, COLUMNS)[0].tolist() == expected.tolist()
+    assert meeting(condition, COLUMNS, "%m/%d/%y").tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(
@@ -64,6 +69,7 @@ def test_documents_are_the_most_typical_of_those_that_meet_it(hostile_run, cli):
         model.documents(0, 5, where="year == 2002 or year == 2006"),
     )
     assert found["row"].tolist() == every.query("year in (2002, 2006)")["row"][:5].tolist()
-    assert model.documents(where="year < 0").empty
+    with pytest.warns(TopicWarning, match="No text has year < 0"):
+        assert model.documents(where="year < 0").empty
     header, first = cli("documents", hostile_run, "--where", "year>2006").output.splitlines()[2:4]
     assert ("year" in header, "2007" in first) == (True, True)

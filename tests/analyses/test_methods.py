@@ -1,3 +1,4 @@
+import pickle
 import re
 import shlex
 
@@ -16,7 +17,13 @@ def test_the_paragraph_has_the_runs_figures_and_a_reference_for_each_citation(ru
     text = cli("methods", run_folder).output
     model = TopicModel.load(run_folder)
     assert text == f"{model.methods()}\n"
-    for figure in ("482 documents", "4 topics", f"{model.metrics_['npmi']:.3f}", "3 refits"):
+    for figure in (
+        "482 documents",
+        "4 topics",
+        "left 2 texts out",
+        f"{model.metrics_['npmi']:.3f}",
+        "3 refits",
+    ):
         assert figure in text
     said, references = text.split("References")
     cited = re.findall(r"([A-Z]\w+) (?:et al\.|and \w+) (\d{4})", said)
@@ -41,6 +48,8 @@ def test_its_commands_make_the_same_run(planted, cli, tmp_path, monkeypatch):
         cli("edit", "run", *edit.split())
     text = cli("methods", "run").output
     assert "split 1 topic in two, merged 4 topics into 2 and dropped 1 topic" in text
+    assert "--keywords 'my words.csv'" in text
+    assert "or for being on a dropped topic" in text
     for line in text.partition("To fit it again")[2].splitlines()[1:]:
         run_command(*shlex.split(line)[1:])
     first, again = (pd.read_parquet(f"{run}/documents.parquet") for run in ("run", "run-again"))
@@ -58,3 +67,9 @@ def test_a_model_from_python_gets_python(planted):
     names = {"TopicModel": TopicModel, "texts": planted.texts}
     exec(model.methods().partition("To fit it again:\n")[2], names)
     assert names["model"].document_table().equals(model.document_table())
+    assert pickle.loads(pickle.dumps(model)).methods() == model.methods()
+
+
+def test_no_command_is_given_for_texts_that_came_from_python(run_folder, planted):
+    model = TopicModel.load(run_folder).partial_fit([f"{t} tide" for t in planted.texts[:40]])
+    assert model.methods().splitlines()[-1].startswith("model = TopicModel(")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from topicpiece import InputError, TopicModel
+from topicpiece import InputError, TopicModel, TopicWarning
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +56,19 @@ def test_periods_that_differ_by_chance_are_no_trend(model):
 
 
 @pytest.mark.parametrize(
-    "labels", [["H2 2019", "H1 2020", "H2 2020"], ["8", "9", "10"], ["-1,5", "0,5", "2,5"]]
+    "labels",
+    [
+        ["H2 2019", "H1 2020", "H2 2020"],
+        ["8", "9", "10"],
+        ["-1,5", "0,5", "2,5"],
+        ["Wave 9", "Wave 10", "Wave 11"],
+        ["2008/09", "2009/10", "2010/11"],
+    ],
 )
 def test_other_columns_that_count_time(model, labels):
     shares = np.repeat([[0.1, 0.3, 0.3, 0.3], [0.25] * 4, [0.4, 0.2, 0.2, 0.2], [1, 0, 0, 0]], 5, 0)
-    table = trends(model, shares, np.repeat([*labels, ""], 5))
+    with pytest.warns(TopicWarning, match="Left out 5 documents"):
+        table = trends(model, shares, np.repeat([*labels, ""], 5))
     assert table.loc[0, ["start", "end"]].tolist() == pytest.approx([0.1, 0.4])
 
 

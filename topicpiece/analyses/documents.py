@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from topicpiece.analyses.conditions import meeting
+from topicpiece.analyses.conditions import columns_in, meeting
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import free_name
@@ -27,15 +27,24 @@ _OURS = ("topic", "rank", "share", "row", "source_row", "source_file", "text")
 
 
 def documents(
-    run: Run, topic: int | None = None, top: int = 20, where: str | None = None
+    run: Run,
+    topic: int | None = None,
+    top: int = 20,
+    where: str | None = None,
+    date_format: str | None = None,
 ) -> pa.Table:
     """`topic`, `rank`, `share`, `row`, where it came from, the input's columns, and its `text`."""
     numbers = run.results.numbers if topic is None else [topic]
     places = run.results.places(numbers)
-    among = None if where is None else meeting(where, run.columns)[0]
+    among = None if where is None else meeting(where, run.columns, date_format)
     found = typical_rows(run, _TOP.checked(top, spelled("top")), places, among)
     sizes = [len(rows) for rows in found]
     rows = np.array([row for some in found for row in some], np.int64)
+    if among is not None and not len(rows):
+        message = f"No text has {where}."
+        if count := int(among.sum()):
+            message = f"Of the {count:,} texts with {where}, none is typical of a chosen topic."
+        warnings.warn(message, TopicWarning, stacklevel=2)
     shares = mapped.take(run.recoverer.document_topic, rows)
     table = {
         "topic": pa.array(np.repeat(numbers, sizes)),
@@ -65,7 +74,7 @@ def for_reading(
     styles = {"topic": "d", "share": ".0%", "source_file": "", "source_row": "d"}
     if not any(name.startswith("source_") and name in _OURS for name in table.column_names):
         styles |= {"row": "d", "file": ""}
-    names = [] if where is None else meeting(where, run.columns)[1]
+    names = [] if where is None else columns_in(where, run.columns)
     names = [columns.find(wanted, list(run.columns)) or "", *(n for n in names if n not in _OURS)]
     styles |= dict.fromkeys([*names, "text"], "")
     styles = {name: style for name, style in styles.items() if name in table.column_names}

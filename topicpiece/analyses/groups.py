@@ -150,6 +150,12 @@ def holds_dates(values: pa.ChunkedArray, name: str = "") -> bool:
     return dates.look_like_dates(spread.to_pylist(), name)
 
 
+def have_format(values: pa.ChunkedArray, date_format: str) -> bool:
+    with suppress(InputError):
+        return bool(days_of(strings.spread(values, 100), "", date_format))
+    return False
+
+
 def days_of(
     values: pa.ChunkedArray, name: str, date_format: str | None
 ) -> tuple[list[date], np.ndarray, str]:

@@ -54,6 +54,12 @@ class Sample:
     columns: Columns
     main_topics: np.ndarray  # as places among the topics; -1 without shares, or if none fits
     corpus: Corpus | None = None  # if these are the run's own documents
+    has_dropped: bool = False  # topics, whose documents have no shares either
+
+    @property
+    def why_left_out(self) -> str:
+        dropped = ", or for being on a dropped topic" if self.has_dropped else ""
+        return f"Left out for having no usable word{dropped}"
 
     def named(self, given: Any, usual: str) -> tuple[Columns, list[str]]:
         """Names of the columns, or else the user's own values as columns with names."""
@@ -113,7 +119,7 @@ class Sample:
                 f"{left[g]:,.0f} of {sizes[g]:,} with {name} {groups.labels[g]}" for g in most
             ]
         where = f" ({', '.join(parts)})" if parts else ""
-        return f". Left out for having no usable word: {lacking.sum():,}{where}"
+        return f". {self.why_left_out}: {lacking.sum():,}{where}"
 
     def weights(self, given: Any) -> tuple[np.ndarray | None, str | None]:
         """A weight for each document, and the weights' name."""
@@ -139,8 +145,9 @@ class Sample:
 def sample_of(run: Run, documents: Any = None) -> Sample:
     """The run's own sample, or that in a file, DataFrame or array with a column a topic."""
     own, corpus = run.recoverer.document_topic, run.data.corpus
+    has_dropped = bool(run.model.curation.dropped)
     if documents is None:
-        return Sample(own, run.columns, run.main_topics, corpus)
+        return Sample(own, run.columns, run.main_topics, corpus, has_dropped)
     wanted = [f"topic_{number}" for number in run.results.numbers]
     is_array = isinstance(documents, np.ndarray)  # which can carry no mark
     if is_array and documents.shape[1:] == (len(wanted),):
@@ -173,7 +180,7 @@ def sample_of(run: Run, documents: Any = None) -> Sample:
             stacklevel=2,
         )
     main = main_topics(shares, _unfit(columns))
-    return Sample(shares, columns, main, corpus if same else None)
+    return Sample(shares, columns, main, corpus if same else None, has_dropped)
 
 
 def _unfit(columns: Columns) -> np.ndarray:

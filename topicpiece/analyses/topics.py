@@ -32,12 +32,13 @@ def topics(run: Run, topics: Topics = None) -> Finding:
 
 
 def _table(run: Run, shown: Chosen) -> Table:
-    texts, no_topic, left_out = sample_of(run).totals()
+    sample = sample_of(run)
+    texts, no_topic, left_out = sample.totals()
     caption = _CAPTION
     if no_topic:
         caption += f". Texts that fit no topic: {no_topic:,}"
     if left_out:
-        caption += f". Left out for having no usable word: {left_out:,}"
+        caption += f". {sample.why_left_out}: {left_out:,}"
     listed: list[dict[str, Any]] = [t | {"texts": texts[place]} for place, t in shown.items()]
     styles = {"topic": "d", "label": "", "share": ".1%", "texts": ",", "npmi": ".3f", "words": ""}
     if "stability" in listed[0]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,7 +31,7 @@ from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
 from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.output.tables import Column, Table, styled
 from topicpiece.settings import CONFIDENCE
-from topicpiece.support.errors import InputError
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
 from topicpiece.support.spelling import spelled
 
@@ -77,12 +79,15 @@ def trends(
     groups = groups_of(columns, name, period, date_format)
     times = np.append(_times(groups), np.nan)
     numbers, weights = sample.weights(weights)
+    if undated := int((np.isnan(times)[groups.members] & (groups.members >= 0)).sum()):
+        message = f"Left out {undated:,} documents that have no value in the column {name!r}."
+        warnings.warn(message, TopicWarning, stacklevel=2)
     weighing = np.isfinite(times)[groups.members] * (1.0 if numbers is None else numbers)
     present = np.flatnonzero(counted(groups.members[(weighing > 0) & with_shares(sample.shares)]))
-    if len(present) < 2:
+    if len(set(times[present])) < 2:
         raise InputError(
-            f"A trend needs two periods, and {name!r} has {len(present)}. Choose another column, "
-            f"or a shorter {spelled('period')}."
+            f"A trend needs two periods, and {name!r} has fewer. Choose another column, or "
+            f"a shorter {spelled('period')}."
         )
     clusters: np.ndarray | None
     if cluster is None and len(present) >= _ENOUGH_PERIODS:
@@ -90,7 +95,7 @@ def trends(
     else:
         columns, cluster = sample.clusters(cluster)
         clusters = clusters_of(columns, cluster) if cluster else None
-    first, last = present[[0, -1]]
+    first, last = present[[times[present].argmin(), times[present].argmax()]]
     progress = np.nan_to_num((times - times[first]) / (times[last] - times[first]))
     others, count = refits_of(run, sample, refits)
     time = {"time": pa.chunked_array([progress[groups.members]])}
@@ -123,11 +128,23 @@ def _times(groups: Groups) -> np.ndarray:
         return np.append(np.arange(len(labels)), blank)
     variable = measured(pa.chunked_array([labels]), groups.name, None)
     if variable.kind == "category":
+        if numbers := _first_numbers(labels):
+            return np.append(numbers, blank)
         raise InputError(
             f"The column {groups.name!r} holds neither dates nor numbers, but {labels[0]!r}. "
             f"Choose another, give its {spelled('date_format')}, or compare groups with `effects`."
         )
     return np.append(np.append(variable.values, np.nan)[variable.codes], blank)
+
+
+def _first_numbers(labels: list[str]) -> list[int]:
+    """Of labels such as Wave 2 or 2008/09, if that number alone tells them apart."""
+    shapes = {re.sub(r"\d+", "0", label.casefold()) for label in labels}
+    numbers = [int(found[0]) for label in labels if (found := re.search(r"\d+", label))]
+    is_plain = all(re.fullmatch(r"\D*0\D*", shape) for shape in shapes)
+    are_years = all(1500 <= number < 2100 for number in numbers)
+    is_counted = len(shapes) == 1 and len(set(numbers)) == len(labels)
+    return numbers if is_counted and (is_plain or are_years) else []
 
 
 def _table(

@@ -8,7 +8,6 @@ from argparse import Namespace
 
 from topicpiece.analyses.codes import documents as coded
 from topicpiece.analyses.codes import evaluation
-from topicpiece.analyses.codes.sheet import check_replaceable
 from topicpiece.run import layout
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError
@@ -22,9 +21,8 @@ def documents(options: Namespace) -> None:
         raise InputError("This table is too long to print. Name a file, as in --out sheet.csv.")
     check_table_path(out)
     layout.check_not_stored([out], options.run)
-    check_replaceable(out)
     given = options.random, options.draw_seed, options.codes
-    filters = {"topic": options.topic, "where": options.where}
+    filters = {"topic": options.topic, "where": options.where, "date_format": options.date_format}
     write_tables(coded.documents(Run.load(options.run), *given, **filters), out)
     log.info("Wrote %s", out)
 

@@ -12,6 +12,7 @@ import torch
 from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
 from topicpiece.analyses import methods as described
+from topicpiece.analyses.codes.sheet import check_replaceable
 from topicpiece.analyses.finding import Finding
 from topicpiece.cli import codes
 from topicpiece.cli.options import given_settings
@@ -79,6 +80,8 @@ def analyse(options: Namespace) -> None:
 
 
 def documents(options: Namespace) -> None:
+    if options.out:
+        check_replaceable(options.out)
     if (options.random, options.draw_seed, options.codes) != (None, None, None):
         codes.documents(options)
         return
@@ -86,7 +89,7 @@ def documents(options: Namespace) -> None:
     _check_suffixes(outs, (*tables.SUFFIXES, ".parquet"))
     layout.check_not_stored(outs, options.run)
     run, out = _load(options), options.out
-    table = typical.documents(run, options.topic, options.top, options.where)
+    table = typical.documents(run, options.topic, options.top, options.where, options.date_format)
     if not out:
         print(typical.for_reading(run, table, _PRINTED_CHARACTERS, options.where).as_text())
         return

@@ -82,6 +82,7 @@ def _documents(command: Options) -> None:
     add = command.add_argument
     add("--topic", type=int, metavar="N", help="(default: all)")
     add("--where", metavar="CONDITION", help='only those that meet it, such as "rating <= 2"')
+    _add_options(command, [options_of(analysis("prevalence"), after=1)["date_format"]])
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help=".csv, .parquet, .md or .tex")
     add_excel(command)

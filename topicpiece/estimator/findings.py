@@ -62,22 +62,23 @@ class Findings(Fitted):
         top: int = 20,
         where: str | None = None,
         *,
+        date_format: str | None = None,
         random: int | None = None,
         seed: int | None = None,
         codes: Any = None,
     ) -> pd.DataFrame:
         """The `top` most typical distinct texts of the `topic` with this number, or of each.
 
-        `where` is a condition on the metadata, such as `rating <= 2`.
+        `where` is a condition on the metadata, such as `rating <= 2`. `date_format` is as for
+        `prevalence`.
 
         `random` gives a sheet of that many texts to code instead, drawn with `seed`. It keeps the
         `codes` of an earlier sheet. `codes` alone gives every text's predicted code.
         """
         if any(option is not None for option in (random, seed, codes)):
-            return _frame(
-                coded.documents(self._fitted, random, seed, codes, topic=topic, where=where)
-            )
-        return typical.documents(self._fitted, topic, top, where).to_pandas()
+            filters = {"topic": topic, "where": where, "date_format": date_format}
+            return _frame(coded.documents(self._fitted, random, seed, codes, **filters))
+        return typical.documents(self._fitted, topic, top, where, date_format).to_pandas()
 
     def methods(self) -> str:
         """A paragraph on this model for a paper, its references, and how to fit it again."""

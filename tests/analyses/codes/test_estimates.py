@@ -112,6 +112,9 @@ def test_random_codes_are_not_predicted(model, sheet):
 def test_a_whole_column_gives_the_plain_answers(model, frame):
     found = model.prevalence("side", codes="theme").set_index(["side", "label"])
     wanted = pd.crosstab(frame["side"], frame["theme"], normalize="index").stack()
+    assert found["coded"].to_dict() == (
+        pd.crosstab(frame["side"], frame["theme"]).stack().to_dict()
+    )
     for name in ("share", "low", "high"):
         np.testing.assert_allclose(found[name], wanted[found.index], atol=1e-12)
     found = model.effects("side + year", codes=frame["theme"]).query("label == 'Music'")
@@ -167,6 +170,13 @@ def test_scores_and_agreement_are_scikit_learns(model, frame, sheet):
     assert kappas["(all codes)"] == pytest.approx(metrics.cohen_kappa_score(one, other))
     wanted = metrics.cohen_kappa_score(one == "music", other == "music")
     assert kappas["music"] == pytest.approx(wanted)
+
+
+def test_agreement_leaves_out_what_nobody_judged(model, sheet):
+    first = sheet.assign(code=["(empty)"] * 20 + ["(skipped)"] * 10 + ["a", "b"] * 60)
+    second = sheet.assign(code=["(empty)"] * 20 + ["a"] * 10 + ["a", "b", "b", "b"] * 30)
+    found = model.evaluate(first, second)["agreement"].to_numpy().tolist()
+    assert found == [[label, 0.75, 0.5] for label in ("(all codes)", "a", "b")]
 
 
 def test_a_text_may_have_several_codes(model, planted, sheet):

@@ -70,6 +70,14 @@ def test_a_round_trip_changes_nothing(name, save, model, sheet, tmp_path):
     assert_frame_equal(model.prevalence(codes=tmp_path / name), model.prevalence(codes=sheet))
 
 
+def test_a_workbook_may_begin_with_the_codebook(model, sheet, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"code": TITLES, "means": "about it"}).to_excel(book, sheet_name="codebook")
+        sheet.to_excel(book, sheet_name="texts")
+    with pytest.warns(TopicWarning, match="skipped 'codebook'"):
+        assert_frame_equal(model.prevalence(codes=path), model.prevalence(codes=sheet))
+
+
 def test_numbers_are_codes_in_their_order(model, sheet):
     sheet["code"] = [[10, "3", 3.0, "3.0 ", "-1"][n % 5] for n in range(150)]
     assert model.prevalence(codes=sheet)["label"].tolist() == ["-1", "3", "10"]
@@ -79,7 +87,8 @@ def test_extending_keeps_codes_and_notes(model, folder, sheet, cli, tmp_path):
     old, new = tmp_path / "old.csv", tmp_path / "new.csv"
     sheet["code"] = sheet["code"].replace("Music", "+music")
     sheet.assign(note=sheet["row"].astype(str) + "?").sort_values("row").to_csv(old, index=False)
-    assert "would be lost" in cli("documents", folder, "--random", 9, "--out", old, status=2).errors
+    for option in ("--random", "--top"):
+        assert "would be lost" in cli("documents", folder, option, 9, "--out", old, status=2).errors
     cli("documents", folder, "--random", 200, "--codes", old, "--out", new)
     found = pd.read_csv(new)
     assert found["row"].tolist() == model.documents(random=200, seed=3)["row"].tolist()
@@ -100,7 +109,7 @@ def test_blanks_never_bias_in_silence(model, sheet):
     sheet.loc[[4, 9], "code"] = None
     with pytest.warns(TopicWarning, match="no code for 2 of the first 150"):
         found = model.prevalence(codes=sheet).set_index("label")
-    assert found["coded"]["(skipped)"] == 150
+    assert found.loc["(skipped)", ["coded", "group_coded", "group_total"]].tolist() == [2, 150, 483]
 
 
 @pytest.mark.parametrize(
@@ -131,6 +140,7 @@ def test_a_wrong_sheet_is_refused_with_the_reason(change, message, model, sheet)
     ("change", "message"),
     [
         (lambda s: s.assign(code_2="Music"), "not 'code_2'"),
+        (lambda s: s.assign(coder="Ann", coder2="Music"), "not 'coder2'"),
         (lambda s: s.assign(code=["Music, Farming", *s["code"][1:]]), "counts as one code"),
         (lambda s: s.replace({"code": {"Music": "????"}}), "lost its letters"),
     ],
@@ -162,13 +172,13 @@ def test_a_sheet_belongs_to_the_texts_and_not_to_the_topics(model, frame, sheet)
 def test_an_update_asks_for_its_part_of_the_sample(model, frame, sheet):
     new = frame[:120]
     later = copy.copy(model).partial_fit(new["text"] + " tide", metadata=new.drop(columns="text"))
-    with pytest.raises(InputError, match="has been updated") as refusal:
+    with pytest.raises(InputError, match="has gained texts") as refusal:
         later.prevalence(codes=sheet)
     count = int(str(refusal.value).split("random=")[1].split()[0])
     extended = later.documents(random=count, codes=sheet)
     assert extended["code"].isna().equals(extended["row"] >= len(frame))
     assert extended["code"].count() == 150
-    assert (later.prevalence(codes=extended.fillna("Music"))["coded"] == count).all()
+    assert (later.prevalence(codes=extended.fillna("Music"))["group_coded"] == count).all()
 
 
 def test_a_run_without_texts_says_where_they_are(frame, cli, tmp_path):
@@ -210,7 +220,10 @@ def test_the_commands_write_tables_and_figures(folder, sheet, cli, tmp_path, mon
     cli("effects", *given, "--formula", "year", "--trend", "year", "--out", "trend.svg", "t.csv")
     assert " ".join(pd.read_csv("t.csv")) == "label year share low high"
     assert "kappa" in cli("evaluate", *given, "a.csv", "--out", "scores").output
-    assert " ".join(pd.read_csv("sides.csv")) == "side label documents coded share low high"
+    assert (
+        " ".join(pd.read_csv("sides.csv"))
+        == "side label share low high coded group_coded group_total"
+    )
     assert len([*Path().glob("*.svg"), *Path("scores").glob("*.csv")]) == 7
     assert pd.read_csv("scores/codes.csv")["label"].tolist() == sorted(TITLES)
     for wrong, message in (
@@ -231,4 +244,4 @@ def test_a_sheet_of_version_1_is_still_the_draw():
     model = TopicModel.load(HERE.parents[1] / "run/samples/format-1-admixture")
     stored = pd.read_csv(path := HERE / "samples/format-1.csv")
     assert_frame_equal(model.documents(random=24, codes=path), stored, check_dtype=False)
-    assert model.prevalence(codes=path)["coded"].tolist() == [24, 24]
+    assert model.prevalence(codes=path)["group_coded"].tolist() == [24, 24]

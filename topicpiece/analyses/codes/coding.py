@@ -63,6 +63,11 @@ class Coding:
         """For the tables and figures that are made for topics."""
         return {n: {"topic": "", "label": label} for n, label in enumerate(self.labels)}
 
+    def is_judged(self, rows: np.ndarray) -> np.ndarray:
+        """A mask of those with a coder's own code, and not one for an empty or a skipped text."""
+        own = [label not in (EMPTY, SKIPPED) for label in self.labels]
+        return self.kinds[:, own].any(1)[self.kind_of[rows]]
+
     def of(self, rows: np.ndarray | slice) -> np.ndarray:
         """Ones and zeros, of shape (documents, codes)."""
         return self.kinds[self.kind_of[rows]].astype(np.float64)
@@ -122,8 +127,8 @@ def _sample(run: Run, sheet: Sheet) -> tuple[np.ndarray, list[str]]:
     wanted = draw.drawn(len(run.data.corpus), len(rows), sheet.seed).tolist()
     if lacking := [row for row in wanted if row not in by_row]:
         cause, count = "Lines were deleted, or others added", len(by_row)
-        if "updates" in run.results.metrics and min(lacking) > max(rows):
-            cause = "The run has been updated since, and its new texts need their part of it"
+        if min(lacking) > max(by_row):
+            cause = "The run has gained texts since the draw, and they need their part of it"
             count = draw.place_of(rows[-1], len(run.data.corpus), sheet.seed)
         raise InputError(
             f"{sheet.name} is not the drawn sample: it lacks {len(lacking):,} of the first "
@@ -143,7 +148,7 @@ def _sample(run: Run, sheet: Sheet) -> tuple[np.ndarray, list[str]]:
         message += f", so they count as the code {SKIPPED}."
         warnings.warn(message, TopicWarning, stacklevel=2)
     for name in sheet.columns:
-        if re.fullmatch(r"code ?\w|(second|other) code", columns.key(name)):
+        if re.fullmatch(r"coder?( ?\d+| [a-z])|(second|other) coder?", columns.key(name)):
             message = f"Only the column 'code' of {sheet.name} is read, and not {name!r}."
             cure = "Put ; between a text's codes, and give each coder a copy of the sheet."
             warnings.warn(f"{message} {cure}", TopicWarning, stacklevel=2)
@@ -156,7 +161,7 @@ def _parsed(cells: Sequence[str], kind_of: np.ndarray, is_sample: bool) -> Codin
     if is_sample and counts.sum() < _FEWEST_TEXTS:
         raise InputError(
             f"{counts.sum()} texts have a code. Code at least {_FEWEST_TEXTS}, and better a few "
-            "hundred."
+            "hundred. A sheet's codes all go into its one column 'code'."
         )
     spellings: dict[str, str] = {}
     for kind in np.argsort(-counts, kind="stable"):

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from topicpiece.analyses.codes.coding import Coding, coding_of
-from topicpiece.analyses.codes.prediction import chances_of, trust_in
+from topicpiece.analyses.codes.prediction import trusted_chances
 from topicpiece.analyses.codes.prevalence import halving
-from topicpiece.analyses.effects import drawing
-from topicpiece.analyses.effects.estimates import Estimates, effects_table
+from topicpiece.analyses.effects.estimates import Estimates
 from topicpiece.analyses.effects.fitting import Effects
-from topicpiece.analyses.effects.formula import Formula, column_named, parse, sides
+from topicpiece.analyses.effects.formula import Formula, sides
+from topicpiece.analyses.effects.question import Question
 from topicpiece.analyses.effects.regression import Regression
 from topicpiece.analyses.finding import Finding, check_confidence
 from topicpiece.analyses.groups import clusters_of
@@ -111,62 +111,35 @@ def effects(
     confidence: float = CONFIDENCE,
     date_format: str | None = None,
 ) -> Finding:
-    outcome, terms = sides(formula or "")
-    if outcome or not terms:
+    outcome, right = sides(formula or "")
+    if outcome or not right:
         raise InputError(
             f"Codes need a {spelled('formula')} with no outcome on its left, such as 'party'."
         )
-    if by and not (trend or contrast):
-        raise InputError(f"{spelled('by')} needs a {spelled('contrast')} or a {spelled('trend')}.")
     check_confidence(confidence)
     coding, sample = coding_of(run, codes), sample_of(run)
-    parsed, groups = parse(terms, sample.columns), None
-    if contrast and by:
-        contrast, by = (column_named(name, sample.columns) for name in (contrast, by))
-        if by != contrast:
-            parsed, groups = parsed.crossed(contrast, by), by
-            terms += f", with {contrast} crossed with {by}"
+    question = Question.of(right, sample.columns, contrast, trend, by)
     columns, cluster = sample.clusters(cluster)
     clusters = clusters_of(columns, cluster) if cluster else None
     numbers, weights = sample.weights(weights)
-    chances = chances_of(run, coding)
-    given = sample.columns, parsed, clusters, numbers, date_format
-    fitted = CodedEffects(coding, chances, trust_in(chances, coding), *given)
-    names, found = fitted.contrasts(contrast, groups) if contrast else fitted.coefficients()
-    _warn_of_few(names, found, coding)
+    given = sample.columns, question.formula, clusters, numbers, date_format
+    fitted = CodedEffects(coding, *trusted_chances(run, coding), *given)
+    terms = question.terms(fitted)
+    _warn_of_few(*terms, coding)
 
     coded, documents = len(fitted.coded), len(fitted.design.rows)
-    basis = f"Codes on {terms.strip()}; {documents:,} texts, of which {coded:,} are coded"
+    basis = f"Codes on {question.text}; {documents:,} texts, of which {coded:,} are coded"
     if weights:
         basis += f", weighted by {weights}"
     if cluster:
         basis += f", in {fitted.clusters:,} clusters by {cluster}"
     basis += f"; {100 * confidence:g}% intervals"
-    title = f"{basis}. P-values are adjusted across {len(coding.labels)} codes"
+    of_tests = f". P-values are adjusted across {len(coding.labels)} codes"
     if coded < documents and not np.isnan(fitted.from_sample).all():
-        title += f". {halving(coded, documents, np.nanmedian(fitted.from_sample))}"
-    shown = coding.as_topics
-
-    def table(names: list[str] = names, found: Estimates = found) -> Table:
-        return _unnumbered(effects_table(names, found, shown, confidence, title))
-
-    if trend:
-        curves = fitted, trend, by, shown, confidence, basis
-
-        def points() -> Table:
-            return _unnumbered(drawing.trend_table(*curves))
-
-        return Finding(table if contrast else points, lambda: drawing.trend_figure(*curves), points)
-
-    def compared() -> tuple[list[str], Estimates]:
-        return (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
-
-    hollow = f"{basis}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
-    return Finding(
-        table,
-        lambda: drawing.contrast_figure(*compared(), shown, confidence, hollow),
-        lambda: table(*compared()),
-    )
+        of_tests += f". {halving(coded, documents, np.nanmedian(fitted.from_sample))}"
+    found = question.finding(fitted, terms, coding.as_topics, confidence, basis, of_tests)
+    drawn = found.drawn or found.table
+    return Finding(lambda: _unnumbered(found.table()), found.figure, lambda: _unnumbered(drawn()))
 
 
 def _unnumbered(table: Table) -> Table:

@@ -77,7 +77,7 @@ def _carriers(run: Run, means: np.ndarray) -> str:
 
 def _agreement(first: Coding, second: Coding) -> Table:
     """For whole cells, and then for having each code or not."""
-    rows = first.rows[second.kind_of[first.rows] >= 0]
+    rows = first.rows[first.is_judged(first.rows) & second.is_judged(first.rows)]
     if not len(rows):
         raise InputError("No text is coded by both coders. Give each a copy of the same sheet.")
     # Texts count only through their pair of cells.
@@ -93,7 +93,8 @@ def _agreement(first: Coding, second: Coding) -> Table:
     lines = [["(all codes)", *_kappa(cells[0], cells[1], counts)]]
     for key, label in {c.casefold(): c for c in (*first.labels, *second.labels)}.items():
         one, other = ([key in cell for cell in own] for own in cells)
-        lines.append([label, *_kappa(one, other, counts)])
+        if any(one) or any(other):
+            lines.append([label, *_kappa(one, other, counts)])
     title = f"Agreement on the {len(rows):,} texts that both coded, and Cohen's kappa"
     columns = styled({"label": "", "agreement": ".1%", "kappa": ".2f"})
     return Table("agreement", title, columns, lines)

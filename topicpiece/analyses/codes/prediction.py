@@ -110,6 +110,14 @@ def predicted(chances: np.ndarray, is_single: bool) -> np.ndarray:
     return found
 
 
+def trusted_chances(run: Run, coding: Coding) -> tuple[np.ndarray, float]:
+    """The chances and the trust in them. If every text is coded, nothing needs predicting."""
+    if len(coding.rows) == len(coding.kind_of):
+        return np.broadcast_to(np.float32(0), (len(coding.rows), len(coding.labels))), 0.0
+    chances = chances_of(run, coding)
+    return chances, trust_in(chances, coding)
+
+
 def trust_in(chances: np.ndarray, coding: Coding) -> float:
     """The weight from 0 to 1 on the chances that leaves the least error to be corrected.
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse, special
 
 from topicpiece.analyses.codes.coding import Coding, coding_of
-from topicpiece.analyses.codes.prediction import chances_of, trust_in
+from topicpiece.analyses.codes.prediction import trusted_chances
 from topicpiece.analyses.finding import Finding, check_confidence, panels
 from topicpiece.analyses.groups import Groups, crossed, groupings_of
 from topicpiece.analyses.sample import sample_of
@@ -34,11 +34,12 @@ _MOST_GROUPS = 10_000
 class Shares:
     """A row for each group, and a column for each code. NaN where no text is coded."""
 
-    documents: np.ndarray
+    documents: np.ndarray  # one number a group, as is `coded`
     coded: np.ndarray
     share: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    with_code: np.ndarray  # of the coded texts
 
 
 def prevalence(
@@ -61,19 +62,18 @@ def prevalence(
     if len(parts) > _MOST_GROUPS:
         raise InputError(f"The column {groups.name!r} makes {len(parts):,} groups. Choose another.")
     numbers, weights = sample.weights(weights)
-    chances = chances_of(run, coding)
-    found = corrected(coding, chances, trust_in(chances, coding), groups, numbers, confidence)
+    found = corrected(coding, *trusted_chances(run, coding), groups, numbers, confidence)
     if unseen := int(((found.coded == 0) & (found.documents > 0)).sum()):
         message = f"No share for {unseen:,} of {len(parts):,} groups, which have no coded text."
         warnings.warn(f"{message} Code more, or group more coarsely.", TopicWarning, stacklevel=2)
 
-    coded, documents = len(coding.rows), len(chances)
+    coded, documents = int(found.coded.sum()), int(found.documents.sum())
     title = f"Share of {documents:,} texts with each code"
     if groupings:
         title += f", by {' and '.join(each.called for each in groupings)}"
     if weights:
         title += f", weighted by {weights}"
-    if coded < documents:
+    if 0 < coded < documents:
         title += f", corrected by {coded:,} coded texts, with {100 * confidence:g}% intervals"
         title += f". {halving(coded, documents)}"
     table = partial(_table, found, coding, groupings, parts, title)
@@ -91,7 +91,7 @@ def corrected(
     """A group's coded texts are a random sample of it, so each group has its own correction."""
     size, width = len(groups.labels), chances.shape[1]
     documents, coded, total, sampled, squared = np.zeros((5, size))
-    predicted, errors, cross, squares = np.zeros((4, size, width))
+    with_code, predicted, errors, cross, squares = np.zeros((5, size, width))
     for some in mapped.blocks(len(chances), 48 * width + 64):
         members = groups.members[some]
         own = (members >= 0) * (1.0 if weights is None else weights[some])
@@ -99,12 +99,14 @@ def corrected(
         to_groups = sparse.csr_array((own, places), (size, len(own)))
         of_coded = to_groups * (coding.kind_of[some] >= 0)
         guess = trust * chances[some].astype(np.float64)
-        error = coding.of(some) - guess
+        codes = coding.of(some)
+        error = codes - guess
         documents += (to_groups > 0).sum(1)
         coded += (of_coded > 0).sum(1)
         total += to_groups.sum(1)
         sampled += of_coded.sum(1)
         squared += of_coded.power(2).sum(1)
+        with_code += (of_coded > 0) @ codes
         predicted += to_groups @ guess
         errors += of_coded @ error
         cross += of_coded.power(2) @ error
@@ -121,7 +123,7 @@ def corrected(
         variance = unit * (spread + unit)
     margin = np.sqrt(variance) * special.stdtrit((n - 1).clip(min=1), (1 + confidence) / 2)
     low, high = (share - margin).clip(min=0), (share + margin).clip(max=1)
-    return Shares(documents.astype(int), coded.astype(int), share, low, high)
+    return Shares(documents.astype(int), coded.astype(int), share, low, high, with_code.astype(int))
 
 
 def halving(coded: int, documents: int, part: float = 1) -> str:
@@ -137,18 +139,18 @@ def halving(coded: int, documents: int, part: float = 1) -> str:
 def _table(
     found: Shares, coding: Coding, by: Sequence[Groups], parts: np.ndarray, title: str
 ) -> Table:
-    styles = {"label": "", "documents": ",", "coded": ","}
-    styles |= dict.fromkeys(("share", "low", "high"), ".2%")
-    ours = styled(styles)
+    styles = {"label": ""} | dict.fromkeys(("share", "low", "high"), ".2%")
+    ours = styled(styles | dict.fromkeys(("coded", "group_coded", "group_total"), ","))
     theirs = beside({groups.name: "" for groups in by}, ours)
     values = np.ma.masked_invalid(np.stack([found.share, found.low, found.high], 2)).tolist()
     rows = [
         [
             *(groups.labels[n] for groups, n in zip(by, parts[group], strict=True)),
             label,
-            int(found.documents[group]),
-            int(found.coded[group]),
             *values[group][place],
+            int(found.with_code[group, place]),
+            int(found.coded[group]),
+            int(found.documents[group]),
         ]
         for place, label in enumerate(coding.labels)
         for group in np.flatnonzero(found.documents)

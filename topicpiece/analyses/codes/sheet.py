@@ -130,9 +130,10 @@ def read_sheet(run: Run, given: Any) -> Sheet:
 
 
 def check_replaceable(path: Path) -> None:
-    """Codes are hours of work."""
-    table = _read(path) if path.is_file() else {}
-    if columns.named("code", table) and set(_cells(table, "code")) - {None, EMPTY}:
+    """Codes are hours of work. In the other tables of `documents`, a `code` is the input's."""
+    table = _read(path) if path.is_file() and suffix(path) in TABLES else {}
+    is_sheet = columns.named("draw", table) or not {"rank", "predicted"} & set(table)
+    if is_sheet and columns.named("code", table) and set(_cells(table, "code")) - {None, EMPTY}:
         raise InputError(
             f"{path} holds codes, which would be lost. Write to another file. To extend this "
             f"sheet, add {spelled('codes', path)}."
@@ -145,10 +146,10 @@ def _read(path: Path) -> Columns:
         read = TABLES[".tsv"] if suffix(path) == ".txt" else TABLES.get(suffix(path))
         if read is None:
             raise InputError(f"{path} is not a table. Save the sheet as .xlsx or .csv.")
-        try:
-            table = read(path, DataSettings(), ["code"]).table
+        try:  # a workbook's codebook has a `code` too, so the table is found by `row`
+            table = read(path, DataSettings(), ["row"]).table
         except UnicodeError:  # Excel's plain CSV. Only the codes' spelling depends on its encoding
-            table = read(path, DataSettings(encoding="latin-1"), ["code"]).table
+            table = read(path, DataSettings(encoding="latin-1"), ["row"]).table
     return {name: table[name] for name in table.column_names}
 
 

@@ -1,18 +1,15 @@
 """The topics' shares regressed on the documents' columns, as stm's `estimateEffect` does it.
 
-`fitting.Effects` computes; this module chooses what to show, and makes the table.
+`fitting.Effects` computes, and `question.Question` chooses what to show.
 """
 
 from __future__ import annotations
 
 import warnings
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from topicpiece.analyses.effects import drawing
-from topicpiece.analyses.effects.estimates import effects_table
 from topicpiece.analyses.effects.prior import prior_effects
 from topicpiece.analyses.finding import (
     Confidence,
@@ -32,12 +29,10 @@ from topicpiece.support.options import About
 from topicpiece.support.spelling import spelled
 
 if TYPE_CHECKING:
-    from topicpiece.analyses.effects.design import Design
     from topicpiece.analyses.effects.estimates import Estimates
-    from topicpiece.analyses.effects.fitting import Effects
     from topicpiece.run.run import Run
 
-_FEW_DEGREES, _MOST_LINES = 4, 10
+_FEW_DEGREES = 4
 _FORMULAS = 'such as "region + bs(year, df=5)", or "rating ~ topics"'
 
 
@@ -82,8 +77,9 @@ def effects(
     """
     # These import formulaic, which is slow.
     from topicpiece.analyses.effects.fitting import Effects
-    from topicpiece.analyses.effects.formula import column_named, parse, sides
+    from topicpiece.analyses.effects.formula import sides
     from topicpiece.analyses.effects.outcome import Outcome
+    from topicpiece.analyses.effects.question import MOST_LINES, Question
 
     shown = chosen(run, topics)
     sample = sample_of(run, documents)
@@ -95,8 +91,6 @@ def effects(
     clusters, cluster = _clusters(sample, cluster)
     numbers, weights = sample.weights(weights)
     others, count = refits_of(run, sample, refits)
-    if not refits:
-        warn_of_weak(shown)
 
     def basis(what: str, fitted: Effects | Outcome) -> str:
         text = f"{what}; {len(fitted.design.rows):,} documents"
@@ -105,7 +99,7 @@ def effects(
         if cluster:
             text += f", in {fitted.clusters:,} clusters by {cluster}"
         variables = fitted.design.variables
-        few = (v.name for v in variables if v.kind == "category" or len(v.values) <= _MOST_LINES)
+        few = (v.name for v in variables if v.kind == "category" or len(v.values) <= MOST_LINES)
         text += sample.left_out(dict.fromkeys(few))
         return f"{text}. {100 * confidence:g}% intervals {refits_note(count)}"
 
@@ -117,81 +111,24 @@ def effects(
             raise InputError(f"A formula with an outcome on its left takes none of {options}.")
         outcome = Outcome(sample.shares, sample.columns, left, right, *given)
         check_not_given(run, [variable.name for variable in outcome.design.variables])
+        warn_of_weak(shown)
         return outcome.finding(shown, confidence, basis(f"{left} on {right}", outcome))
 
-    parsed = parse(right, sample.columns)
-    check_not_given(run, [factor.column for factor in parsed.factors] + [by or ""])
-    what, groups = f"Shares on {right.strip()}", None
-    if contrast and by:
-        contrast, by = (column_named(name, sample.columns) for name in (contrast, by))
-        groups = by if by != contrast else None
-        if groups and (crossed := parsed.crossed(contrast, groups)) is not parsed:
-            parsed, what = crossed, f"{what}, with {contrast} crossed with {by}"
-    fitted = Effects(sample.shares, sample.columns, parsed, *given)
-    names, found = fitted.contrasts(contrast, groups) if contrast else fitted.coefficients()
-    _check(names, found, cluster, count)
-    caption = basis(what, fitted)
-    title = f"{caption}. P-values are adjusted across {sample.shares.shape[1]} topics"
-    averaged = f". Differences in {contrast} are averaged over the other columns"
-    notes = averaged if contrast else _notes(fitted.design)
-    table = partial(effects_table, names, found, shown, confidence, title + notes)
-
-    along = trend or (None if groups else _trend_of(fitted, contrast, by))
-    if along:
-        by = by or _lines_by(fitted.design, fitted.variable(along).name)
-        curves = fitted, along, by, shown, confidence, caption
-        points = partial(drawing.trend_table, *curves)
-        table = points if trend and not contrast else table
-        return Finding(table, partial(drawing.trend_figure, *curves), points)
-
-    def compared() -> tuple[list[str], Estimates]:
-        return (names, found) if contrast else fitted.contrasts(fitted.design.variables[0].name)
-
-    hollow = f"{caption}. A hollow point has an adjusted p-value of {1 - confidence:.3g} or more"
-    is_in_table = contrast or (parsed.intercept and max(map(len, parsed.terms)) == 1)
-    return Finding(
-        table,
-        lambda: drawing.contrast_figure(*compared(), shown, confidence, hollow),
-        None if is_in_table else lambda: effects_table(*compared(), shown, confidence, title),
-    )
+    question = Question.of(right, sample.columns, contrast, trend, by)
+    check_not_given(run, [factor.column for factor in question.formula.factors])
+    fitted = Effects(sample.shares, sample.columns, question.formula, *given)
+    terms = question.terms(fitted)
+    _check(*terms, cluster, count)
+    caption = basis(f"Shares on {question.text}", fitted)
+    of_tests = f". P-values are adjusted across {sample.shares.shape[1]} topics"
+    finding = question.finding(fitted, terms, shown, confidence, caption, of_tests)
+    warn_of_weak(shown)
+    return finding
 
 
 def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None]:
     columns, name = sample.clusters(given)
     return (clusters_of(columns, name) if name else None), name
-
-
-def _trend_of(fitted: Effects, contrast: str | None, by: str | None) -> str | None:
-    """What a figure follows unasked: a curve, or with `by` any other number."""
-    design = fitted.design
-    curves = [basis.variable for basis in design.bases if basis.is_curve]
-    if not by:
-        return curves[0].name if curves and not contrast else None
-    groups = fitted.variable(by)
-    curves += [v for v in design.variables if v.kind != "category" and v is not groups]
-    if not curves:
-        raise InputError(
-            f"{spelled('by')} needs another column to give for each value of {groups.name!r}. Name "
-            f"one with {spelled('contrast')}."
-        )
-    return curves[0].name
-
-
-def _lines_by(design: Design, trend: str) -> str | None:
-    """A column of few values: first one that interacts with the trend, else a category."""
-    joined = [b for t in design.terms if any(b.variable.name == trend for b in t) for b in t]
-    found = [basis.variable for basis in (*joined, *(b for b in design.bases if b.levels))]
-    return next((v.name for v in found if v.name != trend and len(v.values) <= _MOST_LINES), None)
-
-
-def _notes(design: Design) -> str:
-    notes = [
-        f"{b.variable.name} is compared with {b.levels[0]}"
-        for b in design.bases
-        if b.levels and any(f"{b.factor.text}[T." in name for name in design.names)
-    ]
-    notes += [f"{v.name} is in years" for v in design.variables if v.kind == "date"]
-    return "".join(f"; {note}" for note in notes)
 
 
 def _check(names: list[str], found: Estimates, cluster: str | None, refits: int) -> None:

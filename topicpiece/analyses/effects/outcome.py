@@ -21,11 +21,13 @@ from topicpiece.analyses.effects.formula import TOPICS, Formula, parse
 from topicpiece.analyses.effects.regression import Regression, in_cluster_order
 from topicpiece.analyses.finding import Chosen, Finding
 from topicpiece.analyses.refits import Mapping, Refit
+from topicpiece.inputs.columns import named
 from topicpiece.inputs.metadata import Columns
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 
 _TERM = re.compile(rf"(^|\+)\s*{TOPICS}\s*(?=$|\+)")
+_COMPARISON = re.compile(r"[^()]*(?:[<>]|[=!]=)[^()]*")
 _EXAMPLE = f"Write it like rating ~ {TOPICS}, or rating ~ {TOPICS} + product."
 
 
@@ -59,7 +61,11 @@ class Outcome:
                 f"{len(rows):,} documents are too many for an outcome on {shares.shape[1]:,} "
                 "topics. Give `transform` a sample of the texts, and use its table."
             )
-        self.name = self.design.names[1]
+        self.name = self._quantity = self.design.names[1]
+        if outcome.levels:
+            self._quantity = f"probability that {outcome.variable.name} is {outcome.levels[1]}"
+        elif (inner := re.fullmatch(r"I\((.*)\)", self.name)) and _COMPARISON.fullmatch(inner[1]):
+            self._quantity = f"probability that {inner[1]}"
         self._rows, self._sizes = rows, {1: len(rows)}
         if clusters is not None:
             order, self._sizes = in_cluster_order(clusters[rows])
@@ -102,13 +108,13 @@ class Outcome:
 
     def finding(self, shown: Chosen, confidence: float, basis: str) -> Finding:
         caption = (
-            f"{basis}. An estimate is the {self.name} of a text that is wholly on the topic, less "
-            "that of the average text. P-values are adjusted across the topics"
+            f"{basis}. An estimate is the {self._quantity} in a text that is wholly on the topic, "
+            "less that in the average text. P-values are adjusted across the topics"
         )
         lowest_first = sorted(shown, key=lambda place: np.nan_to_num(self.found.estimate[0, place]))
         given = [self.name], self.found, {place: shown[place] for place in lowest_first}, confidence
         hollow = f"{caption}. A hollow point has one of {1 - confidence:.3g} or more"
-        unit = f"difference in {self.name}"
+        unit = f"difference in {self._quantity}"
         return Finding(
             partial(effects_table, *given, caption), partial(contrast_figure, *given, hollow, unit)
         )
@@ -122,6 +128,8 @@ def _formula(left: str, right: str, columns: Columns) -> Formula:
             f"A formula with an outcome needs the term {TOPICS}, with only + beside it. {_EXAMPLE} "
             "For the shares as the outcome, give only the right side."
         )
+    if _COMPARISON.fullmatch(left) and not named(left.strip("`"), columns):
+        left = f"I({left})"
     formula = parse(f"{left} + {others}", columns)
     outcome = formula.factors[0]
     if parse(left, columns).terms != [[0]] or not formula.intercept:

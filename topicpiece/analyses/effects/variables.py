@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import calendar
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted
-from topicpiece.analyses.groups import BLANK, days_of, groups_of, holds_dates
+from topicpiece.analyses.groups import BLANK, days_of, groups_of, have_format, holds_dates
 from topicpiece.inputs.metadata import MAX_VALUES, categories
 from topicpiece.inputs.values import share_of_numbers
 from topicpiece.support.errors import InputError
@@ -65,7 +64,7 @@ def measured(column: pa.ChunkedArray, name: str, date_format: str | None) -> Var
     numeric = share_of_numbers(strings.spread(values, _LOOKED_AT))
     compact = strings.all_match(values, r"^(\d{8}|\D*)$")  # 20200315
     spelt = (numeric < 1 or compact) and holds_dates(values, name)  # 2020.5 is a number
-    if spelt or (date_format and _have_format(values, date_format)):
+    if spelt or (date_format and have_format(values, date_format)):
         days, members, _ = days_of(values, name, date_format)
         return _numbered(name, "date", np.array([*map(in_years, days), np.nan]), members)
     if numeric < 0.8:
@@ -107,12 +106,6 @@ def days_at(years: np.ndarray) -> np.ndarray:
     whole = (np.floor(years) - 1970).astype("datetime64[Y]")
     first, following = (start.astype("datetime64[D]") for start in (whole, whole + 1))
     return first + np.round(years % 1 * (following - first).astype(int)).astype(int)
-
-
-def _have_format(values: pa.ChunkedArray, date_format: str) -> bool:
-    with suppress(InputError):
-        return bool(days_of(strings.spread(values, 100), "", date_format))
-    return False
 
 
 def _numbered(name: str, kind: Kind, numbers: np.ndarray, places: np.ndarray) -> Variable:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from topicpiece.analyses.methods.repeating import repeating
 from topicpiece.analyses.refits import refits_note
+from topicpiece.analyses.sample import sample_of
 from topicpiece.models.registry import paper_of
 from topicpiece.output.topics import is_weak
 from topicpiece.support.characters import harmless
@@ -38,6 +39,17 @@ _ADJUSTMENT = (
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
     "289–300.",
 )
+_CORRECTION = (
+    "Angelopoulos et al. 2023",
+    "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I. and Zrnic, T. (2023). "
+    "Prediction-powered inference. Science 382, 669–674.",
+)
+_CODED_ERRORS = (
+    "Egami et al. 2023",
+    "Egami, N., Hinck, M., Stewart, B. M. and Wei, H. (2023). Using imperfect surrogates for "
+    "downstream inference: Design-based supervised learning for social science applications of "
+    "large language models. Advances in Neural Information Processing Systems 36.",
+)
 
 Cite = Callable[[str, str], str]  # takes a citation and its reference, and gives the citation
 
@@ -51,15 +63,21 @@ def methods(run: Run) -> str:
         return citation
 
     sentences = [*_texts(model, results), *_fit(model, results, cite), *_edits(model, results)]
-    sentences += _checks(model, results, cite)
+    sentences += [*_left_out(run), *_checks(model, results, cite)]
     refits = refits_note(run.refits.count if run.refits else 0)
     analyses = (
         f"Confidence intervals for topic shares use bias-reduced robust errors ({cite(*_ERRORS)})"
         f", and {refits}. P-values are adjusted across topics ({cite(*_ADJUSTMENT)})."
     )
+    coded = (
+        "We coded a random sample of the texts, predicted the others' codes by ridge regression, "
+        f"and corrected the codes' shares ({cite(*_CORRECTION)}) and effects "
+        f"({cite(*_CODED_ERRORS)}) by the predictions' errors in that sample."
+    )
     parts = [
         " ".join(sentences),
         f"If you report prevalence, effects or trends with their defaults:\n{analyses}",
+        f"If you report a coded sample:\n{coded}",
         "\n".join(["References", *sorted(references)]),
         repeating(model, results),
     ]
@@ -83,11 +101,13 @@ def _texts(model: Model, results: Results) -> Iterator[str]:
             steps.append("reduced words to their dictionary forms")
         if cleaner.phrases or cleaner.listed_phrases:
             steps.append("joined phrases into single terms")
+        if cleaner.negates:
+            steps.append('kept negations, as in "not work"')
         yield f"Cleaning (language: {cleaner.language}) {_listed(steps)}."
+    words, least = f"{corpus['distinct_words']:,} words", record.data.min_word_count
+    kept = f"the {words} that occur at least {least} times" if least > 1 else f"all {words}"
     yield (
-        f"We kept the {corpus['distinct_words']:,} words that occur at least "
-        f"{_counted(record.data.min_word_count, 'time')}, and trained on the "
-        f"{corpus['training_documents']:,} {unit} with at least "
+        f"We kept {kept}, and trained on the {corpus['training_documents']:,} {unit} with at least "
         f"{record.data.min_document_words} of them."
     )
 
@@ -101,7 +121,7 @@ def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
     updates = results.metrics.get("updates", ())
     topics = model.topics - sum(len(update["new_topics"]) for update in updates)
     if record.topic_choice:
-        yield f"The number of topics, {topics}, was chosen by their stability and coherence."
+        yield f"The number of topics, {topics}, was {_how_chosen(record.topic_choice['curve'])}."
     else:
         yield f"It {'found' if record.traits.finds_topics else 'had'} {topics} topics."
     if settings.tokenizer.name != "word":
@@ -124,6 +144,14 @@ def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
         )
 
 
+def _how_chosen(curve: list[dict[str, float]]) -> str:
+    if not curve:
+        return "the fewest that was tried, since the texts showed no structure"
+    if "modularity" in curve[0]:
+        return "chosen by how well the topics keep neighbouring texts together (modularity)"
+    return "chosen by their stability and coherence"
+
+
 def _edits(model: Model, results: Results) -> Iterator[str]:
     curation, steps = model.curation, []
     if curation.splits:
@@ -144,6 +172,16 @@ def _edits(model: Model, results: Results) -> Iterator[str]:
         yield "Topics were matched to articles, whose titles name them."
     if own := set(curation.labels).difference(curation.keywords).intersection(results.numbers):
         yield f"We named {_counted(len(own), 'topic')} ourselves."
+
+
+def _left_out(run: Run) -> Iterator[str]:
+    sample = sample_of(run)
+    _, no_topic, left_out = sample.totals()
+    if left_out:
+        why = sample.why_left_out.removeprefix("Left out ")
+        yield f"We left {_counted(left_out, 'text')} out of the topics' shares {why}."
+    if no_topic:
+        yield f"No topic fitted {_counted(no_topic, 'text')}, which we kept in the shares."
 
 
 def _checks(model: Model, results: Results, cite: Cite) -> Iterator[str]:

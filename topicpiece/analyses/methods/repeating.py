@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -27,14 +28,15 @@ def repeating(model: Model, results: Results) -> str:
     record, keys = model.record, _chosen(model.record)
     heading = "To fit it again:"
     edits = list(_edits(model.curation, model.topics))
-    if model.curation.splits and len(edits) > 1:  # the run does not keep the order of its edits
-        heading = "To fit it again (a split that came after other edits can differ a little):"
-    if "updates" in results.metrics:
-        heading, edits = (
-            "To fit all its texts at once, which gives other topics than its updates did:",
-            [],
-        )
-    if record.settings.data.paths or record.origin.get("folder"):
+    if model.curation.splits and model.curation.dropped:  # the run does not keep their order
+        heading = "To fit it again (if you dropped a topic before a split, do the same here):"
+    paths, updates = record.settings.data.paths, results.metrics.get("updates", ())
+    if updates:
+        heading = "To fit all its texts at once, which gives other topics than its updates did:"
+        edits = []
+    # Texts that were given in Python, at the fit or in an update, are in no file that it knows.
+    is_from_files = len(paths) > len(updates)
+    if is_from_files or (record.origin.get("folder") and not updates):
         lines = [_command(record, keys)]
         lines += [
             shlex.join(["topicpiece", "edit", _OUT, f"--{kind}", *map(str, numbers)])
@@ -59,6 +61,8 @@ def _chosen(record: Record) -> dict[str, Any]:
     usual |= {option_key(name): option.default for name, option in spec.options.items()}
     keys = {k: v for k, v in keys_of(settings).items() if (k, v) not in usual.items()}
     keys.pop("data.path", None)
+    if "data.keep_text" not in record.asked:  # a pickle loses its texts after the fit
+        keys.pop("data.keep_text", None)
     if not record.traits.finds_topics:
         keys["model.topics"] = AUTO if record.topic_choice else settings.model.topics
     return keys | {"seed": settings.seed}
@@ -96,7 +100,12 @@ def _keywords_file(record: Record) -> str:
     values = [*record.settings.to_keys().values(), *record.settings.data.paths]
     named = {PurePath(value).name for value in values if isinstance(value, str)}
     inputs = record.origin.get("inputs", ())
-    return next((path for path in inputs if PurePath(path).name not in named), "KEYWORDS.csv")
+    found = next((path for path in inputs if PurePath(path).name not in named), "KEYWORDS.csv")
+    # The inputs are stored in full. The folder of the fit is what the first was typed without.
+    typed = "".join(record.settings.data.paths[:1])
+    if typed and inputs and inputs[0].endswith(end := f"{os.sep}{PurePath(typed)}"):
+        return found.removeprefix(inputs[0].removesuffix(end) + os.sep)
+    return found
 
 
 def _python(record: Record, keys: dict[str, Any]) -> str:
