@@ -112,7 +112,7 @@ def test_embeddings_sort_texts_whose_words_cannot(planted):
     np.testing.assert_array_equal(
         in_planted_order(model, model.transform(texts[-2:], embeddings=vectors[-2:])), shares[-2:]
     )
-    with pytest.warns(TopicWarning, match="words alone"):
+    with pytest.warns(TopicWarning, match="texts alone"):
         assert in_planted_order(model, model.transform([THEMES[2]])).argmax() == 2
 
 

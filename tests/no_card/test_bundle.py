@@ -38,12 +38,13 @@ UNUSED = {
     "topicpiece/text/spacy_lemmas.py": {"spacy"},
     "tests/conftest.py": {"axe-playwright-python", "playwright"},
     "benchmarks/baselines.py": {"topmost"},
-    "benchmarks/contenders.py": {"bertopic", "fastopic", "umap"},
+    "benchmarks/contenders.py": {"bertopic", "fastopic", "turftopic", "umap"},
     "benchmarks/embedding.py": {"onnxruntime"},
     "benchmarks/planted_effects.py": {"statsmodels"},
     "benchmarks/sides.py": {"topmost"},
     "benchmarks/stages.py": {"gensim"},
 }
+UNREAD = {"wordllama"}  # too large to travel, so no step may fit short English texts
 PINS = {pin.name: pin for pin in map(Requirement, bundle.WHEELS)}
 THERE = {*bundle.STOCK, *PINS}
 
@@ -100,7 +101,7 @@ def test_the_wheels_have_what_they_need_and_suit_the_product():
     for need in map(Requirement, lines + theirs):
         name = canonicalize_name(need.name)
         if need.marker is None or need.marker.evaluate({"extra": "", "python_version": "3.12"}):
-            assert name in THERE or any(name in packages for packages in UNUSED.values())
+            assert name in THERE.union(UNREAD, *UNUSED.values())
             pinned = PINS[name].specifier if name in PINS else ()
             assert all(pin.version in need.specifier for pin in pinned), need
 

@@ -32,6 +32,7 @@ from topicpiece.recovery import attribution
 from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, Settings
 from topicpiece.text.corpus import Corpus
+from topicpiece.training import clusters
 from topicpiece.training.em import expected_counts
 
 META = torch.device("meta")
@@ -64,7 +65,10 @@ def starting(device):
     model.to = lambda device: model  # it is there, and a fake parameter cannot be moved
     settings = Settings.from_keys({"trainer.start": "clusters"})
     job = SimpleNamespace(counts=counts(), embeddings=vectors(), settings=settings, device=device)
-    model.initialize_from(job, np.arange(DOCUMENTS))
+    job.meaning, job.short = 0, False
+    with pytest.MonkeyPatch.context() as patch:  # weighing reads a few numbers, of 5,000 documents
+        patch.setattr(clusters, "weights_of", lambda *_: np.array([0.3, 0, 0.7]))
+        model.initialize_from(job, np.arange(DOCUMENTS))
     return model.beta
 
 

@@ -99,6 +99,7 @@ def test_a_rare_word_is_found_and_an_absent_one_gets_a_message(page, posts_run):
 
 
 @may_repeat_topics
+@may_have_short_topics
 def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_page, tmp_path):
     story = "The US told us that women fought climate change in Turkey, and ate turkeys."
     model = TopicModel(2, phrase_list=["climate change"], phrases=False, refits=0)

@@ -50,7 +50,8 @@ def test_an_absent_option_takes_the_old_value():
 
     values = stored("admixture")
     values["settings"]["model"]["options"] = {"anchoring": 0.25}
-    assert Record.from_dict(values).settings.model.options == {"anchoring": 0.25, "background": 0.5}
+    options = Record.from_dict(values).settings.model.options
+    assert options == {"anchoring": 0.25, "background": 0.5, "meaning": 0}
 
 
 def test_a_setting_that_comes_later_takes_its_default_in_a_run_that_lacks_it(

@@ -47,6 +47,19 @@ def test_intruding_topics_are_spread_and_absent_from_their_text(twins, seed):
         assert all(theta[row, topic] < 1 / 16 for row, topic in found)
 
 
+def test_how_often_a_list_appears_does_not_give_the_intruder_away(twins):
+    found = {min: [], max: []}
+    for seed in range(6):
+        questions = asked(twins[:1], "topic", 40, seed)
+        times = Counter(topic for question in questions for topic in question.topics)
+        for question, pick in product(questions, found):
+            counts = [times[topic] for topic in question.topics]
+            found[pick].append(
+                (counts[question.intruder] == pick(counts)) / counts.count(pick(counts))
+            )
+    assert [np.mean(right) for right in found.values()] == pytest.approx([0.25, 0.25], abs=0.06)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_no_word_question_solves_another(twins, seed):
     questions = asked(twins, "word", 6, seed)

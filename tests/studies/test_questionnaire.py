@@ -173,3 +173,19 @@ def test_a_panel_gives_the_id_and_gets_its_code(runs, cli, open_page, save, barr
     for link, name in (("?participant=P%202", "P 2"), ("?PROLIFIC_PID={{%PROLIFIC_PID%}}", "")):
         page = open_page(study / PAGE, link)
         assert (page.input_value("#participant"), page.locator(":checked").count()) == (name, 0)
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_a_double_click_on_finish_answers_nothing(study, open_page, is_answered):
+    page = open_page(study / PAGE)
+    if is_answered:
+        answer_part(page)
+    page.click("#next")
+    before = numbers(page), page.inner_text("#progress")
+    box = page.locator(".question label").first.bounding_box()
+    page.mouse.move(box["x"] + 5, box["y"] + 5)  # where the button was, in another window
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert (numbers(page), page.inner_text("#progress")) == before
+    page.locator(".question label").first.click()
+    assert page.locator(".question input:checked").count() == 1

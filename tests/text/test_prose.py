@@ -8,7 +8,7 @@ import pytest
 from tests.text.test_corpus import spelled
 from tests.text.test_frames import DISCLAIMER, bodies
 from tests.text.test_negation import column, learned
-from topicpiece import TopicModel
+from topicpiece import TopicModel, TopicWarning
 from topicpiece.support import mapped
 
 WORDS = {"The": "The", "flight,": "flight,", "isn't": "isn't", "C#": "C#", "#1": "#1", "é.": "é."}
@@ -55,7 +55,8 @@ def test_a_handle_reaches_neither_the_words_nor_the_encoder():
         read.extend(some)
         return np.random.default_rng(0).normal(size=(len(some), 4))
 
-    TopicModel(4, embedding_model=encode, refits=0).fit(texts)
+    with pytest.warns(TopicWarning, match="like embeddings have few words in common"):
+        TopicModel(4, embedding_model=encode, refits=0).fit(texts)
     words = Counter(w for text in spelled(learned(texts).clean(column(texts))) for w in text)
     for seen in (" ".join(read).lower(), " ".join(words)):
         assert "garden" in seen

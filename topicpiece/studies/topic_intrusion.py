@@ -18,7 +18,7 @@ from topicpiece.topics.checks import own_shares
 _KEY_TOPICS, _TOPIC_WORDS = 3, 8
 _NEGLIGIBLE = 0.1  # of the share of the last main topic
 _FETCHED = 1000  # documents' shares at a time
-_MOST_TURNS = 2  # as an intruder, in multiples of a topic's even part
+_CHOICE = 100  # documents to choose from, for each question
 
 
 def topic_questions(runs: Sequence[Shown], count: int, rng: np.random.Generator) -> list[Question]:
@@ -27,39 +27,60 @@ def topic_questions(runs: Sequence[Shown], count: int, rng: np.random.Generator)
     The runs take turns, or the first would use up a small corpus.
     """
     used = set[str]()
-    turns = zip_longest(*(islice(_questions(run, used, rng), count) for run in runs))
+    turns = zip_longest(*(islice(_questions(run, count, used, rng), count) for run in runs))
     return [question for turn in turns for question in turn if question]
 
 
-def _questions(shown: Shown, used: set[str], rng: np.random.Generator) -> Iterator[Question]:
-    """On documents whose three main topics are readable. It adds their texts to `used`."""
+def _questions(
+    shown: Shown, count: int, used: set[str], rng: np.random.Generator
+) -> Iterator[Question]:
+    """It adds their texts to `used`.
+
+    Each question takes the topics that have been shown least. In random texts the large topics
+    would come up most, and the list that a participant sees least often would be the intruder.
+    """
     run = shown.run
     if run.excerpts is None:
         raise InputError(
             "Topic intrusion shows documents, and a run made with --no-text has none. Choose "
             "other --tasks."
         )
-    theta = own_shares(run.model, run.data, run.recoverer)
-    readable = np.array(shown.readable(_TOPIC_WORDS), int)
-    long = run.recoverer.known.lengths >= run.model.record.data.min_document_words
-    rows = rows_where(long & with_shares(theta))  # none if dropped topics had it to themselves
-    turns = np.zeros(theta.shape[1], int)
+    if not (pool := list(islice(_candidates(shown, rng), _CHOICE * count))):
+        return
+    keys = np.array([key for _, key, _ in pool])
+    times, turns = np.zeros((2, len(run.results.topics)), int)  # shown; shown as the intruder
+    left = np.ones(len(pool), bool)
+    while left.any():
+        place = np.where(left, (times[keys] ** 2).sum(1), np.inf).argmin()
+        (row, key, absent), left[place] = pool[place], False
+        if (text := run.excerpts.take([row])[0] or "") in used:
+            continue
+        load = (times + _KEY_TOPICS * turns)[absent]
+        intruder = rng.choice(absent[load == load.min()])
+        times[[*key, intruder]] += 1
+        turns[intruder] += 1
+        used.add(text)
+        options = [(shown.words(k, _TOPIC_WORDS), shown.number(k)) for k in (*key, intruder)]
+        if len(text) >= EXCERPT_CHARACTERS:
+            text += "…"
+        yield shown.intrusion("topic", options, rng, row, text)
+
+
+def _candidates(
+    shown: Shown, rng: np.random.Generator
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Random documents whose three main topics are readable: the row, those, and absent ones."""
+    run, readable = shown.run, np.array(shown.readable(_TOPIC_WORDS), int)
     if len(readable) <= _KEY_TOPICS:
         return
+    theta = own_shares(run.model, run.data, run.recoverer)
+    long = run.recoverer.known.lengths >= run.model.record.data.min_document_words
+    rows = rows_where(long & with_shares(theta))  # none if dropped topics had it to themselves
     for row, shares in _shuffled(theta, rows, rng):
         key = np.argsort(-shares, kind="stable")[:_KEY_TOPICS]
-        if not np.isin(key, readable).all() or (text := run.excerpts.take([row])[0] or "") in used:
-            continue
         absent = _absent(shares, key[-1], np.setdiff1d(readable, key))
-        due = absent[turns[absent] < _MOST_TURNS * (turns.sum() + 1) / len(readable)]
-        if len(due):
-            intruder = rng.choice(due[turns[due] == turns[due].min()])
-            turns[intruder] += 1
-            used.add(text)
-            options = [(shown.words(k, _TOPIC_WORDS), shown.number(k)) for k in (*key, intruder)]
-            if len(text) >= EXCERPT_CHARACTERS:
-                text += "…"
-            yield shown.intrusion("topic", options, rng, row, text)
+        if len(absent) and np.isin(key, readable).all():
+            yield row, key, absent
 
 
 def _shuffled(

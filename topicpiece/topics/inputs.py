@@ -106,7 +106,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         )
         if model.network.reads_embeddings:
             raise InputError(message)
-        warnings.warn(f"{message} These shares rest on the words alone.", TopicWarning, 2)
+        warnings.warn(f"{message} These shares rest on the texts alone.", TopicWarning, 2)
     reading = Reading(
         model.record.settings.model,
         model.cleaner,

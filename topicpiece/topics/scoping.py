@@ -17,7 +17,7 @@ from topicpiece.support import mapped
 from topicpiece.text import meaning
 from topicpiece.text.concealing import records_of, shared_words
 
-_NO_BETTER = 2 / 3  # the novelty of words that the topics explain no better than the corpus does
+_LEAST_LIMIT = 0.7  # an even mixture of all the topics has a novelty of about 2 / 3, and fits
 _FITTING = 0.99  # of the run's own texts
 
 
@@ -29,7 +29,7 @@ def with_scope(
         return model, None
     if inputs.vectors is None:
         novelty = model.novelty(model.recoverer(inputs.corpus, shares, device), None)
-        limit = max(float(np.nanquantile(novelty, _FITTING)), _NO_BETTER)
+        limit = max(float(np.nanquantile(novelty, _FITTING)), _LEAST_LIMIT)
         # A new text has words that the run has not met, about as many as it found rare.
         counts = inputs.corpus.frequencies()
         rare = counts[counts <= model.record.data.min_word_count].sum() / counts.sum()

@@ -10,6 +10,7 @@ const reminder = element(
   { className: "warning", role: "alert" },
   "Answer every question of this part before you go on. If you are unsure, guess.",
 );
+let hasMoved = false; // whether the last click put another question under the pointer
 const begun = () => Object.keys(sheet.choices).length > 0;
 
 function show() {
@@ -43,12 +44,25 @@ function showFromTop() {
   byId("part").focus({ preventScroll: true });
 }
 
+// The second click of a double click would answer that question.
+addEventListener(
+  "click",
+  (event) => {
+    hasMoved &&= event.detail > 1;
+    if (!hasMoved) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 byId("questions").oninput = ({ target }) =>
   change({ choices: { ...sheet.choices, [target.name]: target.value }, saved: false });
 byId("participant").oninput = ({ target }) => change({ participant: target.value, saved: false });
 
 byId("next").onclick = () => {
   const [gap] = unanswered(parts[sheet.part]);
+  hasMoved = true;
   if (gap) {
     byId(`question-${gap.number}`).prepend(reminder);
     goTo(gap);
@@ -67,6 +81,7 @@ byId("save").onclick = () => {
 };
 
 byId("afresh").onclick = () => {
+  hasMoved = true;
   clear();
   showFromTop();
 };
