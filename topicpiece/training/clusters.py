@@ -91,8 +91,8 @@ class Space:
         centre, static = vectors.mean(0), WIDTH if meaning else 0
         widths = [words.shape[1], static, len(centre) - static]
         points = torch.cat([words, centred(vectors, centre, static)], 1)
-        _, vectors, given = points.split(widths, 1)
-        weights = weights_of(words, vectors, given, meaning, taken, clusters)
+        _, vectors, embedded = points.split(widths, 1)
+        weights = weights_of(words, vectors, embedded, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
         points, vectors = points * scales, vectors.clone()
         return cls(points, sample, salience, basis, centre, vectors, scales, weights, given.short)
