@@ -94,7 +94,8 @@ class Space:
         _, vectors, embedded = points.split(widths, 1)
         weights = weights_of(words, vectors, embedded, meaning, taken, clusters)
         scales = torch.from_numpy(np.repeat(np.sqrt(weights, dtype=np.float32), widths)).to(device)
-        points, vectors = points * scales, vectors.clone()
+        vectors = vectors.clone()
+        points *= scales
         return cls(points, sample, salience, basis, centre, vectors, scales, weights, given.short)
 
     @property
