@@ -46,9 +46,9 @@ def test_an_outcome_may_be_one_of_two_values_or_a_comparison():
     shares, frame, _ = reviews(0)
     one, other = (
         Outcome(shares, from_python(frame, 120), left, "topics")
-        for left in ("back", "star_rating < 3")
+        for left in ("back", "`Star rating` < 3")
     )
-    assert (one.name, other.name) == ("back[T.yes]", "I(star_rating < 3)")
+    assert (one.name, other.name) == ("back[T.yes]", "I(Star rating < 3)")
     assert "probability that back is yes" in one.finding({}, 0.95, "").table().title
     np.testing.assert_allclose(one.found.estimate, other.found.estimate)
 

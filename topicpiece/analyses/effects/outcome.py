@@ -27,7 +27,6 @@ from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 
 _TERM = re.compile(rf"(^|\+)\s*{TOPICS}\s*(?=$|\+)")
-_COMPARISON = re.compile(r"[^()]*(?:[<>]|[=!]=)[^()]*")
 _EXAMPLE = f"Write it like rating ~ {TOPICS}, or rating ~ {TOPICS} + product."
 
 
@@ -64,7 +63,7 @@ class Outcome:
         self.name = self._quantity = self.design.names[1]
         if outcome.levels:
             self._quantity = f"probability that {outcome.variable.name} is {outcome.levels[1]}"
-        elif (inner := re.fullmatch(r"I\((.*)\)", self.name)) and _COMPARISON.fullmatch(inner[1]):
+        elif (inner := re.fullmatch(r"I\((.*)\)", self.name)) and _is_comparison(inner[1]):
             self._quantity = f"probability that {inner[1]}"
         self._rows, self._sizes = rows, {1: len(rows)}
         if clusters is not None:
@@ -108,8 +107,8 @@ class Outcome:
 
     def finding(self, shown: Chosen, confidence: float, basis: str) -> Finding:
         caption = (
-            f"{basis}. An estimate is the {self._quantity} in a text that is wholly on the topic, "
-            "less that in the average text. P-values are adjusted across the topics"
+            f"{basis}. An estimate is the {self._quantity} for a text that is wholly on the topic, "
+            "less that for the average text. P-values are adjusted across the topics"
         )
         lowest_first = sorted(shown, key=lambda place: np.nan_to_num(self.found.estimate[0, place]))
         given = [self.name], self.found, {place: shown[place] for place in lowest_first}, confidence
@@ -120,6 +119,10 @@ class Outcome:
         )
 
 
+def _is_comparison(text: str) -> bool:
+    return bool(re.search(r"[<>]|[=!]=", re.sub(r"`[^`]*`|\(.*\)", "", text)))
+
+
 def _formula(left: str, right: str, columns: Columns) -> Formula:
     """One with the outcome as its first term, and without the shares."""
     others, found = _TERM.subn(r"\1 1", right)
@@ -128,7 +131,7 @@ def _formula(left: str, right: str, columns: Columns) -> Formula:
             f"A formula with an outcome needs the term {TOPICS}, with only + beside it. {_EXAMPLE} "
             "For the shares as the outcome, give only the right side."
         )
-    if _COMPARISON.fullmatch(left) and not named(left.strip("`"), columns):
+    if _is_comparison(left) and not named(left, columns):
         left = f"I({left})"
     formula = parse(f"{left} + {others}", columns)
     outcome = formula.factors[0]

@@ -96,13 +96,13 @@ def _texts(model: Model, results: Results) -> Iterator[str]:
         own = " and our own" if cleaning.extra_stop_words or cleaning.stop_words else ""
         steps = [f"removed the usual{own} stop words"]
         if cleaner.frames:
-            steps.append("removed passages that the corpus repeats, such as sign-offs")
+            steps.append("removed passages that the corpus repeats (such as sign-offs)")
         if cleaner.lemmatize or cleaner.spacy_model:
             steps.append("reduced words to their dictionary forms")
         if cleaner.phrases or cleaner.listed_phrases:
             steps.append("joined phrases into single terms")
         if cleaner.negates:
-            steps.append('kept negations, as in "not work"')
+            steps.append('kept negations (as in "not work")')
         yield f"Cleaning (language: {cleaner.language}) {_listed(steps)}."
     words, least = f"{corpus['distinct_words']:,} words", record.data.min_word_count
     kept = f"the {words} that occur at least {least} times" if least > 1 else f"all {words}"
@@ -133,7 +133,7 @@ def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
         yield "Beside the words, it read each document's static word vectors from WordLlama."
     if record.data.metadata:
         yield f"Its prior depended on {_listed(record.data.metadata)}."
-    if keywords := record.data.keywords:
+    if keywords := settings.model.keywords:
         each = "; ".join(f"{label}: {', '.join(words)}" for label, words in keywords.items())
         yield f"Keywords guided {_counted(len(keywords), 'topic')} ({each})."
     if updates:
