@@ -66,7 +66,7 @@ class Coding:
     def is_judged(self, rows: np.ndarray) -> np.ndarray:
         """A mask of those with a coder's own code, and not one for an empty or a skipped text."""
         own = [label not in (EMPTY, SKIPPED) for label in self.labels]
-        return self.kinds[:, own].any(1)[self.kind_of[rows]]
+        return self.kinds[:, own].sum(1)[self.kind_of[rows]] > 0
 
     def of(self, rows: np.ndarray | slice) -> np.ndarray:
         """Ones and zeros, of shape (documents, codes)."""

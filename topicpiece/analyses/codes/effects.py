@@ -123,7 +123,8 @@ def effects(
     clusters = clusters_of(columns, cluster) if cluster else None
     numbers, weights = sample.weights(weights)
     given = sample.columns, question.formula, clusters, numbers, date_format
-    fitted = CodedEffects(coding, *trusted_chances(run, coding), *given)
+    chances, trust = trusted_chances(run, coding)
+    fitted = CodedEffects(coding, chances, trust, *given)
     terms = question.terms(fitted)
     _warn_of_few(*terms, coding)
 
