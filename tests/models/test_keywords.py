@@ -55,7 +55,6 @@ def test_an_update_finds_a_keyword_that_was_lacking(subjects):
 @may_have_short_topics
 @may_repeat_topics
 @may_warn("The new texts replaced")
-@may_warn("replaced most of the first ten words of topic [1-4]")
 def test_a_later_subject_gets_a_warning_until_an_update_tells_it_apart(subjects):
     model = TopicModel(5, keywords={"Measles": "measles"}, refits=0, phrases=False)
     model.fit(subjects[:56] + subjects[176:])

@@ -99,13 +99,12 @@ def test_a_rare_word_is_found_and_an_absent_one_gets_a_message(page, posts_run):
 
 
 @may_repeat_topics
-@may_have_short_topics
 def test_terms_phrases_and_inflections_are_marked_as_the_model_reads_them(open_page, tmp_path):
     story = "The US told us that women fought climate change in Turkey, and ate turkeys."
     model = TopicModel(2, phrase_list=["climate change"], phrases=False, refits=0)
     model.fit([story, "violin piano drum flute opera"] * 30)
     model.report().save(tmp_path / "page.html")
-    number = next(k for k, words in enumerate(model.topics_) if "women" in words)
+    number = next(k for k, words in enumerate(model.topics_) if "women" in words[:5])
     page = open_page(tmp_path / "page.html", f"#topic={number}")
     found = marks(page, "#documents")
     assert {"US", "women", "fought", "climate change", "Turkey", "turkeys"} <= found

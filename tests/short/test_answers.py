@@ -33,6 +33,15 @@ def test_a_fit_counts_them_apart_and_edits_keep_that(short, cli, tmp_path):
         assert (main.index[main.isna()].tolist(), model.metrics_["no_topic"]) == ([0, 1], 2)
         counted = pd.read_csv(tmp_path / "run/topics.csv").set_index("topic")["texts"]
         assert counted.to_dict() == main.value_counts().to_dict()
+    printed = cli("documents", tmp_path / "run", "--topic", "none").output
+    assert all(text in printed for text in OFF_TOPIC[:2])
+    assert sorted(model.documents("none")["row"]) == [0, 1]
+
+
+def test_a_stray_fits_no_topic_after_an_update_and_a_text_with_many_copies_fits(short_model):
+    model = copy.copy(short_model).partial_fit([OFF_TOPIC[0], *["Mortgage enquiry"] * 9])
+    for table in (model.document_table(), model.document_table([OFF_TOPIC[0], "Mortgage enquiry"])):
+        assert table["main_topic"].tail(10).isna().tolist()[:2] == [True, False]
 
 
 def test_by_words_too_an_off_topic_text_fits_no_topic(run_folder, planted):
@@ -84,7 +93,7 @@ def test_a_keyword_topic_takes_its_subject_and_suggests_more(short):
     model = TopicModel(4, keywords={"Music": ["violin"]}, refits=0)
     is_music, shares = short.classes == 1, model.fit_transform(short.texts)
     assert ((shares.argmax(1) == 0) == is_music).mean() > 0.97
-    assert model.transform(["A guitar and a saxophone"]).argmax() == 0
+    assert model.transform(["Guitarists, pianists, concerts and orchestras"]).argmax() == 0
     music, *free = (topic["suggested"] for topic in model._run.results.topics)
     assert (len(music), free) == (8, [[], [], []])
     assert set(music) < set(THEMES[1].split()) - {"violin"}
@@ -99,3 +108,12 @@ def test_real_short_texts_are_sorted_as_people_did(real_data, name, topics, leas
     table = table[table["split"] == "test"] if "split" in table else table
     shares = TopicModel(topics, refits=0).fit_transform(table["text"])
     assert nmi(table["label"], np.nan_to_num(shares).argmax(1)) > least
+
+
+@pytest.mark.slow
+def test_a_narrow_keyword_topic_does_not_swell(real_data):
+    table = pd.read_parquet(real_data / "banking77.parquet").query("split == 'test'")
+    model = TopicModel(20, keywords={"Crypto": "crypto", "Refunds": "refund"}, refits=0)
+    found = np.bincount(np.nan_to_num(model.fit_transform(table["text"]), nan=-1).argmax(1))
+    assert found[0] < 3 * table["text"].str.contains("crypto", case=False).sum()
+    assert found[1] == pytest.approx(table["label"].str.contains("(?i)refund").sum(), rel=0.25)

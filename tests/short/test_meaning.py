@@ -119,8 +119,9 @@ def test_a_pickles_landmarks_hold_no_word_that_one_text_has(short):
         texts = [*short.texts, f"The violin of {name}"]
         return TopicModel(4, refits=0, min_word_count=2).fit(texts)._run.model.scope.landmarks
 
-    first, second = (sorted(map(bytes, landmarks(name))) for name in ("Kowalski", "Okonkwo"))
-    assert first == second
+    first, second = (set(map(bytes, landmarks(name))) for name in ("Kowalski", "Okonkwo"))
+    assert len(first) > 100
+    assert first <= second or second <= first  # a text that is far from the rest gives none
 
 
 @pytest.mark.parametrize("fault", ["misaligned", "noise", "two dimensions of noise"])
@@ -143,3 +144,20 @@ def test_good_embeddings_sort_the_texts_that_words_cannot(short):
     assert nmi(short.classes[vague], shares[vague].argmax(1)) > 0.7
     with pytest.warns(TopicWarning, match="own embeddings"):
         assert model.transform(NEW[:1]).argmax() == topic_of(model, "violin")
+
+
+@pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
+def test_without_texts_a_rare_word_leaves_no_trace_in_the_weights(short):
+    def weights(name):
+        texts = [*short.texts[:40], *[f"{short.texts[0]} {name}"] * 3]
+        model = TopicModel(4, keep_text=False, refits=0, stop_words=["people"]).fit(texts)
+        model.partial_fit([*short.texts[40:60], f"{short.texts[1]} {name}son -"])
+        return model._run.model.network.embedding_directions, model._run.model.scope.landmarks
+
+    for one, other in zip(weights("Margaret"), weights("Richard"), strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-3)
+
+
+def test_stop_words_of_your_own_go_with_strings_that_are_no_words(short):
+    texts = [f"{text} people 's ''s a" for text in short.texts]
+    assert len(TopicModel(4, stop_words=["people"], refits=0).fit(texts).topics_) == 4

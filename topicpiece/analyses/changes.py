@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
 _MANY_REPEATS = 0.2  # of the new documents; fewer are a corpus's usual copies
+_OF_THE_FIRST = 3  # five words
 _FEW_WORDS = 5  # which two people may write alike
 
 
@@ -62,8 +63,13 @@ def _first_words(last: Mapping[str, Any], before: Mapping[str, Any]) -> list[str
 
 def drifted(update: Mapping[str, Any]) -> list[int]:
     """The topics that have lost most of their first words, at once or over several updates."""
-    gone = {t["topic"]: {*t["first_words"]} - {*t["words"]} for t in update["topics"]}
-    return [topic for topic, words in gone.items() if len(words) > SCORED_WORDS / 2]
+    return [topic["topic"] for topic in update["topics"] if _has_drifted(topic)]
+
+
+def _has_drifted(topic: Mapping[str, Any]) -> bool:
+    """The last words of a topic of short texts come and go, so some of the first must go too."""
+    gone = [word not in topic["words"] for word in topic["first_words"]]
+    return sum(gone) > SCORED_WORDS / 2 and sum(gone[: SCORED_WORDS // 2]) >= _OF_THE_FIRST
 
 
 def table(update: Mapping[str, Any]) -> Table:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from topicpiece.analyses.cells import with_shares
 from topicpiece.analyses.conditions import columns_in, meeting
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
@@ -22,36 +23,31 @@ from topicpiece.support.spelling import spelled
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
+NO_TOPIC = "none"
 _TOP = Option("top", kind=int, about=About(least=1))
 _OURS = ("topic", "rank", "share", "row", "source_row", "source_file", "text")
 
 
 def documents(
     run: Run,
-    topic: int | None = None,
+    topic: int | str | None = None,
     top: int = 20,
     where: str | None = None,
     date_format: str | None = None,
 ) -> pa.Table:
     """`topic`, `rank`, `share`, `row`, where it came from, the input's columns, and its `text`."""
-    numbers = run.results.numbers if topic is None else [topic]
-    places = run.results.places(numbers)
     among = None if where is None else meeting(where, run.columns, date_format)
-    found = typical_rows(run, _TOP.checked(top, spelled("top")), places, among)
-    sizes = [len(rows) for rows in found]
-    rows = np.array([row for some in found for row in some], np.int64)
+    top = _TOP.checked(top, spelled("top"))
+    if topic == NO_TOPIC:
+        table = _fitting_none(run, top, among)
+    else:
+        table = _typical(run, run.results.numbers if topic is None else [topic], top, among)
+    rows = table["row"].to_numpy()
     if among is not None and not len(rows):
         message = f"No text has {where}."
         if count := int(among.sum()):
             message = f"Of the {count:,} texts with {where}, none is typical of a chosen topic."
         warnings.warn(message, TopicWarning, stacklevel=2)
-    shares = mapped.take(run.recoverer.document_topic, rows)
-    table = {
-        "topic": pa.array(np.repeat(numbers, sizes)),
-        "rank": pa.array([rank + 1 for size in sizes for rank in range(size)], pa.int64()),
-        "share": pa.array(shares[np.arange(len(rows)), np.repeat(places, sizes)]),
-        "row": pa.array(rows),
-    }
     if (origins := run.sources.origins) is not None:
         for name in ("file", "row"):
             if origins[name].null_count < len(origins):
@@ -64,6 +60,35 @@ def documents(
         table["text"] = pa.array(run.sources.texts(rows), pa.large_string())
     _warn_of_gaps(run, rows)
     return pa.table(table)
+
+
+def _typical(
+    run: Run, numbers: list[Any], top: int, among: np.ndarray | None
+) -> dict[str, pa.Array]:
+    places = run.results.places(numbers)
+    found = typical_rows(run, top, places, among)
+    sizes = [len(rows) for rows in found]
+    rows = np.array([row for some in found for row in some], np.int64)
+    shares = mapped.take(run.recoverer.document_topic, rows)
+    return {
+        "topic": pa.array(np.repeat(numbers, sizes)),
+        "rank": pa.array([rank + 1 for size in sizes for rank in range(size)], pa.int64()),
+        "share": pa.array(shares[np.arange(len(rows)), np.repeat(places, sizes)]),
+        "row": pa.array(rows),
+    }
+
+
+def _fitting_none(run: Run, top: int, among: np.ndarray | None) -> dict[str, pa.Array]:
+    """The most novel come first."""
+    is_wanted = (run.main_topics < 0) & with_shares(run.recoverer.document_topic)
+    rows = np.flatnonzero(is_wanted if among is None else is_wanted & among)
+    rows = rows[np.argsort(-mapped.take(run.novelty, rows), kind="stable")[:top]]
+    return {
+        "topic": pa.nulls(len(rows), pa.int64()),
+        "rank": pa.array(np.arange(len(rows)) + 1),
+        "share": pa.nulls(len(rows), pa.float32()),
+        "row": pa.array(rows),
+    }
 
 
 def for_reading(

@@ -80,7 +80,7 @@ def _documents(command: Options) -> None:
     """Give each topic's most typical distinct texts, and their rows in your files."""
     _add_run(command)
     add = command.add_argument
-    add("--topic", type=int, metavar="N", help="(default: all)")
+    add("--topic", type=topic_number, metavar="N", help="or none: those that fit no topic")
     add("--where", metavar="CONDITION", help='only those that meet it, such as "rating <= 2"')
     _add_options(command, [options_of(analysis("prevalence"), after=1)["date_format"]])
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
@@ -172,3 +172,8 @@ def _add_options(command: Options, options: Iterable[Option]) -> None:
         name = flag(option.name)
         default = None if required else option.default
         command.add_argument(name, required=required, default=default, help=text, **values)
+
+
+def topic_number(text: str) -> int | str:
+    """argparse names this function where it refuses a value."""
+    return text if text == "none" else int(text)

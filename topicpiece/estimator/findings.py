@@ -58,7 +58,7 @@ class Findings(Fitted):
 
     def documents(
         self,
-        topic: int | None = None,
+        topic: int | str | None = None,
         top: int = 20,
         where: str | None = None,
         *,
@@ -69,8 +69,8 @@ class Findings(Fitted):
     ) -> pd.DataFrame:
         """The `top` most typical distinct texts of the `topic` with this number, or of each.
 
-        `where` is a condition on the metadata, such as `rating <= 2`. `date_format` is as for
-        `prevalence`.
+        `topic="none"` gives those that fit no topic. `where` is a condition on the metadata, such
+        as `rating <= 2`. `date_format` is as for `prevalence`.
 
         `random` gives a sheet of that many texts to code instead, drawn with `seed`. It keeps the
         `codes` of an earlier sheet. `codes` alone gives every text's predicted code.

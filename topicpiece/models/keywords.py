@@ -17,13 +17,13 @@ from topicpiece.training.job import Job
 from topicpiece.training.plan import sample_size
 
 _FEWEST = 50  # documents with a topic's keywords, that the sample should have
-_ADVANTAGE = 0.3  # in likeness, over the free topics, in the documents that may have the topic
+_ADVANTAGE = 0.3  # in likeness, over the free topics, in a document whose words allow the topic
+_BY_MEANING = 0.05  # the same where only its vector does. With more, a narrow topic swells
 # The rate of keywords at the edge of a subject, beside that at its core. A rare subject's
 # neighbours outnumber it, so its edge is drawn closer.
 _SHARES, _EDGE_RATES = (0.01, 0.03, 0.1), (0.85, 0.55, 0.3)  # at these shares of the documents
 _SHUNNED, _SURE = 0.25, 3  # a word that has keywords beside it this seldom, by so many errors
 _NEAR = 0.35  # of the usual likeness to their subject of the texts with a keyword
-_NEAR_ENOUGH = 0.15  # a cosine, where those texts are very much alike
 _ROUNDS = 3
 _FAR = 1e9  # a reach beyond all scores. Training takes an infinite weight for a failure
 
@@ -77,10 +77,10 @@ class Keywords(nn.Module):
     def of(self, documents: SparseRows, vectors: Tensor) -> tuple[Tensor, Tensor]:
         """For unit rows: which topics each may have, and what is added to its likeness to them."""
         evidence = documents.times(self.tokens)
-        allowed = (evidence > 0) | (documents.times(self.context) >= self.reach)
-        allowed |= vectors.double() @ self.directions.double() >= self.nearness
-        everything = (0, self.free)
-        return pad(allowed, everything, value=True), pad(evidence + _ADVANTAGE, everything)
+        by_words = (evidence > 0) | (documents.times(self.context) >= self.reach)
+        allowed = by_words | (vectors.double() @ self.directions.double() >= self.nearness)
+        lift, everything = evidence + torch.where(by_words, _ADVANTAGE, _BY_MEANING), (0, self.free)
+        return pad(allowed, everything, value=True), pad(lift, everything)
 
     def _sample(self, job: Job, rows: np.ndarray, topics: int) -> np.ndarray:
         tokens = self.tokens.cpu().numpy()
@@ -123,7 +123,7 @@ class Keywords(nn.Module):
         self.directions.copy_(normalize(vectors.T @ hits, dim=0))
         for topic, cosines in enumerate((vectors @ self.directions).T):
             if len(own := cosines[hits[:, topic] > 0]):
-                self.nearness[topic] = (_NEAR * own.median()).clamp(max=_NEAR_ENOUGH)
+                self.nearness[topic] = _NEAR * own.median()
 
 
 def _spread(having: np.ndarray, rows: np.ndarray, topic: int) -> np.ndarray:

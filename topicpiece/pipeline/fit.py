@@ -135,7 +135,7 @@ def _fit(
 
     job = job_of(
         model,
-        inputs,
+        data.learned,
         data.known,
         device,
         matcher=shaping,

@@ -49,6 +49,7 @@ class Prepared:
     cleaner: Cleaner
     vocabulary: Vocabulary
     inputs: Inputs
+    learned: Inputs  # the same for training. Weights would give away a rare word of a vector
     known: Corpus  # the inputs' corpus over the vocabulary's words
     rows: np.ndarray  # the documents that are long enough to train on
     record: DataRecord
@@ -140,7 +141,10 @@ def prepare(
         meaning=weight,
         vectors=meaning.digest() if weight else "",
     )
-    return Prepared(cleaner, vocabulary, inputs, known, rows, record, parts, shared)
+    learned = inputs
+    if conceals and weight:
+        learned = replace(inputs, vectors=reading.vectors(documents, corpus, parts, shared))
+    return Prepared(cleaner, vocabulary, inputs, learned, known, rows, record, parts, shared)
 
 
 def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> None:

@@ -97,8 +97,9 @@ def update(
     before = old.recoverer(new.corpus, shares_of(old, new, device), device)
     arriving = old.novelty(before, new.vectors)
     data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
-    data = with_vectors(old, data)  # of one kind for old and new, or all the new would stand out
     candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
+    # Of one kind for old and new, or all the new would stand out.
+    data = replace(data, vectors=with_vectors(old, replace(data, corpus=candidates)).vectors)
     record = _record(old.record, documents, paths, device)
     vocabulary = joining.widened(old.vocabulary, candidates, record.data.min_word_count)
     if sought := record.settings.model.keywords:  # the new texts may have those that were lacking
@@ -118,6 +119,9 @@ def update(
     )
     watch.lap("refit")
 
+    if data.vectors is not None and not keeps_text:  # the new texts' own serve once more
+        own = data.vectors[: len(run.data.corpus)], new.vectors
+        data = replace(data, vectors=mapped.joined(own, np.int8, data.vectors.shape[1:]))
     shares = shares_of(model, data, device)
     model = replace(model, scope=widened_scope(old, model, new, shares, documents, device))
     recovery = record.settings.recovery

@@ -21,7 +21,6 @@ from topicpiece.support import mapped
 
 ROUNDS = 4
 RARITY_WEIGHT = 0.4
-_TRACE = 1e-3  # of an occurrence. Shares that are never quite 0 leave less of any word in any topic
 MIN_OCCURRENCES = 5.0
 _BLOCK_COUNTS, _CARD_COUNTS = 1 << 20, 1 << 22
 _COUNTS_A_DOCUMENT = 32  # beside its own, since its shares take room too
@@ -82,5 +81,4 @@ def relevance(attribution: Attribution) -> Tensor:
     """
     attributed, central = attribution
     relevant = central / attributed.sum(0).pow(RARITY_WEIGHT)
-    rare = attributed * (attributed >= _TRACE)
-    return torch.where(attributed >= MIN_OCCURRENCES, MIN_OCCURRENCES + relevant, rare)
+    return torch.where(attributed >= MIN_OCCURRENCES, MIN_OCCURRENCES + relevant, attributed)

@@ -18,8 +18,18 @@ LANDMARKS = 8000  # at most
 _NEIGHBOURS = 2
 _FITTING = 0.97  # of new texts like the run's
 _LEAST_LIMIT = 0.5  # so that where all texts are much alike, all of them fit
+_STRAY = 1.2  # times the distance between the quartiles of novelty, above the upper one
 _SCALE = 1000  # Whole numbers multiply exactly, so a text's novelty does not depend on its block.
 _BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Distinct texts' static vectors."""
+
+    whole: np.ndarray
+    shared: np.ndarray  # without rare words, which could be read back from a landmark
+    is_repeated: np.ndarray  # whether the text has several copies
 
 
 @dataclass(frozen=True)
@@ -38,24 +48,19 @@ class Scope:
         )
 
     @classmethod
-    def of_vectors(cls, whole: np.ndarray, shared: np.ndarray) -> Scope:
-        """From distinct texts' vectors, and the same without the words that only one text has."""
-        centre = shared.mean(0, dtype=np.float32)
-        landmarks, members = _landmarks(_points(shared, centre))
-        points, own = _points(whole, centre), []
-        for rows in torch.arange(len(points)).split(_BLOCK):
-            cosines = points[rows] @ landmarks.T / _SCALE
-            # As if the text were new, it is not measured against a landmark that it is a part of.
-            places = members - rows[0]
-            marks, columns = ((places >= 0) & (places < len(rows))).nonzero().T
-            cosines[places[marks, columns], marks] = 0
-            own.append(1 - cosines.amax(1))
-        limit = max(float(torch.cat(own).quantile(_FITTING)), _LEAST_LIMIT)
-        return cls(np.array([limit], np.float32), centre, landmarks.short().numpy())
+    def of_vectors(cls, sample: Sample) -> Scope:
+        """A text that lies far from all the others gives no landmark, and so fits no topic."""
+        centre = sample.shared.mean(0, dtype=np.float32)
+        landmarks, own = _landmarks(sample, centre)
+        low, high, limit = np.quantile(own, [0.25, 0.75, _FITTING])
+        limit = max(limit, _LEAST_LIMIT)
+        is_stray = (own > max(limit, high + _STRAY * (high - low))) & ~sample.is_repeated
+        return cls(np.array([limit], np.float32), centre, landmarks[~is_stray])
 
-    def widened(self, shared: np.ndarray) -> Scope:
+    def widened(self, sample: Sample) -> Scope:
         """With landmarks for some more texts. The old ones are thinned, if there are too many."""
-        added = _landmarks(_points(shared, self.centre))[0].short().numpy()
+        added, own = _landmarks(sample, self.centre)
+        added = added[(np.fmin(own, self.novelty(sample.whole)) <= self.limit) | sample.is_repeated]
         room = min(len(self.landmarks), 2 * LANDMARKS - len(added))
         kept = self.landmarks[np.arange(room) * len(self.landmarks) // room]
         return replace(self, landmarks=np.concatenate([kept, added]))
@@ -85,8 +90,16 @@ def _points(vectors: np.ndarray, centre: np.ndarray) -> Tensor:
     return normalize(torch.from_numpy(vectors - centre).double()).float()
 
 
-def _landmarks(points: Tensor) -> tuple[Tensor, Tensor]:
-    """One for each point, and the points in each."""
-    own = torch.arange(len(points)).unsqueeze(1)
-    members = torch.cat([own, neighbours.nearest(points, _NEIGHBOURS)[1]], 1)
-    return (_SCALE * normalize(points[members].sum(1))).round(), members
+def _landmarks(sample: Sample, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One for each text, and the novelty that the text would have if it were new."""
+    points, whole = _points(sample.shared, centre), _points(sample.whole, centre)
+    numbers = torch.arange(len(points))
+    members = torch.cat([numbers.unsqueeze(1), neighbours.nearest(points, _NEIGHBOURS)[1]], 1)
+    landmarks, own = (_SCALE * normalize(points[members].sum(1))).round(), []
+    for rows in numbers.split(_BLOCK):
+        cosines = whole[rows] @ landmarks.T / _SCALE
+        places = members - rows[0]  # it is not measured against a landmark that it is a part of
+        marks, columns = ((places >= 0) & (places < len(rows))).nonzero().T
+        cosines[places[marks, columns], marks] = 0
+        own.append(1 - cosines.amax(1))
+    return landmarks.short().numpy(), torch.cat(own).numpy()

@@ -131,7 +131,7 @@ def of_texts(
             return not lexicon.lists.has(word)
         words = lexicon.words(string)
         return (only is None or only.issuperset(words)) and (
-            bool(words) or (only is None and not lexicon.is_dropped(word))
+            bool(words) or (only is None and bool(word) and not lexicon.is_dropped(word))
         )
 
     def blocks() -> Iterator[np.ndarray]:

@@ -61,11 +61,15 @@ class Reading:
             key = fingerprint if parts.group.is_first else None
             in_order = sequences.in_order(held, self.cleaner, key)
             ordered = sequences.numbered(in_order, self.cleaner, self.vocabulary)
-        static = None
-        if self.static:
-            texts, words = _rows(documents.texts, parts.own), corpus.between(0, len(parts.own))
-            static = parts.joined(meaning.of_texts(texts, words, self.cleaner))
+        static = self.vectors(documents, corpus, parts) if self.static else None
         return Inputs(corpus, vectors, metadata, ordered, vectors=static), trace
+
+    def vectors(
+        self, documents: Documents, corpus: Corpus, parts: Parts, only: list[str] | None = None
+    ) -> np.ndarray:
+        """The static ones, of all the words or `only` of these."""
+        texts, words = _rows(documents.texts, parts.own), corpus.between(0, len(parts.own))
+        return parts.joined(meaning.of_texts(texts, words, self.cleaner, only))
 
     def _embedded(
         self, documents: Documents, own: Any, device: torch.device, parts: Parts

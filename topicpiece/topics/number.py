@@ -54,7 +54,7 @@ _RESOLUTION = 2.0  # with 1, modularity joins small subjects
 _A_TOPIC = 2e-4  # its cost in modularity, whose peak is flat
 _ALL = 0.9
 _FITS = 4
-_DOCUMENTS_A_TOPIC = 10  # at least
+_DOCUMENTS_A_TOPIC, _SHORT_TEXTS_A_TOPIC = 10, 25  # at least
 _NEARLY = 0.1  # as good as the best: two fits' scores at one number can differ by as much
 _HOPELESS = 0.2  # this far below the best three times running, the ladder ends
 
@@ -68,15 +68,16 @@ def choose_topics(refits: Refits, record: Record) -> dict[str, Any]:
     sample = sample.take(_distinct(sample.corpus))
     known = sample.corpus.restrict(refits.vocabulary.words)
     pairs = Pairs(known.counts(), random)
-    most = max(len(refits.rows) / _DOCUMENTS_A_TOPIC, LADDER[0])
     if not pairs.have_structure:
         warnings.warn(NO_STRUCTURE, TopicWarning, stacklevel=2)
         found: dict[str, Any] = {"topics": LADDER[0], "finer": [], "curve": []}
     elif record.data.short:
-        ladder = [k for k in LADDER if k <= max(min(most, _A_ROOT * len(known) ** 0.5), LADDER[0])]
+        most = max(min(len(known) / _SHORT_TEXTS_A_TOPIC, _A_ROOT * len(known) ** 0.5), LADDER[0])
+        ladder = [k for k in LADDER if k <= most]
         model = Model.untrained(_probe(record, 2), refits.cleaner, refits.vocabulary)
         found = _by_neighbours(job_of(model, sample, known, refits.device), pairs, ladder)
     else:
+        most = max(len(refits.rows) / _DOCUMENTS_A_TOPIC, LADDER[0])
         found = _by_refits(refits, record, [k for k in LADDER if k <= most])
     return found | {"topics": found["topics"] + named, "finer": [k + named for k in found["finer"]]}
 

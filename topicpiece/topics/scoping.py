@@ -12,12 +12,13 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.run.scope import LANDMARKS, Scope
+from topicpiece.run.scope import LANDMARKS, Sample, Scope
 from topicpiece.support import mapped
 from topicpiece.text import meaning
 from topicpiece.text.concealing import records_of, shared_words
 
 _LEAST_LIMIT = 0.7  # an even mixture of all the topics has a novelty of about 2 / 3, and fits
+_COPIES = 5
 _FITTING = 0.99  # of the run's own texts
 
 
@@ -35,7 +36,7 @@ def with_scope(
         rare = counts[counts <= model.record.data.min_word_count].sum() / counts.sum()
         scope = Scope.of_words(limit ** (1 - rare))
     else:
-        scope = Scope.of_vectors(*_sample(model, inputs, documents))
+        scope = Scope.of_vectors(_sample(model, inputs, documents))
         recoverer = model.recoverer(inputs.corpus, shares, device)
         novelty = replace(model, scope=scope).novelty(recoverer, inputs.vectors)
     model = replace(model, scope=replace(scope, unfit=np.flatnonzero(novelty > scope.limit)))
@@ -54,7 +55,7 @@ def widened_scope(
     if not (scope := old.scope):
         return None
     if new.vectors is not None:
-        scope = scope.widened(_sample(model, new, documents)[1])
+        scope = scope.widened(_sample(model, new, documents))
     first = len(shares.topics) - len(documents)
     own = Shares(shares.topics[first:], None if shares.dropped is None else shares.dropped[first:])
     recoverer = model.recoverer(new.corpus, own, device)
@@ -65,16 +66,19 @@ def widened_scope(
     return replace(scope, unfit=np.r_[still, first + np.flatnonzero(novelty > scope.limit)])
 
 
-def _sample(model: Model, inputs: Inputs, documents: Documents) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct texts' vectors, and the same without the words that only one text has.
-
-    Words can be read back from landmarks, which a pickle and a run without texts keep too.
-    """
+def _sample(model: Model, inputs: Inputs, documents: Documents) -> Sample:
+    """A pickle and a run without texts keep landmarks too, so those hold no word of one text."""
     assert inputs.vectors is not None
-    random = np.random.default_rng(model.record.settings.seed)
-    rows = order.sample(inputs.corpus.rows_with_at_least(1), 2 * LANDMARKS, random)
-    firsts = np.unique(mapped.take(inputs.vectors, rows), axis=0, return_index=True)[1]
-    rows = np.sort(random.permutation(rows[firsts])[:LANDMARKS])
-    kept = {*shared_words(inputs.corpus, records_of(documents))}
-    texts, words = mapped.rows_of(documents.texts, rows), inputs.corpus.take(rows)
-    return mapped.take(inputs.vectors, rows), meaning.of_texts(texts, words, model.cleaner, kept)
+    random, corpus = np.random.default_rng(model.record.settings.seed), inputs.corpus
+    rows = order.sample(corpus.rows_with_at_least(1), 2 * LANDMARKS, random)
+    vectors = mapped.take(inputs.vectors, rows)
+    _, firsts, copies = np.unique(vectors, axis=0, return_index=True, return_counts=True)
+    chosen = random.permutation(len(firsts))[:LANDMARKS]
+    chosen = chosen[np.argsort(rows[firsts[chosen]])]
+    rows = rows[firsts[chosen]]
+    # The words of a text with many copies are in the vocabulary, unless the run hides them.
+    frequent = {corpus.words[n] for n in np.flatnonzero(corpus.frequencies() >= _COPIES)}
+    kept = {*shared_words(corpus, records_of(documents)), *frequent & {*model.vocabulary.words}}
+    texts = mapped.rows_of(documents.texts, rows)
+    shared = meaning.of_texts(texts, corpus.take(rows), model.cleaner, kept)
+    return Sample(vectors[firsts[chosen]], shared, copies[chosen] >= _COPIES)

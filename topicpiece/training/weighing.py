@@ -35,11 +35,9 @@ def weights_of(
     """
     weights = np.array([max(1 - meaning, 1e-3), 0, 0])
     if meaning:
-        weights[1] = meaning * _trust(vectors, words, clusters)
+        weights[1] = meaning * _trust(vectors, words, counts, clusters)
     if embeddings.shape[1]:
-        trust = _trust(embeddings, words, clusters)
-        if trust < 1 and not Pairs(counts, np.random.default_rng(0)).have_structure:
-            trust = 1  # such words are no judge
+        trust = _trust(embeddings, words, counts, clusters)
         some = embeddings[:_MOST_POINTS]
         spread = float((some.T @ some).norm()) / len(some)
         whole = _BESIDE_VECTORS if weights[1] else _EMBEDDING
@@ -58,12 +56,14 @@ def warn_if_poor(weight: float) -> None:
         )
 
 
-def _trust(points: Tensor, words: Tensor, clusters: int) -> float:
+def _trust(points: Tensor, words: Tensor, counts: sparse.csr_array, clusters: int) -> float:
     """From 0 to 1: how alike the words are in the points' clusters, beside in their own."""
     step = len(points) // _MOST_POINTS + 1
     points, words = points[::step], words[::step]
     groups = max(min(2 * clusters, _MOST_GROUPS, len(points) // 8), 2)
     agreement = _likeness(points, words, groups) / max(_likeness(words, words, groups), 1e-6)
+    if agreement < _GOOD and not Pairs(counts, np.random.default_rng(0)).have_structure:
+        return 1  # such words are no judge
     return float(np.interp(agreement, (_USELESS, _GOOD), (0, 1)) ** 2)
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 from scipy.spatial.distance import jensenshannon
 
-from tests.warned import may_repeat_topics
+from tests.warned import may_find_no_structure, may_repeat_topics
 from topicpiece import TopicModel
 from topicpiece.models.hdp import trainer as hdp
 from topicpiece.models.hdp.sampler import Sampler
@@ -64,6 +64,7 @@ def test_the_labelled_share_is_xi(xi, prior, tmp_path):
 
 @pytest.mark.slow
 @may_repeat_topics
+@may_find_no_structure  # every document has most of the 25 words
 @pytest.mark.parametrize("model", ["inttm", "source_lda"])
 def test_the_pixel_test(model, real_data):
     """A chain now and then ends in a poorer mode, so most of five must pass."""
