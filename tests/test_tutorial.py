@@ -44,7 +44,7 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     trends = pd.read_csv("trends.csv").set_index("year").groupby("label")["share"].idxmax()
     assert (trends["Soviet Union"], trends["Terrorism"]) == ("1950s", "2000s")
     terrorism = pd.read_csv("parties.csv").set_index("label").loc["Terrorism"]
-    assert terrorism["low"] < 0 < 0.005 < terrorism["estimate"] < 0.025
+    assert terrorism["low"] < 0 < 0.005 < terrorism["estimate"] < 0.03
     assert pd.read_csv("speeches.csv")["president"].nunique() == 14
     assert all(Path(name).stat().st_size for name in ("trends.png", "trends.pdf", "parties.tex"))
 

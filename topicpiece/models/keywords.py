@@ -23,7 +23,8 @@ _BY_MEANING = 0.05  # the same where only its vector does. With more, a narrow t
 # neighbours outnumber it, so its edge is drawn closer.
 _SHARES, _EDGE_RATES = (0.01, 0.03, 0.1), (0.85, 0.55, 0.3)  # at these shares of the documents
 _SHUNNED, _SURE = 0.25, 3  # a word that has keywords beside it this seldom, by so many errors
-_NEAR = 0.35  # of the usual likeness to their subject of the texts with a keyword
+_NEAR = 0.27  # of the usual likeness to their subject of the texts with a keyword
+_TELLING = 15  # words, at which a text needs twice that: it would have said so in words
 _ROUNDS = 3
 _FAR = 1e9  # a reach beyond all scores. Training takes an infinite weight for a failure
 
@@ -78,7 +79,9 @@ class Keywords(nn.Module):
         """For unit rows: which topics each may have, and what is added to its likeness to them."""
         evidence = documents.times(self.tokens)
         by_words = (evidence > 0) | (documents.times(self.context) >= self.reach)
-        allowed = by_words | (vectors.double() @ self.directions.double() >= self.nearness)
+        words = documents.with_values(torch.ones_like(documents.values)).row_sums().unsqueeze(1)
+        needed = self.nearness * (1 + words / _TELLING)
+        allowed = by_words | (vectors.double() @ self.directions.double() >= needed)
         lift, everything = evidence + torch.where(by_words, _ADVANTAGE, _BY_MEANING), (0, self.free)
         return pad(allowed, everything, value=True), pad(lift, everything)
 
