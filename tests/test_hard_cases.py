@@ -88,6 +88,7 @@ def test_identical_documents_get_a_warning(model):
     np.testing.assert_allclose(shares.sum(1), 1, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_over_many_epochs(planted, monkeypatch):
     original, marks = TopicModule.on_train_epoch_end, []
 

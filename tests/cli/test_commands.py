@@ -60,6 +60,7 @@ def test_the_run_folder_keeps_its_contract(run_folder, planted):
     assert metrics["topic_uniqueness"] == 1
 
 
+@pytest.mark.slow
 def test_the_demo_finds_history(cli):
     output, errors = cli("demo")
     topics = [set(line.lower().split()[3:]) for line in output.splitlines()[1:21]]

@@ -40,6 +40,7 @@ def test_shuffled_words_give_weak_topics_and_a_warning(planted, options, cli, tm
     assert TopicModel.load(tmp_path / "run").topic_table()["weak"].all()
 
 
+@pytest.mark.slow
 def test_real_short_texts_are_told_from_their_shuffled_words(real_data):
     texts = pd.read_parquet(real_data / "banking77.parquet")["text"][::5].tolist()
     assert TopicModel(10).fit(texts).topic_table()["weak"].mean() <= 0.3

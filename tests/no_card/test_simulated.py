@@ -33,6 +33,8 @@ from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.module import TopicModule
 from topicpiece.training.passes import PassModule
 
+pytestmark = pytest.mark.slow
+
 FUNCTIONS = {
     "clusters": consensus.consensus,
     "passes": em.expected_counts,
@@ -92,7 +94,6 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 
 @pytest.mark.parametrize("model", NEURAL_BASELINES)
 @pytest.mark.parametrize("method", ["initialize_from", "training_step", "document_topic"])
-@pytest.mark.slow
 def test_a_full_card_is_explained_for_a_baseline(model, method, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
     owner = TopicModule if method == "training_step" else model_spec(model).network

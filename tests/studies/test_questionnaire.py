@@ -8,6 +8,8 @@ from topicpiece import TopicWarning
 from topicpiece.studies.answers import read_answers
 from topicpiece.studies.key import Key
 
+pytestmark = pytest.mark.slow
+
 PAGE = "participants/questionnaire.html"
 
 

@@ -71,6 +71,7 @@ def test_the_papers_settings(corpus, topics, model, tokenizer, rare, expected):
 
 @pytest.mark.parametrize("model", ["lda", "dmr", "prodlda", "combined_tm"])
 @pytest.mark.parametrize("corpus", ["arxiv", "un"])
+@pytest.mark.slow
 def test_table_4s_models_have_the_word_models_hyperparameters(corpus, model):
     job = f"experiment={corpus}", f"model={model}"
     found = settings(*job, "grid=table4", "tokenizer=llama")

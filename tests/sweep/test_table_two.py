@@ -8,6 +8,8 @@ import pytest
 
 from tests.sweep.test_configs import composed, settings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("error::topicpiece.TopicWarning")
 def test_it_has_the_papers_eight_models(articles_csv):
@@ -40,7 +42,6 @@ def test_it_has_the_papers_eight_models(articles_csv):
     ]
 
 
-@pytest.mark.slow
 def test_it_ends_with_a_study_that_tells_the_models_apart(planted, planted_csv, hydra, tmp_path):
     words = (word for theme in planted.topics for word in theme)
     (tmp_path / "w.txt").write_text(

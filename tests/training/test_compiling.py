@@ -9,6 +9,8 @@ from topicpiece.models.registry import model_spec
 from topicpiece.text.corpus import Corpus
 from topicpiece.training.network import Sizes
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_compiled_step_is_one_graph_of_one_shape_with_the_same_gradients():
     torch.manual_seed(0)

@@ -17,7 +17,7 @@ from topicpiece.run.record import Record
 
 SAMPLES = Path(__file__).parents[2] / "run/samples"
 
-pytestmark = pytest.mark.parametrize("name", ["ntm", "hlda"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", ["ntm", "hlda"])]
 
 
 @pytest.fixture(scope="module")

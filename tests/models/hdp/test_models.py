@@ -85,6 +85,7 @@ def test_the_pixel_test(model, real_data):
 
 
 @pytest.mark.parametrize("model", ["inttm", "hlda"])
+@pytest.mark.slow
 def test_resuming_ends_as_an_unbroken_run(
     model, planted_csv, articles_csv, cli, tmp_path, monkeypatch
 ):
