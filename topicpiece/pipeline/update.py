@@ -119,7 +119,8 @@ def update(
     )
     watch.lap("refit")
 
-    if data.vectors is not None and not keeps_text:  # the new texts' own serve once more
+    # The new texts have their own vectors, which serve for their shares.
+    if not (keeps_text or data.vectors is None or new.vectors is None):
         own = data.vectors[: len(run.data.corpus)], new.vectors
         data = replace(data, vectors=mapped.joined(own, np.int8, data.vectors.shape[1:]))
     shares = shares_of(model, data, device)
