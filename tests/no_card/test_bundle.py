@@ -33,6 +33,8 @@ UNUSED = {
     "topicpiece/inputs/markup.py": {"mammoth"},
     "topicpiece/inputs/pdf.py": {"pypdfium2"},
     "topicpiece/knowledge/wikipedia.py": {"mwparserfromhell", "mwxml"},
+    "topicpiece/server/app.py": {"starlette"},
+    "topicpiece/server/serving.py": {"uvicorn"},
     "topicpiece/text/detection.py": {"py3langid"},
     "topicpiece/text/segmenters.py": {"fugashi", "kiwipiepy", "opencc", "pythainlp", "rjieba"},
     "topicpiece/text/spacy_lemmas.py": {"spacy"},
@@ -44,6 +46,7 @@ UNUSED = {
     "benchmarks/sides.py": {"topmost"},
     "benchmarks/stages.py": {"gensim"},
 }
+IMPORTED_LAZILY = {"topicpiece/server/app.py"}  # the file itself, by such a function
 PINS = {pin.name: pin for pin in map(Requirement, bundle.WHEELS)}
 THERE = {*bundle.STOCK, *PINS}
 
@@ -79,7 +82,11 @@ def packages_reached(root, starts):
 def test_every_import_is_stock_or_bundled():
     assert all(any(ROOT.glob(start)) for start in STARTS)
     reached = packages_reached(ROOT, STARTS)
-    excused = {(file, package, True) for file, packages in UNUSED.items() for package in packages}
+    excused = {
+        (file, package, file not in IMPORTED_LAZILY)
+        for file, packages in UNUSED.items()
+        for package in packages
+    }
     assert {found for found in reached if found[1] not in THERE} == excused
     assert not set(bundle.STOCK) & set(PINS)
 

@@ -1,4 +1,4 @@
-"""The grammar of the commands in `runs.py` and `study.py`."""
+"""The grammar of the commands in `runs.py`, `page.py` and `study.py`."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ def add_to(commands: argparse._SubParsersAction) -> None:
         command = add_command(commands, name, summary, partial(_analysis, name))
         command.set_defaults(module="runs", command="analyse", analysis=name)
     add_commands(commands, "runs", _documents, _methods, _report)
+    add_commands(commands, "page", _open)
     add_commands(commands, "study", _study)
 
 
@@ -108,6 +109,14 @@ def _report(command: Options) -> None:
     command.add_argument("--formula", help='show its effects, such as "region + year"')
     text = "first forget the options that the run has kept"
     command.add_argument("--reset", action="store_true", help=text)
+
+
+def _open(command: Options) -> None:
+    """Read, search, mend and code a run's texts in the browser."""
+    _add_run(command)
+    add = command.add_argument
+    add("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 (default: any free one)")
+    add("--no-browser", action="store_true", help="only print the address")
 
 
 def _study(command: argparse.ArgumentParser) -> None:

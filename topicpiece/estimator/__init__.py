@@ -176,13 +176,16 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write a run folder at `path`. With `overwrite`, it replaces a run that is there."""
         publish.save(self._fitted, expanded(path), overwrite)
+        self._folder = expanded(path).absolute()
 
     @classmethod
     def load(cls, path: str | Path, *, device: str = TrainerSettings.device) -> Self:
         """Open the run folder at `path`, wherever it was made, to work on `device`."""
         run = Run.load(expanded(path))
         stored: dict[str, Any] = parameters_of(run.model.record) | {"device": device}
-        return cls(**{n: stored[n] for n in cls._get_param_names() if n in stored})._hold(run)
+        model = cls(**{n: stored[n] for n in cls._get_param_names() if n in stored})
+        model._folder = expanded(path).absolute()
+        return model._hold(run)
 
     def set_params(self, **params: Any) -> Self:
         """Set `params`. `options__NAME` sets one of the model's options, as in a search's grid."""

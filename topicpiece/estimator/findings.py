@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,8 +21,12 @@ from topicpiece.pipeline.curate import with_report
 from topicpiece.pipeline.transform import tables_of, with_texts
 from topicpiece.report.notebook import Report
 from topicpiece.run.documents import attributes_of
+from topicpiece.run.run import Run, load_topics
 from topicpiece.run.sources import Sources
+from topicpiece.server.serving import Server
 from topicpiece.support.devices import choose_device
+from topicpiece.support.errors import InputError
+from topicpiece.support.files import expanded
 
 
 class Findings(Fitted):
@@ -100,6 +105,34 @@ class Findings(Fitted):
         options = {"by": [by] if isinstance(by, str) else by, "period": period}
         options |= {"date_format": date_format, "cluster": cluster, "formula": formula}
         return Report(publish.report_page(with_report(self._fitted, options)))
+
+    def open(self, path: str | Path | None = None, *, port: int = 0) -> Server:
+        """Serve the page in which you read, mend and code the texts. A notebook shows it.
+
+        Edits and codes go to the run folder at `path`, to which the model is first saved if there
+        is none. By default it is the folder that the model was last loaded from or saved to. The
+        model follows the page's edits, until you change it here. The result has the page's
+        `address`, on 127.0.0.1 and `port` or any free one. Its `close` stops it.
+        """
+        held, folder = self._fitted, self._folder if path is None else expanded(path).absolute()
+        if folder is None:
+            raise InputError('The page saves your work in a folder. Name one: open("run").')
+        if not folder.exists():
+            publish.save(held, folder, overwrite=False)
+        stored, results = load_topics(folder)
+        if (stored.mark, results.topics) != (held.model.mark, held.results.topics):
+            raise InputError(
+                f"{folder} has other topics than this model. To open those, use TopicModel.load. "
+                "To replace them, first save this model there with overwrite=True."
+            )
+        self._folder = folder
+
+        def follow(run: Run) -> None:
+            nonlocal held
+            if self._run is held:
+                self._hold(held := run)
+
+        return Server(folder, choose_device(self.device), port, framed=True, follow=follow)
 
 
 def add_analyses(owner: type) -> None:

@@ -16,6 +16,7 @@ from topicpiece.text.embeddings import Encoder
 
 FITTED = (
     "_run",
+    "_folder",
     "model_",
     "topics_",
     "shown_topics_",
@@ -38,6 +39,7 @@ class Fitted:
     embedding_model: Any
     device: str
     verbose: bool
+    _folder: Path | None = None  # that it was last loaded from or saved to
 
     @property
     def _fitted(self) -> Run:

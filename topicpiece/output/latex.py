@@ -1,4 +1,4 @@
-"""A table as LaTeX that needs no package, fits the line and breaks across pages.
+"""A table as LaTeX that needs no package, and fits the line, the page and a float.
 
 Widths are counted in digits of the text's font, for the article class, whose line is narrow.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _ESCAPES = str.maketrans(
@@ -15,7 +16,7 @@ _ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
 )
-_LINE, _INDENT, _PAGE = 345, 16, 500  # in points, with room for a header on the page
+_LINE, _INDENT, _PAGE = 345, 16, 450  # in points, with room for a header and a caption on the page
 
 
 class _Size(NamedTuple):
@@ -29,10 +30,22 @@ class _Size(NamedTuple):
 
 
 _USUAL = _Size("", 5, 6, 12), _Size("small", 4.63, 4, 11)
-_SMALL = _Size("footnotesize", 4.25, 3, 9.5), _Size("scriptsize", 4, 2, 8), _Size("tiny", 3.4, 1, 6)
+_SMALL = _Size("footnotesize", 4.25, 3, 9.5), _Size("scriptsize", 4, 2, 8)
+_TINY = _Size("tiny", 3.4, 1, 6)
 _ROOMY = 22  # a column of long texts should have this much, before the type gets smaller
-_LONGEST_WORD = 14  # characters. A longer one may break anywhere
+_LONGEST_WORD = 30  # characters. A longer one may break, as may any where nothing else helps
+_PIECE = 14
 _BREAKS = re.compile(r"(?<=[^\s_/:\[][_/:\[])(?=\S)|(?<=[a-z]-)(?=[a-z])")
+# A float cannot go over the end of a page, so directly in a `table` each part gets its own.
+_NEXT_PAGE = r"""\par\medskip\def\tablefloat{table}%
+\ifnum\currentgrouptype=4 \expandafter\ifx\csname @currenvir\endcsname\tablefloat
+\end{table}\begin{table}[p]\centering\fi\fi"""
+
+
+class _Layout(NamedTuple):
+    size: _Size
+    widths: list[float]
+    longest: int  # word that stays whole
 
 
 def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], headed: int) -> str:
@@ -42,62 +55,80 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
     right = right[headed:]
     columns = list(zip(*cells, strict=True))
     wanted = [max(map(_width, column)) for column in columns]
-    size, widths = _fitted(columns, wanted, right)
-    across = sum(widths) + 2 * size.gap * (len(columns) - 1) / size.digit
-
-    def fixed(width: float) -> str:
-        return f"p{{{width * size.digit / _LINE:.3f}\\linewidth}}"
-
-    pages: list[list[str]] = [[]]
-    filled, last = 0, ""
-    for row, heading in zip(rows, headings, strict=True):
-        lines = max(map(_lines, row, widths))
-        if pages[-1] and (filled + lines + (heading != last)) * size.line > _PAGE:
-            pages.append([])
-            filled, last = 0, ""
-        if heading != last:
-            text = f"\\raggedright\\textbf{{{_breakable(heading)}}}"
-            pages[-1].append(f"\\multicolumn{{{len(columns)}}}{{{fixed(across)}}}{{{text}}} \\\\")
-            filled, last = filled + _lines(heading, across / 1.2), heading
-        pages[-1].append(_row(row, widths))
-        filled += lines
-    layout = "".join(
-        "r" if number else fixed(width) if width < whole or pages[1:] else "l"
-        for number, width, whole in zip(right, widths, wanted, strict=True)
+    # Smaller type is better than a second page, unless it gets one too.
+    layouts = _fitting(columns, wanted, right)
+    paged = [(layout, _pages(rows, headings, layout)) for layout in layouts]
+    layout, pages = next((both for both in paged if len(both[1]) == 1), paged[0])
+    size = layout.size
+    kinds = "".join(
+        "r" if number else _fixed(width, size) if width < whole or pages[1:] else "l"
+        for number, width, whole in zip(right, layout.widths, wanted, strict=True)
     )
-    top = [f"\\begin{{tabular}}{{{layout}}}", r"\hline", _row(header, widths), r"\hline"]
-    parts = ("\n".join([*top, *page, r"\hline", r"\end{tabular}"]) for page in pages)
-    body = "\n\\par\\medskip\n".join(parts)
+    top = [f"\\begin{{tabular}}{{{kinds}}}", r"\hline", _row(header, layout), r"\hline"]
+    parts = ["\n".join([*top, *page, r"\hline", r"\end{tabular}"]) for page in pages]
     if size.name:
-        body = f"{{\\{size.name}\\setlength{{\\tabcolsep}}{{{size.gap}pt}}%\n{body}}}"
+        sized = f"\\{size.name}\\setlength{{\\tabcolsep}}{{{size.gap}pt}}"
+        parts = [f"{{{sized}%\n{part}}}" for part in parts]
+    body = f"\n{_NEXT_PAGE}\n".join(parts)
     if not body.isascii():
         note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
         body = f"{note}\n{body}"
     return f"% {title}\n{body}\n"
 
 
-def _fitted(
+def _fitting(
     columns: Sequence[Sequence[str]], wanted: Sequence[float], right: Sequence[bool]
-) -> tuple[_Size, list[float]]:
-    """The largest type that leaves texts some room, or else holds their words; and the widths."""
-    least = [
-        whole if number else max(_width(word) for cell in column for word in _words(cell))
-        for column, whole, number in zip(columns, wanted, right, strict=True)
+) -> list[_Layout]:
+    """Those that fit the line, from the largest type that leaves texts some room."""
+    for longest in (_LONGEST_WORD, _PIECE):
+        least = [
+            whole if number else max(_width(w) for cell in column for w in _words(cell, longest))
+            for column, whole, number in zip(columns, wanted, right, strict=True)
+        ]
+        roomy = [max(some, min(whole, _ROOMY)) for some, whole in zip(least, wanted, strict=True)]
+        sizes = [size for size in _USUAL if size.room(len(columns)) >= sum(roomy)]
+        sizes += [size for size in _SMALL if size.room(len(columns)) >= 1.1 * sum(least)]
+        if sizes:
+            break
+    rooms = {size: size.room(len(columns)) for size in sizes or [_TINY]}
+    return [
+        _Layout(size, _shared(room, roomy if sum(roomy) <= room else least, wanted), longest)
+        for size, room in rooms.items()
     ]
-    roomy = [max(some, min(whole, _ROOMY)) for some, whole in zip(least, wanted, strict=True)]
-    fitting = [size for size in _USUAL if size.room(len(columns)) >= sum(roomy)]
-    fitting += [size for size in _SMALL if size.room(len(columns)) >= 1.1 * sum(least)]
-    size = fitting[0] if fitting else _SMALL[-1]
-    room = size.room(len(columns))
-    return size, _shared(room, roomy if sum(roomy) <= room else least, wanted)
 
 
-def _lines(text: str, width: float) -> int:
+def _pages(
+    rows: Sequence[Sequence[str]], headings: Sequence[str], layout: _Layout
+) -> list[list[str]]:
+    size, widths, longest = layout
+    across = sum(widths) + 2 * size.gap * (len(widths) - 1) / size.digit
+    pages: list[list[str]] = [[]]
+    filled, last = 0, ""
+    for row, heading in zip(rows, headings, strict=True):
+        lines = max(_lines(cell, width, longest) for cell, width in zip(row, widths, strict=True))
+        if pages[-1] and (filled + lines + (heading != last)) * size.line > _PAGE:
+            pages.append([])
+            filled, last = 0, ""
+        if heading != last:
+            text = f"\\raggedright\\textbf{{{_breakable(heading, longest)}}}"
+            span = f"\\multicolumn{{{len(widths)}}}{{{_fixed(across, size)}}}"
+            pages[-1].append(f"{span}{{{text}}} \\\\")
+            filled, last = filled + _lines(heading, across / 1.2, longest), heading
+        pages[-1].append(_row(row, layout))
+        filled += lines
+    return pages
+
+
+def _fixed(width: float, size: _Size) -> str:
+    return f"p{{{width * size.digit / _LINE:.3f}\\linewidth}}"
+
+
+def _lines(text: str, width: float, longest: int) -> int:
     """The number of lines that the text takes in a column of this width."""
     if _width(text) <= width:
         return 1
     lines, used = 1, 0.0
-    for word in map(_width, _words(text)):
+    for word in map(_width, _words(text, longest)):
         if used and used + word > width:
             lines, used = lines + 1, 0.0
         used += word
@@ -111,27 +142,33 @@ def _shared(room: float, least: Sequence[float], wanted: Sequence[float]) -> lis
     return [whole if part == 1 else some + part * (whole - some) for some, whole in pairs]
 
 
-def _row(cells: Sequence[str], widths: Sequence[float]) -> str:
-    wraps = [_width(cell) > width for cell, width in zip(cells, widths, strict=True)]
-    pairs = zip(cells, wraps, strict=True)
-    text = " & ".join(f"\\raggedright {_breakable(c)}" if w else _escaped(c) for c, w in pairs)
+def _row(cells: Sequence[str], layout: _Layout) -> str:
+    wraps = [_width(cell) > width for cell, width in zip(cells, layout.widths, strict=True)]
+    text = " & ".join(
+        f"\\raggedright {_breakable(cell, layout.longest)}" if is_wrapped else _escaped(cell)
+        for cell, is_wrapped in zip(cells, wraps, strict=True)
+    )
     return text + (r" \tabularnewline" if wraps[-1] else r" \\")  # \raggedright changes \\
 
 
-def _words(text: str) -> list[str]:
-    return [piece for word in text.split() for piece in _pieces(word)] or [""]
+def _words(text: str, longest: int) -> list[str]:
+    return [piece for word in text.split() for piece in _pieces(word, longest)] or [""]
 
 
-def _pieces(word: str) -> list[str]:
-    parts = _BREAKS.split(word)
-    return [p[n : n + _LONGEST_WORD] for p in parts for n in range(0, len(p), _LONGEST_WORD)]
+def _pieces(word: str, longest: int) -> list[str]:
+    pieces = []
+    for part in _BREAKS.split(word):
+        step = longest if len(part) <= longest else _PIECE
+        pieces += [part[n : n + step] for n in range(0, len(part), step)]
+    return pieces
 
 
-def _breakable(text: str) -> str:
-    words = (r"\allowbreak{}".join(map(_escaped, _pieces(word))) for word in text.split())
+def _breakable(text: str, longest: int) -> str:
+    words = (r"\allowbreak{}".join(map(_escaped, _pieces(word, longest))) for word in text.split())
     return " ".join(words).replace(r"-\allowbreak{}", "-")  # where TeX breaks unasked
 
 
+@lru_cache(1 << 14)
 def _width(text: str) -> float:
     """The text's width: a little over what Computer Modern needs."""
     return 0.3 + sum(map(_letter, text)) + (0.9 if text.startswith("-") else 0)

@@ -1,1 +1,1 @@
-"""`report.html`: `content` gathers a run's values, and `page` joins them with `assets/`."""
+"""The page: `content` gathers a run's values, and `page` joins them with `assets/`."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +16,7 @@ import pyarrow.compute as pc
 from topicpiece.analyses.dates import may_be_dates, period_of
 from topicpiece.analyses.finding import given_to_model
 from topicpiece.analyses.groups import (
+    BLANK,
     Groups,
     crossed,
     groupings_of,
@@ -27,10 +30,11 @@ from topicpiece.analyses.refits import Refit, refits_note, refits_of
 from topicpiece.analyses.sample import sample_of
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.metadata import Columns, categories
+from topicpiece.report.notes import noted
 from topicpiece.report.page import rounded
 from topicpiece.settings import PERIODS
 from topicpiece.support import mapped
-from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.errors import InputError
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -40,62 +44,175 @@ _MOST_VALUES = 1000  # a column with more is no grouping
 _LOOKED_AT = 10_000  # values that tell whether such a column holds dates
 _TRIED, _NAMED = 30, 10  # values that get a first look, and columns that a note names
 _LINES, _LABEL = 8, 300
+_CALM = 60  # periods, of which several lines need fewer than one does
+_MOST_CHOICES = 5000  # in a list from which a search's filter is chosen
 _SPARE_SHARES = 20_000_000  # each further view reads every share, and they may read this many
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _NO_COLUMNS = (
     "This run keeps no texts, so the report shows none of their columns. `topicpiece report --by` "
     "adds those that you name, with `--date-format` for unclear dates."
 )
 
 
-def groupings(
-    run: Run,
-    notes: list[str],
-    by: Sequence[str] | None,
-    period: str | None,
-    date_format: str | None,
-    cluster: str | None,
-) -> list[dict[str, Any]]:
-    """A view for each column, and then longer periods and periods by group. It adds to `notes`."""
+@dataclass(frozen=True)
+class View:
+    """What one chart is by: groups or periods, and for periods any groups that get a line each."""
+
+    groups: Groups
+    lines: Groups | None = None
+
+    @property
+    def columns(self) -> list[Groups]:
+        return [self.groups, self.lines] if self.lines else [self.groups]
+
+    @cached_property
+    def crossing(self) -> tuple[Groups, np.ndarray]:
+        return crossed(self.columns)
+
+    @property
+    def size(self) -> int:
+        return len(self.crossing[0].labels)
+
+    def names(self) -> dict[str, Any]:
+        return {
+            "by": " and ".join(groups.name for groups in self.columns),
+            "column": self.groups.name,
+            "period": self.groups.period,
+            "linesBy": self.lines and self.lines.name,
+        }
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The groups of the columns that the page shows. No edit changes them."""
+
+    found: list[Groups]
+    notes: list[str]
+    were_named: bool = False
+
+    @property
+    def filters(self) -> list[Groups]:
+        return [groups for groups in self.found if len(groups.labels) <= _MOST_CHOICES]
+
+    @cached_property
+    def views(self) -> list[View]:
+        """One for each column, and then longer periods and periods by group."""
+        crossings = (View(periods, lines) for lines in self.plain for periods in self.periods)
+        return [*map(View, self.found), *self.longer(), *crossings]
+
+    @property
+    def plain(self) -> list[Groups]:
+        return [groups for groups in self.found if not groups.starts]
+
+    @cached_property
+    def periods(self) -> list[Groups]:
+        """The first column of dates, by ever longer periods."""
+        dated = next((groups for groups in self.found if groups.starts), None)
+        return [dated, *_longer(dated)] if dated else []
+
+    def longer(self) -> Iterator[View]:
+        return (View(longer) for groups in self.found for longer in _longer(groups))
+
+
+class Means:
+    """A view's shares and margins, for all topics."""
+
+    def __init__(self, run: Run, view: View, cluster: str | None, refits: list[Refit]) -> None:
+        both, sample = view.crossing[0], sample_of(run)
+        columns, cluster = sample.clusters(cluster)
+        found = mean_shares(sample.shares, columns, both, cluster, refits=refits)
+        self._found = found.as_given(given_to_model(run, [each.name for each in view.columns]))
+        counts = sample.counts(both.members, len(both.labels))
+        self._texts, self._no_topic, self._left_out = (part[found.groups] for part in counts)
+        self._view = view
+
+    def values(self, topics: slice = slice(None), room: int | None = None) -> dict[str, Any]:
+        """Of more groups than `room`, each topic keeps its highest and its lowest."""
+        found, groups, lines = self._found, self._view.groups, self._view.lines
+        numbers = [part[:, topics] for part in (found.shares, found.margins, self._texts)]
+        held, kept = np.arange(len(found.labels)), None
+        if room and len(held) > max(room, 2) and not groups.starts:
+            order = np.argsort(-numbers[0], axis=0, kind="stable")
+            most = max(room // 8, 1)  # at each end, which leaves room for their labels
+            ends = np.vstack([order[:most], order[-most:]])
+            numbers = [np.take_along_axis(part, ends, 0) for part in numbers]
+            held, places = np.unique(ends, return_inverse=True)
+            kept = places.reshape(ends.shape).T.tolist()
+        shares, margins, texts = numbers
+        own = self._view.crossing[1][found.groups[held]]
+        return self._view.names() | {
+            "cluster": found.cluster,
+            "refits": refits_note(found.refits),
+            "untested": found.given and without_intervals(found.given),
+            "groups": len(found.labels),
+            "numeric": all(_NUMBER.fullmatch(label) or label == BLANK for label in groups.labels),
+            "undated": int((groups.members < 0).sum()),
+            "labels": [groups.labels[group][:_LABEL] for group in own[:, 0]],
+            "starts": groups.starts and [groups.starts[group].isoformat() for group in own[:, 0]],
+            "lines": lines and [lines.labels[group][:_LABEL] for group in own[:, 1]],
+            "documents": found.documents[held].tolist(),
+            "noTopic": self._no_topic[held].tolist(),
+            "leftOut": self._left_out[held].tolist(),
+            "kept": kept,
+            "texts": texts.T.tolist(),
+            "shares": rounded(shares.T, 5),
+            "margins": rounded(margins.T, 5),
+        }
+
+
+def shown_columns(
+    run: Run, by: Sequence[str] | None, period: str | None, date_format: str | None
+) -> Shown:
     if by:
-        found = groupings_of(run.columns, by, period, date_format)
-    elif run.model.record.settings.data.keep_text:
-        found = _found(run, notes)
-    else:  # where the texts are private, any column may tell who wrote them
-        if next(_candidates(run.columns), None):
-            notes.append(_NO_COLUMNS)
-        return []
-    theta = run.recoverer.document_topic
-    spare = None if by else _SPARE_SHARES // theta.size
-    views = [[groups] for groups in found] + list(islice(_further(found), spare))
-    rooms = {}
-    left = _CELLS // theta.shape[1]
-    for done, at in enumerate(sorted(range(len(views)), key=lambda at: _size(views[at]))):
-        rooms[at] = max(min(_size(views[at]), left // (len(views) - done)), 1)
+        return Shown(groupings_of(run.columns, by, period, date_format), [], were_named=True)
+    if run.model.record.settings.data.keep_text:
+        notes: list[str] = []
+        return Shown(_found(run, notes), notes)
+    # Where the texts are private, any column may tell who wrote them.
+    return Shown([], [_NO_COLUMNS] if next(_candidates(run.columns), None) else [])
+
+
+def stored_refits(run: Run) -> list[Refit]:
+    return list(refits_of(run, sample_of(run))[0])
+
+
+def as_filter(groups: Groups) -> dict[str, Any]:
+    labels = [label[:_LABEL] for label in groups.labels]
+    return {"column": groups.name, "dated": bool(groups.starts), "labels": labels}
+
+
+def held(run: Run, shown: Shown, cluster: str | None, notes: list[str]) -> list[dict[str, Any]]:
+    """The views that `report.html` has room for. It adds to `notes`."""
+    theta, found = run.recoverer.document_topic, shown.found
+    spare = _CELLS if shown.were_named else _SPARE_SHARES // theta.size
+    calm = [groups for groups in shown.periods if len(groups.labels) <= _CALM] or shown.periods
+    few = (View(g, lines) for g in calm[:1] for lines in shown.plain if len(lines.labels) <= _LINES)
+    further = [*shown.longer(), *few][:spare]
+    views = [*map(View, found), *further]
+    rooms, left = {}, _CELLS // theta.shape[1]
+    for done, at in enumerate(sorted(range(len(views)), key=lambda at: views[at].size)):
+        rooms[at] = max(min(views[at].size, left // (len(views) - done)), 1)
         left -= rooms[at]
-    made, refits = [], list(refits_of(run, sample_of(run))[0] if views else ())
-    for at, (groups, *lines) in enumerate(views):
-        if at < len(found) and groups.starts and len(groups.labels) > rooms[at]:
-            groups = next((g for g in _longer(groups) if len(g.labels) <= rooms[at]), groups)
+
+    fitting = []
+    for at, view in enumerate(views):
+        groups = view.groups
+        if at < len(found) and groups.starts and view.size > rooms[at]:
+            view = View(next((g for g in _longer(groups) if len(g.labels) <= rooms[at]), groups))
             notes.append(
                 f"The column {groups.name!r} has too many periods for this page, which shows it by "
-                f"{groups.period}. `topicpiece prevalence` gives any period."
+                f"{view.groups.period}. `topicpiece open` shows any period."
             )
-        if at < len(found) or _size(views[at]) <= rooms[at]:
-            made.append(_view(run, groups, lines, cluster, rooms[at], refits))
+        if at < len(found) or view.size <= rooms[at]:
+            fitting.append((view, rooms[at]))
+    many = (lines for lines in shown.plain if len(lines.labels) > _LINES)
+    for lines in islice(many, spare - len(further)):  # they get the room that is left
+        if wide := next((v for g in calm if (v := View(g, lines)).size <= left), None):
+            fitting.append((wide, wide.size))
+            left -= wide.size
+    refits = stored_refits(run) if fitting else []
+    made = (Means(run, view, cluster, refits).values(room=room) for view, room in fitting)
     return list({(view["by"], view["period"]): view for view in made}.values())
-
-
-def _size(view: list[Groups]) -> int:
-    return int(np.prod([len(groups.labels) for groups in view]))
-
-
-def _further(found: list[Groups]) -> Iterator[list[Groups]]:
-    dated = [groups for groups in found if groups.starts]
-    yield from ([longer] for groups in dated for longer in _longer(groups))
-    few = [groups for groups in found if not groups.starts and len(groups.labels) <= _LINES]
-    for groups in dated[:1]:  # several lines need calmer periods than one does
-        calm = next((g for g in (groups, *_longer(groups)) if len(g.labels) <= 60), groups)
-        yield from ([calm, lines] for lines in few)
 
 
 def _longer(groups: Groups) -> Iterator[Groups]:
@@ -124,7 +241,7 @@ def _found(run: Run, notes: list[str]) -> list[Groups]:
             left.append(name)
             continue
         try:
-            with warnings.catch_warnings(action="ignore", category=TopicWarning):
+            with noted():
                 groups = groups_of(run.columns, name)
         except InputError as error:
             unread.append(f"{error} `topicpiece report --by` takes that option.")
@@ -176,53 +293,3 @@ def _has_many_dates(column: pa.ChunkedArray, name: str) -> bool:
     # Ids can look like years.
     may_be = "year" in name.lower() or not pc.all(pc.utf8_is_digit(values)).as_py()
     return may_be and holds_dates(values, name)
-
-
-def _view(
-    run: Run,
-    groups: Groups,
-    lines: list[Groups],
-    cluster: str | None,
-    room: int,
-    refits: list[Refit],
-) -> dict[str, Any]:
-    """One chart's data. Of more groups than `room`, each topic keeps its highest."""
-    both, parts = crossed([groups, *lines])
-    sample = sample_of(run)
-    columns, cluster = sample.clusters(cluster)
-    found = mean_shares(sample.shares, columns, both, cluster, refits=refits)
-    found = found.as_given(given_to_model(run, [each.name for each in (groups, *lines)]))
-    texts, no_topic, left_out = sample.counts(both.members, len(both.labels))
-    texts = texts[found.groups]
-    shares = found.shares
-    margins = found.margins
-    held = np.arange(len(found.labels))
-    kept = None
-    if len(held) > room and not groups.starts:
-        highest = np.argsort(-shares, axis=0, kind="stable")[: max(room // 4, 1)]  # with labels
-        shares, margins, texts = (
-            np.take_along_axis(a, highest, 0) for a in (shares, margins, texts)
-        )
-        held, places = np.unique(highest, return_inverse=True)
-        kept = places.reshape(highest.shape).T.tolist()
-    own = parts[found.groups[held]]
-    return {
-        "by": found.by,
-        "column": groups.name,
-        "period": groups.period,
-        "cluster": found.cluster,
-        "refits": refits_note(found.refits),
-        "untested": found.given and without_intervals(found.given),
-        "groups": len(found.labels),
-        "undated": int((groups.members < 0).sum()),
-        "labels": [groups.labels[group][:_LABEL] for group in own[:, 0]],
-        "starts": groups.starts and [groups.starts[group].isoformat() for group in own[:, 0]],
-        "lines": [lines[0].labels[group][:_LABEL] for group in own[:, 1]] if lines else None,
-        "documents": found.documents[held].tolist(),
-        "noTopic": no_topic[found.groups[held]].tolist(),
-        "leftOut": left_out[found.groups[held]].tolist(),
-        "kept": kept,
-        "texts": texts.T.tolist(),
-        "shares": rounded(shares.T, 5),
-        "margins": rounded(margins.T, 5),
-    }

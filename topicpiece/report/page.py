@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import json
 import posixpath
 import re
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
@@ -44,15 +47,35 @@ def joined(entry: str) -> str:
     return "\n".join(parts if entry.endswith(".css") else ['"use strict";', *map(_scoped, parts)])
 
 
-def page_of(name: str, content: dict[str, Any]) -> str:
+def page_of(name: str, content: dict[str, Any], served: bool = False) -> str:
     """Fill `NAME.html` with `NAME.css`, `NAME.js` and the content, which is shown only as text."""
+    style, script = _code_of(name)
     # Without a "<", nothing in the content can end its element.
-    data = json.dumps(
+    data = as_json(content).replace("<", "\\u003c")
+    return Template(asset(f"{name}.html")).substitute(
+        style=style, data=data, script=script, policy=policy_of(name, served)
+    )
+
+
+def as_json(content: Any) -> str:
+    return json.dumps(
         _harmless(content), ensure_ascii=False, separators=(",", ":"), allow_nan=False
     )
-    return Template(asset(f"{name}.html")).substitute(
-        style=joined(f"{name}.css"), data=data.replace("<", "\\u003c"), script=joined(f"{name}.js")
-    )
+
+
+@cache
+def policy_of(name: str, served: bool) -> str:
+    """The browser runs the page's own script and style alone. A served page may call its server."""
+    digests = (hashlib.sha256(code.encode()).digest() for code in _code_of(name))
+    style, script = (f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    policy = f"default-src 'none'; script-src {script}; style-src {style}; img-src data: blob:"
+    reach = "'self'" if served else "'none'"
+    return f"{policy}; base-uri 'none'; form-action 'none'; connect-src {reach}"
+
+
+@cache
+def _code_of(name: str) -> tuple[str, str]:
+    return joined(f"{name}.css"), joined(f"{name}.js")
 
 
 def write_page(name: str, content: dict[str, Any], path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The documents that the page holds: each topic's typical ones, and those on the map."""
+"""Documents as the page shows them, and those that `report.html` has room for."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece.analyses.groups import split_columns
+from topicpiece.analyses.groups import Groups, split_columns
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.report.folders import FILE_COLUMN
@@ -22,14 +22,25 @@ _COLUMNS, _CELL, _SHARES = 5, 80, 3  # beside a document
 _LINED = (".txt", ".jsonl", ".ndjson")
 
 
-def texts(run: Run, sample: np.ndarray) -> dict[str, Any] | None:
-    """The `sample` comes first, in its order. Texts are whole as long as there is room."""
+def documents(run: Run, rows: list[int]) -> list[dict[str, Any]]:
+    """With all that the run has of their texts."""
+    described = _described(run, rows)
+    return [
+        described[row] | {"text": f"{text}…" if cut else text, "cut": cut}
+        for row, (text, cut) in zip(rows, run.sources.texts_and_cuts(rows), strict=True)
+    ]
+
+
+def held(run: Run, sample: np.ndarray, filters: list[Groups]) -> dict[str, Any] | None:
+    """The map's `sample`, in its order, and then each topic's typical documents.
+
+    Texts are whole as long as there is room. `groups` has each one's in each of the `filters`.
+    """
     if run.excerpts is None:
         return None
     typical = typical_rows(run, int(np.clip(_ALL // len(run.results.topics), _FEWEST, _MOST)))
     rows = [*dict.fromkeys([*sample.tolist(), *(row for some in typical for row in some)])]
-    theta = mapped.take(run.recoverer.document_topic, np.array(rows))
-    names, described = _described(run, rows, theta)
+    described = _described(run, rows)
     stored = dict(zip(rows, run.sources.texts_and_cuts(rows), strict=True))
     whole = {row: (f"{text}…" if cut else text).encode() for row, (text, cut) in stored.items()}
     room = max(_BYTES - len(str(described).encode()), _BYTES // 4)
@@ -38,26 +49,27 @@ def texts(run: Run, sample: np.ndarray) -> dict[str, Any] | None:
         sizes = [sum(len(whole[s[rank]]) for s in typical if s[rank:]) for rank in range(_MOST)]
         ranks = max(_FEWEST, int((np.cumsum(sizes) <= _FOR_TYPICAL * room).sum()))
         typical = [some[:ranks] for some in typical]
-        held = _cut({row: whole[row] for some in typical for row in some}, _FOR_TYPICAL * room)
-        others = {row: whole[row] for row in sample.tolist() if row not in held}
-        held |= _cut(others, room - sum(map(len, held.values())))
+        kept = _cut({row: whole[row] for some in typical for row in some}, _FOR_TYPICAL * room)
+        others = {row: whole[row] for row in sample.tolist() if row not in kept}
+        kept |= _cut(others, room - sum(map(len, kept.values())))
     else:
-        held = whole
+        kept = whole
 
-    documents = [
+    rows = [row for row in rows if row in kept]
+    found = [
         described[row]
-        | {"text": held[row].decode(errors="ignore")}
-        | ({"cut": True} if len(held[row]) < len(whole[row]) or stored[row][1] else {})
+        | {"text": kept[row].decode(errors="ignore")}
+        | ({"cut": True} if len(kept[row]) < len(whole[row]) or stored[row][1] else {})
         for row in rows
-        if row in held
     ]
-    places = {document["row"]: place for place, document in enumerate(documents)}
-    shares = dict(zip(rows, theta, strict=True))
+    places = {row: place for place, row in enumerate(rows)}
+    shares = mapped.take(run.recoverer.document_topic, np.array(rows))
     ranked = [
-        [[places[row], round(float(shares[row][k]), 3)] for row in some]
+        [[places[row], round(float(shares[places[row], k]), 3)] for row in some]
         for k, some in enumerate(typical)
     ]
-    return {"columns": names, "documents": documents, "typical": ranked}
+    groups = [each.members[rows].tolist() for each in filters]
+    return {"documents": found, "typical": ranked, "groups": groups}
 
 
 def _cut(whole: dict[int, bytes], room: float) -> dict[int, bytes]:
@@ -68,29 +80,38 @@ def _cut(whole: dict[int, bytes], room: float) -> dict[int, bytes]:
     return {row: text[:most] for row, text in whole.items()}
 
 
-def _described(
-    run: Run, rows: list[int], theta: np.ndarray
-) -> tuple[list[str], dict[int, dict[str, Any]]]:
-    """The names of some columns, with any id first, and all of each document but its text."""
-    wanted = str(run.model.record.settings.data.id_column or "id")
+def cell_names(run: Run) -> list[str]:
+    """The columns that are shown beside a document, with any id first."""
     split = split_columns(run.columns)
-    key = columns.find(wanted, list(run.columns))
+    key = _id_column(run)
     others = [name for name in run.columns if name not in (key, *split)]
     if (origins := run.sources.origins) is not None and not origins["file"].null_count:
         files = [name for name in others if FILE_COLUMN.fullmatch(name)]
         others = [name for name in others if name not in files[-1:]]  # its place has that
-    names = [*filter(None, [key]), *others[:_COLUMNS]]
+    return [*filter(None, [key]), *others[:_COLUMNS]]
+
+
+def _id_column(run: Run) -> str | None:
+    return columns.find(str(run.model.record.settings.data.id_column or "id"), list(run.columns))
+
+
+def _described(run: Run, rows: list[int]) -> dict[int, dict[str, Any]]:
+    """All of each document but its text. `main` is -1 if it is in no topic."""
+    key = _id_column(run)
     cells = [
-        [_cell(value, whole=name == key) for value in _values(run, name, rows)] for name in names
+        [_cell(value, whole=name == key) for value in _values(run, name, rows)]
+        for name in cell_names(run)
     ]
+    theta = mapped.take(run.recoverer.document_topic, np.array(rows, np.int64))
     best = np.argsort(-theta, axis=1, kind="stable")[:, :_SHARES]
     shares = rounded(np.take_along_axis(theta, best, 1), 3)
-    return names, {
+    return {
         row: {
             "row": row,
             "place": place,
             "cells": [column[at] for column in cells],
-            "shares": [*zip(best[at].tolist(), shares[at], strict=True)],
+            "main": int(run.main_topics[row]),
+            "shares": [pair for pair in zip(best[at].tolist(), shares[at], strict=True) if pair[1]],
         }
         for at, (row, place) in enumerate(zip(rows, _places(run, rows), strict=True))
     }

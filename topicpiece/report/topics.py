@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from topicpiece.analyses.sample import sample_of
+from topicpiece.analyses.cells import counted
 from topicpiece.output.topics import is_weak
 from topicpiece.report.page import rounded
 from topicpiece.report.tree import TopicTree
 from topicpiece.settings import RECOVERIES
-from topicpiece.topics.splitting import can_split
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -24,7 +23,16 @@ _CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948,
 _RGB = np.array([[4.0767, -3.3077, 0.231], [-1.2684, 2.6098, -0.3413], [-0.0042, -0.7034, 1.7076]])
 
 
-def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
+def named(run: Run, measured: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    labels = run.model.curation.labels
+    return [
+        topic | more | {"ownLabel": topic["topic"] in labels, "weak": is_weak(topic)}
+        for topic, more in zip(run.results.topics, measured, strict=True)
+    ]
+
+
+def measures(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
+    """All that does not depend on the topics' names."""
     recoverer, recovery = run.recoverer, run.model.record.settings.recovery
     numbers = {word: number for number, word in enumerate(recoverer.vocabulary.words)}
     methods = RECOVERIES[:2] if recoverer.on_words else RECOVERIES
@@ -32,8 +40,8 @@ def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
     recovered = {recovery.method: [topic["words"] for topic in run.results.topics]}
     recovered |= {method: recoverer.words(replace(recovery, method=method)) for method in others}
     probabilities = recoverer.topic_token.topk(min(_BARS, recoverer.topic_token.shape[1])).values
-    colours, divisible, found = _colours(tree.order), can_split(run), []
-    texts = sample_of(run).totals()[0]
+    colours, found = _colours(tree.order), []
+    texts = dict(enumerate(counted(run.main_topics + 1).tolist(), -1))
     show = run.model.vocabulary.show
     for k, topic in enumerate(run.results.topics):
         counts = recoverer.topic_word[k]
@@ -44,16 +52,13 @@ def topics(run: Run, tree: TopicTree) -> list[dict[str, Any]]:
         pieces = zip(topic["tokens"], rounded(probabilities[k].numpy(), 6), strict=False)
         nearest = [int(other) for other in np.argsort(-tree.likeness[k]) if other != k]
         extra = {
-            "ownLabel": topic["topic"] in run.model.curation.labels,
-            "texts": texts[k],
-            "weak": is_weak(topic),
-            "canSplit": divisible[k],
+            "texts": texts.get(k, 0),
             "colour": colours[k],
             "bars": bars,
             "tokens": [] if recoverer.on_words else list(pieces),
             "nearest": nearest[:_NEIGHBOURS],
         }
-        found.append(topic | extra)
+        found.append(extra)
     return found
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,16 @@ _GIVEN_TOKEN = r"\S+"
 _WORDS, _TOPICS_A_WORD, _LEAST_PART = 20_000, 3, 0.1
 _FORMS, _INFLECTED, _SMALL_DICTIONARY = 40_000, 5000, 300_000
 _COMMON = 10  # without texts, a word in fewer documents could tell whose they were
+
+
+def reading(run: Run) -> dict[str, Any]:
+    """How the page cuts a text into the model's words."""
+    cleaner = run.model.cleaner
+    return {
+        "pattern": _GIVEN_TOKEN if cleaner.pretokenized else _TOKEN,
+        "unspaced": cleaner.is_segmented,
+        "negation": negation.for_page(cleaner.language) if cleaner.negates else None,
+    }
 
 
 def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
@@ -51,7 +61,6 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
         parts[every, best] = 0
 
     listed = {word for topic in run.results.topics for word in topic["words"]}
-    pattern = _GIVEN_TOKEN if cleaner.pretokenized else _TOKEN
     forms: dict[str, list[str]] = {}
     if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in LANGUAGES:
         dictionary = DEFAULT_DICTIONARY_FACTORY.get_dictionary(cleaner.dictionary)
@@ -64,15 +73,12 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
             own = index.keys() | cleaner.lemmas
             new = ((form, [lemma]) for form, lemma in pairs if form.lower() not in own)
             forms = dict(islice(new, _FORMS))
-    if not (cleaner.is_segmented or cleaner.pretokenized):
-        forms |= _forms(run, texts, forms)
+    if texts:
+        forms |= forms_in(run, texts, cleaner.splitter(), forms)
     return {
-        "pattern": pattern,
-        "unspaced": cleaner.is_segmented,
         "index": index,
         "shown": {w: s for w in (*index, *sorted(listed)) if (s := vocabulary.show(w)) != w},
         "forms": forms,
-        "negation": negation.for_page(cleaner.language) if cleaner.negates else None,
     }
 
 
@@ -84,17 +90,22 @@ def _entries(language: str) -> tuple[pa.Array, pa.Array]:
     return pa.array(iter(dictionary), pa.string()), pa.array(lemmas, pa.string())
 
 
-def _forms(run: Run, texts: Sequence[str], known: dict[str, list[str]]) -> dict[str, list[str]]:
+def forms_in(
+    run: Run, texts: Sequence[str], words_of: Callable[[str], list[str]], known: Container[str] = ()
+) -> dict[str, list[str]]:
     """The written forms that the cleaning makes more of than their lower case.
 
     Reading a form is the cost, so those that are already the model's words are not read.
     """
+    if run.model.cleaner.is_segmented or run.model.cleaner.pretokenized:
+        return {}
     strings = pc.utf8_split_whitespace(pa.array(texts, pa.large_string())).flatten().unique()
     tokens = dict.fromkeys(regex.findall(_TOKEN, " ".join(strings.to_pylist())))
-    words_of, vocabulary = run.model.cleaner.splitter(), run.model.vocabulary
+    vocabulary = run.model.vocabulary
     cased = vocabulary.shown or {}  # "US" is the word "us", and "us" is not
-    plain = (known.keys() | vocabulary.words) - cased.keys()
-    found = ((token, words_of(token)) for token in tokens if token not in plain)
+    plain = set(vocabulary.words)
+    unread = (t for t in tokens if t in cased or not (t in plain or t in known))
+    found = ((token, words_of(token)) for token in unread)
     return {
         token: words
         for token, words in islice(found, _FORMS)

@@ -4,11 +4,23 @@ import { lineChart } from "./charts/lines.js";
 import { Figure } from "./figure.js";
 import { saveButtons, tableButtons } from "./files.js";
 import { count, counted } from "./format.js";
+import { keepShown } from "./state.js";
 
+const figures = new Map();
 const format = (number) => `${Number(number.toPrecision(6))}`;
 
 export function startAbout() {
-  byId("left-out").append(...leftOut().map((text) => element("li", {}, text)));
+  const table = () => ({ title: "Settings", columns: [["setting"], ["value"]], rows: settings() });
+  byId("save-settings").append(saveButtons(...tableButtons("the settings", table)));
+  keepShown(show, "recounted");
+}
+
+const settings = () =>
+  Object.entries(data.settings).map(([name, value]) => [name, `${value ?? "default"}`]);
+
+function show() {
+  byId("left-out").replaceChildren(...leftOut().map((text) => element("li", {}, text)));
+  for (const figure of figures.values()) figure.canvas.parentNode.hidden = true;
   const step = "train_loss" in (data.history[0] ?? {}) ? "epoch" : "sweep";
   const losses = { train_loss: "training", val_loss: "validation" };
   const [up, names] =
@@ -18,34 +30,30 @@ export function startAbout() {
   curves("training-topics", { title: "Topics during training" }, data.history, "epoch", ...counts);
   if (data.metrics.topic_choice) showChoice(data.metrics.topic_choice);
 
-  const rows = Object.entries(data.settings).map(([name, value]) => [
-    name,
-    `${value ?? "default"}`,
-  ]);
   const cells = (row) => row.map((cell) => element("td", {}, cell));
-  byId("settings").append(...rows.map((row) => element("tr", {}, ...cells(row))));
-  const table = () => ({ title: "Settings", columns: [["setting"], ["value"]], rows });
-  byId("save-settings").append(saveButtons(...tableButtons("the settings", table)));
+  byId("settings").replaceChildren(...settings().map((row) => element("tr", {}, ...cells(row))));
 }
 
 function leftOut() {
   const { documents: all, distinct_words: words } = data.metrics.corpus;
   const held = data.texts?.documents ?? [];
   const cut = held.filter((document) => document.cut).length;
-  const listed = Object.keys(data.words.index).length;
+  const listed = data.words ? Object.keys(data.words.index).length : words;
   return [
-    !data.texts && "It holds no text, since the run keeps none.",
+    !data.hasTexts && "It holds no text, since the run keeps none.",
     data.texts &&
       data.map.dots.length < data.withShares &&
-      `It holds ${count(held.length)} of the ${count(all)} documents: each topic's most typical, and a random sample for the map. A search reads only these, and “topicpiece documents” gives more.`,
+      `It holds ${count(held.length)} of the ${count(all)} documents: each topic's most typical, and a random sample for the map. A search reads only these.`,
     all > data.withShares &&
-      `It leaves out ${counted(all - data.withShares, "document")} without shares, such as those with no usable word.`,
+      `Its figures leave out ${counted(all - data.withShares, "document")} without shares, such as those with no usable word.`,
     cut && `Of ${counted(cut, "long document")} it holds only the beginning.`,
     listed < words &&
       `A search knows the commonest ${count(listed)} of the model's ${count(words)} words.`,
-    !data.effects && "It has no effects. “topicpiece report RUN --formula” adds them.",
+    !data.hasEffects && "It has no effects. “topicpiece report RUN --formula” adds them.",
     !("stability" in data.topics[0]) &&
       "The topics have no stability. A fit with --refits measures it.",
+    !data.served &&
+      "This file is for reading. “topicpiece open RUN” searches every text, has every view by period and group, saves tables as LaTeX, and edits and codes.",
     "The shares of topics, groups and periods rest on all the documents that have shares.",
   ].filter(Boolean);
 }
@@ -71,7 +79,9 @@ function curves(id, texts, records, x, names, axes) {
       .filter((record) => record[key] != null)
       .map((record) => ({ x: record[x], y: record[key], label: axes.log && `${record[x]}` })),
   }));
-  new Figure(id).show({
+  if (!figures.has(id)) figures.set(id, new Figure(id));
+  byId(id).hidden = false;
+  figures.get(id).show({
     ...texts,
     draw: (width) => lineChart(width, lines, { format, ...axes }),
     table: () => ({

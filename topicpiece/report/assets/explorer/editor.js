@@ -1,98 +1,192 @@
-// The controls that make edits, and the bar that saves them.
+// The controls that edit a served run, and the bar that says what was done.
 import { byId, data, element } from "../dom.js";
-import { changeEdits, followOtherTabs, newId, outcome } from "./edits.js";
-import { saveFile } from "./files.js";
-import { counted } from "./format.js";
-import { announce, keepShown, numberedName, view } from "./state.js";
+import { counted, quoted, sentences } from "./format.js";
+import { quotation } from "./reader.js";
+import { latest, source } from "./source.js";
+import { change, Refusal } from "./sources/server.js";
+import { announce, goTo, keepShown, listen, numberedName, tell, view } from "./state.js";
 
 // Pasted with a name, these would break a saved figure or turn the text after it.
 const UNSHOWN = /[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
+const typed = (id) => byId(id).value.replace(UNSHOWN, " ").trim();
+const sentence = (text) => text?.replace(/(?<![.?!])$/, ".");
+let isBusy = false;
+let nameShown; // the topic and the name that the field was last filled with
 
-export function addEdit(edit) {
-  if (JSON.stringify(edit) === JSON.stringify(outcome.edits.at(-1)?.edit)) return; // a double click
-  changeEdits((entries) => [...entries, { id: newId(), edit }]);
-  announce("edited");
+// Whether it was done. `said` gets the topics as they were, and gives the words for it.
+async function perform(name, given, said) {
+  if (isBusy) return false;
+  const before = data.topics;
+  setBusy(true);
+  tell("Working…");
+  try {
+    await change(name, given);
+    tell(said(before));
+    return true;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    tell(error.message, true);
+    return false;
+  } finally {
+    setBusy(false);
+  }
 }
 
-function remove({ id }, click) {
-  if (click.detail > 1) return; // the next edit has moved under the pointer
-  changeEdits((entries) => entries.filter((entry) => entry.id !== id));
-  announce("edited");
-  if (!click.target.isConnected || !outcome.edits.length)
-    byId(outcome.edits.length ? "edit-count" : "topic-part").focus({ preventScroll: true });
+export const edit = (made) =>
+  perform("edit", { edit: made }, (before) => {
+    const kept = data.topics.map((topic) => topic.label);
+    const merged = before.filter((topic) => made.merge?.includes(topic.topic));
+    const lost = merged.find((topic) => topic.label && !kept.includes(topic.label));
+    const done = sentence(data.served.history.at(-1));
+    return sentences(done, lost && `The name ${quoted(lost.label)} is gone.`);
+  });
+
+function setBusy(busy) {
+  isBusy = busy;
+  byId("explore").classList.toggle("busy", busy);
+}
+
+// The second click of a double click would meet the next topic, or the edit before.
+const onClick = (id, action) => byId(id).addEventListener("click", (e) => e.detail > 1 || action());
+
+function onSubmit(form, action) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    action();
+  };
 }
 
 export function startEditor() {
   const number = () => data.topics[view.chosen].topic;
-  const onSubmit = (id, made) => {
-    // Not the form's own event, which a notebook's frame does not allow.
-    byId(id).querySelector("button").onclick = (event) => {
-      event.preventDefault();
-      if (byId(id).reportValidity()) addEdit(made());
-    };
-  };
-  const typed = () => byId("label").value.replace(UNSHOWN, " ").trim();
-  onSubmit("rename", () => ({ rename: number(), label: typed() }));
-  onSubmit("merge", () => ({ merge: [number(), Number(byId("other").value)] }));
-  byId("split").onclick = () => addEdit({ split: number() });
-  byId("drop").onclick = () => addEdit({ drop: number() });
-  byId("undo").onclick = (click) => remove(outcome.edits.at(-1), click);
-  byId("save-edits").onclick = save;
+  onSubmit(byId("rename"), () => edit({ rename: number(), label: typed("label") }));
+  onSubmit(byId("merge"), () => edit({ merge: [number(), Number(byId("other").value)] }));
+  onClick("split", () => edit({ split: number() }));
+  onClick("drop", () => edit({ drop: number() }));
+  onClick("undo", () => {
+    const undone = data.served.history.at(-1);
+    if (undone) perform("undo", {}, () => `Undone: ${sentence(undone)}`);
+  });
+  onClick("new-topic", () => openAdding({}));
+  onClick("add-picked", () => openAdding({}));
+  onClick("move-picked", () => openMoving());
+  onClick("unpick", unpick);
+  listen("adding", openAdding);
+  listen("moving", openMoving);
+  for (const button of document.querySelectorAll("dialog .cancel"))
+    button.onclick = () => button.closest("dialog").close();
   keepShown(showControls, "chosen", "edited");
-  keepShown(showList, "edited");
-  followOtherTabs(() => announce("edited"));
+  keepShown(showBar, "edited", "picked", "told");
 }
+
+function unpick() {
+  view.picked.clear();
+  announce("picked");
+}
+
+const optionsOf = (places) => places.map((k) => new Option(numberedName(k), data.topics[k].topic));
 
 function showControls() {
-  const k = view.chosen;
-  const { label, ownLabel, gone, fate, canSplit } = outcome.topics[k];
-  const others = [...new Set([...data.topics[k].nearest, ...data.topics.keys()])].filter(
-    (other) => other !== k && !outcome.topics[other].gone,
-  );
-  const options = others.map((other) => new Option(numberedName(other), data.topics[other].topic));
-  byId("other").replaceChildren(new Option("Merge with…", ""), ...options);
-  byId("label").value = ownLabel ? label : "";
-  const focused = document.activeElement;
-  const hadFocus = byId("editor").contains(focused);
-  for (const control of byId("editor").querySelectorAll("input, select, button"))
-    control.disabled = gone;
-  byId("drop").disabled ||= !others.length;
-  byId("split").disabled ||= !canSplit;
-  if (hadFocus && focused.disabled) byId("topic-part").focus({ preventScroll: true });
-  const small = canSplit ? "" : "This topic has too few different documents to be split.";
-  byId("fate").textContent = fate
-    ? `This topic is ${fate}. The page shows it as it was until you apply your edits.`
-    : small;
+  const { topic, label, ownLabel, nearest } = data.topics[view.chosen];
+  const others = [...new Set([...nearest, ...data.topics.keys()])].filter((k) => k !== view.chosen);
+  byId("other").replaceChildren(new Option("Merge with…", ""), ...optionsOf(others));
+  // A name that is half typed outlasts a refresh.
+  const name = ownLabel ? label : "";
+  if (nameShown !== `${topic} ${name}`) byId("label").value = name;
+  nameShown = `${topic} ${name}`;
+  byId("editor").hidden = byId("new-topic").hidden = Boolean(data.served.readOnly);
+  byId("drop").disabled = !others.length;
 }
 
-function showList() {
-  const { edits } = outcome;
-  const left = edits.filter(({ fits }) => !fits).length;
-  const items = edits.map((entry) => {
-    const onclick = (click) => remove(entry, click);
-    const button = element("button", { onclick, ariaLabel: `Remove: ${entry.said}` }, "Remove");
-    return element("li", {}, entry.said, " ", button);
+function showBar() {
+  const { history } = data.served;
+  byId("undo").ariaDisabled = !history.length;
+  byId("undo").title = history.at(-1) ?? "";
+  byId("picked").hidden = !view.picked.size;
+  byId("picked-count").textContent = `${counted(view.picked.size, "text")} selected`;
+  byId("edits").hidden = !(byId("said").textContent || history.length || view.picked.size);
+}
+
+function open(dialog, action) {
+  dialog.querySelector(".said").textContent = "";
+  const { corpus } = data;
+  onSubmit(dialog.querySelector("form"), async () => {
+    // In other texts, the rows that were chosen would mean nothing.
+    if ((await action()) || corpus !== data.corpus) dialog.close();
   });
-  byId("edits").hidden = !edits.length;
-  byId("save-edits").disabled = left === edits.length;
-  byId("edit-count").textContent =
-    `${counted(edits.length, "edit")}, not yet in the run${left ? `, with ${left} left out` : ""}`;
-  byId("edit-list").replaceChildren(...items);
-  byId("edits-state").textContent = edits.at(-1)?.said ?? "";
+  dialog.showModal();
 }
 
-function save() {
-  const fitting = outcome.edits.filter(({ fits }) => fits);
-  const [edits, ids] = ["edit", "id"].map((name) => fitting.map((entry) => entry[name]));
-  const file = `${JSON.stringify({ ...data.editsHeader, edits, ids }, null, 1)}\n`;
-  const input = data.inputs[0]?.replace(/\.\w+$/, "") ?? "";
-  const now = new Date().toLocaleString("sv"); // which has the year first
-  const name = saveFile(file, "application/json", `edits ${input} ${now}`, "json");
-  byId("edits-state").replaceChildren(
-    "Saved. Now run ",
-    element("code", {}, `topicpiece edit RUN --apply ${name}`),
-    " and load the report again. In Python, call ",
-    element("code", {}, `model.apply_edits("${name}")`),
-    ".",
-  );
+function openAdding({ words = "" }) {
+  const rows = [...view.picked];
+  byId("new-name").value = "";
+  byId("new-words").value = words;
+  byId("new-words").required = !rows.length;
+  byId("new-from").textContent = rows.length
+    ? `It starts from the ${counted(rows.length, "text")} that you selected, and any words.`
+    : "To start from texts too, first select some in any list.";
+  open(byId("adding"), async () => {
+    const given = typed("new-words").replace(/["“”]/g, "");
+    const list = given
+      .split(/[,;，、]/.test(given) ? /[,;，、]/ : /\s+/)
+      .map((word) => word.trim());
+    const had = new Set(data.topics.map((topic) => topic.topic));
+    if (!(await edit({ add: typed("new-name"), words: list.filter(Boolean), rows }))) return false;
+    unpick();
+    byId("adding").close();
+    byId("close-search").click();
+    goTo(
+      Math.max(
+        data.topics.findIndex((topic) => !had.has(topic.topic)),
+        0,
+      ),
+    );
+    return true;
+  });
 }
+
+// One document with the texts like it, or else those that are selected.
+function openMoving(document) {
+  const plain = (one) => quotation(one, () => [], { bare: true, folded: 280 });
+  const likely = document?.shares.map(([k]) => k) ?? [];
+  const places = [...new Set([...likely, ...data.topics.keys()])];
+  const others = places.filter((k) => k !== document?.main);
+  byId("target").replaceChildren(new Option("Choose a topic…", ""), ...optionsOf(others));
+  byId("moved").replaceChildren(document ? plain(document) : "");
+  const boxes = () => [...byId("alike").querySelectorAll("input")];
+  const rows = () => {
+    const ticked = boxes().flatMap((box) => (box.checked ? Number(box.value) : []));
+    return document ? [document.row, ...ticked] : [...view.picked];
+  };
+  const recount = () => {
+    byId("move").textContent = `Move ${counted(rows().length, "text")}`;
+  };
+  byId("alike").onchange = recount;
+  byId("all-alike").onclick = () => {
+    const checked = !boxes().every((box) => box.checked);
+    for (const box of boxes()) box.checked = checked;
+    recount();
+  };
+  showAlike(document, plain);
+  recount();
+  open(byId("moving"), async () => {
+    const isDone = await edit({ move: rows(), to: Number(byId("target").value) });
+    if (isDone && !document) unpick();
+    return isDone;
+  });
+}
+
+const showAlike = latest(
+  (document) => document && source.like(document.row),
+  (answer, _, plain) => {
+    const items = (answer?.documents ?? []).map((one) => {
+      const box = { type: "checkbox", value: one.row, ariaLabel: `Also move ${one.place}` };
+      return element("li", {}, element("input", box), plain(one));
+    });
+    byId("alike").replaceChildren(...items);
+    byId("alike-part").hidden = !items.length;
+  },
+  () => {
+    byId("alike").replaceChildren();
+    byId("alike-part").hidden = true;
+  },
+);

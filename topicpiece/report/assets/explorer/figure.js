@@ -14,16 +14,17 @@ export class Figure {
     this.heading = element(level, {});
     this.canvas = element("div", { className: "canvas" });
     this.caption = element("figcaption", { className: "note" });
+    this.advice = element("p", { className: "note controls" });
     const what = `the figure of ${id.replace("-", " ")}`;
     const table = () => ({ ...this.#shown, ...this.#shown.table() });
-    const buttons = saveButtons(
+    this.buttons = saveButtons(
       saveButton("SVG", what, () => this.#saveSvg()),
       saveButton("PNG", what, () => this.#savePng()),
       ...tableButtons(what, table),
     );
-    const bar = element("div", { className: "bar" }, this.heading, ...tools, buttons);
+    const bar = element("div", { className: "bar" }, this.heading, ...tools, this.buttons);
     byId(id).hidden = false;
-    byId(id).append(bar, this.canvas, this.caption);
+    byId(id).append(bar, this.canvas, this.caption, this.advice);
     // In the next frame, since drawing changes the height of what is observed.
     const fit = () => this.canvas.offsetWidth !== this.#width && this.#draw();
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(this.canvas);
@@ -36,11 +37,26 @@ export class Figure {
   // `draw(width, still)` gives the drawing, and `table()` its numbers. `still` is for paper.
   // `title` must tell what it is outside the page, where `heading` may lean on its surroundings.
   // A large drawing has its own `width` for files, and a `paperWidth` that shrinks to the page's.
+  // `advice` is for the screen alone, since a saved figure has other readers.
   show(shown) {
     this.#shown = shown;
     this.heading.textContent = shown.heading ?? shown.title;
     this.caption.textContent = shown.caption ?? "";
+    this.advice.textContent = shown.advice ?? "";
+    this.buttons.inert = false;
+    this.canvas.style.minHeight = null;
     this.#draw();
+  }
+
+  // Its numbers go at once, and their room stays, until there are new ones or `trouble` says why not.
+  wait(trouble, heading) {
+    this.#shown = null;
+    this.buttons.inert = true;
+    if (heading) this.heading.textContent = heading;
+    this.canvas.style.minHeight = trouble ? null : `${this.canvas.offsetHeight}px`;
+    const line = { className: trouble ? "note" : "note waiting" };
+    this.canvas.replaceChildren(element("p", line, trouble ?? "Working…"));
+    this.caption.textContent = this.advice.textContent = "";
   }
 
   #draw(width = this.canvas.offsetWidth, still = false) {

@@ -1,20 +1,18 @@
-// Which words of a text are the model's words, or those of a query.
+// Which words of a text are the model's words.
 import { data } from "../dom.js";
 import { negationsIn, negatorOf } from "./negation.js";
 
-const { pattern, unspaced } = data.words;
+const { pattern, unspaced } = data.reading;
 const TOKEN = new RegExp(pattern, "gu");
-const FORMS = new Map(Object.entries(data.words.forms));
-const SHOWN = new Map(Object.entries(data.words.shown));
+const FORMS = new Map(); // the model's words for each written form that is more than its lower case
 const LONGEST = 64; // letters of a word
 
-export const spelled = (word) => SHOWN.get(word) ?? word;
 const lower = (text) => text.normalize().toLowerCase().replaceAll("’", "'");
 const tokensOf = (text) => text.match(TOKEN) ?? [];
 const wordsOf = (token) => FORMS.get(token) ?? FORMS.get(lower(token)) ?? [token, lower(token)];
 
 const known = new Map();
-// All that a search may know a written word by: itself, the parts of a compound, and their lemmas.
+// All that a phrase may know a written word by: itself, the parts of a compound, and their lemmas.
 function keysOf(token) {
   if (!known.has(token)) {
     const parts = [token, ...token.split(/[-'’_]/)];
@@ -22,6 +20,25 @@ function keysOf(token) {
     known.set(token, [...new Set([...keys, ...negatorOf(token)])]);
   }
   return known.get(token);
+}
+
+export function learn(forms) {
+  for (const [form, words] of Object.entries(forms)) FORMS.set(form, words);
+  known.clear();
+}
+
+// A word of a query, with the forms that are known to be the same word of the model.
+export function inflected(word) {
+  if (!word.inflected) return word;
+  const typed = lower(word.forms[0]);
+  const own = wordsOf(typed);
+  // The words of a compound would each find too much.
+  const keys = new Set([typed, ...(own.length === 1 ? own : [])]);
+  const kin = [...keys];
+  for (const [form, words] of FORMS)
+    if (words.length === 1 && keys.has(words[0])) kin.push(lower(form));
+  const others = kin.filter((form) => form !== typed && /^[\p{L}\p{M}\p{N}]+$/u.test(form));
+  return { ...word, forms: [...new Set([...word.forms, ...others])] };
 }
 
 // Where a text has any of these strings, in a script without spaces.
@@ -71,34 +88,4 @@ function withNegations(text, plain, own) {
     if (isOwn) found.push([start, place + token.length]);
   }
   return found.sort((a, b) => a[0] - b[0]);
-}
-
-// Whole words in any inflection. A text must have all of them.
-export class Query {
-  constructor(text) {
-    this.terms = unspaced ? text.split(/\s+/).filter(Boolean) : tokensOf(text);
-    this.keys = this.terms.map((term) => {
-      const words = wordsOf(term);
-      // The words of a compound would each find too much.
-      return new Set([lower(term), ...(/[-&]/.test(term) && words.length > 1 ? [] : words)]);
-    });
-  }
-
-  isIn(text) {
-    if (unspaced) return this.terms.every((term) => lower(text).includes(lower(term)));
-    const tokens = tokensOf(text);
-    return this.keys.every((keys) => tokens.some((t) => keysOf(t).some((key) => keys.has(key))));
-  }
-
-  isPhraseIn(text) {
-    if (unspaced) return lower(text).includes(lower(this.terms.join(" ")));
-    const tokens = tokensOf(text);
-    const has = (token, keys) => token && keysOf(token).some((key) => keys.has(key));
-    return tokens.some((_, at) => this.keys.every((keys, n) => has(tokens[at + n], keys)));
-  }
-
-  marker = (text) => {
-    if (unspaced) return occurrences(text, this.terms);
-    return spans(text, (t) => keysOf(t).some((key) => this.keys.some((keys) => keys.has(key))));
-  };
 }

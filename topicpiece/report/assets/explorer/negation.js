@@ -1,7 +1,7 @@
 // Where a text negates a word, as cleaning finds it. `text/negation.py` explains the roles.
 import { data } from "../dom.js";
 
-const rules = data.words.negation;
+const rules = data.reading.negation;
 const ROLES = new Map(Object.entries(rules?.roles ?? {}));
 const AROUND = rules && new RegExp(rules.around, "g");
 const PATTERN = rules && new RegExp(rules.pattern, "g");
@@ -33,4 +33,10 @@ export function negationsIn(text) {
 // The word by which the model writes a negator: "not" for "doesn't".
 export function negatorOf(token) {
   return rules && "Nn".includes(roleOf(token)) ? [rules.prefixes[0].slice(0, -1)] : [];
+}
+
+// The other way: all that a search for "not" should find.
+export function negatorsFor(word) {
+  if (word.toLowerCase() !== rules?.prefixes[0].slice(0, -1)) return [];
+  return [...ROLES.keys()].filter((other) => other !== word.toLowerCase() && negatorOf(other)[0]);
 }

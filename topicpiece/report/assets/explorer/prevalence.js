@@ -4,34 +4,38 @@ import { lineChart } from "./charts/lines.js";
 import { rowChart } from "./charts/rows.js";
 import { Figure } from "./figure.js";
 import { brief, count, counted, percent, sentences } from "./format.js";
-import { keepShown, numberedName, view } from "./state.js";
+import { latest, source } from "./source.js";
+import { keepShown, listen, numberedName, view } from "./state.js";
+import { aboutTopic } from "./topic.js";
 
-const GROUPS = 15;
+const [GROUPS, ORDERED, LINES, FIRST_LINES] = [15, 30, 8, 4];
 const AXIS = "mean share of a document";
 const tick = (share) => `${brief(100 * share)}%`;
 const precise = (share) => `${(100 * share).toFixed(2)}%`;
-const current = () => data.prevalence[byId("by").selectedIndex];
 const added = new Set(); // the groups or the lines that the reader chose
 let figure;
+let found = null; // the chosen topic's shares in the chosen view
+let offered; // the view whose groups are in the lists
 
 export function startPrevalence() {
-  byId("prevalence-part").hidden = !data.prevalence.length;
-  if (!data.prevalence.length) return;
   figure = new Figure("prevalence");
   figure.canvas.before(byId("by").closest("p")); // where a taller drawing does not move it
-  byId("by").append(...data.prevalence.map((found) => new Option(viewName(found))));
-  byId("by").onchange = () => {
-    offerChoices();
-    show();
-  };
+  const ask = () => data.prevalence.length && source.shares(byId("by").selectedIndex, view.chosen);
+  const load = latest(ask, take, (trouble) => {
+    found = null;
+    figure.wait(trouble);
+  });
+  byId("by").onchange = () => load();
   for (const id of ["from", "to", "end"]) byId(id).onchange = show;
   byId("add").onchange = ({ target }) => {
     if (target.selectedIndex) added.add(target.value);
+    if (found?.lines && added.size > LINES) added.delete([...added][0]);
     target.selectedIndex = 0;
     show();
   };
-  offerChoices();
-  keepShown(show, "chosen", "edited");
+  keepShown(offerViews, "recounted");
+  keepShown(load, "chosen", "recounted");
+  listen("edited", show);
 }
 
 function viewName({ by, column, period }) {
@@ -39,44 +43,61 @@ function viewName({ by, column, period }) {
   return plain ? by : `${column} (${period}s)${by.slice(column.length)}`;
 }
 
-function offerChoices() {
-  const { starts, labels, lines } = current();
-  const options = (names) => [...new Set(names)].map((name) => new Option(name, name));
-  added.clear();
-  for (const id of ["from", "to"]) {
-    byId(`${id}-part`).hidden = !starts;
-    byId(id).replaceChildren(...options(starts ? labels : []));
+// A list keeps its choice, if it still has it.
+function offer(id, names, usual = 0) {
+  const at = names.indexOf(byId(id).value);
+  byId(id).replaceChildren(...names.map((name) => new Option(name, name)));
+  byId(id).selectedIndex = at < 0 ? usual : at;
+}
+
+function offerViews() {
+  byId("prevalence-part").hidden = !data.prevalence.length;
+  offer("by", data.prevalence.map(viewName));
+}
+
+function take(answer) {
+  if (!answer) return;
+  found = answer;
+  const { starts, labels, lines, groups, numeric } = found;
+  if (offered !== viewName(found)) {
+    offered = viewName(found);
+    added.clear();
+    for (const id of ["from", "to"]) byId(id).replaceChildren();
+    byId("end").value = numeric && groups <= ORDERED ? "in their order" : "highest";
   }
-  byId("to").selectedIndex = byId("to").length - 1;
-  byId("end-part").hidden = starts || labels.length <= GROUPS;
+  const periods = [...new Set(starts ? labels : [])];
+  offer("from", periods);
+  offer("to", periods, periods.length - 1);
+  byId("from-part").hidden = byId("to-part").hidden = !starts;
+  byId("end-part").hidden = Boolean(starts);
   byId("add-part").hidden = starts && !lines;
-  byId("add").replaceChildren(new Option("a group…"), ...options(lines ?? (starts ? [] : labels)));
+  const own = found.kept?.toSorted((a, b) => a - b).map((group) => labels[group]) ?? labels;
+  const names = lines ? [...new Set(lines)].sort() : starts ? [] : own;
+  byId("add").replaceChildren(new Option("a group…"), ...names.map((n) => new Option(n, n)));
+  show();
 }
 
 // A group of one cluster has no interval.
-function cellsOf(found, k) {
-  return found.shares[k].map((share, at) => {
-    const [group, margin] = [found.kept?.[k][at] ?? at, found.margins[k][at]];
+function cellsOf(found) {
+  return found.shares.map((share, at) => {
+    const [group, margin] = [found.kept?.[at] ?? at, found.margins[at]];
     const low = margin === null ? null : Math.max(0, share - margin);
     const high = margin === null ? null : Math.min(1, share + margin);
     const [label, line, documents] = ["labels", "lines", "documents"].map((n) => found[n]?.[group]);
     const interval = margin === null ? "no interval" : `${percent(low)} to ${percent(high)}`;
     const name = line ? `${label}, ${line}` : label;
-    const [texts, leftOut] = [found.texts[k][at], found.leftOut[group]];
+    const [texts, leftOut] = [found.texts[at], found.leftOut[group]];
     const counts = [texts, documents, found.noTopic[group], leftOut];
     const main = `the main topic in ${count(texts)} of ${counted(documents, "document")}`;
     const hint = `${name}: ${percent(share)} (${interval}), ${main}`;
     const start = found.starts?.[group];
-    return { label, line, start, documents, counts, leftOut, value: share, low, high, hint };
+    return { group, label, line, start, documents, counts, leftOut, value: share, low, high, hint };
   });
 }
 
 function show() {
-  const found = current();
-  const { cells, draw, note } = (found.starts ? overTime : byGroup)(
-    found,
-    cellsOf(found, view.chosen),
-  );
+  if (!found) return;
+  const { cells, draw, note } = (found.starts ? overTime : byGroup)(found, cellsOf(found));
   const lone = !found.untested && cells.filter((cell) => cell.low === null).length;
   const leftOut = cells.reduce((sum, cell) => sum + cell.leftOut, 0);
   const units = found.cluster
@@ -84,7 +105,7 @@ function show() {
     : "with documents taken as independent";
   const unit = found.cluster ? `a single ${found.cluster}` : "a single document";
   const drawn = found.lines ? "point" : found.starts ? "period" : "group";
-  const names = [found.column, ...(found.lines ? [found.by.slice(found.column.length + 5)] : [])];
+  const names = [found.column, ...(found.lines ? [found.linesBy] : [])];
   figure.show({
     heading: `Share by ${viewName(found)}`,
     title: `Share of topic ${numberedName(view.chosen)} by ${viewName(found)}`,
@@ -97,6 +118,7 @@ function show() {
     ),
     draw,
     table: () => ({
+      about: { ...aboutTopic(view.chosen), unit: `${AXIS}, from 0 to 1, with its 95% interval` },
       columns: [
         ...names.map((name) => [name]),
         ...["share", "low", "high"].map((name) => [name, precise]),
@@ -123,13 +145,16 @@ function remover(name) {
 function byGroup(found, all) {
   const end = byId("end").value;
   all.sort((a, b) => b.value - a.value);
-  let cells = { highest: all.slice(0, GROUPS), lowest: all.slice(-GROUPS), all }[end];
+  // Of very many groups, the file has only as many of the lowest as of the highest.
+  const most = found.kept ? Math.min(GROUPS, all.length / 2) : GROUPS;
+  let cells = { highest: all.slice(0, most), lowest: all.slice(-most) }[end] ?? all;
   if (added.size) cells = all.filter((cell) => added.has(cell.label));
-  const which = added.size ? "Your choice of" : `The ${end === "lowest" ? end : "highest"}`;
+  if (end === "in their order") cells.sort((a, b) => a.group - b.group);
+  const ends = end === "highest" || end === "lowest" ? end : "highest and lowest";
+  const which = added.size ? "A choice of" : `The ${ends}`;
   const note = sentences(
     cells.length < found.groups &&
       `${which} ${count(cells.length)} of ${count(found.groups)} groups.`,
-    found.kept && `The page holds only this topic's highest ${count(all.length)}.`,
     "Each has its number of documents in brackets.",
   );
   const { colour } = data.topics[view.chosen];
@@ -147,19 +172,51 @@ function byGroup(found, all) {
 function overTime(found, all) {
   const starts = [...new Set(found.starts)];
   const [from, to] = ["from", "to"].map((id) => starts[byId(id).selectedIndex]).sort();
-  const chosen = all.filter((cell) => !added.size || added.has(cell.line));
-  const cells = chosen.filter((cell) => from <= cell.start && cell.start <= to);
+  const names = linesShown(all);
+  const cells = all.filter(
+    (cell) => names.has(cell.line) && from <= cell.start && cell.start <= to,
+  );
   const yearly = ["year", "decade"].includes(found.period);
-  const points = cells.map((cell) => {
-    const x = yearly ? Number(cell.start.slice(0, 4)) : Date.parse(cell.start);
-    return { ...cell, x, y: cell.value, label: yearly ? null : cell.label };
-  });
+  // In data of every second year, one year without any is no gap.
+  const numbers = starts.map((start) => periodNumber(start, found.period));
+  const step = Math.min(...numbers.slice(1).map((number, at) => number - numbers[at]));
   const colour = found.lines ? null : data.topics[view.chosen].colour;
-  const lines = [...Map.groupBy(points, (point) => point.line)].map(([name, points]) => {
+  const lines = [...Map.groupBy(cells, (cell) => cell.line)].map(([name, own]) => {
+    const points = own.map((cell, at) => {
+      const x = yearly ? Number(cell.start.slice(0, 4)) : Date.parse(cell.start);
+      const [now, last] = [cell, own[at - 1] ?? cell].map((c) =>
+        periodNumber(c.start, found.period),
+      );
+      const label = yearly ? null : cell.label;
+      return { ...cell, x, y: cell.value, label, apart: now - last > step };
+    });
     return { name, colour, points };
   });
   const axes = { across: found.column, up: AXIS, format: tick, fromZero: true };
   const empty = (width) => rowChart(width, [], { axis: AXIS, format: percent });
-  const note = !cells.length && "No document is of these groups and periods.";
+  const every = new Set(found.lines).size;
+  const which = added.size
+    ? `A choice of ${names.size}`
+    : `The ${names.size} with the most documents,`;
+  const note = cells.length
+    ? names.size < every && `${which} of ${count(every)} groups.`
+    : "No document is of these groups and periods.";
   return { cells, note, draw: cells.length ? (width) => lineChart(width, lines, axes) : empty };
+}
+
+// Those that the reader chose, or all if they are few, or else the largest.
+function linesShown(cells) {
+  if (added.size) return added;
+  const sizes = new Map();
+  for (const { line, documents } of cells) sizes.set(line, (sizes.get(line) ?? 0) + documents);
+  const names = [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a));
+  return new Set(names.length > LINES ? names.slice(0, FIRST_LINES) : names);
+}
+
+// Periods that follow each other differ by the same.
+function periodNumber(start, period) {
+  const day = new Date(start);
+  return ["day", "week"].includes(period)
+    ? day.getTime()
+    : 12 * day.getUTCFullYear() + day.getUTCMonth();
 }

@@ -1,5 +1,4 @@
 import { byId, data, element } from "../dom.js";
-import { outcome } from "./edits.js";
 import { saveButtons, tableButtons } from "./files.js";
 import { count, counted, percent } from "./format.js";
 import { meaningOf } from "./meanings.js";
@@ -7,21 +6,24 @@ import { addressOf, choose, goTo, keepShown, nameOf, onPlainClick, swatch, view 
 
 const fixed = (digits) => (number) => number.toFixed(digits);
 // The measures that these topics have: the key, the name, the glossary's entry, and the format.
-export const MEASURES = [
-  ["share", "Share", "share", percent],
-  ["texts", "Texts", "texts", count],
-  ["npmi", "NPMI", "NPMI", fixed(3)],
-  ["stability", "Stability", "stability", fixed(2)],
-].filter(([key]) => key in data.topics[0]);
+export const measures = () =>
+  [
+    ["share", "Share", "share", percent],
+    ["texts", "Texts", "texts", count],
+    ["npmi", "NPMI", "NPMI", fixed(3)],
+    ["stability", "Stability", "stability", fixed(2)],
+  ]
+    .filter(([key]) => key in data.topics[0])
+    .map(([key, name, term, format]) => [key, name, term, (n) => (n == null ? "–" : format(n))]);
 export const badge = (text) => element("span", { className: "badge" }, text);
 
-const COLUMNS = [["topic", "#"], ["name", "Topic"], ...MEASURES];
+const columns = () => [["topic", "#"], ["name", "Topic"], ...measures()];
 const STEPS = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" };
 const sorting = { key: "share", descending: true };
 let rows = new Map();
 
 export function startTable() {
-  byId("columns").append(...COLUMNS.map(heading));
+  keepShown(() => byId("columns").replaceChildren(...columns().map(heading)), "recounted");
   byId("save-topics").append(saveButtons(...tableButtons("the table of topics", asTable)));
   keepShown(showRows, "searched", "edited");
   keepShown(markChosen, "chosen");
@@ -32,6 +34,7 @@ function heading([key, name, term]) {
     sorting.descending = sorting.key === key ? !sorting.descending : Boolean(term);
     sorting.key = key;
     showRows();
+    byId("rows").closest(".scroll").scrollTop = 0;
   };
   const cell = { scope: "col", className: key === "name" ? "" : "number" };
   const sorter = element("button", { onclick, className: "sorter" }, name);
@@ -49,7 +52,7 @@ function showRows() {
   byId("filtered").hidden = !view.topics;
   byId("filtered").textContent =
     `The search finds ${order.length} of ${counted(data.topics.length, "topic")}.`;
-  COLUMNS.forEach(([own], at) => {
+  columns().forEach(([own], at) => {
     const direction = descending ? "descending" : "ascending";
     byId("columns").children[at].ariaSort = own === key ? direction : null;
   });
@@ -58,20 +61,20 @@ function showRows() {
 
 // The table is one stop for the Tab key, and the arrow keys move within it.
 function row(k) {
-  const [topic, { fate }] = [data.topics[k], outcome.topics[k]];
+  const topic = data.topics[k];
   const link = element("a", { href: addressOf(k) }, swatch(k), element("bdi", {}, nameOf(k)));
   const said = new Set(nameOf(k).toLowerCase().split(", "));
   const more = topic.shown.filter((word) => !said.has(word.toLowerCase())).slice(0, 7);
   const words = element("div", { className: "note", dir: "auto" }, more.join(", "));
-  const numbers = MEASURES.map(([key, , , format]) => {
-    const mark = key === MEASURES.at(-1)[0] && topic.weak ? badge("weak") : "";
+  const numbers = measures().map(([key, , , format], at, all) => {
+    const mark = at === all.length - 1 && topic.weak ? badge("weak") : "";
     return element("td", { className: "number" }, format(topic[key]), mark);
   });
   const made = element(
     "tr",
     { onclick: onPlainClick(() => (isInSight(byId("topic")) ? choose(k) : goTo(k))) },
     element("td", { className: "number" }, `${topic.topic}`),
-    element("td", {}, link, fate ? badge(fate) : "", words),
+    element("td", {}, link, words),
     ...numbers,
   );
   made.dataset.place = k;
@@ -79,7 +82,7 @@ function row(k) {
     const next = made[STEPS[event.key]];
     if (!next || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    choose(Number(next.dataset.place));
+    choose(Number(next.dataset.place), true);
     next.querySelector("a").focus();
   };
   return made;
@@ -102,14 +105,15 @@ function markChosen() {
 }
 
 function asTable() {
-  const measures = MEASURES.map(([key, , , format]) => [key, format]);
+  const numbers = measures().map(([key, , , format]) => [key, format]);
   return {
     title: view.topics ? `Topics with ${byId("search").value}` : "Topics",
-    columns: [["topic", String], ["label"], ...measures, ["words"]],
+    columns: [["topic", String], ["label"], ...numbers, ["words"]],
+    about: { unit: "share is the mean share of a document, from 0 to 1" },
     rows: [...rows.keys()].map((k) => {
       const topic = data.topics[k];
       const words = topic.shown.slice(0, 10).join(", ");
-      return [topic.topic, nameOf(k), ...measures.map(([key]) => topic[key]), words];
+      return [topic.topic, nameOf(k), ...numbers.map(([key]) => topic[key]), words];
     }),
   };
 }

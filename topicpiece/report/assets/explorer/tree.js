@@ -2,28 +2,42 @@ import { data } from "../dom.js";
 import { caption, GREY, shape, sheet, wrapped } from "./charts/svg.js";
 import { Figure } from "./figure.js";
 import { percent } from "./format.js";
-import { addressOf, goTo, keepShown, nameOf, numberedName, onPlainClick } from "./state.js";
+import { latest, source } from "./source.js";
+import { addressOf, goTo, keepShown, listen, nameOf, numberedName, onPlainClick } from "./state.js";
 
 const [COLUMN, GAP, INDENT, BAR, NUMBER] = [330, 28, 16, 40, 46];
 const LINE = { stroke: "#b4bcc8", fill: "none" };
 const isTopic = (node) => "topic" in node;
 const total = (node) =>
   node.children.reduce((sum, child) => sum + total(child), data.topics[node.topic]?.share ?? 0);
-const largest = Math.max(...data.topics.map((topic) => topic.share));
+let tree = null;
 
 export function startTree() {
   const figure = new Figure("tree", "h2");
+  const take = (answer) => {
+    tree = answer;
+    show(figure);
+  };
+  const forget = (trouble) => {
+    tree = null;
+    figure.wait(trouble, "Tree of the topics");
+  };
+  keepShown(latest(source.tree, take, forget), "recounted");
+  listen("edited", () => tree && show(figure));
+}
+
+function show(figure) {
   const branches = "A branch has the words that its topics share, and their total share.";
   const inner =
     "A topic holds what the documents of all those under it have in common. Bars are the topics' own shares.";
-  const caption = data.tree.own
+  const caption = tree.own
     ? `The model's own tree. ${"branches" in data.topics[0] ? branches : inner}`
     : `Topics are grouped if they use the same words and occur in the same documents. ${branches}`;
   const columns = [["branch"], ["topic", String], ["label"], ["share", percent]];
-  const table = () => ({ columns, rows: data.tree.nodes.flatMap((node) => listed(node, [])) });
+  const about = { unit: "mean share of a document, from 0 to 1" };
+  const table = () => ({ about, columns, rows: tree.nodes.flatMap((node) => listed(node, [])) });
   const paperWidth = Math.max(700, 115 * Math.sqrt(data.topics.length)); // for a page's shape
-  const shown = { title: "Tree of the topics", caption, width: 1200, paperWidth, draw, table };
-  keepShown(() => figure.show(shown), "edited");
+  figure.show({ title: "Tree of the topics", caption, width: 1200, paperWidth, draw, table });
 }
 
 function listed(node, path) {
@@ -35,9 +49,9 @@ function listed(node, path) {
 
 // The main branches stand in columns, each in the shortest. A lone root goes above them all.
 function draw(width, still) {
-  const [root, ...others] = data.tree.nodes;
+  const [root, ...others] = tree.nodes;
   const crowned = !others.length && root.children.length > 0;
-  const nodes = (crowned ? root.children : data.tree.nodes).toSorted((a, b) => total(b) - total(a));
+  const nodes = (crowned ? root.children : tree.nodes).toSorted((a, b) => total(b) - total(a));
   const across = Math.max(
     1,
     Math.min(nodes.length, Math.floor((width + GAP) / (COLUMN + GAP - 10))),
@@ -92,6 +106,7 @@ function branch(node, left, top, right, still) {
 
 function leaf(k, row, still, ...texts) {
   const { colour: fill, share } = data.topics[k];
+  const largest = Math.max(...data.topics.map((topic) => topic.share));
   const length = Math.max(1, (BAR * share) / largest);
   const parts = [
     shape("rect", { ...row, fill: "none", "pointer-events": "all" }),

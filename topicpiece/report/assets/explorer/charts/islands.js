@@ -1,18 +1,16 @@
 // The drawing of the map.
 import { data } from "../../dom.js";
-import { outcome } from "../edits.js";
 import { plainName, view } from "../state.js";
 import { caption, INK, shape, sheet, textWidth, wrapped } from "./svg.js";
 
 const [MARGIN, TALLEST, WIDEST_STEP, LABEL_WIDTH] = [22, 620, 18, 112];
-const { dots, topics, centres } = data.map;
-const bounds = [0, 1].map((axis) => {
-  const values = [...dots, ...centres].map((point) => point[axis]);
-  return { low: Math.min(...values), size: Math.max(...values) - Math.min(...values) || 1 };
-});
 
 // A narrow screen gets the map upright. `step` is the distance between neighbours.
-export function projection(width, zoom) {
+export function projection({ dots, centres }, width, zoom) {
+  const bounds = [0, 1].map((axis) => {
+    const values = [...dots, ...centres].map((point) => point[axis]);
+    return { low: Math.min(...values), size: Math.max(...values) - Math.min(...values) || 1 };
+  });
   const [across, down] = width < 520 ? [1, 0] : [0, 1];
   const fitting = [(width - 2 * MARGIN) / bounds[across].size, TALLEST / bounds[down].size];
   const step = zoom * Math.min(...fitting, WIDEST_STEP);
@@ -26,12 +24,12 @@ export function projection(width, zoom) {
 }
 
 // `live` is for the screen, which shows the chosen topic and what a search found.
-export function islands({ at, step, width, height }, live) {
+export function islands({ dots, topics, centres }, { at, step, width, height }, live) {
   const paths = data.topics.map(() => ({ all: "", lit: "" }));
   dots.forEach((dot, place) => {
     const mark = `M${at(dot).map((value) => value.toFixed(1))}h.01`;
     paths[topics[place]].all += mark;
-    if (!live || (view.documents?.has(place) ?? true)) paths[topics[place]].lit += mark;
+    if (!live || (view.dots?.has(place) ?? true)) paths[topics[place]].lit += mark;
   });
   // A stroke of no length with round ends is a dot, and one path draws a topic's thousands fast.
   const layer = (key, size, opacity) => {
@@ -46,12 +44,12 @@ export function islands({ at, step, width, height }, live) {
     height,
     layer("all", 2.3, 0.13),
     layer("lit", 0.74, 1),
-    names(at, width, height, live),
+    names(centres.map(at), width, height, live),
   );
 }
 
 // The largest topics first, each by its first term. Those that then have room get their second.
-function names(at, width, height, live) {
+function names(centres, width, height, live) {
   const { topics: all } = data;
   const first = (k) => (live && k === view.chosen) + (live && Boolean(view.topics?.has(k)));
   const order = [...all.keys()].sort((a, b) => first(b) - first(a) || all[b].share - all[a].share);
@@ -61,12 +59,12 @@ function names(at, width, height, live) {
   for (const terms of room < 9000 ? [1] : [1, 2]) {
     for (const k of order) {
       const size = Math.round((room < 12000 ? 9.3 : 11) + 3 * Math.sqrt(all[k].share / largest));
-      const { label, byModel } = outcome.topics[k];
+      const { label, model_labelled: byModel } = all[k];
       const parts = label ? [label + (byModel ? "*" : "")] : plainName(k).split(", ");
       const lines = parts.slice(0, terms).flatMap((term) => wrapped(term, LABEL_WIDTH, size, 700));
       const w = Math.max(...lines.map((line) => textWidth(line.trim(), size, 700))) + 6;
       const h = 1.15 * size * lines.length + 3;
-      const [x, y] = at(centres[k]);
+      const [x, y] = centres[k];
       const inside = Math.min(Math.max(x, w / 2), width - w / 2);
       const others = [...placed].flatMap(([other, box]) => (other === k ? [] : box));
       const box = [0, -9, 9]

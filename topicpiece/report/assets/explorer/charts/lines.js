@@ -16,7 +16,8 @@ const DASHES = ["none", "6 3", "2 2", "8 2 2 2"]; // for print in grey
 const HEIGHT = 300;
 
 // A line has `points`, and may have a `name` and a `colour`. A point has `x` and `y`, and may have
-// `low`, `high`, a `hint`, and a `label` for the axis. `mark` is an x to draw a rule at.
+// `low`, `high`, a `hint`, and a `label` for the axis. The line breaks before one that is `apart`.
+// `mark` is an x to draw a rule at.
 export function lineChart(width, lines, { across, up, format, fromZero, log, mark }) {
   const points = lines.flatMap((line) => line.points);
   const range = (values) => [
@@ -100,25 +101,30 @@ function labels(points, first, last, x, width) {
 // The band breaks off at a point that has no interval.
 function drawn({ points }, stroke, x, y) {
   const path = (some, key) => some.map((p) => `${x(p.x).toFixed(1)} ${y(p[key]).toFixed(1)}`);
-  const stretches = [[]];
-  for (const point of points)
-    if (point.low == null) stretches.push([]);
-    else stretches.at(-1).push(point);
-  const bands = stretches
-    .filter((some) => some.length)
-    .map((some) => {
-      const d = `M${[...path(some, "low"), ...path(some, "high").reverse()].join("L")}Z`;
-      const edge = some.length > 1 ? {} : { stroke: stroke.stroke, "stroke-width": 5 };
-      return shape("path", { d, class: "band", fill: stroke.stroke, opacity: 0.2, ...edge });
-    });
+  const unbroken = (all) => {
+    const stretches = [[]];
+    for (const point of all) {
+      if (!point || point.apart) stretches.push([]);
+      if (point) stretches.at(-1).push(point);
+    }
+    return stretches.filter((some) => some.length);
+  };
+  const pieces = unbroken(points);
+  const bands = unbroken(points.map((point) => point.low != null && point)).map((some) => {
+    const d = `M${[...path(some, "low"), ...path(some, "high").reverse()].join("L")}Z`;
+    const edge = some.length > 1 ? {} : { stroke: stroke.stroke, "stroke-width": 5 };
+    return shape("path", { d, class: "band", fill: stroke.stroke, opacity: 0.2, ...edge });
+  });
   const dots = points.map((point) => {
     const lone = point.low === null;
-    const seen = points.length < 30 || (lone && points.length < 120);
+    const isAlone = pieces.some((some) => some.length === 1 && some[0] === point);
+    const seen = isAlone || points.length < 30 || (lone && points.length < 120);
     const fill = !seen ? "none" : lone ? "#fff" : stroke.stroke;
     const look = { r: seen ? 3 : 6, fill, stroke: seen ? stroke.stroke : "none" };
     const place = { cx: x(point.x), cy: y(point.y), "pointer-events": "all" };
     return shape("circle", { ...place, ...look }, point.hint && shape("title", {}, point.hint));
   });
-  const line = shape("path", { d: `M${path(points, "y").join("L")}`, class: "line", ...stroke });
+  const d = pieces.map((some) => `M${path(some, "y").join("L")}`).join("");
+  const line = shape("path", { d, class: "line", ...stroke });
   return shape("g", {}, bands, line, dots);
 }

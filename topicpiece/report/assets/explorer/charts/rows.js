@@ -12,11 +12,11 @@ import {
 } from "./svg.js";
 
 // A bar or a point beside each name. A row has a `label` and a `value`, and may have `low`, `high`,
-// `hollow`, a `colour` and a `hint`.
+// `hollow`, a `colour` and a `hint`. `format` writes its value, and also gets the row.
 export function rowChart(width, rows, { axis, format, tick = format, bars = false }) {
   const widest = (texts) => Math.max(0, ...texts.map((text) => textWidth(text)));
   const left = Math.min(widest(rows.map((row) => row.label)) + 1, 0.42 * width) + 10;
-  const right = width - widest(rows.map((row) => format(row.value))) - 12;
+  const right = width - widest(rows.map((row) => format(row.value, row))) - 12;
   const ends = rows.flatMap((row) => [row.value, row.low ?? 0, row.high ?? 0]);
   const [low, high] = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const x = scale(low, high, left + (low < 0 ? 5 : 0), right);
@@ -33,7 +33,7 @@ export function rowChart(width, rows, { axis, format, tick = format, bars = fals
       row.hint && shape("title", {}, row.hint),
       caption(lines, left - 8, y, { "text-anchor": "end", class: "name" }),
       bars ? bar(row, x, y) : point(row, x, y),
-      caption(format(row.value), width - 1, y, {
+      caption(format(row.value, row), width - 1, y, {
         "text-anchor": "end",
         fill: GREY,
         class: "value",
