@@ -30,6 +30,7 @@ from benchmarks import (
     row_updates,
     sampling,
     scale,
+    served,
     short_texts,
     stages,
     table_two,
@@ -62,6 +63,7 @@ BENCHMARKS = {
         *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
         *(keywords.keyword_classes, keywords.keyword_trends),
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
+        served.served,
     )
 }
 

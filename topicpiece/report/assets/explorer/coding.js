@@ -18,12 +18,12 @@ let figure;
 
 export function startCoding() {
   figure = new Figure("coded", "h2");
-  byId("coding").onkeydown = onKey;
+  byId("coding").addEventListener("keydown", onKey);
   byId("code-form").onsubmit = (event) => {
     event.preventDefault();
-    if (byId("code").value.trim()) give(byId("code").value);
+    if (byId("code-field").value.trim()) give(byId("code-field").value);
   };
-  byId("code").oninput = complete;
+  byId("code-field").oninput = complete;
   byId("code-back").onclick = () => step(-1);
   byId("code-on").onclick = () => step(1);
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
@@ -112,7 +112,7 @@ function show() {
     codes[place] && `This one has ${codes[place]}.`,
     !codes.includes(null) && "That is every text.",
   );
-  byId("code").value = "";
+  byId("code-field").value = "";
   byId("code-back").ariaDisabled = place === 0;
   byId("code-on").ariaDisabled = !codes[place] || place === codes.length - 1;
 
@@ -151,7 +151,6 @@ function give(code) {
       if (before !== failures) return; // the page has gone back to the code that failed
       await call("code", { place: at, stamp: text.draw, code, was });
       if (unsaved === 1) say(`Saved, up to text ${count(at + 1)}.`);
-      estimate();
     } catch (error) {
       const later = unsaved > 1 ? " The codes that you gave after it were not saved either." : "";
       [codes[at], place] = [was, at];
@@ -161,6 +160,7 @@ function give(code) {
       say(`Not saved. ${error.message}${later}`, true);
     } finally {
       unsaved--;
+      estimate();
     }
   });
   const next = codes.indexOf(null, was ? 0 : at);
@@ -172,7 +172,7 @@ function give(code) {
 function onKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !byId("coder").contains(target)) return;
-  if (target === byId("code")) return key === "Escape" && byId("sample").focus();
+  if (target === byId("code-field")) return key === "Escape" && byId("sample").focus();
   const code = key.length === 1 && known[KEYS.indexOf(key)];
   if (code) {
     event.preventDefault();
@@ -181,7 +181,7 @@ function onKey(event) {
     event.preventDefault();
     step(key === "ArrowLeft" ? -1 : 1);
   } else if (/^\S$|^(Dead|Process)$/u.test(key) || (key === "Enter" && target === byId("sample"))) {
-    byId("code").focus(); // which then gets the key
+    byId("code-field").focus(); // which then gets the key
   }
 }
 
@@ -204,8 +204,8 @@ async function estimate() {
   isEstimating = true;
   while (isBehind) {
     isBehind = false;
-    const [began, lacking] = [performance.now(), FEWEST - codedCount() + unsaved];
-    if (lacking > 1 || codedCount() < FEWEST) {
+    const began = performance.now();
+    if (codedCount() - unsaved < FEWEST) {
       figure.wait(`They appear after ${FEWEST} texts.`, "Shares of your codes");
       continue;
     }

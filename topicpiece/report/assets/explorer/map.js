@@ -76,11 +76,13 @@ function show() {
   const { dots, topics, rows } = map;
   const all = data.metrics.corpus.documents;
   const sample =
-    dots.length < all ? `a random ${count(dots.length)} of the ${count(all)}` : `the ${count(all)}`;
+    dots.length < data.withShares
+      ? `a random ${count(dots.length)} of the ${count(all)} documents`
+      : `the ${count(dots.length)} documents${dots.length < all ? " that have shares" : ""}`;
   figure.show({
     title: "Map of the documents",
     caption: sentences(
-      `A dot for each of ${sample} documents, on the island of its main topic and drawn towards its others.`,
+      `A dot for each of ${sample}, on the island of its main topic and drawn towards its others.`,
       "Neighbouring islands are alike, and long distances mean little.",
       data.topics.some((topic) => topic.model_labelled) && "A name with * is model-labelled.",
     ),

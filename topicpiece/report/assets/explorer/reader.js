@@ -47,7 +47,8 @@ export function quotation(document, marker, { share, seek, bare, folded = FOLDED
   const topics = shares
     .filter(([, part], at) => !share && (!at || part >= 0.1))
     .map(([k, part]) => element("span", { className: "chip" }, topicLink(k), ` ${percent(part)}`));
-  const links = element("p", { className: "note" }, ...topics, ...actions(document));
+  const links = element("p", { className: "note" }, ...topics);
+  (topics.length ? links : foot).append(...actions(document));
   return element("blockquote", {}, body, foot, links);
 }
 
@@ -71,7 +72,7 @@ function actions(document) {
     "Move…",
   );
   return [
-    element("span", { className: "actions controls" }, element("label", {}, pick, "Select"), move),
+    element("span", { className: "actions controls" }, element("label", {}, "Select", pick), move),
   ];
 }
 
