@@ -49,7 +49,9 @@ def measure(run: Path, source: Path, device: torch.device) -> None:
             opened = now() - began
             page.load_parts()
             page.search("peace")
-            print(f"\nThe page opens in {opened:.1f} s, and can search after {now() - began:.1f} s.")
+            print(
+                f"\nThe page opens in {opened:.1f} s, and can search after {now() - began:.1f} s."
+            )
             searches(page, pq.read_table(source, columns=["text"])["text"].to_pylist())
             edits(page)
             coding(page)
@@ -87,7 +89,9 @@ class Page:
         terms = [[word(typed, True)] for typed in query.split()]
         if query.startswith('"'):
             terms = [[word(typed, False) for typed in query.strip('"').split()]]
-        return self.read("search", terms=terms, **{"ranges": [], "topic": None, "first": 0} | narrowed)
+        return self.read(
+            "search", terms=terms, **{"ranges": [], "topic": None, "first": 0} | narrowed
+        )
 
     def edit(self, edit: dict[str, Any]) -> None:
         self.overview = self.call("edit", edit=edit, state=self.overview["state"])
@@ -141,6 +145,10 @@ def coding(page: Page) -> None:
     for place in range(30):
         (text,) = (t for t in page.call("sheet", place=place)["texts"] if t["place"] == place)
         code = {"code": "peace" if "peace" in text["text"] else "other", "was": None}
-        seconds.append(timed(partial(page.call, "code", place=place, stamp=text["draw"], **code))[0])
+        seconds.append(
+            timed(partial(page.call, "code", place=place, stamp=text["draw"], **code))[0]
+        )
     shares = timed(partial(page.call, "coded"))[0]
-    print(f"\nA code is saved in {median(seconds):.3f} s. The corrected shares take {shares:.1f} s.")
+    print(
+        f"\nA code is saved in {median(seconds):.3f} s. The corrected shares take {shares:.1f} s."
+    )

@@ -129,11 +129,17 @@ def hostile_run(planted, private_cache, tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    if os.environ.get("TOPICPIECE_BROWSER") == "firefox":
+        if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
+            pytest.skip("Firefox is not installed")
+        kind, options = "firefox", {"channel": "moz-firefox"}  # a stock one, by WebDriver BiDi
+    else:
+        if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+            pytest.skip("Chromium is not installed")
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        kind, options = "chromium", {"args": quiet}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+        yield playwright[kind].launch(executable_path=path, **options)
 
 
 @pytest.fixture

@@ -84,9 +84,25 @@ def test_latex_compiles_and_fits_its_pages(folder):
         assert table.as_latex().count(" & ") >= len(table.rows)
     inputs = "".join(f"\\input{{{table.name}}}\\clearpage" for table in tables)
     floating = r"\begin{table}\centering\input{scores}\caption{Scores}\end{table}"
+    for table in tables[:6]:
+        floating += rf"\begin{{table}}\centering\caption{{A}}\input{{{table.name}}}\end{{table}}"
     page = rf"\documentclass{{article}}\begin{{document}}{inputs}{floating}\end{{document}}"
     (folder / "page.tex").write_text(page)
     done = subprocess.run(["pdflatex", "-halt-on-error", "page"], cwd=folder, capture_output=True)
     assert done.returncode == 0, done.stdout
     assert re.findall(rb".*\n?Overfull.*", done.stdout) == []
+    assert b"Float too large" not in done.stdout
     assert int(re.search(rb"\((\d+) pages", done.stdout)[1]) > 2 * len(tables)
+
+
+def test_latex_keeps_long_words_whole_and_twenty_topics_on_a_page():
+    words = "telecommunications, energy, oil, technology, research, fuel, gas, supply, price, coal"
+    columns = [
+        Column("topic", "d"),
+        Column("label"),
+        *[Column("share", ".1%")] * 3,
+        Column("words"),
+    ]
+    rows = [[n, "Internationalization, oil", 0.1, 0.2, 0.3, words] for n in range(20)]
+    latex = Table("topics", "Topics", columns, rows).as_latex()
+    assert (latex.count(r"\begin{tabular}"), "allowbreak" in latex) == (1, False)

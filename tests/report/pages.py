@@ -1,8 +1,10 @@
-"""Ways to read and work the report in a browser."""
+"""Ways to read and work the page, in a browser and by its server's calls."""
 
+import http.client
 import json
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 LONG = "The Standing Committee of the Ministry of Agriculture and Fisheries, division "
 POST = "Wheat, barley, tractor, harvest, meadow, cattle, plough, orchard, barn, sheep, pasture."
@@ -32,7 +34,8 @@ def choose(page, number):
 
 def search(page, text):
     page.fill("#search", text)
-    page.wait_for_selector(f"#found:has-text('“{text}”')")
+    page.locator("#found", has_text=f"“{text}”").wait_for()
+    return page.inner_text("#found")
 
 
 def saved(page, button, folder):
@@ -40,3 +43,37 @@ def saved(page, button, folder):
         page.click(button)
     waiting.value.save_as(path := Path(folder) / waiting.value.suggested_filename)
     return path
+
+
+def said(page, words):
+    """Wait until the bar at the foot says these words."""
+    page.locator("#said", has_text=words).wait_for()
+
+
+class RefusedError(Exception):
+    pass
+
+
+class Client:
+    def __init__(self, address):
+        self.address, self.host = address, urlsplit(address).netloc
+        self.token = address.split("token=")[1]
+
+    def sent(self, method, path, body=None, **headers):
+        connection = http.client.HTTPConnection(self.host)
+        connection.request(method, path, body, headers)
+        response = connection.getresponse()
+        text = response.read().decode()
+        connection.close()
+        return response, text
+
+    def __call__(self, name, **given):
+        key = f"Bearer {self.token}"
+        response, text = self.sent("POST", f"/api/{name}", json.dumps(given), Authorization=key)
+        if response.status != 200:
+            raise RefusedError(f"{response.status} {text}")
+        return json.loads(text)
+
+    def code(self, place, code, was=None):
+        (text,) = (t for t in self("sheet", place=place)["texts"] if t["place"] == place)
+        return self("code", place=place, stamp=text["draw"], code=code, was=was)

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 
 from tests.report.pages import POST, choose, column, search, topic_with
 from tests.warned import may_find_no_structure, may_have_short_topics, may_repeat_topics
@@ -76,13 +77,53 @@ def test_a_search_takes_whole_words_in_any_inflection(page, posts_run, posts):
 def test_a_count_says_what_it_counts(page, posts):
     search(page, "wheat barley")
     both = posts.text.str.contains("(?is)^(?=.*wheat)(?=.*barley)").sum()
-    phrase = posts.text.str.contains(r"(?i)wheat\W+barley").sum()
-    counts = f"in {both} documents, and {phrase} of those have them as a phrase."
+    phrase = posts.text.str.contains(r"(?i)wheat\s+barley").sum()
+    counts = f"in {both} documents. {phrase} of them have it as a phrase."
     assert (counts in page.inner_text("#found"), 0 < phrase < both) == (True, True)
+    assert f"in {phrase} documents." in search(page, '"wheat barley"')
+    assert "10 have it as you typed it, and the others as woman." in search(page, "women")
     page.evaluate("data.withShares = data.metrics.corpus.documents = 9000")
-    search(page, "narwhal")
-    assert f"only {len(posts)} of the 9,000 documents" in page.inner_text("#found")
-    assert "in 1 document of that sample." in page.inner_text("#found")
+    page.evaluate("data.texts.documents[0].cut = true")
+    found = search(page, "narwhal")
+    assert (
+        f"in 1 document of the {len(posts)} that this page holds (counting only the begin" in found
+    )
+    assert "no count of all 9,000" in found
+
+
+@pytest.mark.parametrize("served", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_terms_are_found_as_terms_with_their_topics(served, posts_run, posts, request):
+    get = request.getfixturevalue
+    page = get("visit")(get("reader").address) if served else get("page")
+    sky = str(topic_with(posts_run, "comet"))
+    for query, count, marked in (
+        ("US", 10, {"US"}),
+        ("us", 10, {"US", "us"}),
+        ("IT", 3, {"IT"}),
+        ("C++", 3, {"C++"}),
+        ("llms", 3, {"LLMs"}),
+        ("Climate change", 3, {"climate", "change"}),
+        ("oboe's café", 1, {"oboe’s", "cafe\u0301"}),
+    ):
+        page.fill("#search", query)
+        page.locator("#found-count", has_text=f"“{query}” is in {count} document").wait_for()
+        assert marks(page, "#found-documents") == marked
+        if count == 3:
+            assert sky in column(page, 1)
+            assert page.get_attribute("#found-topics a", "href") == f"#topic={sky}"
+
+    page.fill("#search", "wheat")
+    farming = topic_with(posts_run, "wheat")
+    page.select_option("#in-topic", str(farming))
+    page.select_option("[aria-label=stars]", "1")
+    page.select_option("[aria-label='day from']", "2002-01")
+    main = pd.read_parquet(posts_run / "documents.parquet").main_topic
+    wanted = posts.text.str.contains("(?i)wheat") & (main == farming) & (posts.stars == 1)
+    wanted &= posts.day >= "2002"
+    page.locator("#found-count", has_text=f"in {wanted.sum()} documents with these").wait_for()
+    page.click("#found-documents >> text=Next")
+    page.locator("#found-documents .pager", has_text="6 to ").wait_for()
+    assert set() < set(texts(page, "#found-documents")) <= set(posts.text[wanted])
 
 
 def test_a_rare_word_is_found_and_an_absent_one_gets_a_message(page, posts_run):
@@ -91,7 +132,7 @@ def test_a_rare_word_is_found_and_an_absent_one_gets_a_message(page, posts_run):
     assert "A narwhal." in texts(page, "#found-documents")[0]
     assert column(page, 1) != []
     search(page, "violinx")
-    assert "Nothing in this page has" in (message := page.inner_text("#found"))
+    assert "is in 0 documents" in (message := page.inner_text("#found"))
     assert (column(page, 1), "begin alike: violin" in message) == ([], True)
     page.fill("#search", "")
     page.wait_for_selector("#results", state="hidden")

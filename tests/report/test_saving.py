@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from tests.planted import HOSTILE
-from tests.report.pages import choose, names, saved, search, topics_of
+from tests.report.pages import names, saved, search, topics_of
+from topicpiece import TopicModel
 
 
 def latex_log(files, folder):
@@ -23,16 +25,22 @@ def latex_log(files, folder):
     return (folder / "paper.log").read_text(errors="replace")
 
 
-def test_a_figure_has_its_title_axes_note_and_a_telling_name(page, tmp_path):
-    choose(page, 1)
-    page.fill("#label", "Sea & sky")
-    page.click("#rename button")
+def test_a_figure_and_its_table_stand_alone(posts_run, open_page, tmp_path):
+    TopicModel.load(posts_run).rename_topics({1: "Sea & sky"}).report().save(tmp_path / "p.html")
+    page = open_page(tmp_path / "p.html", "#topic=1")
     page.select_option("#by", "country")
     file = saved(page, "#prevalence button:text-is('SVG')", tmp_path)
     assert file.name == "share-of-topic-1-sea-sky-by-country.svg"
     text = "".join(ElementTree.parse(file).getroot().itertext())
     for part in ("1 · Sea & sky by country", "mean share of a document", "15 of 51 groups"):
         assert part in text
+    for part, unit in (("prevalence", "mean share of a"), ("words", "occurrences in the topic")):
+        (about,) = set(
+            pd.read_csv(saved(page, f"#{part} button:text-is('CSV')", tmp_path))[
+                ["topic", "label", "unit"]
+            ].itertuples(index=False)
+        )
+        assert (about.topic, about.label, unit in about.unit) == (1, "Sea & sky", True)
     image = Image.open(saved(page, "#map button:text-is('PNG')", tmp_path))
     assert image.width > 3000
     assert len(image.getcolors(1 << 24)) > 100
@@ -50,12 +58,13 @@ def test_users_text_stays_text_in_the_page(hostile_run, open_page):
 
 
 @pytest.mark.slow
-def test_users_text_stays_text_in_what_the_page_saves(hostile_run, cli, open_page, tmp_path):
-    formula = f"`{HOSTILE[0]}` + year"
-    cli("report", hostile_run, "--formula", formula, "--out", tmp_path / "p.html")
-    page = open_page(tmp_path / "p.html", "#topic=2")
+def test_users_text_stays_text_in_what_the_page_saves(hostile_run, cli, serve, visit, tmp_path):
+    run = shutil.copytree(hostile_run, tmp_path / "run")
+    cli("report", run, "--formula", f"`{HOSTILE[0]}` + year")
+    page = visit(f"{serve(run).address}#topic=2")
     page.select_option("#by", HOSTILE[0])
     page.click("th >> text=#")
+    expect(page.locator(".waiting:visible")).to_have_count(0)
     topics = pd.read_csv(saved(page, "#save-topics button:text-is('CSV')", tmp_path))
     assert topics.label.tolist() == [HOSTILE[0], "'=cmd()", *HOSTILE[2:]]
     assert topics.share.tolist() == pytest.approx([t["share"] for t in topics_of(hostile_run)])
@@ -66,8 +75,7 @@ def test_users_text_stays_text_in_what_the_page_saves(hostile_run, cli, open_pag
         assert HOSTILE[0] in "".join(root.itertext())
         assert not [node for node in root.iter() if node.tag.endswith(("}script", "}b"))]
 
-    page = open_page(tmp_path / "p.html", "#topic=2")  # Chromium allows ten files a second
-    page.select_option("#by", HOSTILE[0])
+    page.wait_for_timeout(1000)  # Chromium allows ten files a second
     parts = "save-topics", "save-documents", "words", "prevalence", "tree", "topic-effects", "map"
     files = [saved(page, f"#{part} button:text-is('LaTeX')", tmp_path) for part in parts]
     assert r"50\%\_\&\textbackslash{}\{\$x\$\}" in files[0].read_text().replace(

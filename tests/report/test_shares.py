@@ -9,6 +9,7 @@ import pytest
 from tests.report.pages import LONG, choose, names, saved, topic_with
 from topicpiece import TopicModel
 from topicpiece.report import groupings
+from topicpiece.report.content import content
 from topicpiece.run.run import Run
 
 
@@ -24,10 +25,13 @@ def test_the_highest_groups_are_the_true_ones(cells, posts_run, open_page, monke
     page = open_page(tmp_path / "page.html", f"#topic={number}")
     means = model.document_table().groupby("country")[f"topic_{number}"].mean()
     shown = names(page, "prevalence")
-    assert shown == means.nlargest(15 if cells > 160 else 10).index.tolist()
+    assert shown == means.nlargest(15 if cells > 160 else 5).index.tolist()
     assert shown[0] == "Tuvalu"
     assert f"The highest {len(shown)} of 51 groups." in page.inner_text("#prevalence figcaption")
     np.testing.assert_allclose(table(page, "prevalence", tmp_path).share, means[shown], atol=1e-4)
+    page.select_option("#end", "lowest")
+    lowest = table(page, "prevalence", tmp_path).share
+    np.testing.assert_allclose(lowest, means.nsmallest(len(shown))[::-1], atol=1e-4)
 
 
 def test_a_reader_chooses_groups(page, posts):
@@ -42,6 +46,29 @@ def test_a_reader_chooses_groups(page, posts):
     page.click("[aria-label='Remove Tuvalu']")
     assert names(page, "prevalence") == ["Land 7"]
     assert page.text_content("#prevalence .name") == f"Land 7 ({sum(posts.country == 'Land 7')})"
+
+
+def test_ratings_come_in_their_order(page):
+    page.select_option("#by", "stars")
+    assert names(page, "prevalence") == ["1", "2", "3", "4", "5"]
+
+
+def test_a_reader_picks_among_many_lines(page, posts_run, tmp_path):
+    choose(page, 1)
+    page.select_option("#by", "day (months) and country")
+    assert "4 with the most documents, of 51 groups" in page.inner_text("#prevalence figcaption")
+    for name in ("Land 7", "Land 31"):
+        page.select_option("#add", name)
+    assert sorted(names(page, "prevalence")) == ["Land 31", "Land 7"]
+    means = pd.read_parquet(posts_run / "documents.parquet").groupby(["day", "country"]).topic_1
+    found = table(page, "prevalence", tmp_path).set_index(["day", "country"]).share
+    np.testing.assert_allclose(found, means.mean()[found.index], atol=1e-4)
+
+
+def test_a_line_breaks_where_periods_are_skipped(page):
+    """The months run from 2001 to 2003, and then one is in 2005."""
+    pieces = page.get_attribute("#prevalence .line", "d").split("M")[1:]
+    assert [piece.count("L") + 1 for piece in pieces] == [36, 1]
 
 
 def test_long_names_stay_whole(page):
@@ -80,7 +107,7 @@ def test_a_reader_chooses_periods_and_crosses_them(page, posts_run, tmp_path):
 
 
 def test_a_group_that_is_its_own_cluster_has_no_interval(posts_run):
-    (view,) = groupings.groupings(Run.load(posts_run), [], ["office"], None, None, "office")
+    (view,) = content(Run.load(posts_run), by=["office"], cluster="office")["prevalence"]
     assert (view["cluster"], view["margins"]) == ("office", [[None, None]] * 4)
 
 
@@ -96,6 +123,13 @@ def test_effects_are_those_of_the_command(posts_copy, cli, open_page, barriers, 
     assert names(page, "effects")[0].startswith(f"{topic_with(posts_copy, 'violin')} ·")
     assert names(page, "topic-effects") == [f"office = {LONG}South"]
     assert barriers(page) == []
+    assert "percentage point" in table(page, "effects", tmp_path).unit[0]
+
+
+def test_a_caption_has_a_warning_without_its_advice(posts_run):
+    effects = content(Run.load(posts_run), formula="stars", cluster="office")["effects"]
+    assert "cluster" in effects["caption"].split("adjusted across")[1]
+    assert effects["advice"] not in effects["caption"]
 
 
 def test_the_run_keeps_the_options_until_they_are_reset(posts_copy, cli, tmp_path):

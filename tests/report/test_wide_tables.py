@@ -17,7 +17,7 @@ def test_only_the_columns_that_are_shown_are_grouped(run_folder, monkeypatch):
         real = getattr(groupings, name)
         monkeypatch.setattr(groupings, name, lambda *a, real=real: read.append(a[1]) or real(*a))
     run = replace(run, columns={name: pa.chunked_array([c]) for name, c in columns.items()})
-    views = groupings.groupings(run, notes := [], None, None, None, None)
-    assert [view["by"] for view in views[:6]] == ["day", "q0", "q1", "q2", "q3", "q4"]
+    shown = groupings.shown_columns(run, None, None, None)
+    assert [groups.name for groups in shown.found] == ["day", "q0", "q1", "q2", "q3", "q4"]
     assert len(set(read)) < 10
-    assert "'q14' and 185 more are left out" in notes[0]
+    assert "'q14' and 185 more are left out" in shown.notes[0]

@@ -153,17 +153,17 @@ class _Hits:
 
     def counts(self, words: Sequence[Word]) -> np.ndarray:
         """How often each document has these words, with only white space between them."""
-        starts = max(len(self.places) - len(words) + 1, 0)
-        found = np.ones(starts, bool)
+        at = np.zeros(0, np.int64)  # among the places, where the words so far end
         for n, word in enumerate(words):
             pattern = _exactly(word, opens=n > 0, closes=n < len(words) - 1)
             fits = np.array([bool(pattern.search(string)) for string in self.strings], bool)
-            later = slice(n, n + starts)
-            found &= fits[self.kinds[later]]
-            if n:
-                found &= self.places[later] == self.places[:starts] + n
-                found &= self.rows[later] == self.rows[:starts]
-        return np.bincount(self.rows[:starts][found], minlength=self.documents)
+            if n == 0:
+                at = np.flatnonzero(fits.take(self.kinds))
+                continue
+            at = at[at < len(self.places) - 1] + 1
+            at = at[fits.take(self.kinds[at]) & (self.places[at] == self.places[at - 1] + 1)]
+            at = at[self.rows[at] == self.rows[at - 1]]
+        return np.bincount(self.rows[at], minlength=self.documents)
 
     def forms(self, word: Word) -> list[str]:
         """The typed one, and those of the others that occur."""
