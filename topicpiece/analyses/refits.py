@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from topicpiece.run.inputs import Inputs
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.options import About
@@ -69,14 +68,14 @@ def refits_note(count: int) -> str:
 
 def _stored(run: Run, sample: Sample) -> Iterator[Refit]:
     """Each differs from the run now as it did at the fit. An update has moved the run since."""
-    from topicpiece.topics.shares import arranged
+    from topicpiece.run.arranging import arranged
 
     assert run.refits is not None
     rows, model = run.refits.rows, run.model
-    inputs = Inputs(run.data.corpus.take(rows))
+    corpus = run.data.corpus.take(rows)
     added = ((0, 0), (0, model.topics - run.refits.shares.shape[2]))
     edited = (
-        arranged(model, np.pad(shares.astype(np.float32), added), inputs).topics
+        arranged(model, np.pad(shares.astype(np.float32), added), corpus, rows).topics
         for shares in run.refits.shares
     )
     then, now = next(edited), mapped.take(run.recoverer.document_topic, rows)

@@ -20,19 +20,22 @@ from topicpiece.output.topics import print_results
 from topicpiece.pipeline.curate import with_report
 from topicpiece.pipeline.edit import Editing
 from topicpiece.pipeline.name import renamed
-from topicpiece.pipeline.publish import redraw, report_page, revise
+from topicpiece.pipeline.publish import redraw, report_page, revise, undo
 from topicpiece.report.notebook import Report
 from topicpiece.run import layout
 from topicpiece.run.edits import read_edits
 from topicpiece.run.run import Run, load_topics
+from topicpiece.support.characters import harmless_line
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_table
 from topicpiece.support.options import options_of
+from topicpiece.topics.likeness import like
 
 log = logging.getLogger(__name__)
 
 _PRINTED_CHARACTERS = 200
+_OFFERED = 10  # texts, after a move
 
 
 def name(options: Namespace) -> None:
@@ -45,18 +48,23 @@ def edit(options: Namespace) -> None:
     if wrong := [number for number, _ in options.rename if not number.isdecimal()]:
         raise InputError(f"--rename takes a topic's number and then its label, not {wrong[0]!r}.")
     labels = {int(number): label for number, label in options.rename}
-    others = labels, options.merge, options.split, options.drop, options.restore, options.reset
-    if options.apply and (any(others) or options.names_from):
-        raise InputError("--apply takes no other edit beside it. Make those afterwards.")
+    _check_edits(options)
+    if options.undo:
+        _print_topics(undo(options.run, _device(options)))
+        return
 
     def edited(run: Run) -> Run:
         editing = Editing(run).reset() if options.reset else Editing(run)
         if options.apply:
-            editing.apply(*read_edits(options.apply, run.model))
+            editing.apply(read_edits(options.apply, run.model))
         for number in options.restore:
             editing.restore(number)
         for number in options.split:
             editing.split(number)
+        for label, *words in options.add:
+            editing.add(label, words, options.rows)
+        for *rows, number in options.move:
+            editing.move(rows, number)
         editing.rename_and_merge(labels, options.merge)
         for number in dict.fromkeys(options.drop):
             editing.drop(number)
@@ -64,7 +72,31 @@ def edit(options: Namespace) -> None:
             editing.names_from(load_topics(options.names_from)[1])
         return editing.run
 
-    _revise(options, edited)
+    run = _revise(options, edited)
+    for *rows, number in options.move:
+        _print_like(run, rows[-1], number)
+
+
+def _check_edits(options: Namespace) -> None:
+    names = "rename", "merge", "split", "drop", "restore", "add", "move", "reset", "names_from"
+    given = [name for name in (*names, "apply", "undo") if vars(options)[name]]
+    if given[1:] and given[-1] in ("apply", "undo"):
+        raise InputError(f"--{given[-1]} takes no other edit beside it. Make those afterwards.")
+    if options.rows and len(options.add) != 1:
+        raise InputError("--rows gives the texts of one new topic. Name it with one --add.")
+    if any(len(numbers) < 2 for numbers in options.move):
+        raise InputError("--move takes a text's row, and then the number of its new topic.")
+
+
+def _print_like(run: Run, row: int, number: int) -> None:
+    """A run without texts has only their rows."""
+    rows = [row, *like(run, row, _OFFERED)]
+    texts = [""] * len(rows) if run.excerpts is None else run.sources.texts(rows)
+    cut = (harmless_line(text)[:_PRINTED_CHARACTERS] for text in texts)
+    moved, *others = (f"{at:9}  {text}".rstrip() for at, text in zip(rows, cut, strict=True))
+    print(f"\nMoved to topic {number}:\n{moved}")
+    if others:
+        print("Most like it, and still where it was:", *others, sep="\n")
 
 
 def analyse(options: Namespace) -> None:
@@ -123,10 +155,14 @@ def _load(options: Namespace) -> Run:
     return Run.load(options.run, _device(options))
 
 
-def _revise(options: Namespace, change: Callable[[Run], Run]) -> None:
+def _revise(options: Namespace, change: Callable[[Run], Run]) -> Run:
     run = revise(options.run, change, _device(options))
-    name = run.model.record.settings.model.name
-    print_results(run.results.topics, run.results.metrics, name)
+    _print_topics(run)
+    return run
+
+
+def _print_topics(run: Run) -> None:
+    print_results(run.results.topics, run.results.metrics, run.model.record.settings.model.name)
 
 
 def _show(finding: Finding, options: Namespace) -> None:

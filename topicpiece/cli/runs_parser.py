@@ -46,7 +46,7 @@ def _name(command: Options) -> None:
 
 
 def _edit(command: Options) -> None:
-    """Rename, merge, split and drop the topics of a run."""
+    """Rename, merge, split, drop and add the topics of a run, and move texts between them."""
     _add_run(command)
     add = command.add_argument
     text = "an empty label takes yours away"
@@ -56,12 +56,27 @@ def _edit(command: Options) -> None:
     for name, text in (
         ("--split", "make two of it; the smaller half gets a new number"),
         ("--drop", "leave it out as junk; each document's other shares are scaled up"),
-        ("--restore", "undo its drop, or else its split"),
+        ("--restore", "undo its drop, its split or its addition"),
     ):
         add(name, nargs="+", type=int, action="extend", default=[], metavar="TOPIC", help=text)
+    text = "a new topic, with the texts on the theme of these words"
+    add("--add", nargs="+", action="append", default=[], metavar=("LABEL", "WORD"), help=text)
+    text = "texts on the theme of --add, by their row in documents.parquet"
+    add("--rows", nargs="+", type=int, default=[], metavar="ROW", help=text)
+    text = "put the texts in these rows in the topic whose number comes last"
+    add(
+        "--move",
+        nargs="+",
+        type=int,
+        action="append",
+        default=[],
+        metavar=("ROW", "TOPIC"),
+        help=text,
+    )
     text = "take the names of its topics that `compare` finds the same"
     add("--names-from", type=Path, metavar="OTHER_RUN", help=text)
     add("--apply", type=Path, metavar="EDITS.json", help="make the edits in this file, in order")
+    add("--undo", action="store_true", help="take back the latest change, of any command or page")
     add("--reset", action="store_true", help="first undo all earlier edits")
     add_excel(command)
 

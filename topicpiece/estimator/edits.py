@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +20,7 @@ from topicpiece.settings import (
 from topicpiece.support import console
 from topicpiece.support.devices import choose_device
 from topicpiece.support.files import expanded
+from topicpiece.topics.likeness import like
 
 
 class Edits(Fitted):
@@ -72,18 +73,40 @@ class Edits(Fitted):
         """Leave this `topic` out. The other shares are scaled up, or NaN if under 10% is left."""
         return self._hold(Editing(self._fitted).drop(topic).run)
 
+    def add_topic(self, label: str, words: Iterable[str] = (), rows: Iterable[int] = ()) -> Self:
+        """Make a last topic with this `label`, of the texts on one theme. Nothing is fitted again.
+
+        Give the theme as a few `words`, as the `rows` of some fitted texts, or as both.
+        """
+        return self._hold(Editing(self._fitted).add(label, words, rows).run)
+
+    def move_texts(self, rows: int | Iterable[int], topic: int) -> Self:
+        """Put the fitted texts in these `rows` in this `topic`, with any copies of them."""
+        chosen = rows if isinstance(rows, Iterable) else [rows]
+        return self._hold(Editing(self._fitted).move(chosen, topic).run)
+
+    def texts_like(self, row: int, top: int = 10) -> pd.DataFrame:
+        """The `top` texts most like the one in this `row`, in the topic that it has or had.
+
+        After a move, these are the texts that may have to follow it.
+        """
+        run = self._fitted
+        rows = like(run, row, top)
+        texts = {} if run.excerpts is None else {"text": run.sources.texts(rows)}
+        return pd.DataFrame({"row": rows, **texts})
+
     def restore_topic(self, topic: int) -> Self:
-        """Undo the drop of this `topic`, or else its split."""
+        """Undo the drop of this `topic`, or else its split, or else its addition."""
         return self._hold(Editing(self._fitted).restore(topic).run)
 
     def reset_topics(self) -> Self:
-        """Undo all renames, merges, splits and drops."""
+        """Undo all edits."""
         return self._hold(Editing(self._fitted).reset().run)
 
     def apply_edits(self, path: str | Path) -> Self:
-        """Make all the edits in the JSON file at `path`, such as the report saves, or none."""
+        """Make all the edits in the JSON file at `path`, or none."""
         edits = read_edits(expanded(path), self._fitted.model)
-        return self._hold(Editing(self._fitted).apply(*edits).run)
+        return self._hold(Editing(self._fitted).apply(edits).run)
 
     def copy_names(self, other: Fitted) -> Self:
         """Take the names of the topics of `other` that `compare` finds the same. Yours stay."""

@@ -12,9 +12,9 @@ from topicpiece.knowledge.matching import Matcher
 from topicpiece.knowledge.naming import Name, name_topics, with_article
 from topicpiece.knowledge.opening import open_source
 from topicpiece.run.curation import Curation
+from topicpiece.run.model import Model
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
-from topicpiece.run.splits import Splitter
 from topicpiece.settings import KnowledgeSettings
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -22,6 +22,7 @@ from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics.checks import Checks
+from topicpiece.topics.shares import run_shares
 from topicpiece.topics.summary import analyse
 
 log = logging.getLogger(__name__)
@@ -85,17 +86,28 @@ def with_report(run: Run, options: dict[str, Any], reset: bool = False) -> Run:
     return curated(run, replace(run.model.curation, report=report))
 
 
-def curated(run: Run, curation: Curation, splitters: dict[int, Splitter] | None = None) -> Run:
-    """The topics are found again if `curation` arranges them otherwise."""
-    splitters = run.model.splitters if splitters is None else splitters
-    model = replace(run.model, curation=curation, splitters=splitters)
-    results = run.results
+def curated(run: Run, curation: Curation) -> Run:
+    return with_model(run, replace(run.model, curation=curation))
+
+
+def with_own_shares(run: Run) -> Run:
+    """With the shares before any edit at hand, so that no edit infers them."""
+    if run.data.shares is not None:
+        return run
+    own = run.recoverer.document_topic
+    if any(run.model.curation.changes):  # by a release that did not keep them
+        own = run_shares(run.model.unedited(), run.data, run.recoverer.device).topics
+    return replace(run, data=replace(run.data, shares=own))
+
+
+def with_model(run: Run, model: Model) -> Run:
+    """The run's model with other edits. The topics are found again if those rearrange them."""
+    curation, results = model.curation, run.results
     if curation.changes == run.model.curation.changes:
-        return replace(
-            run, model=model, results=replace(results, topics=curation.applied(results.topics))
-        )
+        return run.with_topics(model, replace(results, topics=curation.applied(results.topics)))
+    run = with_own_shares(run)
     recovery, device = model.record.settings.recovery, run.recoverer.device
-    new, recoverer = analyse(model, run.data, recovery, device, Stopwatch(), Checks())
+    new, recoverer = analyse(model, run.data, recovery, device, Stopwatch(), Checks(), before=run)
     kept = {name: value for name, value in results.metrics.items() if name != "dropped"}
     metrics = kept | new.metrics | {"timings": results.metrics["timings"]}
     if (dropped := metrics.get("dropped")) and curation.dropped != run.model.curation.dropped:

@@ -6,15 +6,18 @@ import logging
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 from topicpiece.analyses.compare import mapping
-from topicpiece.pipeline.curate import curated
+from topicpiece.pipeline.curate import with_model, with_own_shares
 from topicpiece.run.curation import Curation
 from topicpiece.run.edits import Edit
+from topicpiece.run.moves import Move
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.topics.adding import added_topic
+from topicpiece.topics.moving import checked_rows, moves_with
 from topicpiece.topics.splitting import split_of
 
 log = logging.getLogger(__name__)
@@ -34,7 +37,7 @@ class Editing:
 
     @property
     def run(self) -> Run:
-        self._run = curated(self._run, self._curation, self._model.splitters)
+        self._run = with_model(self._run, self._model)
         return self._run
 
     @property
@@ -44,7 +47,8 @@ class Editing:
     @_curation.setter
     def _curation(self, curation: Curation) -> None:
         splitters = {split["new"]: self._model.splitters[split["new"]] for split in curation.splits}
-        self._model = replace(self._model, curation=curation, splitters=splitters)
+        adders = {added["new"]: self._model.adders[added["new"]] for added in curation.added}
+        self._model = replace(self._model, curation=curation, splitters=splitters, adders=adders)
 
     def reset(self) -> Self:
         self._curation = replace(self._curation.reset(), shares=self._curation.shares)
@@ -80,6 +84,29 @@ class Editing:
             f"{split['new']}. It keeps the rest{kept}"
         )
         return self
+
+    def add(self, label: str, words: Iterable[str] = (), rows: Iterable[int] = ()) -> Self:
+        """A topic from some words, some texts, or both. The chosen texts are moved to it."""
+        if not isinstance(label, str) or not label.strip():
+            raise InputError("A new topic needs a label.")
+        chosen, number = checked_rows(self._run, rows), self._curation.next_number(self._topics)
+        added, adder = added_topic(self._run, number, words, chosen)
+        moves = self._moves_with(chosen, number)
+        self._model = replace(self._model, adders=self._model.adders | {number: adder})
+        self._curation = replace(self._curation, added=[*self._curation.added, added], moves=moves)
+        log.info(f"The new topic {number} takes {added['fraction']:.1%} of the corpus")
+        return self.rename_and_merge({number: label})
+
+    def move(self, rows: Iterable[int], number: int) -> Self:
+        self._curation.check([number], self._topics)
+        if not (chosen := checked_rows(self._run, rows)):
+            raise InputError("A move needs the row of a text.")
+        self._curation = replace(self._curation, moves=self._moves_with(chosen, int(number)))
+        return self
+
+    def _moves_with(self, rows: list[int], number: int) -> list[Move]:
+        self._run = with_own_shares(self._run)
+        return moves_with(self._model, self._run.data, rows, number)
 
     def drop(self, number: int) -> Self:
         self._curation.check([number], self._topics)
@@ -118,17 +145,16 @@ class Editing:
             warnings.warn(f"{message} compare shows the closest.", TopicWarning, stacklevel=3)
         return self
 
-    def apply(self, edits: Sequence[Edit], ids: Sequence[str]) -> Self:
+    def apply(self, edits: Sequence[Edit]) -> Self:
         for place, edit in enumerate(edits, 1):
             try:
-                self._one(edit)
+                self.make(edit)
             except InputError as error:
                 raise InputError(f"Edit {place} fails, so none was made. {error}") from error
-        known = list(dict.fromkeys([*self._curation.edit_ids, *ids]))
-        self._curation = replace(self._curation, edit_ids=known)
         return self
 
-    def _one(self, edit: dict[str, Any]) -> None:
+    def make(self, edit: Edit) -> Self:
+        """`edit` has passed `check_edit`."""
         match edit:
             case {"rename": number, "label": label}:
                 self.rename_and_merge({number: label})
@@ -140,3 +166,8 @@ class Editing:
                 self.drop(number)
             case {"restore": number}:
                 self.restore(number)
+            case {"add": label}:
+                self.add(label, edit.get("words", ()), edit.get("rows", ()))
+            case {"move": rows, "to": number}:
+                self.move(rows, number)
+        return self

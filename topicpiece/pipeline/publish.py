@@ -17,8 +17,9 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline.curate import with_report
 from topicpiece.report.content import content
 from topicpiece.report.page import page_of
-from topicpiece.run import layout
+from topicpiece.run import layout, revision
 from topicpiece.run.documents import stored_names
+from topicpiece.run.history import History
 from topicpiece.run.run import Run, load_model
 from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, claim
@@ -58,20 +59,39 @@ def _same_columns(run: Run, stored: Run) -> bool:
 
 
 def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
-    """Replace a finished run with a changed one."""
-    with _revising(folder) as writer:
-        run = change(Run.load_to_replace(folder, device))
-        writer.revise(run)
-        draw_report(run, writer)
+    """Change a finished run's topics, and bring all its files up to date."""
+    with revising(folder) as writer:
+        before = Run.load(folder, device)
+        run = change(before)
+        revision.commit(writer, before, run)
+        _catch_up(writer, run, page_or_warning(run, folder))
+    return run
+
+
+def undo(folder: Path, device: torch.device) -> Run:
+    with revising(folder) as writer:
+        edits = History.load(folder).edits
+        run = revision.undo(writer, Run.load(folder, device))
+        log.info(f"Undone: {edits[-1]}")
+        _catch_up(writer, run, page_or_warning(run, folder))
     return run
 
 
 def redraw(folder: Path, options: dict[str, Any], reset: bool, device: torch.device) -> None:
     """Draw a run's report with other options, which the run then keeps."""
-    with _revising(folder) as writer:
-        run = with_report(Run.load_to_replace(folder, device), options, reset)
+    with revising(folder) as writer:
+        before = Run.load(folder, device)
+        run = with_report(before, options, reset)
         page = report_page(run)  # first, so that a bad option changes no file
-        writer.revise(run)
+        revision.commit(writer, before, run)
+        _catch_up(writer, run, page)
+
+
+def _catch_up(writer: RunWriter, run: Run, page: str | None) -> None:
+    if History.load(writer.out).behind:
+        with revision.drafted(writer.out, run) as draft:
+            revision.put_in_place(writer.out, draft, page)
+    elif page is not None:
         writer.write_report(page)
 
 
@@ -80,19 +100,32 @@ def report_page(run: Run) -> str:
 
 
 def draw_report(run: Run, writer: RunWriter) -> None:
-    try:
+    with _failing_softly(writer.out):
         writer.write_report(report_page(run))
+
+
+def page_or_warning(run: Run, folder: Path) -> str | None:
+    with _failing_softly(folder):
+        return report_page(run)
+    return None
+
+
+@contextmanager
+def _failing_softly(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # whatever it is, the run is safe
         warnings.warn(
             f"The run is complete, but its report failed ({type(error).__name__}: {error}). "
-            f"`topicpiece report {shlex.quote(str(writer.out))}` tries again.",
+            f"`topicpiece report {shlex.quote(str(folder))}` tries again.",
             TopicWarning,
-            stacklevel=2,
+            stacklevel=4,
         )
 
 
 @contextmanager
-def _revising(folder: Path) -> Iterator[RunWriter]:
+def revising(folder: Path) -> Iterator[RunWriter]:
+    """Hold a finished run's lock."""
     if not (folder / layout.RECORD).exists() and not (folder / layout.REPLACEMENT).exists():
         load_model(folder)  # which says why not
     with claim(folder, overwrite=True) as writer:

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from topicpiece.evaluation.words import SCORED_WORDS
-from topicpiece.run.curation import Curation
 from topicpiece.run.documents import Shares
 from topicpiece.run.model import Uninstalled
 from topicpiece.run.run import Run
@@ -26,11 +25,11 @@ def without_texts(run: Run, shared: Collection[str], keeps_metadata: bool = True
     if data.metadata is not None and not keeps_metadata:
         data = replace(data, metadata=None, lacks="columns")
     # Pieces and static vectors also read the words that are now hidden.
-    if data.lacks or record.data.meaning or not old.on_words:
+    if data.shares is None and (data.lacks or record.data.meaning or not old.on_words):
         if not any(model.curation.changes):
             data = replace(data, shares=old.document_topic)
         elif not isinstance(model.network, Uninstalled):
-            own = run_shares(replace(model, curation=Curation()), run.data, old.device)
+            own = run_shares(model.unedited(), run.data, old.device)
             data = replace(data, shares=own.topics)
     curation = model.curation
     if not run.data.unordered:

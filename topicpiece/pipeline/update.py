@@ -22,6 +22,7 @@ from topicpiece.pipeline.publish import draw_report
 from topicpiece.pipeline.textless import without_texts
 from topicpiece.pipeline.transform import read_as_fitted
 from topicpiece.run import joining
+from topicpiece.run.arranging import arranged, with_further_texts
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
@@ -39,7 +40,7 @@ from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
 from topicpiece.topics.inputs import inputs_of, with_vectors
 from topicpiece.topics.scoping import widened_scope
-from topicpiece.topics.shares import shares_of
+from topicpiece.topics.shares import document_topic, shares_of
 from topicpiece.topics.summary import analyse
 from topicpiece.training.network import Growing, Network
 
@@ -110,15 +111,19 @@ def update(
     grower = Grower(run, Model(record, old.cleaner, vocabulary, old.network), data, device)
     model = grower.model()
     watch.lap("train")
-    curation, tokens = replace(old.curation, npmi=[]), len(vocabulary.piece_ids)
+    edited = with_further_texts(old, new, len(run.data.corpus))
+    curation, tokens = replace(edited.curation, npmi=[]), len(vocabulary.piece_ids)
     model = replace(
         model,
         curation=curation.with_topics(old.topics, grower.shares(model), grower.stability(model)),
         splitters={number: each.widened(tokens) for number, each in old.splitters.items()},
+        adders=edited.adders,
     )
     watch.lap("refit")
 
-    shares = shares_of(model, data, device)
+    own = document_topic(model.unedited(), data, device)
+    data = replace(data, shares=own if any(curation.changes) else None)
+    shares = arranged(model, own, data.corpus)
     model = replace(model, scope=widened_scope(old, model, new, shares, documents, device))
     recovery = record.settings.recovery
     results, recoverer = analyse(model, data, recovery, device, watch, Checks(), shares)

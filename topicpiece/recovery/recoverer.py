@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from topicpiece.recovery.attribution import Attribution, attribute, relevance
@@ -54,10 +55,20 @@ class Recoverer:
         return self.corpus.restrict(self.vocabulary.words)
 
     @cached_property
+    def counts(self) -> sparse.csr_array:
+        """Of `known`."""
+        return self.known.counts()
+
+    def knowing(self, other: Recoverer) -> Recoverer:
+        """Take over what `other` has found of the same corpus and vocabulary."""
+        vars(self).update({n: vars(other)[n] for n in ("known", "counts") if n in vars(other)})
+        return self
+
+    @cached_property
     @gpu_memory("recovering words")
     def attribution(self) -> Attribution:
         topic_token, theta = self.every_topic.to(self.device), torch.from_numpy(self.every_share())
-        found = attribute(topic_token, self.vocabulary.word_token, self.known.counts(), theta)
+        found = attribute(topic_token, self.vocabulary.word_token, self.counts, theta)
         return Attribution(*(part.cpu() for part in found))
 
     @property

@@ -56,7 +56,7 @@ def content(
         "warnings": notes,
         "settings": settings_of(run) | record.plan | record.versions,
         "editsHeader": edits.header(run.model),
-        "appliedEdits": run.model.curation.edit_ids,
+        "appliedEdits": [],
         "topics": topics(run, tree),
         "tree": tree.content(),
         "map": document_map(mapped.take(run.recoverer.document_topic, sample), tree.likeness),

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from topicpiece.knowledge.naming import Name, laid_over
-from topicpiece.run import layout
+from topicpiece.run import history, layout
 from topicpiece.run.arrangement import Arrangement
 from topicpiece.run.migrate import files as migrate
+from topicpiece.run.moves import Move
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import reading, write_json
 
@@ -28,7 +29,6 @@ class Curation(Arrangement):
     keywords: dict[int, dict[str, Any]] = field(default_factory=dict)  # each one's label and words
     report: dict[str, Any] = field(default_factory=dict)  # the options of `topicpiece report`
     stability: list[float] = field(default_factory=list)  # of the model's own, if there were refits
-    edit_ids: list[str] = field(default_factory=list)  # the report's, once they were applied
     npmi: list[list[Any]] = field(default_factory=list)  # words and their score, if order was lost
 
     @property
@@ -36,7 +36,7 @@ class Curation(Arrangement):
         """A digest of the user's edits."""
         splits = [(split["parts"], split["new"]) for split in self.splits]
         labels, merged = sorted(self.labels.items()), sorted(self.merged_into.items())
-        edits = [labels, merged, splits, self.dropped]
+        edits = [labels, merged, splits, self.dropped, *self.placed]
         return hashlib.sha256(json.dumps(edits).encode()).hexdigest()[:16]
 
     def named(self, names: Mapping[int, Name]) -> Curation:
@@ -49,14 +49,16 @@ class Curation(Arrangement):
 
     def reset(self) -> Curation:
         """A copy without the user's edits."""
-        halves = [split["new"] for split in self.splits]
+        made = [edit["new"] for edit in self.made]
         return replace(
             self,
-            names=self.sampled_names or _without(self.names, halves),
+            names=self.sampled_names or _without(self.names, made),
             labels={topic: given["label"] for topic, given in self.keywords.items()},
             merged_names={},
             merged_into={},
             splits=[],
+            added=[],
+            moves=[],
             dropped=[],
             shares=[],
         )
@@ -89,7 +91,7 @@ class Curation(Arrangement):
         )
 
     def with_topics(self, topics: int, shares: list[float], stability: list[float]) -> Curation:
-        """With new topics of the model's own after these. They pass over the halves' numbers."""
+        """With new topics of the model's own after these. They pass over the edits' numbers."""
         passed = range(self.own(topics)[-1] + 1, self.next_number(topics)) if shares else ()
         return replace(
             self,
@@ -99,12 +101,12 @@ class Curation(Arrangement):
         )
 
     def restored(self, number: int) -> Curation:
-        """With a dropped topic back, or else without the last split that made this topic."""
+        """With a dropped topic back, or else without the last edit that made this topic."""
         if number in self.dropped:
             return replace(self, dropped=[topic for topic in self.dropped if topic != number])
         touching = [s for s in self.splits if number in (s["parts"][0], s["new"])]
         if not touching:
-            raise InputError(f"Topic {number!r} was neither dropped nor split. Nothing is undone.")
+            return self._without_added(number)
         split = touching[-1]
         kept, *_ = split["parts"]
         new = split["new"]
@@ -121,7 +123,37 @@ class Curation(Arrangement):
             names=_without(self.names, [new]),
             labels=_without(self.labels, [new]),
             merged_names=_without(self.merged_names, [kept, new]),
+            moves=self._moves_without(new, kept),
         )
+
+    def _without_added(self, number: int) -> Curation:
+        if all(added["new"] != number for added in self.added):
+            raise InputError(
+                f"Topic {number!r} was neither dropped nor split, nor added. Nothing is undone."
+            )
+        if number in self.merged_into or self.merged(number):
+            raise InputError(f"Topic {number} has been merged since. Undo that first, or reset.")
+        return replace(
+            self,
+            added=[added for added in self.added if added["new"] != number],
+            names=_without(self.names, [number]),
+            labels=_without(self.labels, [number]),
+            merged_names=_without(self.merged_names, [number]),
+            moves=self._moves_without(number, None),
+        )
+
+    def _moves_without(self, gone: int, instead: int | None) -> list[Move]:
+        """Where a part is gone, its texts go to the one `instead`, or else back."""
+        moves = []
+        for move in (move.copy() for move in self.moves):
+            if move["source"] == gone:
+                move["source"] = instead
+            if move["to"] == gone:
+                if instead is None:
+                    continue
+                move["to"] = instead
+            moves.append(move)
+        return moves
 
     def applied(self, topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """The topics with their names, labels and members."""
@@ -140,6 +172,8 @@ class Curation(Arrangement):
             if self.splits:
                 origins = (s["parts"][0] for s in self.splits if s["new"] == number)
                 topic["split_from"] = next(origins, None)
+            if self.added:
+                topic["added"] = any(added["new"] == number for added in self.added)
         return found
 
     def kept_parents(self, parents: Sequence[int | None]) -> list[int | None]:
@@ -159,6 +193,7 @@ class Curation(Arrangement):
     def _stability(self, number: int) -> float:
         """A half is no steadier than the topic that it came from, or than the split."""
         found = dict(zip(self.own(len(self.stability)), self.stability, strict=True))
+        found |= {added["new"]: added["stability"] for added in self.added}
         for split in self.splits:
             kept, new = split["stability"] or (1, 1)
             found[split["new"]] = min(found[split["parts"][0]], new)
@@ -189,7 +224,7 @@ class Curation(Arrangement):
 
     @classmethod
     def load(cls, folder: Path) -> Curation:
-        with reading(folder / layout.CURATION) as path:
+        with reading(history.latest(folder) / layout.CURATION) as path:
             values = migrate.read(path)
             values.pop("state", None)
             for name in (n for n in values if isinstance(values[n], dict) and n != "report"):

@@ -30,7 +30,9 @@ class Inputs:
     sequences: Corpus | None = None  # see `text.sequences.numbered`
     unordered: bool = False  # whether the documents' words have lost their order
     lacks: str = ""  # what the model reads and the run does not keep, in words
-    shares: np.ndarray | None = None  # the model's, before any edits, if they are stored
+    shares: np.ndarray | None = (
+        None  # the model's, once the run is edited or cannot infer them again
+    )
     vectors: np.ndarray | None = None  # see `text.meaning`. A run without texts keeps none
 
     @cached_property
@@ -88,8 +90,9 @@ class Inputs:
         embeddings = metadata = sequences = vectors = None
         with reading(folder / layout.CORPUS) as path:
             corpus = Corpus.load(path)
+        shares = _stored(folder / layout.SHARES, "shares")
         if record.data.concealed:
-            return cls._load_concealed(corpus, folder, record)
+            return cls._load_concealed(corpus, shares, folder, record)
         if record.data.embedding_size:
             with reading(folder / layout.EMBEDDINGS) as path:
                 embeddings = embedding.load(path)
@@ -102,20 +105,24 @@ class Inputs:
         if record.data.stop_words:
             with reading(folder / layout.SEQUENCES) as path:
                 sequences = Corpus.load(path)
-        return cls(corpus, embeddings, metadata, sequences, vectors=vectors)
+        return cls(corpus, embeddings, metadata, sequences, shares=shares, vectors=vectors)
 
     @classmethod
-    def _load_concealed(cls, corpus: Corpus, folder: Path, record: Record) -> Inputs:
-        arrays: dict[str, np.ndarray] = {}
-        for name in (layout.METADATA, layout.SHARES):
-            if (folder / name).exists():
-                with reading(folder / name) as path:
-                    arrays |= mapped.load(path)
-        data, metadata = record.data, arrays.get("metadata")
+    def _load_concealed(
+        cls, corpus: Corpus, shares: np.ndarray | None, folder: Path, record: Record
+    ) -> Inputs:
+        data, metadata = record.data, _stored(folder / layout.METADATA, "metadata")
         lacks = _lacking(bool(data.embedding_size), bool(data.stop_words))
         if data.metadata and metadata is None:
             lacks = "columns"
-        return cls(corpus, None, metadata, None, not data.counted, lacks, arrays.get("shares"))
+        return cls(corpus, None, metadata, None, not data.counted, lacks, shares)
+
+
+def _stored(path: Path, name: str) -> np.ndarray | None:
+    if not path.exists():
+        return None
+    with reading(path):
+        return mapped.load(path)[name]
 
 
 def _lacking(embeddings: bool, sequences: bool) -> str:

@@ -19,13 +19,14 @@ WEIGHTS = "weights.safetensors"
 TOPIC_TOKEN = "topic_token.safetensors"  # for where the run's model is not installed
 FITTED_TOPICS = "fitted_topics.safetensors"  # behind a neural model's fitted shares
 SPLITS = "splits.safetensors"
+ADDED = "added.safetensors"
 CORPUS = "corpus.safetensors"
 EMBEDDINGS = "embeddings.safetensors"
 VECTORS = "vectors.safetensors"  # see `text.meaning`
 SCOPE = "scope.safetensors"
 METADATA = "metadata.safetensors"
 SEQUENCES = "sequences.safetensors"
-SHARES = "shares.safetensors"  # before any edits, where the stored inputs cannot give them again
+SHARES = "shares.safetensors"  # before any edits; see `Inputs.shares`
 REFITS = "refits.safetensors"
 EXCERPTS = "excerpts.parquet"
 REMAINDERS = "remainders.parquet"  # what follows each excerpt
@@ -39,13 +40,17 @@ REPORT = "report.html"
 BEST_CHECKPOINT = checkpoints.BEST
 LAST_CHECKPOINT = checkpoints.LAST
 LOG = checkpoints.LOG
+EDITS = ".edits"  # a folder; see `history`
+HISTORY = f"{EDITS}/history.json"
 REPLACEMENT = ".replacement"  # a folder, in which a run is built to replace this one
 LOCK = ".topicpiece.lock"  # there while a command writes
 ERROR = "error.txt"  # why a job of a sweep failed
 
-# What replacing a run removes. Anything else in the folder is the user's, and stays.
+EDITED = CURATION, TOPICS, METRICS, SPLITS, ADDED  # all that an edit needs to write
+
+# What replacing a run removes, with `EDITS`. Anything else in the folder is the user's, and stays.
 CONTENTS = (
-    CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS,
+    CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS, ADDED,
     CORPUS, EMBEDDINGS, VECTORS, SCOPE, METADATA, SEQUENCES, SHARES, REFITS,
     EXCERPTS, REMAINDERS, ORIGINS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
@@ -54,6 +59,6 @@ CONTENTS = (
 
 
 def check_not_stored(paths: Iterable[Path], folder: Path) -> None:
-    stored = {(folder / name).resolve() for name in (RECORD, *CONTENTS)}
+    stored = {(folder / name).resolve() for name in (RECORD, HISTORY, *CONTENTS)}
     if taken := [path for path in paths if path.resolve() in stored]:
         raise InputError(f"Writing to {taken[0]} would replace a part of the run. Choose another.")

@@ -17,7 +17,8 @@ from torch.nn.functional import normalize
 from topicpiece.datamodules.batches import Batch
 from topicpiece.recovery.novelty import novelty
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.run import layout, splits
+from topicpiece.run import adders, history, layout, splits
+from topicpiece.run.adders import TAKEN, Adder
 from topicpiece.run.curation import Curation
 from topicpiece.run.documents import Shares
 from topicpiece.run.migrate import files as migrate
@@ -50,6 +51,7 @@ class Model:
     fitted: FittedTopics | None = None  # which then gives the shares, from the network's own
     splitters: dict[int, Splitter] = field(default_factory=dict)  # of each split, by its new number
     scope: Scope | None = None  # without one, every text fits a topic
+    adders: dict[int, Adder] = field(default_factory=dict)  # of each added topic, by its number
 
     @classmethod
     def untrained(cls, record: Record, cleaner: Cleaner, vocabulary: Vocabulary) -> Model:
@@ -74,7 +76,10 @@ class Model:
     @property
     def topics(self) -> int:
         """How many there are before any edits."""
-        return len(self._topic_token())
+        traits = self.record.traits
+        if traits.finds_topics or traits is Network:
+            return len(self._topic_token())
+        return self.record.settings.model.topics
 
     @property
     def numbers(self) -> list[int]:
@@ -84,7 +89,13 @@ class Model:
     @property
     def unfit(self) -> np.ndarray:
         """The rows of the run's own documents that fit no topic."""
-        return self.scope.unfit if self.scope else np.zeros(0, np.int64)
+        return np.setdiff1d(self.scope.unfit, self.placed) if self.scope else np.zeros(0, np.int64)
+
+    @property
+    def placed(self) -> np.ndarray:
+        """Those that the user has moved, or an added topic has taken. They fit their topic."""
+        moved = np.array([row for move in self.curation.moves for row in move["rows"]], np.int64)
+        return np.concatenate([moved, *(a.rows[a.shares >= TAKEN] for a in self.adders.values())])
 
     @property
     def mark(self) -> str:
@@ -93,11 +104,15 @@ class Model:
         for _, weights in sorted(self.network.state_dict().items()):
             fit.update(weights.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
         halves = [(split["parts"], split["new"]) for split in self.curation.splits]
-        edits = json.dumps([sorted(self.curation.merged_into.items()), halves, self.numbers])
+        merged = sorted(self.curation.merged_into.items())
+        edits = json.dumps([merged, halves, self.numbers, *self.curation.placed])
         return f"run-{fit.hexdigest()[:10]}-{hashlib.sha256(edits.encode()).hexdigest()[:6]}"
 
     def topic_token(self) -> Tensor:
         return self._every_topic()[: len(self.numbers)]
+
+    def unedited(self) -> Model:
+        return replace(self, curation=Curation(), splitters={}, adders={})
 
     def recoverer(self, corpus: Corpus, shares: Shares, device: torch.device) -> Recoverer:
         topics, count = self._every_topic(), shares.topics.shape[1]
@@ -123,7 +138,9 @@ class Model:
         if not any(curation.changes):
             return topic_token
         weighted = topic_token.numpy().T * (np.array(curation.shares, np.float32) + 1e-9)
-        fractions = [self.splitters[s["new"]].of_tokens(s["fraction"]) for s in curation.splits]
+        tokens = len(weighted)
+        fractions = [self.adders[a["new"]].of_tokens(tokens, a["fraction"]) for a in curation.added]
+        fractions += [self.splitters[s["new"]].of_tokens(s["fraction"]) for s in curation.splits]
         found = torch.from_numpy(curation.arranged(weighted, fractions).T.copy())
         return found / found.sum(1, keepdim=True)
 
@@ -146,16 +163,36 @@ class Model:
         write_json(entries, folder / layout.VOCABULARY)
 
     def save_weights(self, folder: Path) -> None:
-        self.curation.save(folder)
+        self.save_edits(folder)
         _save(self.network.state_dict(), folder / layout.WEIGHTS)
         if self.fitted:
             _save(self.fitted.state_dict(), folder / layout.FITTED_TOPICS)
-        if self.splitters:
-            _save(splits.stored(self.splitters), folder / layout.SPLITS)
         if self.scope:
             self.scope.save(folder / layout.SCOPE)
         if self.record.package:
             _save({"topic_token": self._topic_token()}, folder / layout.TOPIC_TOKEN)
+
+    def save_edits(self, folder: Path) -> None:
+        self.curation.save(folder)
+        if self.splitters:
+            _save(splits.stored(self.splitters), folder / layout.SPLITS)
+        if self.adders:
+            adders.save(self.adders, folder / layout.ADDED)
+
+    def with_edits(self, folder: Path) -> Model:
+        """With what `save_edits` wrote there, in place of its own."""
+        curation, folder = Curation.load(folder), history.latest(folder)
+        splitters: dict[int, Splitter] = {}
+        added: dict[int, Adder] = {}
+        if numbers := [split["new"] for split in curation.splits]:
+            with reading(folder / layout.SPLITS) as path:
+                splitters = splits.load(path, numbers, len(self.vocabulary.piece_ids))
+            same = (split["new"] for split in curation.splits if split in self.curation.splits)
+            splitters |= {number: self.splitters[number] for number in same}  # and what they know
+        if numbers := [each["new"] for each in curation.added]:
+            with reading(folder / layout.ADDED) as path:
+                added = adders.loaded(path, numbers)
+        return replace(self, curation=curation, splitters=splitters, adders=added)
 
     @classmethod
     def load(cls, folder: Path, record: Record, checkpoint: Path | None = None) -> Model:
@@ -182,15 +219,10 @@ class Model:
             with reading(folder / layout.FITTED_TOPICS) as path:
                 fitted.load_state_dict(load_file(path))
             model = replace(model, fitted=fitted)
-        model = replace(model, curation=Curation.load(folder))
         if record.data.meaning or (folder / layout.SCOPE).exists():
             with reading(folder / layout.SCOPE) as path:
                 model = replace(model, scope=Scope.load(path))
-        if numbers := [split["new"] for split in model.curation.splits]:
-            with reading(folder / layout.SPLITS) as path:
-                splitters = splits.load(path, numbers, len(vocabulary.piece_ids))
-            model = replace(model, splitters=splitters)
-        return model
+        return model.with_edits(folder)
 
     @classmethod
     def restored(

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicpiece.run import layout
+from topicpiece.run import history, layout
 from topicpiece.run.arrangement import no_topic
 from topicpiece.run.migrate import files as migrate
 from topicpiece.support.export import write_table
@@ -35,6 +35,8 @@ class Results:
     def save(self, folder: Path) -> None:
         write_json(self.topics, folder / layout.TOPICS)
         write_json(self.metrics, folder / layout.METRICS)
+
+    def save_table(self, folder: Path) -> None:
         rows = [
             {name: _cell(name, value) for name, value in topic.items()} for topic in self.topics
         ]
@@ -42,6 +44,7 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path) -> Results:
+        folder = history.latest(folder)
         with reading(folder / layout.TOPICS) as path:
             topics = migrate.read(path)
         with reading(folder / layout.METRICS) as path:

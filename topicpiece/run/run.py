@@ -14,7 +14,9 @@ import torch
 from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run import layout
+from topicpiece.run.arranging import arranged
 from topicpiece.run.documents import Shares, document_tables, load_columns, load_shares, main_topics
+from topicpiece.run.history import History
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
@@ -57,6 +59,20 @@ class Run:
         """Each document's, as a place among the topics. -1 if it has no shares, or fits none."""
         return main_topics(self.recoverer.document_topic, self.model.unfit)
 
+    def with_topics(self, model: Model, results: Results) -> Run:
+        """With another state of its edits. If they arrange the topics otherwise, it has
+        `data.shares`."""
+        run = replace(self, model=model, results=results)
+        if model.curation.changes == self.model.curation.changes:
+            found = {n: vars(self)[n] for n in ("novelty", "main_topics") if n in vars(self)}
+            vars(run).update(found)
+            return run
+        if self.data.shares is None:
+            raise InputError(f"The run's {layout.SHARES} is missing. Restore it from a copy.")
+        shares = arranged(model, self.data.shares, self.data.corpus)
+        recoverer = model.recoverer(self.data.corpus, shares, self.recoverer.device)
+        return replace(run, recoverer=recoverer.knowing(self.recoverer))
+
     def document_tables(self) -> Iterator[pa.Table]:
         dropped = self.recoverer.dropped
         shares = Shares(self.recoverer.document_topic, dropped[1] if dropped else None)
@@ -68,6 +84,7 @@ class Run:
         """Write what training adds to the folder."""
         self.model.save_weights(folder)
         self.results.save(folder)
+        self.results.save_table(folder)
         write_tables(self.document_tables(), folder / layout.DOCUMENTS)
         self.sources.save(folder)
         if self.data.shares is not None:
@@ -95,6 +112,8 @@ class Run:
         with reading(folder / layout.DOCUMENTS) as path:
             columns = load_columns(path)
             shares, stored = load_shares(path)
+            if data.shares is not None and History.load(folder).behind:
+                shares = arranged(model, data.shares, data.corpus)
             if shares.topics.shape != (len(data.corpus), len(results.topics)):
                 raise ValueError("the table does not match the corpus and the topics")
         recoverer = model.recoverer(data.corpus, shares, torch.device(device))

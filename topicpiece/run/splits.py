@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.text.corpus import Corpus
 from topicpiece.training.fitted_topics import FittedTopics
 
 
@@ -23,6 +25,14 @@ class Splitter(FittedTopics):
 
     def __init__(self, tokens: int) -> None:
         super().__init__(tokens, 2)
+        self._parts: tuple[weakref.ref[Corpus], np.ndarray] | None = None
+
+    def known_parts(self, corpus: Corpus) -> np.ndarray | None:
+        """What `of_documents` gave for this very corpus, if that was kept."""
+        return self._parts[1] if self._parts and self._parts[0]() is corpus else None
+
+    def keep_parts(self, corpus: Corpus, parts: np.ndarray) -> None:
+        self._parts = weakref.ref(corpus), parts
 
     def of_documents(self, counts: sparse.csr_array) -> np.ndarray:
         """The new half's part of the topic, in each."""

@@ -2,7 +2,8 @@
 
 A reader takes no lock, since it may have no right to write in the folder. A writer takes `run.json`
 away before it touches another file, and puts the new one there last. So whatever was read while
-`run.json` stayed the same file is of one state.
+`run.json` stayed the same file is of one fit. An edit replaces `.edits/history.json` before any
+file that a reader takes is changed, so the same holds for that file and the edits.
 """
 
 from __future__ import annotations
@@ -10,12 +11,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from topicpiece.run import layout
 from topicpiece.support import mapped
+from topicpiece.support.files import status_of
 
 T = TypeVar("T")
 
@@ -41,14 +42,14 @@ def is_finished(folder: Path) -> bool:
     return _settled_state(folder) is not None
 
 
-def _state(folder: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = (folder / layout.RECORD).stat()
-        return status.st_ino, status.st_mtime_ns
-    return None
+def _state(folder: Path) -> tuple[int, ...] | None:
+    if not (record := status_of(folder / layout.RECORD)):
+        return None
+    found = record, status_of(folder / layout.HISTORY) or record
+    return tuple(n for each in found for n in (each.st_ino, each.st_mtime_ns, each.st_size))
 
 
-def _settled_state(folder: Path) -> tuple[int, int] | None:
+def _settled_state(folder: Path) -> tuple[int, ...] | None:
     """After waiting for a writer that is moving the files."""
     deadline = time.monotonic() + _PATIENCE
     while (state := _state(folder)) is None:

@@ -134,7 +134,7 @@ class RunWriter(Writer):
     def remove_drafts(self) -> None:
         """Delete the half-written files that a kill has left."""
         for draft in self.folder.glob("**/.*.draft"):
-            draft.unlink()
+            draft.unlink(missing_ok=True)
 
     def finish(self, run: Run) -> None:
         """A run that replaces itself keeps what only its folder holds."""
@@ -184,7 +184,7 @@ class RunWriter(Writer):
         if not path.exists():
             return False
         begun, finished = Record.load(path), Record.load(self.out / layout.RECORD)
-        return begun.key != finished.key and not record.differences(begun)  # an edit keeps the key
+        return begun.key != finished.key and not record.differences(begun)  # `revise` keeps the key
 
     def _promote(self) -> None:
         """Move a complete replacement up. After a kill at any line, a second call finishes it."""
@@ -235,6 +235,8 @@ def write_run(run: Run, folder: Path, overwrite: bool = False) -> None:
 
 
 def _clear(folder: Path) -> None:
+    (folder / layout.HISTORY).unlink(missing_ok=True)
+    shutil.rmtree(folder / layout.EDITS, ignore_errors=True)
     for name in layout.CONTENTS:
         (folder / name).unlink(missing_ok=True)
 

@@ -95,8 +95,8 @@ def atomic(path: Path, like: os.stat_result | None = None) -> Iterator[Path]:
             draft.unlink()
 
 
-def write_json(value: Any, path: Path) -> None:
-    write_text(json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n", path)
+def write_json(value: Any, path: Path, like: os.stat_result | None = None) -> None:
+    write_text(json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n", path, like)
 
 
 def write_text(text: str, path: Path, like: os.stat_result | None = None) -> None:

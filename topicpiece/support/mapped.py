@@ -238,7 +238,7 @@ def content(path: Path) -> pa.Buffer:
     return pa.py_buffer(_bytes_in(path))
 
 
-def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
+def save(arrays: Mapping[str, np.ndarray], path: Path, like: os.stat_result | None = None) -> None:
     """As safetensors. That library would hold all the bytes at once."""
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)  # which aligns each
     names = {np.dtype(code): name for name, code in _TYPES.items()}
@@ -249,7 +249,7 @@ def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
         header[name] = {"dtype": names[array.dtype], "shape": array.shape, "data_offsets": places}
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
-    with atomic(path) as draft, draft.open("wb") as file:
+    with atomic(path, like) as draft, draft.open("wb") as file:
         file.write(len(text).to_bytes(8, "little") + text)
         for block in chain.from_iterable(blocks_of(array) for _, array in ordered):
             file.write(np.ascontiguousarray(block).ravel().data)

@@ -29,7 +29,7 @@ from topicpiece.text.scripts import Script
 
 Keywords = dict[str, list[str]]  # by each topic's label
 _SHAPE = "a table with the columns label and words, or a dict of labels and their words"
-_WHY = "A stop word, or a word too rare for the vocabulary, is lacking too."
+WHY_LACKING = "A stop word, or a word too rare for the vocabulary, is lacking too."
 
 
 def read(given: Any) -> Keywords:
@@ -102,8 +102,8 @@ def phrases_of(keywords: Keywords | None) -> list[str]:
     ]
 
 
-def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords:
-    """Each topic's among a vocabulary's words. "climate" finds `climate_change` too.
+def finder(words: list[str], cleaner: Cleaner) -> Callable[[str], list[str]]:
+    """What finds a keyword among a vocabulary's words. "climate" finds `climate_change` too.
 
     "work" does not find `not_work`.
     """
@@ -139,19 +139,24 @@ def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords
                 found += [w for w in (word, word + MARK) if w in known][:1] or usual
         return with_phrases(found)
 
-    matched, lacking = {}, []
+    return lambda entry: [word for word in forms(entry) if word in known]
+
+
+def found_in(keywords: Keywords, words: list[str], cleaner: Cleaner) -> Keywords:
+    """Each topic's among a vocabulary's words."""
+    find, matched, lacking = finder(words, cleaner), {}, []
     for label, entries in keywords.items():
-        each = {entry: [word for word in forms(entry) if word in known] for entry in entries}
+        each = {entry: find(entry) for entry in entries}
         matched[label] = list(dict.fromkeys(word for found in each.values() for word in found))
         lacking += [f"{entry!r} of {label!r}" for entry, found in each.items() if not found]
         if not matched[label]:
             raise InputError(
                 f"The corpus has none of the keywords of {label!r}: {', '.join(entries)}. "
-                f"{_WHY} Put commas between them, change them, or leave the topic out."
+                f"{WHY_LACKING} Put commas between them, change them, or leave the topic out."
             )
     if lacking:
         noun = "keywords" if len(lacking) > 1 else "keyword"
-        message = f"The corpus lacks the {noun} {', '.join(lacking)}. {_WHY}"
+        message = f"The corpus lacks the {noun} {', '.join(lacking)}. {WHY_LACKING}"
         warnings.warn(message, TopicWarning, stacklevel=2)
     return matched
 

@@ -22,7 +22,6 @@ from topicpiece.inputs.metadata import Columns, categories
 from topicpiece.kernels import csr
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.support import mapped
@@ -139,7 +138,7 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     held_out = documents
     first, second = _halves(model.cleaner.clean(documents.texts))
     # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
-    model = replace(model, curation=Curation(), fitted=None)
+    model = replace(model.unedited(), fitted=None)
     data = model.record.data
     if data.meaning or (data.embedding_size and not data.own_embeddings):
         documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from topicpiece.evaluation import matching
-from topicpiece.run.curation import Curation
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.run import Run
@@ -27,7 +26,7 @@ class Grower:
         self._old, self._draft, self._data, self._device = old.model, draft, data, device
         shares = old.recoverer.document_topic
         if any(old.model.curation.changes):
-            shares = run_shares(replace(old.model, curation=Curation()), old.data, device).topics
+            shares = run_shares(old.model.unedited(), old.data, device).topics
         known = data.corpus.restrict(draft.vocabulary.words)
         rows = known.rows_with_at_least(max(draft.record.data.min_document_words, 1))
         self._growth = Growth(

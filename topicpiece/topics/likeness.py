@@ -4,13 +4,46 @@ from __future__ import annotations
 
 import numpy as np
 
+from topicpiece.kernels import csr
+from topicpiece.run.adders import Points
 from topicpiece.run.run import Run
+from topicpiece.topics.inputs import with_vectors
+from topicpiece.topics.moving import checked_rows
+
+MEANING = 0.75  # the weight of static vectors beside the words, in a run that has them
+
+
+def points_of(run: Run, rows: np.ndarray | None = None) -> Points:
+    """Of the run's texts, or of those in `rows`."""
+    counts, scope = run.recoverer.counts, run.model.scope
+    holders = sum(np.bincount(b.indices, minlength=counts.shape[1]) for b in csr.blocks(counts))
+    idf = np.log((counts.shape[0] + 2) / (np.asarray(holders) + 1)).astype(np.float32)
+    vectors, centre = None, np.zeros(0, np.float32)
+    if run.model.record.data.meaning and scope:
+        inputs = run.data if rows is None else run.data.take(rows)
+        vectors, centre = with_vectors(run.model, inputs).vectors, scope.centre
+    return Points(counts if rows is None else csr.take(counts, rows), idf, vectors, centre)
 
 
 def like(run: Run, row: int, count: int) -> list[int]:
-    """The texts most like this one that are still in the topic that it came from."""
-    rows = np.flatnonzero(run.main_topics == run.main_topics[row])
-    rows = rows[rows != row]
-    counts = run.recoverer.known.take(np.r_[row, rows]).counts().sign()
-    shared = counts[1:] @ counts[[0]].toarray()[0] / np.sqrt(counts[1:].sum(1) + 1)
-    return rows[np.argsort(-shared, kind="stable")[:count]].tolist()
+    """The texts most like this one that are still in the topic that it came from, best first.
+
+    For a text that was not moved, that is its main topic. A text that was moved is not offered.
+    """
+    (row,), curation, numbers = checked_rows(run, [row]), run.model.curation, run.results.numbers
+    place = run.main_topics[row]
+    for move in (move for move in curation.moves if row in move["rows"]):
+        source = move["source"]
+        number = None if source is None else curation.merged_into.get(source, source)
+        place = numbers.index(number) if number in numbers else -1
+    moved = [row, *(other for move in curation.moves for other in move["rows"])]
+    others = np.setdiff1d(np.flatnonzero(run.main_topics == place), moved)
+    points = points_of(run, np.r_[row, others])
+    words = points.words(csr.between(points.counts, 0, 1)).toarray()[0]
+    if points.vectors is None:
+        scores = points.along(words, points.centre)[1:]
+    else:
+        meaning = points.meanings(points.vectors[:1])[0]
+        scores = points.along((1 - MEANING) * words, MEANING * meaning)[1:]
+    best = np.argsort(-scores, kind="stable")[: max(count, 0)]
+    return others[best[scores[best] > 0]].tolist()

@@ -13,7 +13,7 @@ from topicpiece.datamodules import order
 from topicpiece.evaluation import matching
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.recovery.recoverer import Recoverer
-from topicpiece.run.curation import Curation
+from topicpiece.run.arranging import arranged
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
@@ -26,7 +26,7 @@ from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.vocabulary import Vocabulary
 from topicpiece.topics.inputs import with_vectors
 from topicpiece.topics.job import job_of
-from topicpiece.topics.shares import arranged, document_topic, fitted_and_shares, run_shares
+from topicpiece.topics.shares import document_topic, fitted_and_shares, run_shares
 from topicpiece.training.plan import sample_size
 
 SHARE = 0.8  # of the documents, in a refit's sample
@@ -121,7 +121,7 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
         )
     run.data.require_whole()
     rows = run.recoverer.known.rows_with_at_least(record.data.min_document_words)
-    recovery, unedited = record.settings.recovery, replace(model, curation=Curation())
+    recovery, unedited = record.settings.recovery, model.unedited()
     own = run_shares(unedited, run.data, device)
     words = unedited.recoverer(run.data.corpus, own, device).words(recovery)
     data = with_vectors(model, run.data)
@@ -130,7 +130,7 @@ def matched_shares(run: Run, refits: int) -> Iterator[np.ndarray]:
         other, recoverer = refitted(samples, record, number)
         partners = matching.match(words, recoverer.words(recovery)).partners
         shares = _in_places(document_topic(other, data, device), partners, model.topics)
-        yield _filled(arranged(model, shares, run.data).topics, run.recoverer.document_topic)
+        yield _filled(arranged(model, shares, run.data.corpus).topics, run.recoverer.document_topic)
 
 
 def _in_places(shares: np.ndarray, partners: dict[int, int], topics: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import csr, ragged
 from topicpiece.kernels.copies import fetched, sent
 from topicpiece.kernels.sparse import SparseRows
+from topicpiece.run.arranging import arranged, for_texts
 from topicpiece.run.documents import Shares
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -36,7 +37,6 @@ _BLOCK_WORDS = 1 << 19
 _BLOCK_DOCUMENTS = 4096  # which bounds a block of short ones, for a model that makes it dense
 _CARD_WORDS = 1 << 22
 _CARD_CELLS = 1 << 26  # in a block's widest tensor
-_LEAST_REST = 0.1  # beside dropped topics. Less is mostly chance, and is not scaled up
 
 _Block = tuple[sparse.csr_array, torch.Tensor]
 _Module = TypeVar("_Module", bound=torch.nn.Module)
@@ -88,35 +88,15 @@ def shares_of(
     if model.fitted:
         blocks = _fitted_shares(_copy_on(device, model.fitted, model), blocks, device)
     theta = mapped.joined((shares.numpy() for _, shares in blocks), np.float32, (model.topics,))
-    return arranged(model, theta, inputs)
+    return arranged(for_texts(model, inputs), theta, inputs.corpus)
 
 
 def run_shares(model: Model, inputs: Inputs, device: torch.device) -> Shares:
     """Of a run's own documents, by its own weights."""
-    if inputs.shares is not None:
-        return arranged(model, inputs.shares, inputs)
-    inputs.require_whole()
-    return shares_of(model, inputs, device)
-
-
-def arranged(model: Model, theta: np.ndarray, inputs: Inputs) -> Shares:
-    """From the shares of the model's own topics to those after the user's edits."""
-    curation, corpus = model.curation, inputs.corpus
-    if not any(curation.changes):
-        return Shares(theta)
-    splitters = [model.splitters[split["new"]] for split in curation.splits]
-    counts = corpus.counts(model.vocabulary.tokenize(corpus.words)) if splitters else None
-    kept, dropped = mapped.Spool(theta.dtype, (len(model.numbers),)), mapped.Spool(theta.dtype)
-    size = theta[:1].nbytes + (0 if counts is None else csr.row_bytes(counts))
-    for rows in mapped.blocks(len(theta), size):
-        fractions = [h.of_documents(csr.between(counts, rows.start, rows.stop)) for h in splitters]
-        block = curation.arranged(theta[rows], fractions)
-        if curation.dropped:
-            dropped.append(block[:, -1])
-            rest = block[:, :-1].sum(1, keepdims=True)
-            block = block[:, :-1] / np.where(rest < _LEAST_REST, np.nan, rest)
-        kept.append(block)
-    return Shares(kept.array(), dropped.array() if curation.dropped else None)
+    if (own := inputs.shares) is None:
+        inputs.require_whole()
+        own = document_topic(model.unedited(), inputs, device)
+    return arranged(model, own, inputs.corpus)
 
 
 @gpu_memory("finding the documents' shares")

@@ -13,7 +13,7 @@ import torch
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.chance import above_chance
 from topicpiece.evaluation.diversity import duplicate_topics
-from topicpiece.evaluation.references import reference_of
+from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.recovery.suggestions import suggested
@@ -21,6 +21,7 @@ from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.results import Results
+from topicpiece.run.run import Run
 from topicpiece.settings import RecoverySettings
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -53,8 +54,12 @@ def analyse(
     watch: Stopwatch,
     checks: Checks,
     found: Shares | None = None,
+    before: Run | None = None,
 ) -> tuple[Results, Recoverer]:
-    """The scored topics and their recoverer. `found` are the documents' shares, if known."""
+    """The scored topics and their recoverer. `found` are the documents' shares, if known.
+
+    `before` is the run before an edit. What it knows of the corpus is not counted again.
+    """
     if not found and (data.lacks or data.shares is not None):
         found = shares.run_shares(model, data, device)
     found = found or shares.fitted_and_shares(model, data, device)[1]
@@ -62,6 +67,8 @@ def analyse(
     watch.lap("infer")
 
     recoverer = model.recoverer(data.corpus, found, device)
+    if before:
+        recoverer.knowing(before.recoverer)
     topic_token, details = recoverer.topic_token, tree_of(model.network, model.topics)
     if "parent" in details:
         details["parent"] = model.curation.kept_parents(details["parent"])
@@ -70,7 +77,7 @@ def analyse(
     watch.lap("recover")
 
     reference = other or reference_of(known, model.record.data.counted or data.unordered)
-    scores = reference.score(coherence.WordPairs(words, SCORED_WORDS), device)
+    scores = _scores(words, reference, device, None if data.unordered else before)
     window, notes = reference.window, []
     if data.unordered and other is None:
         if stored := _stored_npmi(model, words):
@@ -98,7 +105,7 @@ def analyse(
             "npmi": scores.npmi[topic],
             "above_chance": real[topic],
             **{name: values[topic] for name, values in further.items()},
-            **{name: values[model.curation.place(number)] for name, values in details.items()},
+            **{name: _detail(name, values, model, number) for name, values in details.items()},
             "words": words[topic],
             "tokens": tokens[best_tokens[topic]].tolist(),
             "shown": list(map(vocabulary.show, words[topic])),
@@ -137,6 +144,28 @@ def missing_words_warning(missing: list[str]) -> str:
         f"The reference lacks {len(missing)} of the topics' words, and their pairs score -1: "
         f"{', '.join(missing[:10])}{', ...' if len(missing) > 10 else ''}"
     )
+
+
+def _scores(
+    words: list[list[str]], reference: Reference, device: torch.device, before: Run | None
+) -> coherence.Coherence:
+    """Only the topics whose first words have changed are counted."""
+    earlier = before.results.topics if before else []
+    known = {tuple(topic["words"][:SCORED_WORDS]): topic["npmi"] for topic in earlier}
+    firsts = [tuple(topic[:SCORED_WORDS]) for topic in words]
+    missing: list[str] = []
+    if changed := [list(first) for first in firsts if first not in known]:
+        found = reference.score(coherence.WordPairs(changed, SCORED_WORDS), device)
+        known |= zip(map(tuple, changed), found.npmi, strict=True)
+        missing = found.missing_words
+    return coherence.Coherence([known[first] for first in firsts], missing)
+
+
+def _detail(name: str, values: list[Any], model: Model, number: int) -> Any:
+    """A topic's place in the model's tree. An added one stands at the top."""
+    if (place := model.curation.place(number)) is not None:
+        return values[place]
+    return [] if name == "branches" else None
 
 
 def _stored_npmi(model: Model, topics: list[list[str]]) -> list[float] | None:

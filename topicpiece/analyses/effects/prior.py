@@ -45,6 +45,8 @@ def prior_effects(run: Run, shown: Chosen) -> Finding:
     for place, topic in enumerate(run.results.topics):
         # Merged topics' priors add up, and the halves of a split topic have the whole's effects.
         members = list(map(run.model.curation.place, [topic["topic"], *topic.get("merged", ())]))
+        if None in members:  # an added topic has no prior
+            continue
         moved = logsumexp(level[members] + effects[:, members], axis=1)
         estimate[:, place] = moved - logsumexp(level[members])
     given = terms, Estimates(estimate, unknown, unknown), shown, CONFIDENCE, _TITLE

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from topicpiece.analyses.methods.repeating import repeating
+from topicpiece.analyses.methods.repeating import moves_by_hand, repeating
 from topicpiece.analyses.refits import refits_note
 from topicpiece.models.registry import paper_of
 from topicpiece.output.topics import is_weak
@@ -126,6 +126,13 @@ def _fit(model: Model, results: Results, cite: Cite) -> Iterator[str]:
 
 def _edits(model: Model, results: Results) -> Iterator[str]:
     curation, steps = model.curation, []
+    for added in curation.added:
+        seeds = [f"the words {', '.join(added['words'])}"] if added["words"] else []
+        if added["rows"]:
+            seeds.append(_counted(len(added["rows"]), "chosen text"))
+        steps.append(f"added a topic of the texts that are like {_listed(seeds)}")
+    if moved := sum(len(move["rows"]) for move in moves_by_hand(curation)):
+        steps.append(f"moved {_counted(moved, 'text')} to a topic of our choice")
     if curation.splits:
         steps.append(f"split {_counted(len(curation.splits), 'topic')} in two")
     if merged := curation.merged_into:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,9 @@ from topicpiece.support.spelling import NAMES, Names, flag, parameter
 
 if TYPE_CHECKING:
     from topicpiece.run.curation import Curation
+    from topicpiece.run.edits import Edit
     from topicpiece.run.model import Model
+    from topicpiece.run.moves import Move
     from topicpiece.run.record import Record
     from topicpiece.run.results import Results
 
@@ -36,16 +39,9 @@ def repeating(model: Model, results: Results) -> str:
         )
     if record.settings.data.paths or record.origin.get("folder"):
         lines = [_command(record, keys)]
-        lines += [
-            shlex.join(["topicpiece", "edit", _OUT, f"--{kind}", *map(str, numbers)])
-            for kind, numbers in edits
-        ]
+        lines += [shlex.join(["topicpiece", "edit", _OUT, *_flags(edit)]) for edit in edits]
     else:
-        methods = {"merge": "merge_topics", "split": "split_topic", "drop": "drop_topic"}
-        lines = [_python(record, keys)]
-        lines += [
-            f"model.{methods[kind]}({', '.join(map(str, numbers))})" for kind, numbers in edits
-        ]
+        lines = [_python(record, keys), *map(_call, edits)]
     return "\n".join([heading, *lines])
 
 
@@ -116,20 +112,64 @@ def _python(record: Record, keys: dict[str, Any]) -> str:
     return f"model = TopicModel({parameters}).fit({', '.join(arguments)})"
 
 
-def _edits(curation: Curation, topics: int) -> Iterator[tuple[str, list[int]]]:
-    """Edits that arrange the topics alike. A half's number is lower if a split was undone."""
-    numbers = {split["new"]: topics + count for count, split in enumerate(curation.splits)}
-    merged: set[int] = set()
+def moves_by_hand(curation: Curation) -> list[Move]:
+    """All but those of the texts from which a topic was added."""
+    chosen = {(row, added["new"]) for added in curation.added for row in added["rows"]}
+    return [m for m in curation.moves if chosen.isdisjoint((row, m["to"]) for row in m["rows"])]
 
-    def merging(parts: list[int]) -> Iterator[tuple[str, list[int]]]:
+
+def _edits(curation: Curation, topics: int) -> Iterator[Edit]:
+    """Edits that arrange the topics alike. A new one's number is lower if another was undone."""
+    made = sorted(curation.made, key=lambda edit: edit["new"])
+    numbers = {edit["new"]: topics + count for count, edit in enumerate(made)}
+    merged: dict[int, int] = {}
+
+    def number(part: int) -> int:
+        while part in merged:
+            part = merged[part]
+        return numbers.get(part, part)
+
+    def merging(parts: list[int]) -> Iterator[Edit]:
         if len(apart := [part for part in parts if part not in merged]) > 1:
-            merged.update(apart[1:])
-            yield "merge", [numbers.get(part, part) for part in apart]
+            yield {"merge": list(map(number, apart))}
+            merged.update(dict.fromkeys(apart[1:], apart[0]))
 
-    for split in curation.splits:
-        yield from merging(split["parts"])
-        yield "split", [numbers.get(split["parts"][0], split["parts"][0])]
+    added = {each["new"]: each for each in curation.added}
+    splits = {each["new"]: each["parts"] for each in curation.splits}
+    for new in numbers:
+        if new in added:
+            label = curation.label(new) or f"Topic {number(new)}"
+            yield {"add": label, "words": added[new]["words"], "rows": added[new]["rows"]}
+        else:
+            yield from merging(splits[new])
+            yield {"split": number(splits[new][0])}
+    for part, moves in groupby(moves_by_hand(curation), lambda move: move["to"]):
+        yield {"move": [move["rows"][0] for move in moves], "to": number(part)}
     for kept in sorted(set(curation.merged_into.values())):
         yield from merging([kept, *curation.merged(kept)])
     for dropped in curation.dropped:
-        yield "drop", [numbers.get(dropped, dropped)]
+        yield {"drop": number(dropped)}
+
+
+def _flags(edit: Edit) -> list[str]:
+    match edit:
+        case {"add": label, "words": words, "rows": rows}:
+            return ["--add", label, *words, *(["--rows", *map(str, rows)] if rows else [])]
+        case {"move": rows, "to": number}:
+            return ["--move", *map(str, rows), str(number)]
+        case {"merge": numbers}:
+            return ["--merge", *map(str, numbers)]
+    ((kind, number),) = edit.items()
+    return [f"--{kind}", str(number)]
+
+
+def _call(edit: Edit) -> str:
+    match edit:
+        case {"add": label, "words": words, "rows": rows}:
+            return f"model.add_topic({label!r}, words={words}, rows={rows})"
+        case {"move": rows, "to": number}:
+            return f"model.move_texts({rows}, {number})"
+        case {"merge": numbers}:
+            return f"model.merge_topics({', '.join(map(str, numbers))})"
+    ((kind, number),) = edit.items()
+    return f"model.{kind}_topic({number})"

@@ -44,7 +44,7 @@ def topics(stored: list[dict[str, Any]], joins: bool) -> list[dict[str, Any]]:
 
 
 def curation(stored: dict[str, Any]) -> dict[str, Any]:
-    found = dict(stored)
+    found = {key: value for key, value in stored.items() if key != "edit_ids"}
     for key in stored.keys() & {"names", "merged_names", "sampled_names"}:
         found[key] = {topic: _name(name) for topic, name in stored[key].items()}
     return found
