@@ -97,7 +97,7 @@ class Page:
         self.overview = self.call("edit", edit=edit, state=self.overview["state"])
 
     def load_parts(self) -> None:
-        """All that follows the table of topics: one topic's texts and chart, the map and the tree."""
+        """What follows the table of topics: a topic's texts and chart, the map and the tree."""
         parts = {"typical": {"topic": 0}, "shares": {"view": 0, "topic": 0}, "map": {}, "tree": {}}
         with ThreadPoolExecutor(len(parts)) as pool:
             list(pool.map(lambda name: self.read(name, **parts[name]), parts))

@@ -21,7 +21,7 @@ def test_a_sample_is_coded_by_keyboard(posts_copy, serve, visit, barriers):
     shown = page.inner_text("body")
     assert drawn.text[0] in shown
     assert not any(word in shown for word in (*model.titles_, "Land", "NPMI"))
-    page.keyboard.type("farm\nother\nf\no; f\n")
+    page.keyboard.type("farm\nother\nf\nother; f\n")
     given = ["farm", "other", "farm", "other; farm"]
     for text in drawn.text[4:26]:
         expect(page.locator("#sample")).to_have_text(text)

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report.pages import choose, column, names, said, search, topic_with, topics_of
-from tests.warned import may_warn
 from topicpiece import TopicModel
 
 pytestmark = pytest.mark.slow
@@ -34,7 +33,6 @@ def done(page, topics):
     expect(page.locator(".busy, .waiting:visible")).to_have_count(0)
 
 
-@may_warn("keeps the name")
 def test_topics_are_renamed_merged_split_and_dropped(page, server, posts_copy, barriers):
     for number, label in ((3, 'Sky "<b>"'), (1, "Tönë")):
         rename(page, number, label)
@@ -42,7 +40,7 @@ def test_topics_are_renamed_merged_split_and_dropped(page, server, posts_copy, b
     choose(page, 3)
     page.select_option("#other", "1")
     page.click("#merge button")
-    said(page, 'The name “Sky "<b>"” is gone.')
+    said(page, "and loses 'Sky \"<b>\"'.")
     done(page, 3)
     assert (page.inner_text("#topic"), "Tönë" in names(page, "map")) == ("1 · Tönë", True)
     choose(page, 0)

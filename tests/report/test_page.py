@@ -105,7 +105,8 @@ def test_the_keyboard_reaches_the_dots(page, posts):
 def test_back_returns_to_the_topic_before(page):
     first = page.inner_text("#topic")
     page.click("#about a")
-    assert (second := page.inner_text("#topic")) != first
+    second = page.inner_text("#topic")
+    assert second != first
     page.go_back()
     page.locator("#topic", has_text=first).wait_for()
     page.go_forward()

@@ -71,7 +71,7 @@ def test_a_search_takes_whole_words_in_any_inflection(page, posts_run, posts):
             "#found"
         )
         assert set() < marks(page, "#found-documents") <= set(pattern.split("|"))
-        assert (farming in column(page, 1)) == (query != "violins")
+        assert (farming == column(page, 1)[0]) == (query != "violins")
 
 
 def test_a_count_says_what_it_counts(page, posts):
@@ -81,7 +81,8 @@ def test_a_count_says_what_it_counts(page, posts):
     counts = f"in {both} documents. {phrase} of them have it as a phrase."
     assert (counts in page.inner_text("#found"), 0 < phrase < both) == (True, True)
     assert f"in {phrase} documents." in search(page, '"wheat barley"')
-    assert "10 have it as you typed it, and the others as woman." in search(page, "women")
+    typed = posts.text.str.contains("Women").sum()
+    assert f"{typed} have it as you typed it, and the others as woman." in search(page, "women")
     page.evaluate("data.withShares = data.metrics.corpus.documents = 9000")
     page.evaluate("data.texts.documents[0].cut = true")
     found = search(page, "narwhal")
@@ -96,11 +97,12 @@ def test_terms_are_found_as_terms_with_their_topics(served, posts_run, posts, re
     get = request.getfixturevalue
     page = get("visit")(get("reader").address) if served else get("page")
     sky = str(topic_with(posts_run, "comet"))
+    told = posts.text.str.contains("US told").sum()
     for query, count, marked in (
-        ("US", 10, {"US"}),
-        ("us", 10, {"US", "us"}),
+        ("US", told, {"US"}),
         ("IT", 3, {"IT"}),
         ("C++", 3, {"C++"}),
+        ("us", told, {"US", "us"}),
         ("llms", 3, {"LLMs"}),
         ("Climate change", 3, {"climate", "change"}),
         ("oboe's café", 1, {"oboe’s", "cafe\u0301"}),
@@ -109,7 +111,7 @@ def test_terms_are_found_as_terms_with_their_topics(served, posts_run, posts, re
         page.locator("#found-count", has_text=f"“{query}” is in {count} document").wait_for()
         assert marks(page, "#found-documents") == marked
         if count == 3:
-            assert sky in column(page, 1)
+            assert sky == column(page, 1)[0]
             assert page.get_attribute("#found-topics a", "href") == f"#topic={sky}"
 
     page.fill("#search", "wheat")

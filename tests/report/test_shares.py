@@ -82,8 +82,8 @@ def test_a_lone_period_has_no_band_and_undated_rows_are_counted(page):
     note = page.inner_text("#prevalence figcaption")
     assert "No interval for 1 period with a single document" in note
     assert "7 documents without a date" in note
-    band, line = (page.locator(f"#prevalence .{n}").bounding_box() for n in ("band", "line"))
-    assert band["width"] == pytest.approx(line["width"] * 35 / 53, rel=0.03)  # months of each
+    (band,) = page.locator("#prevalence .band").all()
+    assert band.get_attribute("d").count("L") + 1 == 2 * 36
 
 
 def test_a_reader_chooses_periods_and_crosses_them(page, posts_run, tmp_path):
@@ -127,8 +127,8 @@ def test_effects_are_those_of_the_command(posts_copy, cli, open_page, barriers, 
 
 
 def test_a_caption_has_a_warning_without_its_advice(posts_run):
-    effects = content(Run.load(posts_run), formula="stars", cluster="office")["effects"]
-    assert "cluster" in effects["caption"].split("adjusted across")[1]
+    effects = content(Run.load(posts_run), formula="office + stars + I(2 * stars)")["effects"]
+    assert ("collinear" in effects["caption"], "collinear" in effects["advice"]) == (True, False)
     assert effects["advice"] not in effects["caption"]
 
 

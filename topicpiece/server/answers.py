@@ -24,6 +24,7 @@ from topicpiece.output.tables import Column, Table
 from topicpiece.pipeline.live import LiveRun, StaleError
 from topicpiece.report import groupings, words
 from topicpiece.report.content import Parts, parts_of
+from topicpiece.report.notes import noted
 from topicpiece.report.texts import documents
 from topicpiece.run.run import Run
 from topicpiece.server.coder import Coder
@@ -132,12 +133,10 @@ class Answers:
         return self._live.current()[1]
 
     def edit(self, edit: dict, state: str) -> Values:
-        self._require_writable()
-        return self._after(self._live.edit(edit, state)[0])
+        return self._changed(lambda: self._live.edit(edit, state))
 
     def undo(self, state: str) -> Values:
-        self._require_writable()
-        return self._after(self._live.undo(state)[0])
+        return self._changed(lambda: self._live.undo(state))
 
     def map(self, edition: int) -> Values:
         return self._of(edition).parts.map
@@ -250,10 +249,13 @@ class Answers:
             raise StaleError("The run has changed meanwhile.")
         return edition
 
-    def _after(self, run: Run) -> Values:
+    def _changed(self, change: Callable[[], tuple[Run, str]]) -> Values:
+        self._require_writable()
+        with noted() as notes:
+            run = change()[0]
         if self._follow:
             self._follow(run)
-        return self.overview()
+        return self.overview() | {"notes": notes}
 
     def _read_only(self) -> str | None:
         if os.access(self._folder, os.W_OK):

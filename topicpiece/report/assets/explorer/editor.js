@@ -1,6 +1,6 @@
 // The controls that edit a served run, and the bar that says what was done.
 import { byId, data, element } from "../dom.js";
-import { counted, quoted, sentences } from "./format.js";
+import { counted, sentences } from "./format.js";
 import { quotation } from "./reader.js";
 import { latest, source } from "./source.js";
 import { change, Refusal } from "./sources/server.js";
@@ -13,15 +13,14 @@ const sentence = (text) => text?.replace(/(?<![.?!])$/, ".");
 let isBusy = false;
 let nameShown; // the topic and the name that the field was last filled with
 
-// Whether it was done. `said` gets the topics as they were, and gives the words for it.
+// Whether it was done. `said` then gives the words for it.
 async function perform(name, given, said) {
   if (isBusy) return false;
-  const before = data.topics;
   setBusy(true);
   tell("Working…");
   try {
     await change(name, given);
-    tell(said(before));
+    tell(sentences(said(), ...data.notes));
     return true;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -33,13 +32,7 @@ async function perform(name, given, said) {
 }
 
 export const edit = (made) =>
-  perform("edit", { edit: made }, (before) => {
-    const kept = data.topics.map((topic) => topic.label);
-    const merged = before.filter((topic) => made.merge?.includes(topic.topic));
-    const lost = merged.find((topic) => topic.label && !kept.includes(topic.label));
-    const done = sentence(data.served.history.at(-1));
-    return sentences(done, lost && `The name ${quoted(lost.label)} is gone.`);
-  });
+  perform("edit", { edit: made }, () => sentence(data.served.history.at(-1)));
 
 function setBusy(busy) {
   isBusy = busy;

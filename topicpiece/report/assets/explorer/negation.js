@@ -38,5 +38,9 @@ export function negatorOf(token) {
 // The other way: all that a search for "not" should find.
 export function negatorsFor(word) {
   if (word.toLowerCase() !== rules?.prefixes[0].slice(0, -1)) return [];
-  return [...ROLES.keys()].filter((other) => other !== word.toLowerCase() && negatorOf(other)[0]);
+  const others = [...ROLES.keys()].filter(
+    (other) => other !== word.toLowerCase() && negatorOf(other)[0],
+  );
+  // The table has no apostrophes.
+  return [...new Set(others.flatMap((other) => [other.replace(/(?<=.)nt$/, "n't"), other]))];
 }

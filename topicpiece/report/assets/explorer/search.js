@@ -229,6 +229,7 @@ function suggestions(text, words) {
 function filterTopics() {
   const { byTopic, named, using } = shown;
   const having = [...(byTopic ?? []).keys()].filter((k) => byTopic[k]);
-  view.topics = typed() ? new Set([...named, ...using, ...having]) : null;
+  const places = [...named, ...using, ...having];
+  view.topics = typed() ? new Map(places.map((k) => [k, byTopic?.[k] ?? 0])) : null;
   announce("searched");
 }

@@ -3,7 +3,8 @@ import { byId, data, element } from "../dom.js";
 
 const events = new EventTarget();
 
-// `topics` and `dots` are the places of those that a search found. `picked` are rows of texts.
+// `dots` are the places of those that a search found, and `topics` has each found topic's number of
+// documents by its place. `picked` are rows of texts.
 export const view = { chosen: largest(), topics: null, dots: null, picked: new Set() };
 export const announce = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const listen = (name, listener) =>

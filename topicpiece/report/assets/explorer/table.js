@@ -19,7 +19,7 @@ export const badge = (text) => element("span", { className: "badge" }, text);
 
 const columns = () => [["topic", "#"], ["name", "Topic"], ...measures()];
 const STEPS = { ArrowDown: "nextElementSibling", ArrowUp: "previousElementSibling" };
-const sorting = { key: "share", descending: true };
+const sorting = { key: "share", descending: true, wasAsked: false };
 let rows = new Map();
 
 export function startTable() {
@@ -32,7 +32,7 @@ export function startTable() {
 function heading([key, name, term]) {
   const onclick = () => {
     sorting.descending = sorting.key === key ? !sorting.descending : Boolean(term);
-    sorting.key = key;
+    Object.assign(sorting, { key, wasAsked: true });
     showRows();
     byId("rows").closest(".scroll").scrollTop = 0;
   };
@@ -47,21 +47,26 @@ function showRows() {
     key === "name" ? nameOf(a).localeCompare(nameOf(b)) : data.topics[a][key] - data.topics[b][key];
   const order = [...(view.topics ?? data.topics).keys()];
   order.sort((a, b) => (descending ? compare(b, a) : compare(a, b)));
+  const isByFound = view.topics && !sorting.wasAsked;
+  if (isByFound) order.sort((a, b) => view.topics.get(b) - view.topics.get(a));
   rows = new Map(order.map((k) => [k, row(k)]));
   byId("rows").replaceChildren(...rows.values());
+  const isPart =
+    data.texts?.documents.length < data.withShares || data.texts?.documents.some((one) => one.cut);
   byId("filtered").hidden = !view.topics;
   byId("filtered").textContent =
-    `The search finds ${order.length} of ${counted(data.topics.length, "topic")}.`;
+    `The search finds ${order.length} of ${counted(data.topics.length, "topic")}.${isPart ? " Its counts are of the texts that this page holds." : ""}`;
   columns().forEach(([own], at) => {
     const direction = descending ? "descending" : "ascending";
-    byId("columns").children[at].ariaSort = own === key ? direction : null;
+    byId("columns").children[at].ariaSort = own === key && !isByFound ? direction : null;
   });
   markChosen();
+  if (isByFound) byId("rows").closest(".scroll").scrollTop = 0;
 }
 
 // The table is one stop for the Tab key, and the arrow keys move within it.
 function row(k) {
-  const topic = data.topics[k];
+  const [topic, found] = [data.topics[k], view.topics?.get(k)];
   const link = element("a", { href: addressOf(k) }, swatch(k), element("bdi", {}, nameOf(k)));
   const said = new Set(nameOf(k).toLowerCase().split(", "));
   const more = topic.shown.filter((word) => !said.has(word.toLowerCase())).slice(0, 7);
@@ -74,7 +79,7 @@ function row(k) {
     "tr",
     { onclick: onPlainClick(() => (isInSight(byId("topic")) ? choose(k) : goTo(k))) },
     element("td", { className: "number" }, `${topic.topic}`),
-    element("td", {}, link, words),
+    element("td", {}, link, found ? badge(`${count(found)} found`) : "", words),
     ...numbers,
   );
   made.dataset.place = k;

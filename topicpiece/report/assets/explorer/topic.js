@@ -77,6 +77,7 @@ function origins(topic) {
     articles && `Nearest articles: ${articles}.`,
     topic.keywords?.length && `Guided by your keywords: ${topic.keywords.join(", ")}.`,
     data.newTopics.includes(topic.topic) && "New in the last update.",
+    topic.added && "Added by you.",
     topic.merged?.length && `Merged with ${topic.merged.join(", ")}.`,
     Number.isInteger(topic.split_from) && `Split from topic ${topic.split_from}.`,
     Number.isInteger(topic.parent) && `Under topic ${topic.parent}.`,

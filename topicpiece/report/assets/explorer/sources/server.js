@@ -41,11 +41,13 @@ function inTurn(work) {
   return done;
 }
 
-const refresh = () =>
+// An edit and its undoing leave the state as it was, and yet end the `refused` edition.
+const refresh = (refused) =>
   inTurn(async () => {
-    if ((await call("state")) === data.state) return;
+    const { state, edition } = data;
+    if (refused !== edition && (await call("state")) === state) return;
     adopt(await call("overview"));
-    tell(CHANGED, true);
+    if (data.state !== state) tell(CHANGED, true);
   });
 
 // An edit or an undo, of the state that the reader saw when asking for it.
@@ -71,7 +73,7 @@ async function read(name, given) {
     if (answer?.forms) learn(answer.forms);
     return answer;
   } catch (error) {
-    if (error.isStale) await refresh();
+    if (error.isStale) await refresh(edition);
     throw error;
   }
 }
