@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import (
+    added,
     baselines,
     billion,
     calibration,
@@ -60,7 +61,7 @@ BENCHMARKS = {
         *(coded.coded_shares, coded.coded_effects),
         *(updates.new_themes, updates.by_year),
         *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
-        *(keywords.keyword_classes, keywords.keyword_trends),
+        *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
     )
 }

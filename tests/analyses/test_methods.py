@@ -49,7 +49,7 @@ def test_its_commands_make_the_same_run(planted, cli, tmp_path, monkeypatch):
 
 def test_a_half_gets_a_lower_number_if_an_earlier_split_was_undone():
     splits = [{"parts": [1], "new": 5}]
-    assert [*_edits(Curation(splits=splits, dropped=[5]), 4)] == [("split", [1]), ("drop", [4])]
+    assert [*_edits(Curation(splits=splits, dropped=[5]), 4)] == [{"split": 1}, {"drop": 4}]
 
 
 def test_a_model_from_python_gets_python(planted):

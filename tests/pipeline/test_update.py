@@ -40,7 +40,7 @@ def write(path, texts, **columns):
 
 def test_a_new_theme_becomes_a_new_topic(run, planted_csv, cli, tmp_path):
     cli("edit", run, "--rename", 1, "Mine")
-    before, files = TopicModel.load(run), {p: p.read_bytes() for p in run.glob("*.*")}
+    before, files = TopicModel.load(run), {p: p.read_bytes() for p in run.glob("[!.]*.*")}
     path = write(tmp_path / "new.csv", batch(COOKING), ID=range(180), month="May")
     output = cli("update", run, path, "--out", tmp_path / "later").output
     assert "Added 180 documents, from row 482, and 12 words" in output

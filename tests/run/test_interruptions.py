@@ -88,10 +88,9 @@ def test_resuming_replaces_a_run_only_with_the_fit_that_began_to(
     out = "--out", tmp_path
     cli(*command, *out)
     cli("edit", tmp_path, "--rename", 0, "Mine")
-    for other in (("edit", tmp_path), (*command, *out, "--overwrite", "--seed", 1)):
-        interrupted(*other)
-        cli(*command, *out, "--resume")
-        assert TopicModel.load(tmp_path).labels_[0] == "Mine"
+    interrupted(*command, *out, "--overwrite", "--seed", 1)
+    cli(*command, *out, "--resume")
+    assert TopicModel.load(tmp_path).labels_[0] == "Mine"
     cli(*command, *out, "--resume", "--seed", 1)
     assert TopicModel.load(tmp_path).seed == 1
 

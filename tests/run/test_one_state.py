@@ -140,7 +140,13 @@ def test_modes_outlast_every_replacement(run, planted_csv, cli):
         path.chmod({"report.html": 0o644, "topics.csv": 0o440}.get(path.name, 0o600))
     before = modes(run)
     cli("edit", run, "--split", 2)
-    assert modes(run) == before | {"splits.safetensors": 0o600}
+    after = modes(run)
+    kept = {
+        after.pop(name) for name in list(after) if name.startswith(".edits") and "." in name[1:]
+    }
+    after = {name: mode for name, mode in after.items() if not name.startswith(".edits")}
+    assert after == before | {"splits.safetensors": 0o600, "shares.safetensors": 0o600}
+    assert kept == {0o600}
     cli("report", run)
     cli(
         "fit", planted_csv, "--out", run, "--overwrite", "--topics", 4, "--epochs", 1, "--refits", 0

@@ -37,7 +37,10 @@ class Editing:
 
     @property
     def run(self) -> Run:
-        self._run = with_model(self._run, self._model)
+        model = self._model
+        if not any(self._curation.changes):  # so that an edit which changes nothing is none
+            model = replace(model, curation=replace(self._curation, shares=[]))
+        self._run = with_model(self._run, model)
         return self._run
 
     @property

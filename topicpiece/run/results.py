@@ -33,6 +33,10 @@ class Results:
         return [self.numbers.index(number) for number in numbers]
 
     def save(self, folder: Path) -> None:
+        self.save_json(folder)
+        self.save_table(folder)
+
+    def save_json(self, folder: Path) -> None:
         write_json(self.topics, folder / layout.TOPICS)
         write_json(self.metrics, folder / layout.METRICS)
 

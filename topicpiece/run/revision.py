@@ -49,7 +49,7 @@ def commit(writer: RunWriter, before: Run, after: Run) -> None:
     name = uuid.uuid4().hex
     with _new_state(folder, name) as state:
         after.model.save_edits(state)
-        after.results.save(state)
+        after.results.save_json(state)
     edits = [*history.edits, described(before.model.curation, after.model.curation)][-MOST_EDITS:]
     _write(folder, History([*history.states, name][-len(edits) - 1 :], edits, behind=True))
 

@@ -84,7 +84,6 @@ class Run:
         """Write what training adds to the folder."""
         self.model.save_weights(folder)
         self.results.save(folder)
-        self.results.save_table(folder)
         write_tables(self.document_tables(), folder / layout.DOCUMENTS)
         self.sources.save(folder)
         if self.data.shares is not None:

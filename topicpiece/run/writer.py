@@ -6,6 +6,7 @@ replaces another is built in a subfolder and moved up once it is complete.
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -255,9 +256,12 @@ def _locked(out: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        lock.release()
-        with suppress(OSError):
+        with suppress(OSError):  # first, since afterwards it could be the next holder's
             (out / layout.LOCK).unlink(missing_ok=True)
+        lock.release()
+        if os.name == "nt":  # where a held file cannot be deleted
+            with suppress(OSError):
+                (out / layout.LOCK).unlink(missing_ok=True)
 
 
 def _require_ours(folder: Path) -> None:
