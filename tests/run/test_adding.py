@@ -5,6 +5,7 @@ import json
 import pickle
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,12 @@ from safetensors.numpy import load_file
 from tests.planted import THEMES, planted_corpus
 from tests.short.tickets import COOKING, tickets
 from topicpiece import InputError, TopicModel
-from topicpiece.text import meaning
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicpiece.TopicWarning")
 
 SAMPLES = Path(__file__).parent / "samples"
 SECRET = "oven and butter for Zebediah"
+ODD = "My dog ate the homework of the president"
 
 
 def shares_of(model):
@@ -36,7 +37,7 @@ def short():
     """Cooking has no topic. The last texts differ only in function words, or are copies."""
     usual, cooking = tickets(300), tickets(24, themes=[COOKING]).texts
     twins = ["Why is the violin here", "Where was my violin", "Why is the violin here"]
-    return [*usual.texts, *cooking, SECRET, *twins]
+    return [*usual.texts, *cooking, SECRET, ODD, *twins]
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +77,13 @@ def test_a_move_takes_the_copies_and_offers_the_likes(model, short):
     assert (mains(model)[offered["row"]] == was[-1]).all()
 
 
-def test_a_text_that_fits_no_topic_can_be_moved(model):
-    odd = "My dog ate the homework of the president"
-    model.partial_fit([odd, *tickets(40, seed=1).texts])
-    model._run.model.scope.unfit.resize(1, refcheck=False)
-    model._run.model.scope.unfit[:] = 328
-    vars(model._run).pop("main_topics", None)
-    assert mains(model)[328] == -1
-    assert mains(model.move_texts([328], 2))[328] == 2
-    assert model.metrics_["no_topic"] == 0
+def test_a_text_that_fits_no_topic_can_be_moved_or_taken(model, short):
+    row, before = short.index(ODD), model.metrics_["no_topic"]
+    assert (mains(model)[row], mains(model, [ODD])[0]) == (-1, -1)
+    taken = copy.copy(model).add_topic("Pets", rows=[row])
+    model.move_texts(row, 2)
+    assert (mains(model)[row], mains(model, [ODD])[0], mains(taken, [ODD])[0]) == (2, 2, 4)
+    assert model.metrics_["no_topic"] == before - 1
 
 
 def test_an_update_follows_both(model, short):
@@ -99,26 +98,23 @@ def test_an_update_follows_both(model, short):
 
 def test_intervals_take_the_edited_texts_as_given(model):
     model.add_topic("Food", ["oven"]).move_texts(range(20), 4)
-    groups = np.arange(328) % 2
+    groups = np.arange(329) % 2
     wide, plain = (model.prevalence(groups, topics=[4], refits=n) for n in (None, 0))
     np.testing.assert_allclose(wide["share"], shares_of(model)["topic_4"].groupby(groups).mean())
     np.testing.assert_allclose(wide["high"], plain["high"], rtol=0.02)
 
 
-def test_a_pickle_keeps_no_rare_word_of_a_chosen_text(short, fitted):
-    """Another name in that text changes nothing that the edit stores but the move's sketch."""
-    other = copy.copy(fitted)
-    texts = fitted._run.sources.texts(range(len(short)))
-    assert "zebediah" not in other.tokens_
-    adder = other.add_topic("Food", rows=[texts.index(SECRET)])._run.model.adders[4]
-    name, others = meaning._of_strings(["Zebediah"])[0], meaning._of_strings(["Obadiah"])[0]
-    cosines = [adder.meaning @ v / np.linalg.norm(v) for v in (name, others)]
-    assert abs(cosines[0]) < 0.1
-    opened = pickle.loads(pickle.dumps(other))
-    assert b"ebediah" not in pickle.dumps(other)
-    pd.testing.assert_frame_equal(
-        shares_of(opened.merge_topics(0, 1)), shares_of(other.merge_topics(0, 1))
-    )
+def test_a_pickle_keeps_no_rare_word_of_a_chosen_text(model, short):
+    """A static vector has all of a text's words. The topic's direction does not follow it."""
+    row, run = short.index(SECRET), model._run
+    vectors = run.data.vectors.copy()
+    vectors[row] = vectors[short.index(ODD)]
+    other = copy.copy(model)._hold(replace(run, data=replace(run.data, vectors=vectors)))
+    one, two = (m.add_topic("Food", rows=[row])._run.model.adders[4] for m in (model, other))
+    assert np.corrcoef(one.meaning, two.meaning)[0, 1] > 0.95
+    assert b"ebediah" not in (pickled := pickle.dumps(model))
+    merged = (shares_of(m.merge_topics(0, 1)) for m in (pickle.loads(pickled), model))
+    pd.testing.assert_frame_equal(*merged)
 
 
 def test_a_run_without_texts_takes_both(short):

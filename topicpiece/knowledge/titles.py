@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from os.path import commonprefix
 from typing import Any
 
@@ -18,11 +19,12 @@ def with_titles(topics: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _title(topic: Mapping[str, Any], taken: set[frozenset[str]]) -> str:
-    terms = list(_key_terms(topic["shown"]))
-    count = _TERMS if len(", ".join(terms[:_TERMS])) <= _CHARACTERS else _TERMS - 1
+    later = _key_terms(topic["shown"])  # of which most titles need no more than these
+    terms = list(islice(later, _TERMS))
+    count = _TERMS if len(", ".join(terms)) <= _CHARACTERS else _TERMS - 1
     first, others = terms[: count - 1], terms[count - 1 :]
     # The same terms in another order would not tell two topics apart.
-    for chosen in [[*first, last] for last in others] or [first]:
+    for chosen in ([*first, last] for last in chain(others, later)) if others else [first]:
         if chosen and (key := frozenset(map(str.casefold, chosen))) not in taken:
             taken.add(key)
             return _capitalised(", ".join(chosen))

@@ -35,6 +35,10 @@ _FEW_HOLDERS = 2  # a word that so many of the theme's texts have counts half
 # The edge of a theme: `_EDGE` times the squared score of its `_CORE` best texts, so that a tight
 # theme ends sooner. It is never within `_APART` deviations of the usual text.
 _EDGE, _CORE, _APART = 0.56, 10, 3
+# Short texts on neighbouring themes are much alike. So where a theme would take over `_SMALL` of
+# them, and there is no gap beyond its edge, the edge rises, by `_MOST_RISE` at most. In a gap, the
+# texts with `_NEAR` of the edge's score are under `_GAP` of those within it.
+_SMALL, _MOST_RISE, _NEAR, _GAP = 0.03, 1.5, 0.7, 0.3
 _FEWEST = 3  # texts that a theme takes, beside the chosen ones
 _STEPS = 0.8, 1, 2  # times the edge, for `adders.SHARES`
 _LEAST_PART = 1e-4  # of a token, that the topic has and that it leaves
@@ -84,7 +88,7 @@ def added_topic(
         by_words, by_meaning = search.direction(members)
         scores = points.along(by_words, by_meaning)
         zero = float(search.mean @ by_words)
-        edge = _edge(scores - zero, chosen)
+        edge = _edge(scores - zero, chosen, is_short=points.vectors is not None)
         inside = np.flatnonzero(scores >= zero + edge)
         if not len(inside):
             raise InputError("No texts stand out on that theme. Give other words, or other texts.")
@@ -179,13 +183,16 @@ class _Search:
         return meaning.of_texts(texts, corpus, run.model.cleaner, words)
 
 
-def _edge(scores: np.ndarray, chosen: np.ndarray) -> float:
+def _edge(scores: np.ndarray, chosen: np.ndarray, is_short: bool) -> float:
     """The score from which a text is on the theme. Copies of a text count once in the core."""
     others = np.delete(scores, chosen) if len(chosen) < len(scores) else scores
     best = np.unique(others.round(5))[-_CORE:]
     middle = np.median(scores)
     deviation = 1.48 * np.median(np.abs(scores - middle))
-    edge = max(_EDGE * best.mean() ** 2, middle + _APART * deviation)
+    edge = _EDGE * best.mean() ** 2
+    if is_short and (scores >= _NEAR * edge).sum() > (1 + _GAP) * (scores >= edge).sum():
+        edge = np.clip(np.quantile(scores, 1 - _SMALL), edge, _MOST_RISE * edge)
+    edge = max(edge, middle + _APART * deviation)
     return float(max(min(edge, best[-_FEWEST:][0] - 1e-5), 1e-3))
 
 
