@@ -105,7 +105,8 @@ def visit(browser):
     def opened(address):
         page, root = context.new_page(), address.split("?")[0]
         own = root, "data:", "blob:"
-        page.on("pageerror", faults.append)
+        # Firefox asks for an icon even beside a plain refusal, and calls its own failure an error.
+        page.on("pageerror", lambda error: "favicon" in error.message or faults.append(error))
         page.on("console", lambda said: "Security" in said.text and faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent))
         page.goto(address)
