@@ -62,6 +62,7 @@ BENCHMARKS = {
         *(updates.new_themes, updates.by_year),
         *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
         *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
+        added.added_to_un,
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
     )
 }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 import torch
 
 from benchmarks.corpora import Corpora
@@ -26,6 +27,11 @@ _BBC = {
     "sport": "match player coach",
     "tech": "software computer digital",
 }
+_UN = {  # words, and a pattern that finds their mentions in the raw text
+    "climate change, global warming": r"(?i)climate\s+change|global\s+warming",
+    "piracy, pirates": "(?i)pira(cy|te)",
+    "malaria, tuberculosis": "(?i)malaria|tuberculosis",
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class _Case:
 
 def added_topics(corpora: Corpora, device: torch.device) -> None:
     """Each class is added to the same fit, once from words and once from random texts of it."""
-    header = "corpus", "from", "themes", "found", "right", "others moved", "over 3%"
+    header = "corpus", "from", "themes", "found", "right", "others moved", "most", "over 3%"
     table = Table("Added topics: medians over the classes", *header)
     for case in _cases(corpora):
         model = TopicModel(case.topics, refits=0, device=device.type).fit(case.table["text"])
@@ -56,9 +62,24 @@ def added_topics(corpora: Corpora, device: torch.device) -> None:
                 scores.append((taken[on_it].mean(), on_it[taken].mean(), moved[~on_it].mean()))
         for kind, scores in found.items():
             recall, precision, others = np.median(scores, 0)
-            over = sum(score[2] >= _ALLOWED for score in scores)
-            cells = f"{recall:.0%}", f"{precision:.0%}", f"{others:.1%}", over
+            moves = [score[2] for score in scores]
+            over = sum(part >= _ALLOWED for part in moves)
+            cells = f"{recall:.0%}", f"{precision:.0%}", f"{others:.1%}", f"{max(moves):.1%}", over
             table.row(case.name, kind, len(scores), *cells)
+
+
+def added_to_un(corpora: Corpora, device: torch.device) -> None:
+    """The paragraphs have no classes, so those that mention a theme stand in for one."""
+    texts = corpora.read("un_paragraphs").texts
+    model = TopicModel(100, refits=0, device=device.type).fit(texts)
+    header = "words", "texts", "found, of one mention", "of several", "others moved"
+    table = Table("Topics added to 100 of the UN paragraphs", *header)
+    for words, pattern in _UN.items():
+        mentions = pc.count_substring_regex(texts, pattern).to_numpy()
+        after = copy.copy(model).add_topic(words, words)._run.main_topics
+        taken, moved = after == 100, after != model._run.main_topics
+        found = (f"{taken[some].mean():.0%}" for some in (mentions == 1, mentions > 1))
+        table.row(words, f"{taken.sum():,}", *found, f"{moved[mentions == 0].mean():.2%}")
 
 
 def _cases(corpora: Corpora) -> Iterator[_Case]:

@@ -8,6 +8,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -166,6 +167,18 @@ def test_the_tables_follow_by_themselves_and_never_show_an_overtaken_state(run, 
     assert list(pd.read_csv(run / "topics.csv")["topic"]) == [0, 2]
     assert pd.read_parquet(run / "documents.parquet").equals(TopicModel.load(run).document_table())
     assert files(run)["report.html"] != before["report.html"]
+
+
+def test_the_sample_of_a_run_whose_files_are_behind_its_edits_opens(tmp_path):
+    run = shutil.copytree(SAMPLES / "format-2-edited", tmp_path / "run")
+    assert "topic_4" not in pd.read_parquet(run / "documents.parquet")
+    model, texts = TopicModel.load(run), pd.read_parquet(run / "excerpts.parquet")
+    assert (model.labels_[4], model.document_table()["topic_2"][0]) == ("Sky", 1)
+    shares = model.document_table().filter(regex=r"^topic_\d")
+    np.testing.assert_allclose(model.transform(texts), shares, atol=1e-5)
+    live = LiveRun(run)
+    assert live.history() == ["Added topic 4, 'Sky'", "Moved 1 text to topic 2"]
+    assert not live.undo(live.current()[1])[0].model.curation.moves
 
 
 def test_a_released_run_gets_todays_format_with_its_first_edit(tmp_path):
