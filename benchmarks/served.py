@@ -143,8 +143,9 @@ def coding(page: Page) -> None:
     """The codes are by a word, since only the time matters."""
     seconds = []
     for place in range(30):
-        (text,) = (t for t in page.call("sheet", place=place)["texts"] if t["place"] == place)
-        code = {"code": "peace" if "peace" in text["text"] else "other", "was": None}
+        sheet = page.call("sheet", place=place)
+        (text,) = (text for text in sheet["texts"] if text["place"] == place)
+        code = {"code": "peace" if "peace" in text["text"] else "other", "was": sheet["codes"][place]}
         seconds.append(
             timed(partial(page.call, "code", place=place, stamp=text["draw"], **code))[0]
         )
