@@ -54,8 +54,11 @@ def added_topics(corpora: Corpora, device: torch.device) -> None:
         for label, words in case.words.items():
             on_it = (case.table["label"] == label).to_numpy()
             usable = np.flatnonzero(on_it & (run.data.corpus.lengths > 0))
-            seeds = (list(filter(find, words)), []), ([], random.choice(usable, _CHOSEN, False))
+            kept = list(filter(run.model.cleaner.splitter(), words))  # without stop words
+            seeds = (kept, []), ([], random.choice(usable, _CHOSEN, False))
             for scores, (some, rows) in zip(found.values(), seeds, strict=True):
+                if not all(map(find, some)):  # which the command would refuse
+                    continue
                 with warnings.catch_warnings(action="ignore", category=TopicWarning):
                     after = copy.copy(model).add_topic(label, some, rows)._run.main_topics
                 taken, moved = after == case.topics, after != run.main_topics

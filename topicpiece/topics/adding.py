@@ -36,11 +36,12 @@ _FEW_HOLDERS = 2  # a word that so many of the theme's texts have counts half
 # theme ends sooner. It is never within `_APART` deviations of the usual text.
 _EDGE, _CORE, _APART = 0.56, 10, 3
 # Short texts on neighbouring themes are much alike. So where a theme would take over `_SMALL` of
-# them, and there is no gap beyond its edge, the edge rises, by `_MOST_RISE` at most. In a gap, the
-# texts with `_NEAR` of the edge's score are under `_GAP` of those within it.
-_SMALL, _MOST_RISE, _NEAR, _GAP = 0.03, 1.5, 0.7, 0.3
+# them, and there is no gap beyond its edge, the edge rises: by `_RISE`, or up to `_OF_SEEDS` of
+# the score that most of the user's own texts reach.
+_SMALL, _RISE, _OF_SEEDS, _LOW_SEEDS = 0.03, 1.5, 0.85, 0.3
+_NEAR, _GAP = 0.7, 0.2  # in a gap, few lie so near the edge, beside those within it
 _FEWEST = 3  # texts that a theme takes, beside the chosen ones
-_STEPS = 0.8, 1, 2  # times the edge, for `adders.SHARES`
+_STEPS = 0.9, 1, 2  # times the edge, for `adders.SHARES`
 _LEAST_PART = 1e-4  # of a token, that the topic has and that it leaves
 _SAMPLES = 3
 
@@ -88,11 +89,13 @@ def added_topic(
         by_words, by_meaning = search.direction(members)
         scores = points.along(by_words, by_meaning)
         zero = float(search.mean @ by_words)
-        edge = _edge(scores - zero, chosen, is_short=points.vectors is not None)
+        edge = _edge(scores - zero, chosen)
         inside = np.flatnonzero(scores >= zero + edge)
         if not len(inside):
             raise InputError("No texts stand out on that theme. Give other words, or other texts.")
         members = seeds.beside(_Weighted.of(inside, scores[inside] - zero), _ANCHOR)
+    if points.vectors is not None:
+        edge = _among_neighbours(edge, scores - zero, seeds)
     steps = zero + edge * np.array(_STEPS)
     having, shares = shares_at(scores, steps)
     counts, totals = csr.take(points.counts, having), run.recoverer.known.frequencies()
@@ -183,17 +186,23 @@ class _Search:
         return meaning.of_texts(texts, corpus, run.model.cleaner, words)
 
 
-def _edge(scores: np.ndarray, chosen: np.ndarray, is_short: bool) -> float:
+def _edge(scores: np.ndarray, chosen: np.ndarray) -> float:
     """The score from which a text is on the theme. Copies of a text count once in the core."""
     others = np.delete(scores, chosen) if len(chosen) < len(scores) else scores
     best = np.unique(others.round(5))[-_CORE:]
     middle = np.median(scores)
     deviation = 1.48 * np.median(np.abs(scores - middle))
-    edge = _EDGE * best.mean() ** 2
-    if is_short and (scores >= _NEAR * edge).sum() > (1 + _GAP) * (scores >= edge).sum():
-        edge = np.clip(np.quantile(scores, 1 - _SMALL), edge, _MOST_RISE * edge)
-    edge = max(edge, middle + _APART * deviation)
+    edge = max(_EDGE * best.mean() ** 2, middle + _APART * deviation)
     return float(max(min(edge, best[-_FEWEST:][0] - 1e-5), 1e-3))
+
+
+def _among_neighbours(edge: float, scores: np.ndarray, seeds: _Weighted) -> float:
+    """The edge of a theme of short texts."""
+    if (scores >= _NEAR * edge).sum() <= (1 + _GAP) * (scores >= edge).sum():
+        return edge
+    low = np.quantile(scores[seeds.rows], _LOW_SEEDS, weights=seeds.weights, method="inverted_cdf")
+    highest = max(_RISE * edge, _OF_SEEDS * low)
+    return float(np.clip(np.quantile(scores, 1 - _SMALL), edge, highest))
 
 
 def _stability(counts: sparse.csr_array, totals: np.ndarray, seed: int) -> float:
