@@ -112,7 +112,8 @@ def test_a_pickle_keeps_no_rare_word_of_a_chosen_text(model, short):
     other = copy.copy(model)._hold(replace(run, data=replace(run.data, vectors=vectors)))
     one, two = (m.add_topic("Food", rows=[row])._run.model.adders[4] for m in (model, other))
     assert np.corrcoef(one.meaning, two.meaning)[0, 1] > 0.95
-    assert b"ebediah" not in (pickled := pickle.dumps(model))
+    pickled = pickle.dumps(model)
+    assert b"ebediah" not in pickled
     merged = (shares_of(m.merge_topics(0, 1)) for m in (pickle.loads(pickled), model))
     pd.testing.assert_frame_equal(*merged)
 

@@ -64,8 +64,8 @@ class Run:
         `data.shares`."""
         run = replace(self, model=model, results=results)
         if model.curation.changes == self.model.curation.changes:
-            found = {n: vars(self)[n] for n in ("novelty", "main_topics") if n in vars(self)}
-            vars(run).update(found)
+            for name in vars(self).keys() & {"novelty", "main_topics"}:
+                vars(run)[name] = vars(self)[name]
             return run
         if self.data.shares is None:
             raise InputError(f"The run's {layout.SHARES} is missing. Restore it from a copy.")

@@ -44,8 +44,9 @@ def prior_effects(run: Run, shown: Chosen) -> Finding:
     estimate, unknown = np.full((2, len(terms), len(run.results.topics)), np.nan)
     for place, topic in enumerate(run.results.topics):
         # Merged topics' priors add up, and the halves of a split topic have the whole's effects.
-        members = list(map(run.model.curation.place, [topic["topic"], *topic.get("merged", ())]))
-        if None in members:  # an added topic has no prior
+        places = list(map(run.model.curation.place, [topic["topic"], *topic.get("merged", ())]))
+        members = [member for member in places if member is not None]
+        if members != places:  # an added topic has no prior
             continue
         moved = logsumexp(level[members] + effects[:, members], axis=1)
         estimate[:, place] = moved - logsumexp(level[members])
