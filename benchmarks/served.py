@@ -145,7 +145,10 @@ def coding(page: Page) -> None:
     for place in range(30):
         sheet = page.call("sheet", place=place)
         (text,) = (text for text in sheet["texts"] if text["place"] == place)
-        code = {"code": "peace" if "peace" in text["text"] else "other", "was": sheet["codes"][place]}
+        code = {
+            "code": "peace" if "peace" in text["text"] else "other",
+            "was": sheet["codes"][place],
+        }
         seconds.append(
             timed(partial(page.call, "code", place=place, stamp=text["draw"], **code))[0]
         )

@@ -95,7 +95,7 @@ def test_the_commands_parse():
         "name",
         *("knowledge_build", "cache_list", "cache_clear"),
         *("edit", "topics", "prevalence", "effects", "wording", "report", "documents"),
-        *("trends", "methods"),
+        *("trends", "methods", "open"),
         *("study_make", "study_answer", "study_score"),
     }
 

@@ -76,9 +76,17 @@ def drawn_table(seed):
     return Table(f"drawn{seed}", "Drawn", columns, rows, headed=2 * (seed % 2))
 
 
+def topic_table(topics):
+    words = "telecommunications, energy, oil, technology, research, fuel, gas, supply, price, coal"
+    numbers = [Column(name, ".3f") for name in ("share", "texts", "npmi", "stability")]
+    columns = [Column("topic", "d"), Column("label"), *numbers, Column("words")]
+    rows = [[n, "Internationalization, oil", 0.1, 0.2, 0.3, 0.4, words] for n in range(topics)]
+    return Table(f"topics{topics}", "Topics", columns, rows)
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_and_fits_its_pages(folder):
-    tables = [drawn_table(seed) for seed in range(30)]
+    tables = [topic_table(20), topic_table(60), *map(drawn_table, range(30))]
     for table in tables:
         table.write(folder / f"{table.name}.tex")
         assert table.as_latex().count(" & ") >= len(table.rows)
@@ -96,13 +104,6 @@ def test_latex_compiles_and_fits_its_pages(folder):
 
 
 def test_latex_keeps_long_words_whole_and_prefers_one_page():
-    words = "telecommunications, energy, oil, technology, research, fuel, gas, supply, price, coal"
-    columns = [
-        Column("topic", "d"),
-        Column("label"),
-        *[Column("share", ".1%")] * 3,
-        Column("words"),
-    ]
-    rows = [[n, "Internationalization, oil", 0.1, 0.2, 0.3, words] for n in range(13)]
-    latex = Table("topics", "Topics", columns, rows).as_latex()
+    latex = topic_table(18).as_latex()
     assert (latex.count(r"\begin{tabular}"), "allowbreak" in latex) == (1, False)
+    assert latex.count("telecommunications, energy") == 18

@@ -46,11 +46,8 @@ UNUSED = {
     "benchmarks/sides.py": {"topmost"},
     "benchmarks/stages.py": {"gensim"},
 }
-<<<<<<< HEAD
 IMPORTED_LAZILY = {"topicpiece/server/app.py"}  # the file itself, by such a function
-=======
 UNREAD = {"wordllama"}  # too large to travel, so no step may fit short English texts
->>>>>>> edits
 PINS = {pin.name: pin for pin in map(Requirement, bundle.WHEELS)}
 THERE = {*bundle.STOCK, *PINS}
 

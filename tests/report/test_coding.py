@@ -21,7 +21,7 @@ def test_a_sample_is_coded_by_keyboard(posts_copy, serve, visit, barriers):
     shown = page.inner_text("body")
     assert drawn.text[0] in shown
     assert not any(word in shown for word in (*model.titles_, "Land", "NPMI"))
-    page.keyboard.type("farm\nother\nf\nother; f\n")
+    page.keyboard.type("farm\nother\nf\no; f\n")
     given = ["farm", "other", "farm", "other; farm"]
     for text in drawn.text[4:26]:
         expect(page.locator("#sample")).to_have_text(text)
@@ -49,7 +49,10 @@ def test_a_sample_is_coded_by_keyboard(posts_copy, serve, visit, barriers):
     expect(page.locator("#code-state")).to_contain_text("Not saved. Text 27 was coded 'elsewhere'")
     assert page.inner_text("#code-place") == "Text 27"
     page.reload()
-    expect(page.locator("#code-place")).to_have_text("Text 28")
+    expect(page.locator("#sample")).to_have_text(drawn.text[27])
+    page.keyboard.type("7\n1\n")  # once a code is a number, a digit means itself
+    expect(page.locator("#code-state")).to_have_text("Saved, up to text 29.")
+    assert sheet_of(posts_copy).code[26:30].tolist() == ["elsewhere", "7", "1", ""]
 
 
 def test_two_servers_and_a_spreadsheet_lose_no_code(posts_copy, serve):
@@ -69,7 +72,7 @@ def test_two_servers_and_a_spreadsheet_lose_no_code(posts_copy, serve):
     first.code(1, "=1", was="+1; 007")
     assert second("sheet", place=None)["codes"][:4] == ["NA", "=1", "typed", None]
     assert sheet_of(posts_copy).loc[1, ["code", "note"]].tolist() == ["'=1", "mine"]
-    assert len(first("sheet", place=399)["codes"]) == 540
+    assert len(first("sheet", place=390)["codes"]) == 540
 
 
 @may_warn("")

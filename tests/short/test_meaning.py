@@ -13,6 +13,7 @@ from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.settings import CleaningSettings
 from topicpiece.text import meaning
 from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 
 NEW = [
     "A guitar and a saxophone",
@@ -143,3 +144,9 @@ def test_good_embeddings_sort_the_texts_that_words_cannot(short):
     assert nmi(short.classes[vague], shares[vague].argmax(1)) > 0.7
     with pytest.warns(TopicWarning, match="own embeddings"):
         assert model.transform(NEW[:1]).argmax() == topic_of(model, "violin")
+
+
+def test_words_that_are_read_once_give_the_same_vectors():
+    corpus = Corpus.from_words([["card", "not_work", "card"], [], ["work", "bank_account"]])
+    found = meaning.vectors_over(corpus.words)(corpus)
+    np.testing.assert_allclose(found, meaning.vectors_of(corpus), atol=1e-6)

@@ -30,6 +30,8 @@ from topicpiece.support.files import expanded
 
 
 class Findings(Fitted):
+    _server: Server | None = None
+
     def document_table(
         self,
         X: Any = None,
@@ -113,7 +115,8 @@ class Findings(Fitted):
         Edits and codes go to the run folder at `path`, to which the model is first saved if there
         is none. By default it is the folder that the model was last loaded from or saved to. The
         model follows the page's edits, until you change it here. The result has the page's
-        `address`, on 127.0.0.1 and `port` or any free one. Its `close` stops it.
+        `address`, on 127.0.0.1 and `port` or any free one. Its `close` stops it, as does the next
+        call of this.
         """
         held, folder = self._fitted, self._folder if path is None else expanded(path).absolute()
         if folder is None:
@@ -133,7 +136,10 @@ class Findings(Fitted):
             if self._run is held:
                 self._hold(held := run)
 
-        return Server(folder, choose_device(self.device), port, framed=True, follow=follow)
+        if self._server:
+            self._server.close()
+        self._server = Server(folder, choose_device(self.device), port, framed=True, follow=follow)
+        return self._server
 
 
 def add_analyses(owner: type) -> None:

@@ -17,6 +17,7 @@ from topicpiece.text.embeddings import Encoder
 FITTED = (
     "_run",
     "_folder",
+    "_server",
     "model_",
     "topics_",
     "shown_topics_",

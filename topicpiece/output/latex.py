@@ -48,23 +48,23 @@ class _Layout(NamedTuple):
     longest: int  # word that stays whole
 
 
+class _Body(NamedTuple):
+    size: _Size
+    top: list[str]  # the lines with which each page begins
+    pages: list[list[str]]
+
+
 def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], headed: int) -> str:
     """LaTeX for `cells`, header first. The first `headed` columns become lines above rows."""
     headings = [" ".join(row[:headed]) for row in cells[1:]]
-    header, *rows = cells = [row[headed:] for row in cells]
-    right = right[headed:]
-    columns = list(zip(*cells, strict=True))
-    wanted = [max(map(_width, column)) for column in columns]
-    # Smaller type is better than a second page, unless it gets one too.
-    layouts = _fitting(columns, wanted, right)
-    paged = [(layout, _pages(rows, headings, layout)) for layout in layouts]
-    layout, pages = next((both for both in paged if len(both[1]) == 1), paged[0])
-    size = layout.size
-    kinds = "".join(
-        "r" if number else _fixed(width, size) if width < whole or pages[1:] else "l"
-        for number, width, whole in zip(right, layout.widths, wanted, strict=True)
-    )
-    top = [f"\\begin{{tabular}}{{{kinds}}}", r"\hline", _row(header, layout), r"\hline"]
+    cells, right = [row[headed:] for row in cells], right[headed:]
+    ways = [_bodies(cells, right, headings, [""] * len(cells))]
+    last = [row[-1] for row in cells]
+    if len(right) > 2 and not right[-1] and max(map(_width, last)) > 2 * _ROOMY:
+        ways.append(_bodies([row[:-1] for row in cells], right[:-1], headings, last))
+    # To save a second page, the type may shrink, and long texts may go beneath their rows.
+    single = (body for way in ways for body in way if len(body.pages) == 1)
+    size, top, pages = next(single, min((way[0] for way in ways), key=lambda b: len(b.pages)))
     parts = ["\n".join([*top, *page, r"\hline", r"\end{tabular}"]) for page in pages]
     if size.name:
         sized = f"\\{size.name}\\setlength{{\\tabcolsep}}{{{size.gap}pt}}"
@@ -74,6 +74,30 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
         note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
         body = f"{note}\n{body}"
     return f"% {title}\n{body}\n"
+
+
+def _bodies(
+    cells: Sequence[Sequence[str]],
+    right: Sequence[bool],
+    headings: Sequence[str],
+    beneath: Sequence[str],
+) -> list[_Body]:
+    """One for each size of type that fits the line."""
+    columns, bodies = list(zip(*cells, strict=True)), []
+    wanted = [max(map(_width, column)) for column in columns]
+    for layout in _fitting(columns, wanted, right):
+        size, widths, _ = layout
+        if any(beneath):  # which get the whole line, so the widest column grows to fill it
+            widths[widths.index(max(widths))] += max(size.room(len(widths)) - sum(widths), 0)
+        rows = [_row(row, text, layout) for row, text in zip(cells, beneath, strict=True)]
+        pages = _pages(rows[1:], headings, layout)
+        kinds = "".join(
+            "r" if number else _fixed(width, size) if width != whole or pages[1:] else "l"
+            for number, width, whole in zip(right, widths, wanted, strict=True)
+        )
+        top = [f"\\begin{{tabular}}{{{kinds}}}", r"\hline", rows[0][0], r"\hline"]
+        bodies.append(_Body(size, top, pages))
+    return bodies
 
 
 def _fitting(
@@ -98,25 +122,31 @@ def _fitting(
 
 
 def _pages(
-    rows: Sequence[Sequence[str]], headings: Sequence[str], layout: _Layout
+    rows: Sequence[tuple[str, int]], headings: Sequence[str], layout: _Layout
 ) -> list[list[str]]:
-    size, widths, longest = layout
-    across = sum(widths) + 2 * size.gap * (len(widths) - 1) / size.digit
     pages: list[list[str]] = [[]]
     filled, last = 0, ""
-    for row, heading in zip(rows, headings, strict=True):
-        lines = max(_lines(cell, width, longest) for cell, width in zip(row, widths, strict=True))
-        if pages[-1] and (filled + lines + (heading != last)) * size.line > _PAGE:
+    for (row, lines), heading in zip(rows, headings, strict=True):
+        if pages[-1] and (filled + lines + (heading != last)) * layout.size.line > _PAGE:
             pages.append([])
             filled, last = 0, ""
         if heading != last:
-            text = f"\\raggedright\\textbf{{{_breakable(heading, longest)}}}"
-            span = f"\\multicolumn{{{len(widths)}}}{{{_fixed(across, size)}}}"
-            pages[-1].append(f"{span}{{{text}}} \\\\")
-            filled, last = filled + _lines(heading, across / 1.2, longest), heading
-        pages[-1].append(_row(row, layout))
+            line, more = _spanning(heading, 0, layout, bold=True)
+            pages[-1].append(line)
+            filled, last = filled + more, heading
+        pages[-1].append(row)
         filled += lines
     return pages
+
+
+def _spanning(text: str, first: int, layout: _Layout, bold: bool = False) -> tuple[str, int]:
+    """A row with one cell, from the `first` column to the last; and its number of lines."""
+    size, widths, longest = layout.size, layout.widths[first:], layout.longest
+    across = sum(widths) + 2 * size.gap * (len(widths) - 1) / size.digit
+    font = "textbf" if bold else "textit"
+    cell = f"\\{font}{{{_breakable(text, longest)}}}"
+    span = f"\\multicolumn{{{len(widths)}}}{{{_fixed(across, size)}}}{{\\raggedright{cell}}}"
+    return f"{'& ' * first}{span} \\\\", _lines(text, across / (1.2 if bold else 1), longest)
 
 
 def _fixed(width: float, size: _Size) -> str:
@@ -142,13 +172,19 @@ def _shared(room: float, least: Sequence[float], wanted: Sequence[float]) -> lis
     return [whole if part == 1 else some + part * (whole - some) for some, whole in pairs]
 
 
-def _row(cells: Sequence[str], layout: _Layout) -> str:
+def _row(cells: Sequence[str], beneath: str, layout: _Layout) -> tuple[str, int]:
+    """Its LaTeX, and its number of lines."""
     wraps = [_width(cell) > width for cell, width in zip(cells, layout.widths, strict=True)]
     text = " & ".join(
         f"\\raggedright {_breakable(cell, layout.longest)}" if is_wrapped else _escaped(cell)
         for cell, is_wrapped in zip(cells, wraps, strict=True)
     )
-    return text + (r" \tabularnewline" if wraps[-1] else r" \\")  # \raggedright changes \\
+    text += r" \tabularnewline" if wraps[-1] else r" \\"  # \raggedright changes \\
+    lines = max(_lines(*both, layout.longest) for both in zip(cells, layout.widths, strict=True))
+    if not beneath:
+        return text, lines
+    line, more = _spanning(beneath, 1, layout)
+    return f"{text}\n{line}", lines + more
 
 
 def _words(text: str, longest: int) -> list[str]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _BYTES, _FOR_TYPICAL = 6_000_000, 0.6  # of all the documents, and the typical ones' part
 _FEWEST, _MOST, _ALL = 5, 30, 2000  # typical documents: of a topic, and of all topics
+_SMALL = 5000  # documents, up to which all are held, so that a search counts them all
 _COLUMNS, _CELL, _SHARES = 5, 80, 3  # beside a document
 _LINED = (".txt", ".jsonl", ".ndjson")
 
@@ -39,7 +40,9 @@ def held(run: Run, sample: np.ndarray, filters: list[Groups]) -> dict[str, Any] 
     if run.excerpts is None:
         return None
     typical = typical_rows(run, int(np.clip(_ALL // len(run.results.topics), _FEWEST, _MOST)))
-    rows = [*dict.fromkeys([*sample.tolist(), *(row for some in typical for row in some)])]
+    count = len(run.data.corpus)
+    sampled = [*sample.tolist(), *range(count if count <= _SMALL else 0)]
+    rows = [*dict.fromkeys([*sampled, *(row for some in typical for row in some)])]
     described = _described(run, rows)
     stored = dict(zip(rows, run.sources.texts_and_cuts(rows), strict=True))
     whole = {row: (f"{text}…" if cut else text).encode() for row, (text, cut) in stored.items()}
@@ -50,7 +53,7 @@ def held(run: Run, sample: np.ndarray, filters: list[Groups]) -> dict[str, Any] 
         ranks = max(_FEWEST, int((np.cumsum(sizes) <= _FOR_TYPICAL * room).sum()))
         typical = [some[:ranks] for some in typical]
         kept = _cut({row: whole[row] for some in typical for row in some}, _FOR_TYPICAL * room)
-        others = {row: whole[row] for row in sample.tolist() if row not in kept}
+        others = {row: whole[row] for row in sampled if row not in kept}
         kept |= _cut(others, room - sum(map(len, kept.values())))
     else:
         kept = whole

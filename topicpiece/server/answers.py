@@ -200,8 +200,9 @@ class Answers:
         if not query and topic is not None and topic >= 0:
             shares = mapped.take(run.recoverer.document_topic[:, topic], rows)
             rows = rows[np.argsort(-shares, kind="stable")]
-        first = _check(first, len(rows) + 1, "page")
+        first = max(min(first, (len(rows) - 1) // _A_PAGE * _A_PAGE), 0)  # an edit may leave fewer
         return own.documents(rows[first : first + _A_PAGE].tolist()) | {
+            "first": first,
             "count": len(rows),
             "asTyped": int(found.as_typed[kept].sum()),
             "asPhrase": int(found.as_phrase[kept].sum()),

@@ -48,7 +48,7 @@ class Coder:
             if place is None:
                 place = codes.index(None) if None in codes else len(codes)
             place = min(place, len(run.data.corpus) - 1)
-            codes = self._codes(run, place + _AHEAD)
+            codes = self._codes(run, place + _AHEAD + 1)  # so that the page sees more to come
             first = max(place - 1, 0)
             lines = self._table[first : place + _AHEAD].to_pylist()
         # A run without texts has where they are instead. Nothing else may sway the coder.

@@ -7,7 +7,7 @@ A text's vector is the sum of its tokens', which come with the wordllama package
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
@@ -157,6 +157,24 @@ def vectors_of(corpus: Corpus) -> np.ndarray:
             mapped.release()
 
     return mapped.joined(blocks(), np.float32, (WIDTH,))
+
+
+def vectors_over(words: list[str]) -> Callable[[Corpus], np.ndarray]:
+    """`vectors_of`, for many parts of one corpus. It reads each of its `words` only once."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        for start in range(0, len(words), _BLOCK):
+            some = words[start : start + _BLOCK]
+            yield of_words(some) + _negations(Corpus.from_words([word] for word in some))
+
+    table = mapped.joined(blocks(), np.float32, (WIDTH,))
+
+    def vectors(part: Corpus) -> np.ndarray:
+        counts = part.counts()
+        used = np.flatnonzero(np.bincount(counts.indices))
+        return _unit(counts[:, used].sqrt() @ mapped.take(table, used))
+
+    return vectors
 
 
 def stand_ins(corpus: Corpus, centre: np.ndarray | None) -> np.ndarray:

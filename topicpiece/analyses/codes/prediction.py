@@ -33,14 +33,15 @@ class Features:
         self._shares, self._corpus = run.recoverer.document_topic, run.data.corpus
         rarity = np.log1p(len(self._corpus) / self._corpus.frequencies().clip(min=1))
         self._rarity = sparse.diags_array(rarity, format="csr")
-        self._is_english = run.model.cleaner.language == "en"
+        is_english = run.model.cleaner.language == "en"
+        self._vectors = meaning.vectors_over(self._corpus.words) if is_english else None
 
     def of(self, rows: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         """The dense part, and the words."""
         shares, corpus = mapped.take(self._shares, rows), self._corpus.take(rows)
         parts = [np.sqrt(_OF_SHARES * np.nan_to_num(shares)), np.isnan(shares[:, :1])]
-        if self._is_english:
-            parts.append(meaning.vectors_of(corpus))
+        if self._vectors:
+            parts.append(self._vectors(corpus))
         words = corpus.counts().log1p() @ self._rarity
         lengths = np.sqrt(words.power(2).sum(1)).clip(min=1e-9)
         return np.hstack(parts, dtype=np.float64), sparse.diags_array(1 / lengths) @ words

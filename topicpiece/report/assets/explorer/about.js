@@ -42,7 +42,7 @@ function leftOut() {
   return [
     !data.hasTexts && "It holds no text, since the run keeps none.",
     data.texts &&
-      data.map.dots.length < data.withShares &&
+      held.length < all &&
       `It holds ${count(held.length)} of the ${count(all)} documents: each topic's most typical, and a random sample for the map. A search reads only these.`,
     all > data.withShares &&
       `Its figures leave out ${counted(all - data.withShares, "document")} without shares, such as those with no usable word.`,

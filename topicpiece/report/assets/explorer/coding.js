@@ -96,6 +96,8 @@ const partsOf = (cell) =>
     .map((part) => part.trim())
     .filter(Boolean);
 const same = (a, b) => a.toLowerCase() === b.toLowerCase();
+// Where the codes are numbers, a digit must mean itself.
+const keyed = () => (known.some((code) => /^\d/.test(code)) ? [] : known.slice(0, KEYS.length));
 const codedCount = () => codes.filter((cell) => cell && cell !== EMPTY).length;
 
 function show() {
@@ -121,7 +123,7 @@ function show() {
   const buttons = known.map((code, at) => {
     const ariaPressed = partsOf(codes[place]).some((own) => same(own, code));
     const onclick = (click) => click.detail > 1 || give(code);
-    const key = KEYS[at] ? element("kbd", {}, KEYS[at]) : "";
+    const key = keyed()[at] ? element("kbd", {}, KEYS[at]) : "";
     return element(
       "button",
       { type: "button", onclick, ariaPressed },
@@ -143,13 +145,15 @@ function step(by) {
 function give(code) {
   const [at, text, was, before] = [place, texts.get(place), codes[place], failures];
   if (!text) return;
-  codes[at] = partsOf(code).join("; ") || null;
+  const given = partsOf(code).join("; ") || null;
+  codes[at] = given;
   unsaved++;
   say("Saving…");
   saving = saving.then(async () => {
     try {
       if (before !== failures) return; // the page has gone back to the code that failed
-      await call("code", { place: at, stamp: text.draw, code, was });
+      const saved = await call("code", { place: at, stamp: text.draw, code, was });
+      if (codes[at] === given) codes[at] = saved.code;
       if (unsaved === 1) say(`Saved, up to text ${count(at + 1)}.`);
     } catch (error) {
       const later = unsaved > 1 ? " The codes that you gave after it were not saved either." : "";
@@ -172,8 +176,12 @@ function give(code) {
 function onKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !byId("coder").contains(target)) return;
-  if (target === byId("code-field")) return key === "Escape" && byId("sample").focus();
-  const code = key.length === 1 && known[KEYS.indexOf(key)];
+  if (target === byId("code-field")) {
+    if (key === "Escape") byId("sample").focus();
+    if (key === ";") target.selectionStart = target.selectionEnd; // which accepts what is offered
+    return;
+  }
+  const code = key.length === 1 && keyed()[KEYS.indexOf(key)];
   if (code) {
     event.preventDefault();
     if (!event.repeat) give(code);

@@ -76,7 +76,7 @@ function actions(document) {
   ];
 }
 
-// A few of `total` at a time. `more(first)` gives what `quotes` needs, as `opening` is for 0.
+// A few of `total` at a time. `more(first)` gives what `quotes` needs, as `opening` is for its own.
 export function pager(total, opening, more, quotes) {
   const list = element("div", {});
   const status = element("span", { className: "note", role: "status" });
@@ -91,7 +91,7 @@ export function pager(total, opening, more, quotes) {
     on.onclick = () => last < total && turn(last);
   };
   const turn = latest(more, show);
-  show(opening, 0);
+  show(opening, opening.first ?? 0);
   const hidden = total <= A_PAGE;
   return [element("p", { className: "pager controls", hidden }, back, on, status), list];
 }

@@ -18,6 +18,7 @@ import {
 
 const [MOST_WORDS, MOST_TOPICS, SUGGESTED, PAUSE] = [4, 8, 6, 200];
 const typed = () => byId("search").value.trim();
+let first = 0; // of the texts in sight, where the list stays through an edit
 let isBrowsing = false; // the list is open, with or without words
 let shown = { byTopic: null, named: [], using: [] }; // what each kind of answer says of the topics
 
@@ -70,7 +71,7 @@ function offerFilters() {
   byId("in-groups").replaceChildren(...filters);
 }
 
-function question(first = 0) {
+function question() {
   const ranges = [...byId("in-groups").children].flatMap((filter, at) => {
     const ends = [...filter.querySelectorAll("select")].map((list) => list.selectedIndex - 1);
     if (ends.every((end) => end < 0)) return [];
@@ -87,6 +88,8 @@ function search(wasEdited) {
   byId("results").hidden = !isOpen;
   if (!isOpen)
     for (const list of byId("filters").querySelectorAll("select")) list.selectedIndex = 0;
+  if (wasEdited === true) byId("results").style.minHeight = `${byId("results").offsetHeight}px`;
+  else first = 0;
   if (wasEdited === true || !isOpen)
     for (const id of ["found-count", "found-topics", "found-words", "found-documents"])
       byId(id).replaceChildren();
@@ -99,7 +102,7 @@ function search(wasEdited) {
 const findTexts = latest(
   (asked) => asked && source.search(asked),
   (answer, asked, text) => {
-    byId("results").ariaBusy = null;
+    byId("results").ariaBusy = byId("results").style.minHeight = null;
     view.dots = answer ? new Set(answer.dots) : null;
     if (answer) showTexts(answer, asked, text);
     filterTopics();
@@ -121,14 +124,17 @@ function showTexts(answer, asked, text) {
   );
   const marker = markerOf(terms);
   const quotes = ({ documents }) => documents.map((one) => quotation(one, marker, { seek: true }));
-  const more = (first) => source.search({ ...asked, first });
+  const more = (wanted) => {
+    first = wanted;
+    return source.search({ ...asked, first });
+  };
   byId("found-documents").replaceChildren(...pager(answer.count, answer, more, quotes));
 }
 
 // A count of a sample, or of cut texts, must not pass for one of the corpus.
 function summary({ count: found, asTyped, asPhrase, found: forms, read, cut }, asked, text) {
   const all = data.metrics.corpus.documents;
-  const isSample = read < data.withShares;
+  const isSample = read < all;
   const isNarrowed = asked.ranges.length > 0 || asked.topic !== null;
   const total = [
     counted(found, "document"),

@@ -103,7 +103,7 @@ export function topicLink(k) {
 // A line at the foot of the window, and in any dialog that covers it.
 export function tell(message, isTrouble = false) {
   for (const line of document.querySelectorAll("#said, dialog[open] .said")) {
-    line.textContent = message;
+    if (line.textContent !== message) line.textContent = message; // or it is read out again
     line.classList.toggle("trouble", isTrouble);
   }
   announce("told");

@@ -52,7 +52,8 @@ function showRows() {
   rows = new Map(order.map((k) => [k, row(k)]));
   byId("rows").replaceChildren(...rows.values());
   const isPart =
-    data.texts?.documents.length < data.withShares || data.texts?.documents.some((one) => one.cut);
+    data.texts?.documents.length < data.metrics.corpus.documents ||
+    data.texts?.documents.some((one) => one.cut);
   byId("filtered").hidden = !view.topics;
   byId("filtered").textContent =
     `The search finds ${order.length} of ${counted(data.topics.length, "topic")}.${isPart ? " Its counts are of the texts that this page holds." : ""}`;

@@ -51,6 +51,7 @@ function search({ terms: typed, ranges, topic, first }) {
   const asTyped = typed.map((term) => term.map((word) => ({ ...word, forms: [word.forms[0]] })));
   return {
     documents: ranked.slice(first, first + A_PAGE).map(([document]) => document),
+    first,
     count: places.length,
     asTyped: having(places, asTyped).length,
     asPhrase: having(places, terms[1] ? [terms.flat()] : []).length,
