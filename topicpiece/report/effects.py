@@ -37,7 +37,7 @@ def effects_of(
     outcome = sides(formula or "")[0] and f"difference in {rows[0]['term']}"
     # A warning's first sentence is what every reader of a figure should know. The rest is its cure.
     kept = (note for note in notes if not note.startswith("Weak topics"))  # which is said above
-    causes, advice = [], []
+    causes, advice = list[str](), list[str]()
     for note in kept:
         for at, sentence in enumerate(re.split(r"(?<=\.) (?=[A-Z`])", note)):
             (advice if at or _FLAG.search(sentence) else causes).append(sentence)
