@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from tests.report.pages import topics_of
 from tests.warned import may_warn
 from topicpiece import TopicModel
 from topicpiece.report import groupings, texts
 from topicpiece.report.content import content
 from topicpiece.report.document_map import document_map
-from topicpiece.run.run import Run
+from topicpiece.run.run import Run, load_topics
 
 SAMPLES = sorted(path.parent for path in Path(__file__).parents[1].glob("**/run.json"))
 
@@ -24,7 +23,7 @@ def leaves(node):
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 def test_every_stored_run_has_a_report(sample, cli, open_page, tmp_path):
     cli("report", sample, "--out", tmp_path / "page.html")
-    page, topics = open_page(tmp_path / "page.html"), topics_of(sample)
+    page, topics = open_page(tmp_path / "page.html"), load_topics(sample)[1].topics
     assert page.locator("#rows tr").count() == page.locator("#tree a").count() == len(topics)
     assert page.locator("#documents mark").count() > 0
     assert not {"NaN", "undefined", "null"} & set(page.text_content("main").split())

@@ -73,7 +73,7 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
     if not body.isascii():
         note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
         body = f"{note}\n{body}"
-    return f"% {title}\n{body}\n"
+    return f"% {title}\n{body}%\n"
 
 
 def _bodies(
