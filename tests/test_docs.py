@@ -30,6 +30,7 @@ def blocks(page, language):
 
 @may_warn("degrees of freedom")
 @may_warn("keeps the name")
+@may_warn("near duplicates")
 def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"texts": planted.texts, "labels": planted.main_topics}

@@ -117,10 +117,10 @@ def test_its_run_opens_without_it(own_run, planted_csv, articles_csv, cli, tmp_p
         ("transform", run, planted_csv, "--out", tmp_path / "new.csv"),
         ("evaluate", run),
         ("evaluate", own_run / "checkpoints/last.ckpt"),
-        ("edit", run, "--merge", 0, 1),
     ):
         errors = cli(*command, status=2).errors
         assert "Install the package my-models" in errors
+    cli("edit", run, "--merge", 0, 1)  # which needs only the stored shares
 
 
 def test_a_changed_model_is_named_and_its_topics_open(Mine, own_run):

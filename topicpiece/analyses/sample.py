@@ -220,7 +220,10 @@ def _check_marks(marks: set[str], ours: str, source: str) -> None:
     if others := marks - {ours}:
         cause = "has shares from another run"
         if all(mark.split("-")[1] == ours.split("-")[1] for mark in others):
-            cause = "was made when this run's topics were merged, split or dropped otherwise, or before an addition or a move"
+            cause = (
+                "was made when this run's topics were merged, split or dropped otherwise, or "
+                "before an addition or a move"
+            )
         raise InputError(f"{source} {cause}. Make it again with transform from this run.")
 
 

@@ -76,8 +76,7 @@ class Model:
     @property
     def topics(self) -> int:
         """How many there are before any edits."""
-        traits = self.record.traits
-        if traits.finds_topics or traits is Network:
+        if self.record.package or self.record.traits.finds_topics:  # which checks the former too
             return len(self._topic_token())
         return self.record.settings.model.topics
 
