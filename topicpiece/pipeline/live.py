@@ -39,6 +39,8 @@ class LiveRun:
         self._lock, self._catching_up = threading.RLock(), threading.Lock()
         self._timer: threading.Timer | None = None
         self._held = self._read()
+        with suppress(InputError):  # which the first addition then reports
+            self._held[0].model.cleaner.splitter()("themes")  # so that it finds the lemmas loaded
         if History.load(folder).behind:  # after a kill
             self._catch_up_later()
 
