@@ -122,7 +122,8 @@ def update(
     )
     watch.lap("refit")
 
-    if data.vectors is not None and not keeps_text:  # the new texts' own serve once more
+    if data.vectors is not None and new.vectors is not None and not keeps_text:
+        # The new texts' own serve once more.
         own = data.vectors[: len(run.data.corpus)], new.vectors
         data = replace(data, vectors=mapped.joined(own, np.int8, data.vectors.shape[1:]))
     unedited = document_topic(model.unedited(), data, device)
