@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -19,6 +21,7 @@ import torch
 from benchmarks.corpora import Corpora
 from benchmarks.measure import now, timed
 from benchmarks.table import Table
+from topicpiece.run.history import History
 
 QUERIES = ("climate", "women", "US", "the", "nuclear weapons", '"human rights"', "Côte d'Ivoire")
 THEMES = {
@@ -42,7 +45,7 @@ def measure(run: Path, source: Path, device: torch.device) -> None:
     """It edits the run."""
     command = [*TOPICPIECE, "open", str(run), "--no-browser", "--device", device.type]
     began = now()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=PIPE, stderr=DEVNULL, text=True) as server:
         try:
             assert server.stdout
             page = Page(server.stdout.readline().strip())
@@ -55,6 +58,8 @@ def measure(run: Path, source: Path, device: torch.device) -> None:
             searches(page, pq.read_table(source, columns=["text"])["text"].to_pylist())
             edits(page)
             coding(page)
+            while History.load(run).behind:  # writing the tables and the report takes memory too
+                time.sleep(1)
             status = Path(f"/proc/{server.pid}/status").read_text()
             (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", status)
             print(f"\nThe server's peak memory is {int(kilobytes) * 1024 / 1e9:.2f} GB.")

@@ -37,8 +37,7 @@ const placeOf = (number) =>
 // Take on the run as it now is. Its topics keep their colours, and the chosen one stays chosen.
 export function adopt(overview) {
   const [before, recounted] = [data.topics, overview.edition !== data.edition];
-  const colours = new Map(before.map((topic) => [topic.topic, topic.colour]));
-  for (const topic of overview.topics) topic.colour = colours.get(topic.topic) ?? topic.colour;
+  keepColours(before, overview.topics);
   if (overview.corpus !== data.corpus) view.picked.clear();
   const { topic, nearest } = before[view.chosen];
   Object.assign(data, overview);
@@ -54,6 +53,22 @@ export function adopt(overview) {
     if (k >= 0) name.textContent = numberedName(k);
   }
   announce("edited");
+}
+
+// A new topic gets the one of the new colours that is least like those in use.
+function keepColours(before, topics) {
+  const colours = new Map(before.map((topic) => [topic.topic, topic.colour]));
+  const offered = topics.map((topic) => topic.colour);
+  const parts = (colour) => colour.match(/\w\w/g).map((part) => Number.parseInt(part, 16));
+  const apart = (a, b) => Math.hypot(...parts(a).map((part, at) => part - parts(b)[at]));
+  const room = (colour) => Math.min(...[...colours.values()].map((used) => apart(colour, used)));
+  // Where many topics are new, the run has been fitted again.
+  if (topics.filter(({ topic }) => !colours.has(topic)).length > 5) return;
+  for (const topic of topics) {
+    topic.colour =
+      colours.get(topic.topic) ?? offered.reduce((a, b) => (room(b) > room(a) ? b : a));
+    colours.set(topic.topic, topic.colour);
+  }
 }
 
 // Back returns to the topic before, unless the reader is only `passing` through.
