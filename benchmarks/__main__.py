@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import (
+    added,
     baselines,
     billion,
     calibration,
@@ -30,6 +31,7 @@ from benchmarks import (
     row_updates,
     sampling,
     scale,
+    served,
     short_texts,
     stages,
     table_two,
@@ -60,8 +62,10 @@ BENCHMARKS = {
         *(coded.coded_shares, coded.coded_effects),
         *(updates.new_themes, updates.by_year),
         *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
-        *(keywords.keyword_classes, keywords.keyword_trends),
+        *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
+        added.added_to_un,
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
+        served.served,
     )
 }
 

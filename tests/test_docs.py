@@ -30,6 +30,7 @@ def blocks(page, language):
 
 @may_warn("degrees of freedom")
 @may_warn("keeps the name")
+@may_warn("near duplicates")
 @pytest.mark.slow
 def test_the_python_examples_run(planted, articles_csv, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -96,7 +97,7 @@ def test_the_commands_parse():
         "name",
         *("knowledge_build", "cache_list", "cache_clear"),
         *("edit", "topics", "prevalence", "effects", "wording", "report", "documents"),
-        *("trends", "methods"),
+        *("trends", "methods", "open"),
         *("study_make", "study_answer", "study_score"),
     }
 

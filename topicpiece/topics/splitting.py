@@ -77,15 +77,6 @@ def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
     return split, splitter
 
 
-def can_split(run: Run) -> list[bool]:
-    """Whether each topic has the documents for it."""
-    counts = np.zeros(len(run.results.topics), int)
-    for block in _about(run, list(range(len(counts)))):
-        if (counts := counts + block.sum(0)).min() >= _LEAST_DOCUMENTS:
-            break
-    return (counts >= _LEAST_DOCUMENTS).tolist()
-
-
 def _about(run: Run, places: list[int]) -> Iterator[np.ndarray]:
     """For blocks of documents, whether each is about each of these topics."""
     theta, known = run.recoverer.document_topic, run.recoverer.known
