@@ -5,6 +5,7 @@ A word's pieces alone cannot tell "lebanon" from "leon". The documents that hold
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -39,6 +40,7 @@ def attribute(
     document_word: sparse.csr_array,
     document_topic: Tensor,
     rounds: int = ROUNDS,
+    summed: Callable[[Tensor], Tensor] = lambda own: own,
 ) -> Attribution:
     """The occurrences of each word that each topic accounts for.
 
@@ -46,6 +48,7 @@ def attribute(
 
     G starts as the geometric mean of p(piece | topic), and is A's normalised columns after that.
     Documents go to `topic_token`'s device in blocks. Rows of theta without a count are not read.
+    If the documents are one part of a corpus, `summed` adds the other parts' sums to theirs.
     """
     device, dtype = topic_token.device, topic_token.dtype
     tiny = torch.finfo(dtype).tiny
@@ -66,8 +69,8 @@ def attribute(
             if round_ == rounds - 1:
                 topics.add(central.sums_for(len(counts)), counts, ratios, theta.square())
             mapped.release()
-        attributed = every.total() * weights
-    return Attribution(attributed.T, (central.total() * weights).T)
+        attributed = summed(every.total() * weights)
+    return Attribution(attributed.T, summed(central.total() * weights).T)
 
 
 def relevance(attribution: Attribution) -> Tensor:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,11 +65,26 @@ class Recoverer:
         vars(self).update({n: vars(other)[n] for n in ("known", "counts") if n in vars(other)})
         return self
 
+    def head(self, documents: int) -> Recoverer:
+        """Of only the first so many, in a model that has dropped no topic."""
+        if documents == len(self.corpus):
+            return self
+        corpus, shares = self.corpus.between(0, documents), self.document_topic[:documents]
+        return replace(self, corpus=corpus, document_topic=shares)
+
+    def attribute_from(self, part: Recoverer, summed: Callable[[Tensor], Tensor]) -> None:
+        """Go through only this part of the corpus. `summed` adds the other parts' sums."""
+        vars(self)["attribution"] = part._attributed(summed)
+
     @cached_property
-    @gpu_memory("recovering words")
     def attribution(self) -> Attribution:
+        return self._attributed(lambda own: own)
+
+    @gpu_memory("recovering words")
+    def _attributed(self, summed: Callable[[Tensor], Tensor]) -> Attribution:
         topic_token, theta = self.every_topic.to(self.device), torch.from_numpy(self.every_share())
-        found = attribute(topic_token, self.vocabulary.word_token, self.counts, theta)
+        word_token = self.vocabulary.word_token
+        found = attribute(topic_token, word_token, self.counts, theta, summed=summed)
         return Attribution(*(part.cpu() for part in found))
 
     @property
