@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -56,7 +57,7 @@ from topicpiece.topics.number import choose_topics
 from topicpiece.topics.refitting import Refits
 from topicpiece.topics.scoping import with_scope
 from topicpiece.topics.shares import document_topic, fitted_and_shares
-from topicpiece.topics.summary import analyse
+from topicpiece.topics.summary import Summed, analyse, summed_over
 from topicpiece.training.job import Trained
 
 T = TypeVar("T")
@@ -151,12 +152,17 @@ def _fit(
     del data, job  # a large corpus's arrays should not outlive their use
     watch.lap("train")
 
-    model, own = fitted_and_shares(model, inputs.between(0, len(parts.own)), device, group)
-    shares = Shares(parts.joined(own.topics))
+    model, shares = fitted_and_shares(model, inputs.between(0, len(parts.own)), device, group)
+    held = model.recoverer(inputs.corpus, Shares(parts.joined(shares.topics)), device)
+    own = held.head(len(parts.own))
+    model, novelty = with_scope(model, inputs, own, documents, parts)
+    summed = summed_over(group, model, held, own, watch)
+    del shares, own
 
     def finished() -> Run:
-        run = _scored(model, inputs, shares, documents, trained, device, watch)
+        run = _scored(model, inputs, summed, novelty, documents, trained, watch)
         run = _curated(run, trained, refits, None if shaping else matcher, watch)
+        vars(run)["novelty"] = novelty  # which it would otherwise find again
         run = without_texts(run, shared) if record.data.concealed else run
         writer.finish(run)
         if not (keeps_text or record.data.concealed) and isinstance(writer, RunWriter):
@@ -261,16 +267,18 @@ def _scores(
 def _scored(
     model: Model,
     inputs: Inputs,
-    shares: Shares,
+    summed: Summed,
+    novelty: np.ndarray,
     documents: Documents,
     trained: Trained,
-    device: torch.device,
     watch: Stopwatch,
 ) -> Run:
     """The run, with its topics' words and their scores."""
     record, settings = model.record, model.record.settings
-    model, novelty = with_scope(model, inputs, shares, documents, device)
-    results, recoverer = analyse(model, inputs, settings.recovery, device, watch, Checks(), shares)
+    shares, device = Shares(summed.recoverer.document_topic), summed.recoverer.device
+    results, recoverer = analyse(
+        model, inputs, settings.recovery, device, watch, Checks(), shares, summed=summed
+    )
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     if record.topic_choice:
         results.metrics["topic_choice"] = record.topic_choice
@@ -278,7 +286,8 @@ def _scored(
         repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
         results.metrics["repeats"] = repeats
     sources = Sources.of(documents, settings.data.keep_text)
-    return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, novelty)
+    lasting = None if inputs.vectors is None else novelty  # no edit changes that of vectors
+    return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, lasting)
 
 
 def _curated(

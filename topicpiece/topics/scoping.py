@@ -8,7 +8,9 @@ import numpy as np
 import torch
 
 from topicpiece.datamodules import order
+from topicpiece.distributed.parts import Parts
 from topicpiece.inputs.documents import Documents
+from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.documents import Shares, main_topics
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
@@ -23,24 +25,22 @@ _FITTING = 0.99  # of the run's own texts
 
 
 def with_scope(
-    model: Model, inputs: Inputs, shares: Shares, documents: Documents, device: torch.device
-) -> tuple[Model, np.ndarray | None]:
-    """A fit's model with its scope; and the documents' novelty, if no edit can change it."""
-    if not model.network.takes_vectors:
-        return model, None
-    if inputs.vectors is None:
-        novelty = model.novelty(model.recoverer(inputs.corpus, shares, device), None)
-        limit = max(float(np.nanquantile(novelty, _FITTING)), _LEAST_LIMIT)
-        # A new text has words that the run has not met, about as many as it found rare.
-        counts = inputs.corpus.frequencies()
-        rare = counts[counts <= model.record.data.min_word_count].sum() / counts.sum()
-        scope = Scope.of_words(limit ** (1 - rare))
-    else:
-        scope = Scope.of_vectors(_sample(model, inputs, documents))
-        recoverer = model.recoverer(inputs.corpus, shares, device)
-        novelty = replace(model, scope=scope).novelty(recoverer, inputs.vectors)
-    model = replace(model, scope=replace(scope, unfit=np.flatnonzero(novelty > scope.limit)))
-    return model, None if inputs.vectors is None else novelty
+    model: Model, inputs: Inputs, own: Recoverer, documents: Documents, parts: Parts
+) -> tuple[Model, np.ndarray]:
+    """A fit's model with its scope, and the documents' novelty. `own` is of this process's part.
+
+    Only in the first process does the scope know the texts that fit no topic.
+    """
+    vectors = None
+    if inputs.vectors is not None:
+        scope = parts.group.from_first(lambda: Scope.of_vectors(_sample(model, inputs, documents)))
+        model, vectors = replace(model, scope=scope), inputs.vectors[: len(parts.own)]
+    novelty = parts.joined(model.novelty(own, vectors))
+    if not (model.network.takes_vectors and parts.group.is_first):
+        return model, novelty
+    scope = model.scope or _of_words(model, inputs, novelty)
+    unfit = np.flatnonzero(novelty > scope.limit)
+    return replace(model, scope=replace(scope, unfit=unfit)), novelty
 
 
 def widened_scope(
@@ -64,6 +64,14 @@ def widened_scope(
     places = main_topics(mapped.take(shares.topics, scope.unfit), scope.unfit[:0])
     still = scope.unfit[places < len(old.numbers)]
     return replace(scope, unfit=np.r_[still, first + np.flatnonzero(novelty > scope.limit)])
+
+
+def _of_words(model: Model, inputs: Inputs, novelty: np.ndarray) -> Scope:
+    limit = max(float(np.nanquantile(novelty, _FITTING)), _LEAST_LIMIT)
+    # A new text has words that the run has not met, about as many as it found rare.
+    counts = inputs.corpus.frequencies()
+    rare = counts[counts <= model.record.data.min_word_count].sum() / counts.sum()
+    return Scope.of_words(limit ** (1 - rare))
 
 
 def _sample(model: Model, inputs: Inputs, documents: Documents) -> Sample:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import logging
 import warnings
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
 
+from topicpiece.distributed.group import Group
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.chance import above_chance
 from topicpiece.evaluation.diversity import duplicate_topics
@@ -46,6 +47,32 @@ _PASS_BY_CHANCE = 0.1  # of the topics
 _SHOWN_TOKENS = 25
 
 
+@dataclass(frozen=True)
+class Summed:
+    """What the processes of a fit find together, since it needs every document's words."""
+
+    recoverer: Recoverer  # with its attribution
+    scores: coherence.Coherence
+
+
+def summed_over(
+    group: Group, model: Model, held: Recoverer, own: Recoverer, watch: Stopwatch
+) -> Summed:
+    """`held` is of the documents that this process holds, and `own` of its part of the corpus."""
+    watch.lap("infer")
+    held.attribute_from(own, group.summed)
+    words = group.from_first(lambda: held.words(model.record.settings.recovery))
+    watch.lap("recover")
+    pairs = coherence.WordPairs(words, SCORED_WORDS)
+    if model.record.data.counted:
+        counts = pairs.count_documents(own.known)
+    else:
+        counts = pairs.count(own.known, coherence.WINDOW, own.device)
+    scores = pairs.coherence(*map(group.summed, counts))
+    watch.lap("score")
+    return Summed(held, scores)
+
+
 def analyse(
     model: Model,
     data: Inputs,
@@ -55,10 +82,12 @@ def analyse(
     checks: Checks,
     found: Shares | None = None,
     before: Run | None = None,
+    summed: Summed | None = None,
 ) -> tuple[Results, Recoverer]:
     """The scored topics and their recoverer. `found` are the documents' shares, if known.
 
-    `before` is the run before an edit. What it knows of the corpus is not counted again.
+    `before` is the run before an edit. What it knows of the corpus is not counted again, nor is
+    what a fit has `summed`.
     """
     if not found and (data.lacks or data.shares is not None):
         found = shares.run_shares(model, data, device)
@@ -66,7 +95,7 @@ def analyse(
     vocabulary, document_topic, dropped = model.vocabulary, found.topics, _dropped(model, found)
     watch.lap("infer")
 
-    recoverer = model.recoverer(data.corpus, found, device)
+    recoverer = summed.recoverer if summed else model.recoverer(data.corpus, found, device)
     if before:
         recoverer.knowing(before.recoverer)
     topic_token, details = recoverer.topic_token, tree_of(model.network, model.topics)
@@ -77,7 +106,8 @@ def analyse(
     watch.lap("recover")
 
     reference = other or reference_of(known, model.record.data.counted or data.unordered)
-    scores = _scores(words, reference, device, None if data.unordered else before)
+    earlier = None if data.unordered else before
+    scores = summed.scores if summed else _scores(words, reference, device, earlier)
     window, notes = reference.window, []
     if data.unordered and other is None:
         if stored := _stored_npmi(model, words):
