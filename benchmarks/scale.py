@@ -49,20 +49,20 @@ def scale_100(corpora: Corpora, device: torch.device) -> None:
 
 def ten_million(corpora: Corpora, device: torch.device) -> None:
     """The default model, which fails if it ever holds 4 GB."""
-    with _copies(corpora, 10_000_000) as path:
+    with copies(corpora, 10_000_000) as path:
         _fit(Table("Under a cap of 4 GB", *COLUMNS), path, [], device, CAP)
 
 
 def _growth(corpora: Corpora, device: torch.device, options: list[str]) -> None:
     table = Table("topicpiece fit", *COLUMNS)
-    with _copies(corpora, UN) as one, _copies(corpora, 10 * UN) as ten:
+    with copies(corpora, UN) as one, copies(corpora, 10 * UN) as ten:
         for model in (["admixture"], ["prodlda", "--start=clusters", "--recovery=attribution"]):
             chosen = ["--model", *model, *options]
             _fit(table, ten, chosen, device, beside=_fit(table, one, chosen, device))
 
 
 @contextmanager
-def _copies(corpora: Corpora, paragraphs: int) -> Iterator[Path]:
+def copies(corpora: Corpora, paragraphs: int) -> Iterator[Path]:
     """UN again and again, in a folder that is on a disk, as the system's own may not be."""
     un = pq.read_table(corpora.folder / "un_paragraphs.parquet")
     with TemporaryDirectory(dir=cache_folder("scratch")) as folder:
