@@ -47,8 +47,12 @@ class Held:
 
     def _cut(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         texts = texts.cast(pa.large_string())
-        whole = (self.start, self.stop) == (0, None)
-        return texts if whole else pc.utf8_slice_codeunits(texts, self.start, self.stop)
+        if (self.start, self.stop) == (0, None):
+            return texts
+        # Counting characters is slow, and a text with few bytes lies wholly before the cut.
+        long = pc.greater(pc.binary_length(texts), self.start or self.stop)
+        cut = pc.utf8_slice_codeunits(pc.if_else(long, texts, ""), self.start, self.stop)
+        return cut if self.start else pc.if_else(long, cut, texts)
 
 
 class Stored:
