@@ -67,7 +67,7 @@ def sawetm(corpora: Corpora, device: torch.device) -> None:
         trained = side(problem)
         theirs = trained.seconds if name.startswith("TopMost") else theirs
         topic_token, theta = trained.matrices()
-        recoverer = Recoverer(topic_token, problem.vocabulary, corpus, theta, device)
+        recoverer = Recoverer(topic_token.detach, problem.vocabulary, corpus, theta, device)
         npmi, uniqueness = _scores(recoverer.words(RecoverySettings("hmean")), corpus)
         table.row(
             *(name, f"{trained.seconds:.0f}", f"{theirs / trained.seconds:.1f}x"),

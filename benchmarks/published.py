@@ -64,7 +64,9 @@ def to_the_end(side: Side, problem: Problem, reference: Corpus) -> tuple[float, 
     """Seconds, NPMI and Topic Uniqueness."""
     trained = side(problem)
     topic_token, theta = trained.matrices()
-    recoverer = Recoverer(topic_token, problem.vocabulary, problem.corpus, theta, problem.device)
+    recoverer = Recoverer(
+        topic_token.detach, problem.vocabulary, problem.corpus, theta, problem.device
+    )
     topics = recoverer.words(RecoverySettings("hmean"))
     scores = protocol.summary(topics, coherence.npmi(topics, reference).npmi)
     return trained.seconds, scores["npmi"], scores["topic_uniqueness"]

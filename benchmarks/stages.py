@@ -64,7 +64,7 @@ def recovery(corpora: Corpora, device: torch.device) -> None:
     )
 
     def recover(settings: RecoverySettings) -> list[list[str]]:
-        return Recoverer(topic_token, words, corpus, theta, device).words(settings)
+        return Recoverer(topic_token.detach, words, corpus, theta, device).words(settings)
 
     for method in RECOVERIES:
         for shortlist in (0,) if method == "attribution" else (100, 0):

@@ -50,6 +50,15 @@ def given_settings(options: argparse.Namespace, fallback: dict[str, Any] | None 
     return Settings.from_keys((fallback or {}) | given)
 
 
+def given_device(options: argparse.Namespace) -> str:
+    """Its name, for a run that may never need it. A GPU that is asked for is checked at once."""
+    if (name := given_settings(options).trainer.device) == "cuda":
+        from topicpiece.support.devices import choose_device
+
+        choose_device(name)
+    return name
+
+
 def add_run_folder(command: Options, required: bool) -> None:
     command.add_argument("--out", type=Path, required=required, metavar="RUN", help="run folder")
     command.add_argument("--resume", action="store_true", help="go on with an interrupted run")

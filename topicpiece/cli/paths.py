@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from topicpiece.run.origin import check_not_input, inputs_among, runs_at
+from topicpiece.support.errors import InputError
 from topicpiece.support.files import expanded, guarded
 
 
@@ -39,3 +40,8 @@ def _expanded(value: Any) -> Any:
     if isinstance(value, list):
         return [_expanded(item) for item in value]
     return expanded(value) if isinstance(value, Path) else value
+
+
+def check_suffixes(paths: Sequence[Path], suffixes: Sequence[str]) -> None:
+    if wrong := [path for path in paths if path.suffix.lower() not in suffixes]:
+        raise InputError(f"Cannot write {wrong[0]}. End its name with {', '.join(suffixes)}.")

@@ -1,4 +1,4 @@
-"""The grammar of the commands in `runs.py`, `page.py` and `study.py`."""
+"""The grammar of the commands in `runs.py`, `findings.py`, `page.py` and `study.py`."""
 
 from __future__ import annotations
 
@@ -28,8 +28,9 @@ def add_to(commands: argparse._SubParsersAction) -> None:
     add_commands(commands, "runs", _name, _edit)
     for name, summary in ANALYSES.items():
         command = add_command(commands, name, summary, partial(_analysis, name))
-        command.set_defaults(module="runs", command="analyse", analysis=name)
-    add_commands(commands, "runs", _documents, _methods, _report)
+        command.set_defaults(module="findings", command="analyse", analysis=name)
+    add_commands(commands, "findings", _documents, _methods)
+    add_commands(commands, "runs", _report)
     add_commands(commands, "page", _open)
     add_commands(commands, "study", _study)
 

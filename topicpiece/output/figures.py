@@ -18,12 +18,10 @@ from matplotlib import font_manager, rc_context
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from topicpiece.output.tables import Spread
+from topicpiece.output.tables import FIGURE_SUFFIXES, Spread
 from topicpiece.support.characters import harmless
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.files import atomic
-
-SUFFIXES = (".png", ".svg", ".pdf")
 
 _CJK = "CJK JP"
 # By the first word of a letter's name in Unicode, where that is not the name of Noto's font.
@@ -63,7 +61,7 @@ class Figure(mpl_figure.Figure):
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
-    for suffix in SUFFIXES:
+    for suffix in FIGURE_SUFFIXES:
         write_figure(figure, folder / f"{name}{suffix}")
 
 

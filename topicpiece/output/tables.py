@@ -18,6 +18,7 @@ from topicpiece.support.characters import harmless, harmless_line
 from topicpiece.support.export import write_table
 from topicpiece.support.files import write_text
 
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")  # here, since matplotlib is slow to import
 SUFFIXES = (".csv", ".md", ".tex")
 
 

@@ -21,9 +21,6 @@ from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
-from topicpiece.topics.checks import Checks
-from topicpiece.topics.shares import run_shares
-from topicpiece.topics.summary import analyse
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +93,8 @@ def with_own_shares(run: Run) -> Run:
         return run
     own = run.recoverer.document_topic
     if any(run.model.curation.changes):  # by a release that did not keep them
+        from topicpiece.topics.shares import run_shares
+
         own = run_shares(run.model.unedited(), run.data, run.recoverer.device).topics
     return replace(run, data=replace(run.data, shares=own))
 
@@ -105,6 +104,11 @@ def with_model(run: Run, model: Model) -> Run:
     curation, results = model.curation, run.results
     if curation.changes == run.model.curation.changes:
         return run.with_topics(model, replace(results, topics=curation.applied(results.topics)))
+    from topicpiece.topics.checks import (
+        Checks,  # these import torch, which a new name does not need
+    )
+    from topicpiece.topics.summary import analyse
+
     run = with_own_shares(run)
     recovery, device = model.record.settings.recovery, run.recoverer.device
     new, recoverer = analyse(model, run.data, recovery, device, Stopwatch(), Checks(), before=run)

@@ -1,4 +1,7 @@
-"""The user's changes to a run's topics, one after another."""
+"""The user's changes to a run's topics, one after another.
+
+An edit imports what only it needs, so that a new name waits for no torch.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
-from topicpiece.analyses.compare import mapping
 from topicpiece.pipeline.curate import with_model, with_own_shares
 from topicpiece.run.curation import Curation
 from topicpiece.run.edits import Edit
@@ -16,9 +18,7 @@ from topicpiece.run.moves import Move
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.topics.adding import added_topic
 from topicpiece.topics.moving import checked_rows, moves_with
-from topicpiece.topics.splitting import split_of
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +75,8 @@ class Editing:
         return self
 
     def split(self, number: int) -> Self:
+        from topicpiece.topics.splitting import split_of
+
         self._curation.check([number], self._topics)
         split, splitter = split_of(self.run, number)
         self._model = replace(
@@ -90,6 +92,8 @@ class Editing:
 
     def add(self, label: str, words: Iterable[str] = (), rows: Iterable[int] = ()) -> Self:
         """A topic from some words, some texts, or both. The chosen texts are moved to it."""
+        from topicpiece.topics.adding import added_topic
+
         if not isinstance(label, str) or not label.strip():
             raise InputError("A new topic needs a label.")
         chosen, number = checked_rows(self._run, rows), self._curation.next_number(self._topics)
@@ -125,6 +129,8 @@ class Editing:
 
     def names_from(self, other: Results) -> Self:
         """Take the names of the topics that are the same in `other`. The user's labels stay."""
+        from topicpiece.analyses.compare import mapping
+
         found = mapping.matches(self.run.results.topics, other.topics)
         labels = self._curation.labels
         named = {

@@ -9,13 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline.curate import with_report
-from topicpiece.report.content import content
+from topicpiece.report.content import content, with_names
 from topicpiece.report.page import page_of
 from topicpiece.run import layout, revision
 from topicpiece.run.documents import stored_names
@@ -25,6 +23,9 @@ from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, claim
 from topicpiece.support import mapped
 from topicpiece.support.errors import TopicWarning
+
+if TYPE_CHECKING:
+    import torch
 
 log = logging.getLogger(__name__)
 
@@ -58,26 +59,28 @@ def _same_columns(run: Run, stored: Run) -> bool:
     )
 
 
-def revise(folder: Path, change: Callable[[Run], Run], device: torch.device) -> Run:
+def revise(folder: Path, change: Callable[[Run], Run], device: torch.device | str) -> Run:
     """Change a finished run's topics, and bring all its files up to date."""
     with revising(folder) as writer:
         before = Run.load(folder, device)
         run = change(before)
+        page = _renamed_page(before, run, folder, History.load(folder))
         revision.commit(writer, before, run)
-        _catch_up(writer, run, page_or_warning(run, folder))
+        _catch_up(writer, run, page or page_or_warning(run, folder))
     return run
 
 
-def undo(folder: Path, device: torch.device) -> Run:
+def undo(folder: Path, device: torch.device | str) -> Run:
     with revising(folder) as writer:
-        edits = History.load(folder).edits
-        run = revision.undo(writer, Run.load(folder, device))
-        log.info(f"Undone: {edits[-1]}")
-        _catch_up(writer, run, page_or_warning(run, folder))
+        history, before = History.load(folder), Run.load(folder, device)
+        run = revision.undo(writer, before)
+        log.info(f"Undone: {history.edits[-1]}")
+        page = _renamed_page(before, run, folder, history)
+        _catch_up(writer, run, page or page_or_warning(run, folder))
     return run
 
 
-def redraw(folder: Path, options: dict[str, Any], reset: bool, device: torch.device) -> None:
+def redraw(folder: Path, options: dict[str, Any], reset: bool, device: torch.device | str) -> None:
     """Draw a run's report with other options, which the run then keeps."""
     with revising(folder) as writer:
         before = Run.load(folder, device)
@@ -92,7 +95,19 @@ def _catch_up(writer: RunWriter, run: Run, page: str | None) -> None:
         with revision.drafted(writer.out, run) as draft:
             revision.put_in_place(writer.out, draft, page)
     elif page is not None:
+        run.save_topic_word(writer.out)
         writer.write_report(page)
+
+
+def _renamed_page(before: Run, run: Run, folder: Path, history: History) -> str | None:
+    """The folder's report with new names, if it shows `before` and nothing else has changed."""
+    same_options = run.model.curation.report == before.model.curation.report
+    if history.behind or run.recoverer is not before.recoverer or not same_options:
+        return None
+    try:
+        return with_names((folder / layout.REPORT).read_text(encoding="utf-8"), run)
+    except (OSError, ValueError, LookupError, TypeError):  # it is missing, or is not ours
+        return None
 
 
 def report_page(run: Run) -> str:
@@ -101,6 +116,7 @@ def report_page(run: Run) -> str:
 
 def draw_report(run: Run, writer: RunWriter) -> None:
     with _failing_softly(writer.out):
+        run.save_topic_word(writer.out)
         writer.write_report(report_page(run))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.documents import Shares
-from topicpiece.run.model import Uninstalled
+from topicpiece.run.networks import Uninstalled
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
 from topicpiece.text import frames
@@ -41,7 +41,7 @@ def without_texts(run: Run, shared: Collection[str], keeps_metadata: bool = True
         data=replace(record.data, concealed=True),
     )
     model = replace(model, record=record, curation=curation)
-    shares = Shares(old.document_topic, old.dropped[1] if old.dropped else None)
+    shares = Shares(old.document_topic, old.dropped)
     recoverer = model.recoverer(data.corpus, shares, old.device)
     sources = Sources(origins=run.sources.origins)
     if repeats := run.results.metrics.get("repeats"):

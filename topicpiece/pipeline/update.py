@@ -109,7 +109,7 @@ def update(
     limits.check_topics(old.topics, len(vocabulary.words), len(data.corpus))
     watch.lap("prepare")
 
-    grower = Grower(run, Model(record, old.cleaner, vocabulary, old.network), data, device)
+    grower = Grower(run, Model(record, old.cleaner, vocabulary, old.networks), data, device)
     model = grower.model()
     watch.lap("train")
     edited = with_further_texts(old, new, len(run.data.corpus))

@@ -1,48 +1,65 @@
-"""One trained model's words under any recovery, with the costly parts done once."""
+"""One trained model's words under any recovery, with the costly parts done once.
+
+Its shares, its corpus and any stored `topic_word` are read without torch.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
 
-from topicpiece.recovery.attribution import Attribution, attribute, relevance
-from topicpiece.recovery.ranking import top_words
-from topicpiece.recovery.words import recover_by_mean
 from topicpiece.settings import RecoverySettings
 from topicpiece.support import mapped
-from topicpiece.support.devices import gpu_memory
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.tokenizers import WordTokenizer
 from topicpiece.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
+
+    from topicpiece.recovery.attribution import Attribution
 
 
 @dataclass(frozen=True)
 class Recoverer:
     """A model's topics with its corpus. It works on `device`, and keeps nothing there."""
 
-    topic_token: Tensor
+    find_topics: Callable[[], Tensor]  # gives `every_topic`
     vocabulary: Vocabulary
     corpus: Corpus
     document_topic: np.ndarray
-    device: torch.device
-    # Dropped topics, as one, and their share of each document. They keep their words from the rest.
-    dropped: tuple[Tensor, np.ndarray] | None = None
+    wanted_device: torch.device | str  # or its name, as a user gives it
+    dropped: np.ndarray | None = None  # the dropped topics' share of each document
+    stored_topic_word: np.ndarray | None = None
+
+    @cached_property
+    def device(self) -> torch.device:
+        from topicpiece.support.devices import choose_device
+
+        wanted = self.wanted_device
+        return choose_device(wanted) if isinstance(wanted, str) else wanted
 
     @cached_property
     def every_topic(self) -> Tensor:
-        return torch.cat([self.topic_token, self.dropped[0]]) if self.dropped else self.topic_token
+        """p(token | topic). Any dropped topics come last, as one, and so keep their words."""
+        return self.find_topics()
+
+    @property
+    def topic_token(self) -> Tensor:
+        return self.every_topic[: self.document_topic.shape[1]]
 
     def every_share(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Of `every_topic`, in these documents."""
         kept = self.document_topic[start:stop]
-        if not self.dropped:
+        if self.dropped is None:
             return kept
-        dropped = self.dropped[1][start:stop, None]
+        dropped = self.dropped[start:stop, None]
         parts = (
             np.hstack([np.nan_to_num(kept[rows]) * (1 - dropped[rows]), dropped[rows]])
             for rows in mapped.blocks(len(kept), kept[:1].nbytes)
@@ -65,29 +82,42 @@ class Recoverer:
         return self
 
     @cached_property
-    @gpu_memory("recovering words")
     def attribution(self) -> Attribution:
-        topic_token, theta = self.every_topic.to(self.device), torch.from_numpy(self.every_share())
-        found = attribute(topic_token, self.vocabulary.word_token, self.counts, theta)
-        return Attribution(*(part.cpu() for part in found))
+        import torch
+
+        from topicpiece.recovery.attribution import Attribution, attribute
+        from topicpiece.support.devices import gpu_memory
+
+        theta = torch.from_numpy(self.every_share())
+        with gpu_memory("recovering words"):
+            topic_token = self.every_topic.to(self.device)
+            found = attribute(topic_token, self.vocabulary.word_token, self.counts, theta)
+            return Attribution(*(part.cpu() for part in found))
 
     @property
     def topic_word(self) -> np.ndarray:
         """Each word's occurrences in each topic, shape (topics, words)."""
-        return self.attribution.occurrences[: len(self.topic_token)].numpy()
+        if self.stored_topic_word is not None:
+            return self.stored_topic_word
+        return self.attribution.occurrences[: self.document_topic.shape[1]].numpy()
 
     @property
     def on_words(self) -> bool:
         return isinstance(self.vocabulary.tokenizer, WordTokenizer)
 
-    @gpu_memory("recovering words")
     def words(
         self, settings: RecoverySettings, allowed: np.ndarray | None = None
     ) -> list[list[str]]:
         """Each topic's, best first. `allowed` is a mask of the vocabulary's words."""
+        from topicpiece.recovery.attribution import relevance
+        from topicpiece.recovery.ranking import top_words
+        from topicpiece.recovery.words import recover_by_mean
+        from topicpiece.support.devices import gpu_memory
+
         words, word_token = self.vocabulary.words, self.vocabulary.word_token
         if settings.method == "attribution":
             scores = relevance(self.attribution)[: len(self.topic_token)]
             return top_words(scores, words, word_token, allowed=allowed)
-        topic_token = self.topic_token.to(self.device)
-        return recover_by_mean(topic_token, words, word_token, settings, self.on_words, allowed)
+        with gpu_memory("recovering words"):
+            topic_token = self.topic_token.to(self.device)
+            return recover_by_mean(topic_token, words, word_token, settings, self.on_words, allowed)

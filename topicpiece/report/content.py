@@ -16,6 +16,7 @@ from topicpiece.report import groupings, texts, topics, words
 from topicpiece.report.document_map import document_map, sample_rows
 from topicpiece.report.effects import effects_of
 from topicpiece.report.folders import settings_of, without_folders
+from topicpiece.report.page import with_first
 from topicpiece.report.tree import TopicTree
 from topicpiece.support import mapped
 
@@ -47,6 +48,7 @@ class Parts:
         paths = data.paths if data.keep_text or len(data.paths) == 1 else []
         has_texts = self.run.excerpts is not None
         return {
+            "topics": topics.named(named, self._measures),  # first, for `with_names`
             "model": record.settings.model.name,
             "inputs": [regex.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in paths],
             "recovery": record.settings.recovery.method,
@@ -57,7 +59,6 @@ class Parts:
             "newTopics": metrics["updates"][-1]["new_topics"] if metrics.get("updates") else [],
             "warnings": [*metrics["warnings"], *self.shown.notes],
             "settings": settings_of(named) | record.plan | record.versions,
-            "topics": topics.named(named, self._measures),
             "reading": words.reading(named),
             "hasTexts": has_texts,
             "hasEffects": bool(self.formula) or self._has_learned_effects,
@@ -134,3 +135,14 @@ def content(run: Run, **options: Any) -> dict[str, Any]:
         "words": words.words(run, [each["text"] for each in held["documents"]] if held else []),
         "effects": parts.effects,
     }
+
+
+def with_names(page: str, run: Run) -> str:
+    """The `report.html` of the run's shares, with its present names. ValueError if it is not."""
+
+    def renamed(shown: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if [topic["share"] for topic in shown] != [topic["share"] for topic in run.results.topics]:
+            raise ValueError("the page has other topics")
+        return topics.named(run, [{name: each[name] for name in topics.MEASURES} for each in shown])
+
+    return with_first("explorer", page, "topics", renamed)

@@ -7,6 +7,7 @@ import hashlib
 import json
 import posixpath
 import re
+from collections.abc import Callable
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
@@ -49,12 +50,33 @@ def joined(entry: str) -> str:
 
 def page_of(name: str, content: dict[str, Any], served: bool = False) -> str:
     """Fill `NAME.html` with `NAME.css`, `NAME.js` and the content, which is shown only as text."""
+    before, after = _around_content(name, served)
+    return before + _embedded(content) + after
+
+
+def with_first(name: str, page: str, key: str, change: Callable[[Any], Any]) -> str:
+    """A page of `page_of`, with a change to its content's first value. The rest is not read.
+
+    Raises ValueError for any other page, such as that of another release.
+    """
+    before, after = _around_content(name, False)
+    start = f"{before}{{{_embedded(key)}:"
+    if not (page.startswith(start) and page.endswith(after)):
+        raise ValueError("the page has other code")
+    value, end = json.JSONDecoder().raw_decode(page, len(start))
+    return start + _embedded(change(value)) + page[end:]
+
+
+def _around_content(name: str, served: bool) -> tuple[str, str]:
     style, script = _code_of(name)
-    # Without a "<", nothing in the content can end its element.
-    data = as_json(content).replace("<", "\\u003c")
-    return Template(asset(f"{name}.html")).substitute(
-        style=style, data=data, script=script, policy=policy_of(name, served)
-    )
+    values = {"style": style, "script": script, "policy": policy_of(name, served)}
+    before, after = asset(f"{name}.html").split("$data")
+    return Template(before).substitute(values), Template(after).substitute(values)
+
+
+def _embedded(content: Any) -> str:
+    """Without a "<", nothing in the content can end its element."""
+    return as_json(content).replace("<", "\\u003c")
 
 
 def as_json(content: Any) -> str:

@@ -16,6 +16,8 @@ from topicpiece.settings import RECOVERIES
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
 
+MEASURES = ("texts", "colour", "bars", "tokens", "nearest")  # the keys of each of `measures`
+
 _BARS, _NEIGHBOURS = 15, 3
 _GOLDEN = (5**0.5 - 1) / 2
 # From Oklab, in which equal steps look equal, to linear RGB by way of the cones' responses.

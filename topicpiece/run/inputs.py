@@ -16,7 +16,6 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.files import reading
 from topicpiece.support.spelling import spelled
 from topicpiece.text import concealing
-from topicpiece.text import embeddings as embedding
 from topicpiece.text.corpus import Corpus
 
 
@@ -77,7 +76,7 @@ class Inputs:
     def save(self, folder: Path) -> None:
         self.corpus.save(folder / layout.CORPUS)
         if self.embeddings is not None:
-            embedding.save(self.embeddings, folder / layout.EMBEDDINGS)
+            mapped.save({"embeddings": self.embeddings}, folder / layout.EMBEDDINGS)
         if self.vectors is not None:
             mapped.save({"vectors": self.vectors}, folder / layout.VECTORS)
         if self.metadata is not None:
@@ -95,7 +94,7 @@ class Inputs:
             return cls._load_concealed(corpus, shares, folder, record)
         if record.data.embedding_size:
             with reading(folder / layout.EMBEDDINGS) as path:
-                embeddings = embedding.load(path)
+                embeddings = mapped.load(path)["embeddings"]
         if record.data.meaning:
             with reading(folder / layout.VECTORS) as path:
                 vectors = mapped.load(path)["vectors"]

@@ -28,6 +28,7 @@ METADATA = "metadata.safetensors"
 SEQUENCES = "sequences.safetensors"
 SHARES = "shares.safetensors"  # before any edits; see `Inputs.shares`
 REFITS = "refits.safetensors"
+TOPIC_WORD = "topic_word.safetensors"  # derived, like the report, and so it may be absent
 EXCERPTS = "excerpts.parquet"
 REMAINDERS = "remainders.parquet"  # what follows each excerpt
 ORIGINS = "origins.parquet"
@@ -51,7 +52,7 @@ EDITED = CURATION, TOPICS, METRICS, SPLITS, ADDED  # all that an edit needs to w
 # What replacing a run removes, with `EDITS`. Anything else in the folder is the user's, and stays.
 CONTENTS = (
     CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS, ADDED,
-    CORPUS, EMBEDDINGS, VECTORS, SCOPE, METADATA, SEQUENCES, SHARES, REFITS,
+    CORPUS, EMBEDDINGS, VECTORS, SCOPE, METADATA, SEQUENCES, SHARES, REFITS, TOPIC_WORD,
     EXCERPTS, REMAINDERS, ORIGINS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
     LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,

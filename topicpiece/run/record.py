@@ -8,18 +8,20 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from topicpiece.inputs.covariates import Covariates
 from topicpiece.models.registry import keys_of, model_names, model_spec
-from topicpiece.models.spec import ModelSpec
 from topicpiece.run import layout
 from topicpiece.run.migrate import record as migrate
 from topicpiece.settings import DATA, Settings, differences
 from topicpiece.support.errors import InputError, check_version
 from topicpiece.support.files import read_json, reading, write_json
 from topicpiece.support.version import __version__
-from topicpiece.training.network import Network
+
+if TYPE_CHECKING:
+    from topicpiece.models.spec import ModelSpec
+    from topicpiece.training.network import Network
 
 _PACKAGES = (
     "torch", "pytorch-lightning", "numpy", "simplemma",
@@ -103,6 +105,8 @@ class Record:
     @property
     def traits(self) -> type[Network]:
         """The model's class or, where that is not installed, one with the usual attributes."""
+        from topicpiece.training.network import Network
+
         with suppress(InputError):
             return self.spec.network
         return Network

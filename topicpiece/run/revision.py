@@ -78,6 +78,7 @@ def drafted(folder: Path, run: Run, is_wanted: Callable[[], bool] = lambda: True
         wanted = chain([next(tables)], takewhile(lambda _: is_wanted(), tables))
         write_tables(wanted, draft / layout.DOCUMENTS)
         run.results.save_table(draft)
+        run.save_topic_word(draft)
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -88,7 +89,7 @@ def put_in_place(folder: Path, draft: Path, report: str | None) -> None:
     history = History.load(folder)
     _copy_edited(folder / layout.EDITS / history.states[-1], folder)
     _give_modes(draft, folder)
-    for name in (layout.DOCUMENTS, layout.TOPICS_TABLE):
+    for name in (layout.DOCUMENTS, layout.TOPICS_TABLE, layout.TOPIC_WORD):
         (draft / name).replace(folder / name)
     if report is None:
         (folder / layout.REPORT).unlink(missing_ok=True)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import torch
 
 from topicpiece.inputs.metadata import Columns
 from topicpiece.recovery.recoverer import Recoverer
@@ -28,8 +29,11 @@ from topicpiece.run.texts import Texts
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import write_tables
-from topicpiece.support.files import reading
+from topicpiece.support.files import reading, status_of
 from topicpiece.support.spelling import spelled
+
+if TYPE_CHECKING:
+    import torch
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,11 @@ class Run:
         if self.data.shares is None:
             raise InputError(f"The run's {layout.SHARES} is missing. Restore it from a copy.")
         shares = arranged(model, self.data.shares, self.data.corpus)
-        recoverer = model.recoverer(self.data.corpus, shares, self.recoverer.device)
+        recoverer = model.recoverer(self.data.corpus, shares, self.recoverer.wanted_device)
         return replace(run, recoverer=recoverer.knowing(self.recoverer))
 
     def document_tables(self) -> Iterator[pa.Table]:
-        dropped = self.recoverer.dropped
-        shares = Shares(self.recoverer.document_topic, dropped[1] if dropped else None)
+        shares = Shares(self.recoverer.document_topic, self.recoverer.dropped)
         return document_tables(
             self.columns, shares, self.main_topics, self.novelty, self.results, self.model.mark
         )
@@ -91,9 +94,13 @@ class Run:
         if self.refits is not None:
             self.refits.save(folder)
 
+    def save_topic_word(self, folder: Path) -> None:
+        like = status_of(folder / layout.RECORD)
+        mapped.save({"topic_word": self.recoverer.topic_word.T}, folder / layout.TOPIC_WORD, like)
+
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> Run:
-        """`device` is for any recovery that is asked of it."""
+        """`device` is for any recovery that is asked of it. Until then it needs no torch."""
         return steadily(lambda: cls._read(folder, device), folder)
 
     @classmethod
@@ -108,18 +115,33 @@ class Run:
         record = model.record
         has_text = record.settings.data.keep_text and not record.data.counted
         data, results = Inputs.load(folder, record), Results.load(folder)
+        own = data.shares if History.load(folder).behind else None  # if the table may be outdated
         with reading(folder / layout.DOCUMENTS) as path:
             columns = load_columns(path)
             shares, stored = load_shares(path)
-            if data.shares is not None and History.load(folder).behind:
-                shares = arranged(model, data.shares, data.corpus)
+            if own is not None:
+                shares = arranged(model, own, data.corpus)
             if shares.topics.shape != (len(data.corpus), len(results.topics)):
                 raise ValueError("the table does not match the corpus and the topics")
-        recoverer = model.recoverer(data.corpus, shares, torch.device(device))
+        recoverer = model.recoverer(data.corpus, shares, device)
+        topic_word = _topic_word(folder, model, results) if own is None else None
+        recoverer = replace(recoverer, stored_topic_word=topic_word)
         sources = Sources.load(folder, has_text, len(data.corpus))
         first_novelty = stored if "updates" in results.metrics or record.data.meaning else None
         refits = RefitShares.load(folder, len(data.corpus))
-        return cls(model, data, results, recoverer, columns, sources, first_novelty, refits)
+        run = cls(model, data, results, recoverer, columns, sources, first_novelty, refits)
+        if topic_word is not None and stored is not None:  # so the table is no earlier release's
+            vars(run)["novelty"] = stored
+        return run
+
+
+def _topic_word(folder: Path, model: Model, results: Results) -> np.ndarray | None:
+    """None if it is absent or damaged, since it can be found again."""
+    with suppress(InputError), reading(folder / layout.TOPIC_WORD) as path:
+        found = mapped.load(path)["topic_word"].T
+        if found.shape == (len(results.topics), len(model.vocabulary.words)):
+            return found
+    return None
 
 
 def load_model(folder: Path) -> Model:
@@ -168,7 +190,7 @@ def _read_for_evaluation(path: Path) -> tuple[Model, Inputs, Path]:
             if (folder / name).exists():
                 record = Record.load(folder / name)
                 data = replace(Inputs.load(folder, record), shares=None)  # of other weights
-                return Model.load(folder, record, path), data, folder
+                return Model.of_checkpoint(folder, record, path), data, folder
     raise InputError(
         f"{path} is not inside a run folder. A checkpoint needs its run's vocabulary and corpus: "
         "put it back in that run's checkpoints folder."

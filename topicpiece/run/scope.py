@@ -6,11 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
 
-from topicpiece.kernels import neighbours
 from topicpiece.support import mapped
 
 LANDMARKS = 8000  # at most
@@ -67,13 +63,13 @@ class Scope:
 
     def novelty(self, vectors: np.ndarray) -> np.ndarray:
         """1 less each text's cosine with its nearest landmark. 1 for one without a vector."""
-        landmarks = torch.tensor(self.landmarks, dtype=torch.float32)
+        landmarks = self.landmarks.astype(np.float32)
 
         def of(start: int) -> np.ndarray:
             block = np.array(vectors[start : start + _BLOCK])
             mapped.release()
             products = (_SCALE * _points(block, self.centre)).round() @ landmarks.T
-            likeness = (products.amax(1) / _SCALE**2).numpy().clip(0, 1)
+            likeness = (products.max(1) / _SCALE**2).clip(0, 1)
             return 1 - likeness * block.any(1)
 
         return mapped.joined(map(of, range(0, len(vectors), _BLOCK)), np.float32)
@@ -86,13 +82,19 @@ class Scope:
         return cls(**{name: np.array(values) for name, values in mapped.load(path).items()})
 
 
-def _points(vectors: np.ndarray, centre: np.ndarray) -> Tensor:
-    return normalize(torch.from_numpy(vectors - centre).double()).float()
+def _points(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    apart = (vectors - centre).astype(np.float64)
+    return (apart / np.linalg.norm(apart, axis=1, keepdims=True).clip(min=1e-12)).astype(np.float32)
 
 
 def _landmarks(sample: Sample, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One for each text, and the novelty that the text would have if it were new."""
-    points, whole = _points(sample.shared, centre), _points(sample.whole, centre)
+    import torch
+    from torch.nn.functional import normalize
+
+    from topicpiece.kernels import neighbours
+
+    points, whole = (torch.from_numpy(_points(v, centre)) for v in (sample.shared, sample.whole))
     numbers = torch.arange(len(points))
     members = torch.cat([numbers.unsqueeze(1), neighbours.nearest(points, _NEIGHBOURS)[1]], 1)
     landmarks, own = (_SCALE * normalize(points[members].sum(1))).round(), []

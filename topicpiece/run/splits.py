@@ -7,24 +7,24 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
 from scipy import sparse
-from torch import Tensor, nn
 
-from topicpiece.kernels.sparse import SparseRows
+from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
-from topicpiece.training.fitted_topics import FittedTopics
+
+_ARRAYS = ("token_topic", "token_weight", "background")
 
 
-class Splitter(FittedTopics):
-    """A mixture of two topics, of which the second is the new one.
+class Splitter:
+    """The arrays of two `FittedTopics`, of which the second is the new one.
 
     A token weighs by how much of it the split topic has, so a text's other subjects have no say.
     """
 
-    def __init__(self, tokens: int) -> None:
-        super().__init__(tokens, 2)
+    def __init__(
+        self, token_topic: np.ndarray, token_weight: np.ndarray, background: np.ndarray
+    ) -> None:
+        self.token_topic, self.token_weight, self.background = token_topic, token_weight, background
         self._parts: tuple[weakref.ref[Corpus], np.ndarray] | None = None
 
     def known_parts(self, corpus: Corpus) -> np.ndarray | None:
@@ -36,33 +36,36 @@ class Splitter(FittedTopics):
 
     def of_documents(self, counts: sparse.csr_array) -> np.ndarray:
         """The new half's part of the topic, in each."""
+        import torch
+
+        from topicpiece.kernels.sparse import SparseRows
+        from topicpiece.training.fitted_topics import FittedTopics
+
+        pair = FittedTopics(*self.token_topic.shape)
+        pair.load_state_dict({name: torch.tensor(getattr(self, name)) for name in _ARRAYS})
         even = torch.full((counts.shape[0], 2), 0.5)
-        return self.shares(SparseRows.from_scipy(counts), even)[:, 1].numpy()
+        return pair.shares(SparseRows.from_scipy(counts), even)[:, 1].numpy()
 
     def of_tokens(self, fraction: float) -> np.ndarray:
         """The same for each token, given its part of the whole."""
-        both = self.token_topic.detach().numpy() * np.array([1 - fraction, fraction], np.float32)
+        both = self.token_topic * np.array([1 - fraction, fraction], np.float32)
         return both[:, 1] / both.sum(1)
 
     def widened(self, tokens: int) -> Splitter:
         """With further tokens, which speak for neither half."""
-        wider = Splitter(tokens)
-        wider.token_weight.zero_()
-        for name, values in self.state_dict().items():
-            wider.state_dict()[name][: len(values)] = values
-        return wider
+        more = 0, tokens - len(self.token_topic)
+        token_topic = np.pad(self.token_topic, (more, (0, 0)), constant_values=1 / tokens)
+        return Splitter(token_topic, np.pad(self.token_weight, more), np.pad(self.background, more))
 
 
-def stored(splitters: Mapping[int, Splitter]) -> dict[str, Tensor]:
-    """By the number of the new half."""
-    return _together(splitters).state_dict()
+def save(splitters: Mapping[int, Splitter], path: Path) -> None:
+    """Under the numbers of the new halves."""
+    arrays = {f"{n}.{name}": getattr(s, name) for n, s in splitters.items() for name in _ARRAYS}
+    mapped.save(arrays, path)
 
 
 def load(path: Path, numbers: list[int], tokens: int) -> dict[int, Splitter]:
-    splitters = {number: Splitter(tokens) for number in numbers}
-    _together(splitters).load_state_dict(load_file(path))
-    return splitters
-
-
-def _together(splitters: Mapping[int, Splitter]) -> nn.Module:
-    return nn.ModuleDict({str(number): pair for number, pair in splitters.items()})
+    arrays = mapped.load(path)
+    if any(len(values) != tokens for values in arrays.values()):
+        raise ValueError("the splits do not match the vocabulary")
+    return {n: Splitter(*(np.array(arrays[f"{n}.{name}"]) for name in _ARRAYS)) for n in numbers}

@@ -22,6 +22,7 @@ from topicpiece.run.model import Model
 from topicpiece.run.record import Record
 from topicpiece.run.run import Run
 from topicpiece.settings import DATA
+from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import (
     PRIVATE_FOLDER,
@@ -33,7 +34,6 @@ from topicpiece.support.files import (
     write_text,
 )
 from topicpiece.support.spelling import spelled
-from topicpiece.text import embeddings
 
 _RETIRED_RECORD = "retired.json"
 _OF_TRAINING = (layout.LOG, layout.BEST_CHECKPOINT, layout.LAST_CHECKPOINT)
@@ -282,7 +282,7 @@ def _require_same_inputs(folder: Path, model: Model, data: Inputs) -> None:
         same = (stored["words"], stored["tokens"]) == (vocabulary.words, vocabulary.tokens)
     if same and data.embeddings is not None:
         with reading(folder / layout.EMBEDDINGS) as path:
-            before = embeddings.load(path)[:100]
+            before = mapped.load(path)["embeddings"][:100]
         # Another device gives slightly different values.
         now = data.embeddings[:100]
         same = before.shape == now.shape and np.allclose(before, now, atol=1e-3)

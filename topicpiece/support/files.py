@@ -109,13 +109,24 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def missing(path: Path) -> InputError:
+    return InputError(f"{path} is missing. Restore it from a copy, or fit again.")
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[Path]:
-    """Report whatever goes wrong while a stored file is parsed as damage to that file."""
+    """`parsing`, of a file that must be there."""
     if not path.is_file():
-        raise InputError(f"{path} is missing. Restore it from a copy, or fit again.")
-    try:
+        raise missing(path)
+    with parsing(path):
         yield path
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Report whatever goes wrong while a stored file is parsed as damage to that file."""
+    try:
+        yield
     except (InputError, PermissionError):
         raise
     except (

@@ -116,7 +116,7 @@ def own_shares(model: Model, data: Inputs, recoverer: Recoverer) -> np.ndarray:
     if not model.record.fits_shares:
         return recoverer.document_topic
     data.require_whole()
-    return shares.document_topic(replace(model, fitted=None), data, recoverer.device)
+    return shares.document_topic(model.with_fitted(None), data, recoverer.device)
 
 
 def cleaned(documents: Documents, cleaner: Cleaner) -> Corpus:
@@ -138,7 +138,7 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     held_out = documents
     first, second = _halves(model.cleaner.clean(documents.texts))
     # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
-    model = replace(model.unedited(), fitted=None)
+    model = model.unedited().with_fitted(None)
     data = model.record.data
     if data.meaning or (data.embedding_size and not data.own_embeddings):
         documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))

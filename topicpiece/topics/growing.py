@@ -10,6 +10,7 @@ import torch
 from topicpiece.evaluation import matching
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
+from topicpiece.run.networks import Networks
 from topicpiece.run.run import Run
 from topicpiece.support import mapped, progress
 from topicpiece.support.devices import gpu_memory
@@ -46,7 +47,8 @@ class Grower:
     def model(self, growth: Growth | None = None) -> Model:
         assert isinstance(self._old.network, Growing)
         network = self._old.network.grown(growth or self._growth)
-        return replace(self._untrained(len(network.topic_token())), network=network.eval())
+        untrained = self._untrained(len(network.topic_token()))
+        return replace(untrained, weights=Networks(network.eval()))
 
     def shares(self, model: Model) -> list[float]:
         """Each new topic's share, on the old ones' scale: its sum divided by the old texts."""

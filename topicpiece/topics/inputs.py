@@ -14,7 +14,8 @@ from topicpiece.inputs.covariates import Covariates
 from topicpiece.inputs.documents import Documents
 from topicpiece.run.changed_tools import warn_of_changes
 from topicpiece.run.inputs import Inputs
-from topicpiece.run.model import Model, Uninstalled
+from topicpiece.run.model import Model
+from topicpiece.run.networks import Uninstalled
 from topicpiece.settings import ModelSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -120,7 +119,7 @@ def fitted_and_shares(
     working = _copy_on(device, fitted, model)
     working.explain(lambda: (_sent(block, device) for block in blocks()), group)
     fitted.load_state_dict(working.state_dict())
-    model = replace(model, fitted=fitted)
+    model = model.with_fitted(fitted)
     return model, shares_of(model, inputs, device, blocks())
 
 

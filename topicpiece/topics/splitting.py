@@ -22,6 +22,7 @@ from topicpiece.run.splits import Splitter
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.topics.refitting import SHARE
+from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.plan import sample_size
 
 _LEAST_SHARE = 0.5  # of the topic's largest, in a document that is about it
@@ -62,7 +63,7 @@ def split_of(run: Run, number: int) -> tuple[Split, Splitter]:
     fraction = float(sums[0] / sums[1])
     new_side = 1
     if fraction > 0.5:  # the larger half keeps the number
-        splitter.token_topic.data = splitter.token_topic.data.flip(1)
+        splitter.token_topic = splitter.token_topic[:, ::-1].copy()
         fraction, new_side = 1 - fraction, -1
     if new_side not in sides or len(sides) < 2:
         raise refusal
@@ -96,17 +97,16 @@ def _splitter(counts: sparse.csr_array, held: Tensor, seed: int) -> Splitter:
     documents = space.unit_rows(sample, space.salience(sample) * held.sqrt())
     points = normalize(documents.times(space.main_directions(documents, _DIMENSIONS, generator)))
     members = one_hot(nearest(points, consensus(points, 2, generator)), 2)
-    splitter = Splitter(counts.shape[1])
-    splitter.token_weight.copy_(held)
+    pair = FittedTopics(counts.shape[1], 2)
     in_halves = sample.transposed.times(members) * held.unsqueeze(1)
-    splitter.renew(in_halves)
-    splitter.background.copy_(0.5 * normalize(in_halves.sum(1), p=1, dim=0))
-    return splitter
+    pair.renew(in_halves)
+    background = 0.5 * normalize(in_halves.sum(1), p=1, dim=0)
+    return Splitter(pair.token_topic.detach().numpy(), held.numpy(), background.numpy())
 
 
 def _best(splitter: Splitter) -> list[list[str]]:
     """Each half's first tokens, ranked as attribution ranks words."""
-    both = splitter.token_topic.detach()
+    both = torch.from_numpy(splitter.token_topic)
     scores = both / both.sum(1, keepdim=True).pow(RARITY_WEIGHT)
     best = scores.topk(min(SCORED_WORDS, len(both)), dim=0).indices.T
     return [list(map(str, tokens)) for tokens in best.tolist()]

@@ -8,13 +8,13 @@ from __future__ import annotations
 import csv
 import io
 from pathlib import Path
-from typing import Any
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from topicpiece.support.errors import InputError, check_version
 from topicpiece.support.files import atomic, reading
+
+if TYPE_CHECKING:  # every reader of a run needs the names here
+    from torch import Tensor
 
 FORMAT_VERSION = 1
 BEST, LAST = "checkpoints/best.ckpt", "checkpoints/last.ckpt"  # within a run folder
@@ -32,6 +32,8 @@ def stamp(checkpoint: dict[str, Any], run_key: str) -> None:
 
 
 def write(checkpoint: dict[str, Any], path: Path) -> None:
+    import torch
+
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(checkpoint, content := io.BytesIO())  # to a full disk, it hides the cause
     with atomic(path) as draft:
@@ -40,6 +42,8 @@ def write(checkpoint: dict[str, Any], path: Path) -> None:
 
 def read(path: Path, run_key: str) -> dict[str, Any]:
     """On the CPU, if the checkpoint is of the run with this key."""
+    import torch
+
     with reading(path):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         check_version(checkpoint["topicpiece"]["format_version"], FORMAT_VERSION, path)

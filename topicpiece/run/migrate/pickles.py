@@ -111,7 +111,7 @@ def _renewed(old: Any) -> Run:
         Record.from_dict(vars(record) | parts | {"format_version": 1}),
         cleaner,
         Vocabulary(words, model.vocabulary.tokenizer, model.vocabulary.piece_ids, shown),
-        model.network.state_dict(),
+        vars(model)["network"].state_dict(),
     )
     restored = replace(restored, curation=Curation(**files.curation(vars(model.curation))))
     data = Inputs(**vars(old.data) | {"corpus": Corpus(**vars(old.data.corpus))})
