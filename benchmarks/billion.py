@@ -29,7 +29,7 @@ from topicpiece.pipeline import fit
 from topicpiece.run.writer import RunWriter
 from topicpiece.support import limits
 from topicpiece.text import cache
-from topicpiece.topics.refitting import Refits
+from topicpiece.topics.refitting import Made, Refits
 from topicpiece.training.trainers import Passes
 
 PROCESSES, DOCUMENTS, CORES = 4, 10**9, 64
@@ -42,7 +42,7 @@ STAGES: dict[str, list[tuple[Any, str]]] = {
     "the start and six passes": [(Passes, "train")],
     "shares": [(fit, "fitted_and_shares"), (Parts, "joined")],
     "novelty, recovery and scores": [(fit, "with_scope"), (fit, "summed_over"), (fit, "_scored")],
-    "refits": [(Refits, "beside")],
+    "refits": [(Refits, "made"), (Made, "beside")],
     "writing": [(RunWriter, "begin"), (RunWriter, "finish")],
     "the report": [(fit, "draw_report")],
     REST: [],

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeVar
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -14,6 +15,7 @@ from topicpiece.support.devices import CPU, threads
 from topicpiece.support.errors import InputError
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,17 @@ class Group:
             return
         for block in chain(blocks, [None]):
             _send(block, 0)
+
+    def in_turns(self, work: Callable[[T], R], tasks: Iterator[T], count: int) -> list[R]:
+        """The processes take the `count` tasks in turn. Only the first reads `tasks`, and only it
+        gets the results, in their order."""
+        numbered = enumerate(tasks)
+        rounds = iter(lambda: list(islice(numbered, self.size)), [])
+        # Those that have a task also take the cores of those that have none.
+        with threads(self.cores and max(self.cores // count, torch.get_num_threads())):
+            own = [(number, work(task)) for number, task in self.dealt(rounds)]
+        results = dict(self.collected(own))
+        return [results[number] for number in sorted(results)]
 
 
 ALONE = Group()

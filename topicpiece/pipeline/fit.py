@@ -54,7 +54,7 @@ from topicpiece.text.concealing import records_of, shared_words
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
-from topicpiece.topics.refitting import Refits
+from topicpiece.topics.refitting import Made, Refits
 from topicpiece.topics.scoping import with_scope
 from topicpiece.topics.shares import document_topic, fitted_and_shares
 from topicpiece.topics.summary import Summed, analyse, summed_over
@@ -158,10 +158,12 @@ def _fit(
     model, novelty = with_scope(model, inputs, own, documents, parts)
     summed = summed_over(group, model, held, own, watch)
     del shares, own
+    if made := refits.made(model, group):
+        watch.lap("refit")
 
     def finished() -> Run:
         run = _scored(model, inputs, summed, novelty, documents, trained, watch)
-        run = _curated(run, trained, refits, None if shaping else matcher, watch)
+        run = _curated(run, trained, made, None if shaping else matcher)
         vars(run)["novelty"] = novelty  # which it would otherwise find again
         run = without_texts(run, shared) if record.data.concealed else run
         writer.finish(run)
@@ -290,15 +292,12 @@ def _scored(
     return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, lasting)
 
 
-def _curated(
-    run: Run, trained: Trained, refits: Refits, naming: Matcher | None, watch: Stopwatch
-) -> Run:
+def _curated(run: Run, trained: Trained, refits: Made | None, naming: Matcher | None) -> Run:
     """With its topics' stability and names."""
     record, settings = run.model.record, run.model.record.settings
-    if settings.model.refits and refits.can_differ(record):
+    if refits:
         stability, shares = refits.beside(run)
         run = replace(with_stability(run, stability), refits=shares)
-        watch.lap("refit")
     if record.data.keywords:
         run = with_keywords(run, settings.model.keywords)
     if trained.names:

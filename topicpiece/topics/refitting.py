@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from topicpiece.datamodules import order
+from topicpiece.distributed.group import Group
 from topicpiece.evaluation import matching
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.recovery.recoverer import Recoverer
@@ -34,6 +35,8 @@ SHARE = 0.8  # of the documents, in a refit's sample
 _DOCUMENTS_A_TOPIC = 5
 _KEPT_DOCUMENTS, _KEPT_SHARES, _KEPT_REFITS = 30_000, 2_000_000, 20  # the first two in each refit
 
+Words = list[list[str]]  # of each topic
+
 
 @dataclass(frozen=True)
 class Refits:
@@ -46,7 +49,7 @@ class Refits:
     device: torch.device
     matcher: Matcher | None = None  # for a model that reads knowledge
 
-    def topics(self, record: Record, number: int) -> list[list[str]]:
+    def topics(self, record: Record, number: int) -> Words:
         """Each topic's words in the refit with this number, which has its own sample and seed."""
         _, recoverer = refitted(self, record, number)
         return recoverer.words(record.settings.recovery)
@@ -65,38 +68,70 @@ class Refits:
             )
         return int(SHARE * documents) >= topics
 
+    def made(self, model: Model, group: Group) -> Made | None:
+        """The refits that the settings ask for. The processes share them; the first gets all."""
+        record, documents = model.record, model.record.data.documents
+        count = record.settings.model.refits
+        if not (count and group.from_first(lambda: self.can_differ(record))):
+            return None
+        size = min(documents, _KEPT_DOCUMENTS, _KEPT_SHARES // model.topics)
+        rows = np.sort(np.random.default_rng(record.settings.seed).choice(documents, size, False))
+
+        def tasks() -> Iterator[tuple[Inputs, int, Inputs | None]]:
+            kept = self.inputs.take(rows) if count > 1 else None
+            for number in progress.bar("Refitting", "fit", range(count)):
+                yield *_drawn(self, record, number), kept if number < _KEPT_REFITS else None
+
+        def work(task: tuple[Inputs, int, Inputs | None]) -> tuple[Words, np.ndarray | None]:
+            sample, seed, kept = task
+            other, recoverer = _fitted_on(self, record, sample, seed)
+            shares = None if kept is None else document_topic(other, kept, self.device)
+            return recoverer.words(record.settings.recovery), shares
+
+        return Made(rows, group.in_turns(work, tasks(), count))
+
+
+@dataclass(frozen=True)
+class Made:
+    """Each refit's words and, if there are several, its shares of the documents in `rows`."""
+
+    rows: np.ndarray
+    fits: list[tuple[Words, np.ndarray | None]]
+
     def beside(self, run: Run) -> tuple[list[float], RefitShares | None]:
-        """Each topic's stability, and a sample's shares in the refits if there are several."""
-        record, own = run.model.record, run.recoverer.document_topic
-        count, topics = record.settings.model.refits or 0, own.shape[1]
-        size = min(len(own), _KEPT_DOCUMENTS, _KEPT_SHARES // topics)
-        rows = np.sort(np.random.default_rng(record.settings.seed).choice(len(own), size, False))
-        sample, words = self.inputs.take(rows), [topic["words"] for topic in run.results.topics]
-        fits, kept = [], [mapped.take(own, rows)]
-        for number in progress.bar("Refitting", "fit", range(count)):
-            other, recoverer = refitted(self, record, number)
-            fits.append(recoverer.words(record.settings.recovery))
-            if count > 1 and number < _KEPT_REFITS:
-                partners = matching.match(words, fits[-1]).partners
-                kept.append(
-                    _in_places(document_topic(other, sample, self.device), partners, topics)
-                )
-        shares = RefitShares(rows, np.array(kept, np.float16)) if count > 1 else None
-        return matching.stability(words, fits).round(4).tolist(), shares
+        """Each topic's stability, and those shares in the order of the run's topics."""
+        words = [topic["words"] for topic in run.results.topics]
+        kept = [mapped.take(run.recoverer.document_topic, self.rows)]
+        for theirs, shares in self.fits:
+            if shares is not None:
+                kept.append(_in_places(shares, matching.match(words, theirs).partners, len(words)))
+        stability = matching.stability(words, [theirs for theirs, _ in self.fits]).round(4).tolist()
+        return stability, RefitShares(self.rows, np.array(kept, np.float16)) if kept[1:] else None
 
 
 def refitted(refits: Refits, record: Record, number: int) -> tuple[Model, Recoverer]:
     """The refit with this number, and its topics in its own sample."""
-    rows, vocabulary, device = refits.rows, refits.vocabulary, refits.device
-    settings = record.settings
+    return _fitted_on(refits, record, *_drawn(refits, record, number))
+
+
+def _drawn(refits: Refits, record: Record, number: int) -> tuple[Inputs, int]:
+    """The sample and the seed of the refit with this number."""
+    rows, settings = refits.rows, record.settings
     generator = np.random.default_rng([settings.seed, number + 1])
     size = max(min(int(SHARE * len(rows)), sample_size(settings.model.topics)), 2)
     sample = refits.inputs.take(np.sort(order.sample(rows, size, generator)))
+    return sample, int(generator.integers(2**31))
+
+
+def _fitted_on(
+    refits: Refits, record: Record, sample: Inputs, seed: int
+) -> tuple[Model, Recoverer]:
+    vocabulary, device, settings = refits.vocabulary, refits.device, record.settings
     known = sample.corpus.restrict(vocabulary.words)
 
     # The user's arguments may name what only the real fit has, such as its devices.
     trainer = replace(settings.trainer, devices=1, nodes=1, score_epochs=False, arguments={})
-    settings = replace(settings, trainer=trainer, seed=int(generator.integers(2**31)))
+    settings = replace(settings, trainer=trainer, seed=seed)
     trained_by = record.spec.trainer
     plan = trained_by.plan(settings, len(known), device)
     record = replace(record, settings=settings, plan=plan)
