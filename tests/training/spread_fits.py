@@ -47,20 +47,25 @@ def fits(devices):
         shares = model.fit_transform(texts, embeddings=own)
         return {"shares": shares, "again": model.transform(texts, embeddings=own), "model": model}
 
-    found = {"keywords": fitted(embeddings, keywords={"Music": ["violin"]})}
+    found = {"keywords": fitted(embeddings, keywords={"Music": ["violin"]}, refits=4)}
     try:
         found["broken"] = devices > 1 and fitted(embedding_model=broken, refits=0)
     except (InputError, ConnectionError) as error:
         found["broken"] = str(error)
-    found["encoder"] = fitted(embedding_model=letters, refits=0, score_epochs=True)
-    found["neural"] = fitted(embeddings, model="combined_tm", epochs=12, refits=1, **QUICK)
+    found["encoder"] = fitted(
+        embedding_model=letters, refits=0, score_epochs=True, options={"meaning": 0.3}
+    )
+    found["neural"] = fitted(embeddings, model="combined_tm", epochs=12, refits=2, **QUICK)
     for name in NEURAL_BASELINES:
         found[name] = fitted(model=name, epochs=4, refits=0, **QUICK)
     for fit in found.values():
         if isinstance(fit, dict):
             model = fit.pop("model")
+            run = model._fitted
             fit |= {"topics": model.topics_, "weights": model.components_}
-            fit |= {"metrics": model.metrics_, "vocabulary": model._fitted.model.vocabulary}
+            fit |= {"metrics": model.metrics_, "vocabulary": run.model.vocabulary}
+            fit |= {"scored": run.results.topics, "refits": run.refits}
+            fit |= {"novelty": run.novelty, "unfit": run.model.unfit}
     return found
 
 

@@ -15,6 +15,7 @@ from lightning_fabric.plugins.environments.lightning import find_free_network_po
 
 from tests.networks import QUICK_FLAGS
 from topicpiece import InputError, TopicModel
+from topicpiece.run.run import Run
 
 OPTIONS = ["--model", "prodlda", "--tokenizer", "bpe", *QUICK_FLAGS]
 OPTIONS += ["--topics", "4", "--epochs", "8", "--device", "cpu"]
@@ -65,6 +66,15 @@ def test_only_the_first_node_writes_and_losses_cover_both(on_two_nodes, neural_r
     shared, alone = (pd.read_csv(f / "logs/metrics.csv") for f in (on_two_nodes / "0", neural_run))
     losses = ["train_loss", "val_loss"]
     np.testing.assert_allclose(shared[losses], alone[losses][:8], rtol=0.1)
+
+
+@pytest.mark.slow
+def test_the_nodes_sums_are_what_one_process_finds_in_their_run(on_two_nodes):
+    run = Run.load(on_two_nodes / "0")
+    table = pd.read_parquet(on_two_nodes / "0/documents.parquet")
+    np.testing.assert_allclose(table["novelty"], run.model.novelty(run.recoverer, None), atol=1e-5)
+    alone = run.recoverer.attribution.occurrences
+    np.testing.assert_allclose(run.recoverer.topic_word, alone, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.slow

@@ -52,6 +52,21 @@ def test_the_admixture_gives_what_one_process_does(three, one, name):
     pd.testing.assert_frame_equal(*logs, rtol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["keywords", "encoder"])
+def test_words_scores_and_novelty_are_those_of_one_process(three, one, name):
+    spread, alone = three[0][name], one[name]
+    for key in ("words", "npmi", "texts"):
+        assert [t[key] for t in spread["scored"]] == [t[key] for t in alone["scored"]]
+    np.testing.assert_allclose(spread["novelty"], alone["novelty"], atol=1e-3)
+    np.testing.assert_array_equal(spread["unfit"], alone["unfit"])
+
+
+def test_shared_refits_come_in_their_order(three, one):
+    spread, alone = three[0]["keywords"], one["keywords"]
+    assert [t["stability"] for t in spread["scored"]] == [t["stability"] for t in alone["scored"]]
+    np.testing.assert_allclose(spread["refits"].shares, alone["refits"].shares, atol=1e-3)
+
+
 def test_a_neural_model_learns_a_sorted_corpus_as_well(three, one, planted):
     spread, alone = three[0]["neural"], one["neural"]
     assert planted.matches(spread["topics"]) == planted.matches(alone["topics"]) == [10] * 4
