@@ -149,10 +149,12 @@ def _separator(sample: str, usual: str) -> str:
         for mark in SEPARATORS
         if mark in "".join(lines[:1]) or all(mark in line for line in lines[len(lines) // 2 : -1])
     ]
+    if marks in ([], [usual]):
+        return usual
     # The standard library's sniffer is misled by the commas and quotes of prose.
     import clevercsv  # slow to import
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks) if marks else None
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     return dialect.delimiter if dialect and dialect.delimiter in marks else usual
 
 
