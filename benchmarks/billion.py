@@ -21,13 +21,13 @@ from topicpiece.cli import main
 from topicpiece.pipeline import fit
 from topicpiece.run.writer import RunWriter
 from topicpiece.text.cleaning import Cleaner
-from topicpiece.training import passes
+from topicpiece.training import plain_passes
 
 DOCUMENTS, CORES = 10**9, 64
 # Where each stage is, and the cores that it has. The last is all the rest of the command.
 STAGES: dict[str, tuple[Any, str, int]] = {
     "cleaning": (Cleaner, "part", CORES),
-    "six passes": (passes, "expected_counts", CORES),
+    "six passes": (plain_passes, "expected_counts", CORES),
     "shares": (fit, "fitted_and_shares", CORES),
     "recovery and scores": (fit, "analyse", 1),
     "writing the shares": (RunWriter, "finish", 1),

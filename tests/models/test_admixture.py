@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 
@@ -13,7 +14,7 @@ from tests.planted import THEMES, planted_corpus
 from topicpiece import TopicModel, TopicWarning
 from topicpiece.datamodules import batches
 from topicpiece.kernels.sparse import SparseRows
-from topicpiece.training.passes import PassModule
+from topicpiece.training import plain_passes
 
 
 def in_planted_order(model, shares):
@@ -22,14 +23,15 @@ def in_planted_order(model, shares):
 
 
 def interrupt_at(patch, step):
-    original = PassModule.training_step
+    """In that pass over the training documents, each of which one over the held-out follows."""
+    original, calls = plain_passes.expected_counts, itertools.count()
 
-    def training_step(self, blocks, index):
-        if self.global_step == step:
+    def expected_counts(*arguments):
+        if next(calls) == 2 * step:
             os.kill(os.getpid(), signal.SIGINT)
-        return original(self, blocks, index)
+        return original(*arguments)
 
-    patch.setattr(PassModule, "training_step", training_step)
+    patch.setattr(plain_passes, "expected_counts", expected_counts)
 
 
 @pytest.mark.parametrize("seed", range(3))

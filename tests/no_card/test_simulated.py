@@ -28,7 +28,8 @@ from topicpiece.models.registry import model_spec
 from topicpiece.recovery.attribution import attribute
 from topicpiece.text.chunks import Embedder
 from topicpiece.text.embeddings import _load_encoder
-from topicpiece.training import em, loop
+from topicpiece.topics.refitting import refitted
+from topicpiece.training import em, loop, plain_passes
 from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.module import TopicModule
 from topicpiece.training.passes import PassModule
@@ -38,8 +39,8 @@ pytestmark = pytest.mark.slow
 FUNCTIONS = {
     "clusters": consensus.consensus,
     "passes": em.expected_counts,
-    "resumed passes": TopicDataModule.setup,
-    "refits": em.refit,
+    "resumed passes": plain_passes._run,
+    "refits": refitted,
     "keywords": Keywords.find_reach,
     "start": ProdLDA._start_from,
     "fitted shares": FittedTopics.explain,

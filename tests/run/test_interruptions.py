@@ -9,7 +9,7 @@ import pytest
 
 from topicpiece import InputError, TopicModel
 from topicpiece.run.run import Run
-from topicpiece.training.saving import HeldCheckpoints
+from topicpiece.training.saving import Held
 
 resource = pytest.importorskip("resource")
 
@@ -38,7 +38,7 @@ def test_a_kill_at_any_write_can_be_resumed(model, command, cli, tmp_path, monke
         return replace(draft, path)
 
     with monkeypatch.context() as patch:
-        patch.setattr(HeldCheckpoints, "write_if_due", HeldCheckpoints.write)
+        patch.setattr(Held, "write_if_due", Held.write)
         patch.setattr(Path, "replace", copying)
         cli(*command, "--out", whole)
     assert len(killed) >= 9

@@ -13,10 +13,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from topicpiece.kernels import threads
+
 _FINER, _MOST_MORE = 3, 2000
 _MOST_TRIES, _TRY_SHARE = 16, 0.7
 _POINTS_A_CLUSTER, _LEAST_POINTS = 60, 6000  # in a try, unless the share is fewer
 _FINE_ROUNDS, _TRY_ROUNDS, _LAST_ROUNDS = 3, 2, 6
+_TRIES_A_THREAD = 2
 _BLOCK_CELLS = {"cpu": 1 << 20, "cuda": 1 << 26}
 
 
@@ -25,13 +28,22 @@ def consensus(points: Tensor, clusters: int, generator: torch.Generator) -> Tens
     most = max(_POINTS_A_CLUSTER * clusters, _LEAST_POINTS)
     size = max(min(int(_TRY_SHARE * len(points)), most), clusters)
     fine = min(_FINER * clusters, clusters + _MOST_MORE, size)
-    found = []
-    for _ in range(min(round(100 / math.sqrt(clusters)), _MOST_TRIES)):
-        chosen = torch.randperm(len(points), generator=generator)[:size].to(points.device)
-        sample = points.index_select(0, chosen)
+    tries = min(round(100 / math.sqrt(clusters)), _MOST_TRIES)
+    chosen = [torch.randperm(len(points), generator=generator)[:size] for _ in range(tries)]
+    found = points.new_empty(tries, clusters, points.shape[1])
+
+    def attempt(number: int) -> None:
+        sample = points.index_select(0, chosen[number].to(points.device))
         parts = _refined(sample, sample[:fine], _FINE_ROUNDS)
-        found.append(_refined(sample, _joined(parts, clusters), _TRY_ROUNDS))
-    return normalize(_refined(points, _joined(torch.cat(found), clusters), _LAST_ROUNDS))
+        found[number] = _refined(sample, _joined(parts, clusters), _TRY_ROUNDS)
+
+    # Much of a try is work for one core, so whole tries keep a few cores busier.
+    if points.is_cpu and threads.SHARED and tries >= _TRIES_A_THREAD * torch.get_num_threads():
+        threads.in_parallel(attempt, tries)
+    else:
+        for number in range(tries):
+            attempt(number)
+    return normalize(_refined(points, _joined(found.flatten(0, 1), clusters), _LAST_ROUNDS))
 
 
 def nearest(points: Tensor, centres: Tensor) -> Tensor:
@@ -72,24 +84,12 @@ def ward(products: Tensor, clusters: int) -> Tensor:
     The points' cosines with their centre add up to the length of their sum. So joining parts `a`
     and `b` costs `|a| + |b| - |a + b|`, and the cheapest pair goes first.
     """
-    dots = products.cpu().numpy().astype(np.float64)
-    squares, labels = dots.diagonal().copy(), np.arange(len(dots))
-    lengths = np.sqrt(squares)  # infinite once a part has been joined to another
+    from topicpiece.kernels.joining import join  # numba is slow to import
+
+    dots = products.cpu().numpy().astype(np.float64, "C")
+    squares, labels = dots.diagonal(), np.arange(len(dots))
+    lengths = np.sqrt(squares)
     costs = lengths[:, None] + lengths - np.sqrt(np.abs(squares[:, None] + squares + 2 * dots))
     np.fill_diagonal(costs, np.inf)
-    partners, least = costs.argmin(1), costs.min(1)
-    for _ in range(len(dots) - clusters):
-        a = least.argmin()
-        b = partners[a]
-        labels[labels == b] = a
-        squares[a] = abs(squares[a] + squares[b] + 2 * dots[a, b])
-        dots[a] = dots[:, a] = dots[a] + dots[b]
-        lengths[a], lengths[b] = math.sqrt(squares[a]), np.inf
-        new = lengths[a] + lengths - np.sqrt(np.abs(squares[a] + squares + 2 * dots[a]))
-        new[a] = least[b] = costs[:, b] = np.inf
-        costs[a] = costs[:, a] = new
-        stale = (partners == a) | (partners == b) | (new < least)
-        stale[b], partners[b] = False, -1
-        rows = costs[stale]
-        partners[stale], least[stale] = rows.argmin(1), rows.min(1)
+    join(dots, costs, lengths, costs.argmin(1), costs.min(1), labels, len(dots) - clusters)
     return torch.from_numpy(np.unique(labels, return_inverse=True)[1])

@@ -20,7 +20,7 @@ from topicpiece.models.new_themes import new_centres
 from topicpiece.support import mapped
 from topicpiece.support.options import About
 from topicpiece.training.clusters import SHARPNESS, Clusters, Space, centred
-from topicpiece.training.em import expected_counts
+from topicpiece.training.em import Anchor, expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
 from topicpiece.training.job import Job
 from topicpiece.training.network import Growth, Network, Sizes
@@ -109,8 +109,7 @@ class Admixture(Network):
             self.get_buffer(name).copy_(getattr(found, name))
         self.log_sizes.copy_(found.members.sum(0).log1p())
 
-    def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
-        """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
+    def anchor(self, batch: Batch) -> Anchor:
         counts = self.topics.weighted(batch.counts)
         allowed, lift = self._by_keywords(batch)
         expected = self._expected(batch, lift)
@@ -119,7 +118,12 @@ class Admixture(Network):
         start = expected.add_(1 / len(self.log_sizes)).mul_(0.5)
         if allowed is not None:  # a share that starts at 0 with no prior stays there
             start, prior = start * allowed, prior * allowed
-        theta, ratios = topics.fitted(counts, start, prior, _STEPS)
+        return Anchor(counts.values, start, prior)
+
+    def expect(self, batch: Batch, anchor: Anchor, topics: Mixer, sums: Tensor) -> Tensor:
+        """Add a block's part of the E step to `sums`. Gives its negative log likelihood."""
+        counts = batch.counts.with_values(anchor.values)
+        theta, ratios = topics.fitted(counts, anchor.start, anchor.prior, _STEPS)
         topics.add(sums, counts, ratios, theta)
         return counts.values @ (ratios * (1 + self.background_weight) / counts.values).log()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import torch
-from scipy.stats import binom
+from scipy.special import bdtr
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -67,7 +67,7 @@ def _is_new(members: Tensor, are_new: Tensor, usual_odds: float) -> bool:
     likeness = (members * normalize(others)).sum(1)
     core = likeness >= likeness[are_new].quantile(_CORE)
     size, old = int(core.sum()), int((core & ~are_new).sum())
-    by_chance = binom.cdf(old, size, 1 / (1 + usual_odds))
+    by_chance = bdtr(old, size, 1 / (1 + usual_odds))
     return bool(size - old >= _ODDS * max(usual_odds, _LEAST_ODDS) * old and by_chance < _CHANCE)
 
 

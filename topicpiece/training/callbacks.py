@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
+from lightning_utilities.core.apply_func import apply_to_collection
 from pytorch_lightning.callbacks import Callback, Checkpoint
+from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
 from topicpiece.support import progress
@@ -16,9 +18,30 @@ from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.checkpoints import write_history
 from topicpiece.training.module import LoggedModule
-from topicpiece.training.saving import HeldCheckpoints
+from topicpiece.training.saving import Held
 
 _SHOWN = ("epoch", "train_loss", "val_loss", "npmi")
+
+
+class HeldCheckpoints(TorchCheckpointIO):
+    """Holds a checkpoint saved with `storage_options=HOLD`, and writes any other at once.
+
+    Lightning's own save copies from the temporary folder, which a kill can cut short.
+    """
+
+    HOLD = "hold"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.held = Held()
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        if storage_options == self.HOLD:
+            self.held.hold({Path(path): apply_to_collection(checkpoint, Tensor, Tensor.clone)})
+        else:
+            checkpoints.write(checkpoint, Path(path))
 
 
 class Supervisor(Checkpoint):
@@ -74,7 +97,7 @@ class Supervisor(Checkpoint):
             if self.best_epoch == epoch:
                 trainer.save_checkpoint(self._folder / checkpoints.BEST, True, hold)
             trainer.save_checkpoint(self._folder / checkpoints.LAST, False, hold)
-            self.checkpoints.write_if_due()
+            self.checkpoints.held.write_if_due()
 
     def state_dict(self) -> dict[str, Any]:
         return {"history": self.history}

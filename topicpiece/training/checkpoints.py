@@ -49,7 +49,11 @@ def read(path: Path, run_key: str) -> dict[str, Any]:
 
 
 def read_weights(path: Path, run_key: str) -> dict[str, Tensor]:
-    weights = read(path, run_key)["state_dict"]
+    return weights_of(read(path, run_key))
+
+
+def weights_of(checkpoint: dict[str, Any]) -> dict[str, Tensor]:
+    weights = checkpoint["state_dict"]
     return {name.removeprefix("network."): values for name, values in weights.items()}
 
 

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol
 
-import numpy as np
 from torch import Tensor
 
-from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
+from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.mixing import Mixer
 from topicpiece.kernels.tally import Tally
-from topicpiece.support.devices import gpu_memory, matmul_precision
 from topicpiece.training.fitted_topics import FittedTopics
-from topicpiece.training.job import Job
-from topicpiece.training.network import Network
+
+_KEPT_BYTES = 1 << 27
+
+
+class Anchor(NamedTuple):
+    """What a block's documents bring to every pass, whatever the topics are."""
+
+    values: Tensor  # of their weighted counts
+    start: Tensor  # of their shares
+    prior: Tensor
 
 
 class Expecting(Protocol):
@@ -22,28 +28,36 @@ class Expecting(Protocol):
 
     topics: FittedTopics
 
-    def expect(self, batch: Batch, topics: Mixer, sums: Tensor) -> Tensor:
+    def anchor(self, batch: Batch) -> Anchor: ...
+
+    def expect(self, batch: Batch, anchor: Anchor, topics: Mixer, sums: Tensor) -> Tensor:
         """Add a block's `r' theta` to `sums`, and give its loss."""
 
 
+class Anchors:
+    """Those of the first blocks of a pass, kept for the next passes over the same blocks."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, Anchor] = {}
+        self._bytes = 0
+
+    def of(self, network: Expecting, block: Batch, number: int) -> Anchor:
+        if number in self._kept:
+            return self._kept[number]
+        anchor = network.anchor(block)
+        self._bytes += sum(part.nbytes for part in anchor)
+        if self._bytes <= _KEPT_BYTES:
+            self._kept[number] = anchor
+        return anchor
+
+
 def expected_counts(
-    network: Expecting, blocks: Iterable[Batch], kernel: str
+    network: Expecting, blocks: Iterable[Batch], kernel: str, anchors: Anchors | None = None
 ) -> tuple[Tensor, Tensor]:
     """Each token's expected count in each topic, and the summed loss."""
     topics = network.topics.mixer(kernel)
-    tally = Tally(topics)
-    losses = (network.expect(block, topics, tally.sums_for(len(block))) for block in blocks)
-    loss = sum(losses, topics.token_topic.new_zeros(()))
+    tally, loss = Tally(topics), topics.token_topic.new_zeros(())
+    for number, block in enumerate(blocks):
+        anchor = anchors.of(network, block, number) if anchors else network.anchor(block)
+        loss = loss + network.expect(block, anchor, topics, tally.sums_for(len(block)))
     return tally.total() * topics.token_topic, loss
-
-
-@gpu_memory("refitting")
-def refit(network: Network, job: Job) -> None:
-    """The passes alone, for a fit that nothing logs, stops or resumes."""
-    model, settings = cast(Expecting, network), job.settings
-    with matmul_precision("highest"):
-        network.initialize_from(job, np.random.default_rng(settings.seed).permutation(job.rows))
-    blocks = Blocks(DocumentStore(job.counts, job.embeddings, job.device), job.rows)
-    for _ in range(job.plan["epochs"]):
-        model.topics.renew(expected_counts(model, blocks, settings.trainer.kernel)[0])
-    network.cpu()

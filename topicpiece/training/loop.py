@@ -19,6 +19,7 @@ from topicpiece.support.devices import gpu_memory
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
+from topicpiece.training.buffers import keep_freed_buffers
 from topicpiece.training.callbacks import Progress, Supervisor
 from topicpiece.training.isolation import isolated
 from topicpiece.training.job import Job, Trained
@@ -27,8 +28,6 @@ from topicpiece.training.plan import Plan
 from topicpiece.training.ranks import Ranks, ranked
 
 log = logging.getLogger(__name__)
-
-_LARGE_BLOCK = 31 << 20  # just under the most that glibc adapts to
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,7 @@ def _fit(network: Network, job: Job, recipe: Recipe) -> Supervisor:
 
     plan = Plan(**job.plan)
     supervisor = Supervisor(recipe.patience, plan.warm_up, job.folder, job.key)
-    # glibc hands each step's buffers back to the system, and the next step faults them in again,
-    # until it has seen a larger block freed. Showing it one makes small steps up to twice as fast.
-    torch.empty(_LARGE_BLOCK, dtype=torch.uint8)
+    keep_freed_buffers()
 
     cure = f"Lower {recipe.to_lower}, or raise {spelled('cleaning.min_word_count')}."
     with isolated(job.device, plan.precision), gpu_memory("training", cure):
@@ -84,7 +81,7 @@ def _fit(network: Network, job: Job, recipe: Recipe) -> Supervisor:
             needs = f"npmi needs {spelled('trainer.score_epochs', True)}, and val_loss needs 20"
             raise InputError(f"{error}. {needs} documents held out for validation.") from error
         finally:  # an interrupted or failed run keeps its last whole epoch too
-            supervisor.checkpoints.write()
+            supervisor.checkpoints.held.write()
     return supervisor
 
 

@@ -14,8 +14,7 @@ from topicpiece.training.network import Network
 
 
 class PassModule(LoggedModule):
-    """The validation documents are scored by topics that were renewed without them. Their counts
-    are added afterwards, so that the result leaves no document out."""
+    """As `plain_passes.train`, for the user's callbacks and loggers, and for several devices."""
 
     def __init__(self, network: Network, job: Job) -> None:
         super().__init__(network, job)

@@ -10,38 +10,21 @@ import time
 from pathlib import Path
 from typing import Any
 
-from lightning_utilities.core.apply_func import apply_to_collection
-from pytorch_lightning.plugins.io import TorchCheckpointIO
-from torch import Tensor
-
 from topicpiece.training import checkpoints
 
 SECONDS = 20  # between writes, at least
 _SHARE = 0.02  # of the time, at most, that writing may take
 
 
-class HeldCheckpoints(TorchCheckpointIO):
-    """Holds a checkpoint saved with `storage_options=HOLD`, and writes any other at once.
-
-    Lightning's own save copies from the temporary folder, which a kill can cut short.
-    """
-
-    HOLD = "hold"
+class Held:
+    """Checkpoints that wait to be written, in the order in which they last came."""
 
     def __init__(self) -> None:
-        super().__init__()
         self._held: dict[Path, dict[str, Any]] = {}
         self._due = time.monotonic() + SECONDS
 
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
-    ) -> None:
-        if storage_options != self.HOLD:
-            checkpoints.write(checkpoint, Path(path))
-            return
-        copy = apply_to_collection(checkpoint, Tensor, Tensor.clone)
-        self._held.pop(Path(path), None)  # they are written in the order of their latest saves
-        self._held[Path(path)] = copy
+    def hold(self, copies: dict[Path, dict[str, Any]]) -> None:
+        self._held = {path: old for path, old in self._held.items() if path not in copies} | copies
 
     def write_if_due(self) -> None:
         if time.monotonic() >= self._due:

@@ -1,4 +1,4 @@
-"""The trainers that go through Lightning: Adam, and passes of EM."""
+"""The trainers that can go through Lightning: Adam, and passes of EM."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ import torch
 
 from topicpiece.settings import AUTO, Settings
 from topicpiece.support.spelling import spelled
-from topicpiece.training import division
-from topicpiece.training.em import refit
+from topicpiece.training import division, plain_passes
 from topicpiece.training.hooks import check_arguments
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network
@@ -78,9 +77,8 @@ class Passes:
         return asdict(Plan.of_passes(settings.trainer, documents, self.passes))
 
     def train(self, network: Network, job: Job) -> Trained:
-        if job.is_refit:
-            refit(network, job)
-            return Trained(job.plan["epochs"], [])
+        if plain_passes.are_enough(job):
+            return plain_passes.train(network, job)
         from topicpiece.datamodules.datamodule import PassDataModule
         from topicpiece.training.loop import Recipe, train
         from topicpiece.training.passes import PassModule

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from topicpiece.kernels.clusters import k_means, tf_idf
 from topicpiece.kernels.sparse import SparseRows
@@ -81,6 +80,8 @@ def _plain_article(
 
     A small source lists the topics that its maker expects, so each gets the chance to be one.
     """
+    from sklearn.preprocessing import normalize  # slow to import
+
     weighted = normalize((passages * idf).tocsr()), normalize((articles * idf).tocsr()).T.toarray()
     found = np.empty(passages.shape[0], int)
     for start in range(0, len(found), _SAMPLE):

@@ -8,7 +8,6 @@ import warnings
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from topicpiece.support.errors import InputError, TopicWarning
@@ -24,6 +23,8 @@ def starting_vectors(source: str, job: Job, width: int) -> tuple[Tensor, Tensor]
     They keep their `width` main directions, so that the network's shape does not depend on the
     source, and have a mean square of 1. A piece has the mean of the words that it is in.
     """
+    from sklearn.preprocessing import normalize  # slow to import
+
     assert job.sequences is not None
     words = job.corpus.words
     stops = job.sequences.words[job.word_token.shape[1] : -1]
