@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from topicpiece.analyses.cells import with_shares
 from topicpiece.analyses.conditions import columns_in, meeting
+from topicpiece.analyses.groups import DateFormat
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.inputs import columns
 from topicpiece.inputs.documents import free_name
@@ -33,7 +34,7 @@ def documents(
     topic: int | str | None = None,
     top: int = 20,
     where: str | None = None,
-    date_format: str | None = None,
+    date_format: DateFormat = None,
 ) -> pa.Table:
     """`topic`, `rank`, `share`, `row`, where it came from, the input's columns, and its `text`."""
     among = None if where is None else meeting(where, run.columns, date_format)
@@ -56,9 +57,12 @@ def documents(
     for name, values in run.columns.items():
         free = free_name(f"input_{name}", run.columns) if name in _OURS else name
         table[free] = mapped.rows_of(values, rows)
+    texts = run.sources.texts_and_cuts(rows)
     if run.excerpts is not None:
-        table["text"] = pa.array(run.sources.texts(rows), pa.large_string())
-    _warn_of_gaps(run, rows)
+        table["text"] = pa.array(
+            [f"{t}…" if is_cut else t for t, is_cut in texts], pa.large_string()
+        )
+    _warn_of_gaps(run, rows, sum(is_cut for _, is_cut in texts))
     return pa.table(table)
 
 
@@ -112,14 +116,14 @@ def for_reading(
     return Table("documents", title, shown, [list(row.values()) for row in rows])
 
 
-def _warn_of_gaps(run: Run, rows: np.ndarray) -> None:
+def _warn_of_gaps(run: Run, rows: np.ndarray, cut: int) -> None:
     sources, gaps = run.sources, []
     unplaced = sources.origins is None or any(
         not any(origin.values()) for origin in mapped.rows_of(sources.origins, rows).to_pylist()
     )
     if unplaced and run.model.record.settings.data.paths:
         gaps.append("the documents' rows in your files (`row` counts the documents from 0)")
-    if cut := sum(is_cut for _, is_cut in sources.texts_and_cuts(rows)):
+    if cut:
         gaps.append(
             f"more than the first {EXCERPT_CHARACTERS:,} characters of {cut} of these texts"
         )

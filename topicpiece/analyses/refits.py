@@ -84,10 +84,11 @@ def _stored(run: Run, sample: Sample) -> Iterator[Refit]:
         if sample.corpus is not None and len(rows) == len(sample.shares):
             yield refit
         else:
-            yield Mapping(_map(now, refit), _map(refit, now))
+            yield _mapping(now, refit)
 
 
-def _map(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    x, y = (np.nan_to_num(shares).astype(np.float64) for shares in (source, target))
+def _mapping(own: np.ndarray, refit: np.ndarray) -> Mapping:
+    x, y = (np.where(np.isnan(shares), np.float64(0), shares) for shares in (own, refit))
     ridge = _RIDGE * np.eye(x.shape[1])
-    return np.linalg.solve(x.T @ x + ridge, x.T @ y + ridge)
+    both = x.T @ y + ridge
+    return Mapping(np.linalg.solve(x.T @ x + ridge, both), np.linalg.solve(y.T @ y + ridge, both.T))

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
 from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
@@ -85,7 +86,9 @@ def _ranked(
         pool = slice(start, start + _POOL)
         texts = corpus.take(rows[pool])
         # Bhattacharyya's coefficient of the text's words and the topic's, but for a constant.
-        likeness = texts.counts().sqrt() @ usual / np.sqrt(texts.lengths)
+        ones, shape = np.ones(len(texts.ids), np.float32), (len(texts), len(usual))
+        counts = sparse.csr_array((ones, texts.ids.copy(), texts.offsets.copy()), shape)
+        likeness = counts.sqrt() @ usual / np.sqrt(texts.lengths)  # `sqrt` first sums repeats
         scores = evidence[pool] * np.sqrt(likeness)  # which in full would favour the longest
         for at in np.argsort(-scores, kind="stable").tolist():
             yield int(rows[start + at]), texts.between(at, at + 1).ids.tolist()

@@ -95,11 +95,13 @@ def _analysis(name: str, command: Command) -> None:
 
 def _documents(command: Options) -> None:
     """Give each topic's most typical distinct texts, and their rows in your files."""
+    from topicpiece.analyses.documents import documents
+
     _add_run(command)
     add = command.add_argument
     add("--topic", type=topic_number, metavar="N", help="or none: those that fit no topic")
     add("--where", metavar="CONDITION", help='only those that meet it, such as "rating <= 2"')
-    _add_options(command, [options_of(analysis("prevalence"), after=1)["date_format"]])
+    _add_options(command, [options_of(documents, after=1)["date_format"]])
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help=".csv, .parquet, .md or .tex")
     add_excel(command)

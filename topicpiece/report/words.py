@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.text import negation
-from topicpiece.text.lemmas import DEFAULT_DICTIONARY_FACTORY, LANGUAGES
+from topicpiece.text.lemmas import entries_of, with_dictionaries
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -62,8 +62,8 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
 
     listed = {word for topic in run.results.topics for word in topic["words"]}
     forms: dict[str, list[str]] = {}
-    if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in LANGUAGES:
-        dictionary = DEFAULT_DICTIONARY_FACTORY.get_dictionary(cleaner.dictionary)
+    if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in with_dictionaries():
+        dictionary = entries_of(cleaner.dictionary)
         # A large one takes seconds to read, and the texts have the forms that matter.
         if len(dictionary) <= _SMALL_DICTIONARY or cleaner.spacy_model or not texts:
             every_form, lemma_of = _entries(cleaner.dictionary)
@@ -85,7 +85,7 @@ def words(run: Run, texts: Sequence[str]) -> dict[str, Any]:
 @lru_cache(1)
 def _entries(language: str) -> tuple[pa.Array, pa.Array]:
     """Forms and their lemmas. Reading them takes longer than all the rest of a small run's page."""
-    dictionary = DEFAULT_DICTIONARY_FACTORY.get_dictionary(language)
+    dictionary = entries_of(language)
     lemmas = map(str.lower, dictionary.values())
     return pa.array(iter(dictionary), pa.string()), pa.array(lemmas, pa.string())
 

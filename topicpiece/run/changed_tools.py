@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import cache
 from importlib.metadata import distributions
 
 import numpy as np
@@ -29,7 +30,7 @@ def warn_of_changes(model: Model, probe: list[float]) -> None:
     if cleaner.spacy_model:
         packages.append("spacy")
     for name in packages:
-        now = next((found.version for found in distributions(name=name)), None)
+        now = _installed(name)
         if now and now != (then := record.versions.get(name, now)):
             _warn(f"This run's words came from {name} {then}, and {now} is installed", "words")
     pipeline, then_probe = record.data.spacy_pipeline, record.data.encoder_probe
@@ -39,6 +40,11 @@ def warn_of_changes(model: Model, probe: list[float]) -> None:
         moved = np.linalg.norm(np.subtract(probe, then_probe))
         if moved > _NOISE * np.linalg.norm(then_probe):
             _warn("The embedding model has changed since the fit", "embeddings")
+
+
+@cache
+def _installed(package: str) -> str | None:
+    return next((found.version for found in distributions(name=package)), None)
 
 
 def _warn(cause: str, what: str) -> None:

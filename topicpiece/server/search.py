@@ -21,7 +21,7 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.support import mapped
-from topicpiece.text.lemmas import LANGUAGES, lemma_of
+from topicpiece.text.lemmas import lemma_of, with_dictionaries
 
 if TYPE_CHECKING:
     from topicpiece.run.run import Run
@@ -130,7 +130,7 @@ class Index:
     def _by_lemma(self) -> dict[str, list[str]]:
         """The texts' words, in lower case. Empty if the run has no lemmas."""
         families, cleaner = defaultdict[str, list[str]](list), self._cleaner
-        if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in LANGUAGES:
+        if (cleaner.lemmatize or cleaner.spacy_model) and cleaner.dictionary in with_dictionaries():
             words = pc.split_pattern_regex(pc.utf8_lower(self._strings), r"[^\pL\pM\pN]+")
             for word in words.flatten().unique().to_pylist():
                 if 1 < len(word) <= _LONGEST_WORD and word not in self._stops:

@@ -21,4 +21,6 @@ def harmless(text: str) -> str:
 
 def harmless_line(text: str) -> str:
     """The same, on one line."""
+    if text.isprintable() and "  " not in text:
+        return text
     return re.sub(r"\s+", " ", harmless(text))

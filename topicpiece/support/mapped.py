@@ -20,7 +20,7 @@ from contextvars import ContextVar
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 from weakref import WeakSet
 
 import numpy as np
@@ -325,7 +325,9 @@ def _bytes_of(file: IO[bytes], access: int) -> mmap.mmap | bytearray:
     size = file.seek(0, os.SEEK_END)
     if size <= SMALL_BYTES:
         file.seek(0)
-        return bytearray(file.read())
+        held = bytearray(size)
+        cast(io.BufferedIOBase, file).readinto(held)
+        return held
     whole = mmap.mmap(file.fileno(), 0, access=access)
     with _maps_lock:
         _maps.add(whole)

@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from tqdm import std
-from tqdm.auto import tqdm
 
 from topicpiece.support.console import silenced
 
@@ -37,6 +36,8 @@ def bar(title: str, unit: str, items: Iterable[Any] | None = None, **options: An
     """A bar, or a line now and then where no one is watching. `options` are tqdm's."""
     options |= {"unit": unit, "disable": not is_shown()}
     if is_watched():
+        from tqdm.auto import tqdm
+
         return tqdm(items, title, **options)
     now_and_then = dict.fromkeys(("delay", "mininterval", "maxinterval"), SECONDS_A_LINE)
     return _Lines(items, title, bar_format=_LINE, **options | now_and_then)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from topicpiece.kernels import ragged
+from topicpiece.text import patterns
 from topicpiece.text.lexicon import Lexicon
 from topicpiece.text.strings import Block
 
@@ -31,7 +32,7 @@ class Capitals:
 
         def having(pattern: str, among: np.ndarray) -> np.ndarray:
             found = np.zeros(len(strings), bool)
-            found[among] = pc.match_substring_regex(strings.filter(among), pattern).to_numpy(False)
+            found[among] = patterns.having(strings.filter(among), pattern)
             return found
 
         letters = pc.ascii_is_alpha(strings).to_numpy(False)

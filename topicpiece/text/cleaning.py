@@ -35,7 +35,7 @@ from topicpiece.text import (
 )
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.function_words import function_words
-from topicpiece.text.lemmas import LANGUAGES, dictionary_of
+from topicpiece.text.lemmas import dictionary_of, with_dictionaries
 from topicpiece.text.lexicon import Lexicon
 from topicpiece.text.reader import Cleaned
 from topicpiece.text.rules import Rules
@@ -80,7 +80,7 @@ class Cleaner(Rules):
             return cls(language, True, False, 1, [])
         languages.check_known(language, settings.rules)
         is_third = settings.rules > 2
-        has_dictionary = (dictionary_of(language) if is_third else language) in LANGUAGES
+        has_dictionary = (dictionary_of(language) if is_third else language) in with_dictionaries()
         if settings.split_compounds and not has_dictionary:
             raise InputError(f"There is no dictionary of {language!r} to split compounds by.")
         spacy_model = settings.spacy_model if settings.lemmatize else None

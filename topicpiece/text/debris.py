@@ -65,9 +65,9 @@ def without_markup(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
     whole, suspect = strings.joined(texts), np.empty(len(texts), bool)
     marks.mark(*strings.bytes_of(whole), suspect)
     pattern = rf"{_SUSPECT}|\\|\$_" if is_third else _SUSPECT
-    suspect[suspect.copy()] = pc.match_substring_regex(whole.filter(suspect), pattern).to_numpy(
-        False
-    )
+    if suspect.any():
+        found = pc.match_substring_regex(whole.filter(suspect), pattern)
+        suspect[suspect.copy()] = found.to_numpy(False)
     if not suspect.any():
         return texts
     some = [_mended(text, rules.dictionary) for text in whole.filter(suspect).to_pylist()]

@@ -10,7 +10,7 @@ import stopwordsiso
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text import segmenters
-from topicpiece.text.lemmas import LANGUAGES
+from topicpiece.text.lemmas import with_dictionaries
 
 # Those of ISO 639-1 that put spaces between words, and have neither stop words nor lemmas here.
 _PLAIN = """
@@ -25,7 +25,7 @@ _CURE = "Fit each language apart, or translate first."
 
 
 def codes() -> frozenset[str]:
-    return LANGUAGES | stopwordsiso.langs() | {*_PLAIN.split(), *_UNSPACED}
+    return with_dictionaries() | stopwordsiso.langs() | {*_PLAIN.split(), *_UNSPACED}
 
 
 def check_known(language: str, rules: int) -> None:

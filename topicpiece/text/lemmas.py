@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-import simplemma
-from simplemma.strategies.dictionaries.dictionary_factory import (
-    DEFAULT_DICTIONARY_FACTORY,
-    SUPPORTED_LANGUAGES,
-)
+if TYPE_CHECKING:  # it compiles the rules of every language, which reading a run does not need
+    from simplemma import Lemmatizer
 
-LANGUAGES = frozenset(SUPPORTED_LANGUAGES)
 NOUNS_HAVE_CAPITALS = ("de", "lb")
 
 # Its English dictionary gives these misspellings for common words: "growe" for "growing".
@@ -26,7 +24,30 @@ _MISTAKEN = {"attaches": "attach", "gone": "go", "singing": "sing", "worse": "ba
 _MIN_PART = 4  # of a compound. Shorter words turn up inside others by chance
 _PREFIXES = ("non", "neo", "bio", "geo", "eco", "sub", "pre", "tri")
 
-_lemmatizer = simplemma.Lemmatizer(cache_max_size=0)
+
+@cache
+def with_dictionaries() -> frozenset[str]:
+    """The languages that have one."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return frozenset(SUPPORTED_LANGUAGES)
+
+
+@lru_cache(8)
+def entries_of(language: str) -> Mapping[str, str]:
+    """Each form's lemma. A language without a dictionary has none."""
+    from simplemma.strategies.dictionaries.dictionary_factory import DEFAULT_DICTIONARY_FACTORY
+
+    if language not in with_dictionaries():
+        return {}
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(language)
+
+
+@cache
+def _lemmatizer() -> Lemmatizer:
+    from simplemma import Lemmatizer
+
+    return Lemmatizer(cache_max_size=0)
 
 
 def dictionary_of(language: str) -> str:
@@ -38,7 +59,7 @@ def dictionary_of(language: str) -> str:
 def lemma_of(word: str, language: str) -> str:
     # simplemma would begin with the same look-up, at thrice the cost.
     entry = entry_of(word, language) if language == "en" and word.isalpha() else None
-    lemma = (entry or _lemmatizer.lemmatize(word, language)).lower()
+    lemma = (entry or _lemmatizer().lemmatize(word, language)).lower()
     if language != "en":
         return lemma
     return _MISTAKEN.get(word) or (word if lemma == word else _RESPELT.get(lemma, lemma))
@@ -46,9 +67,7 @@ def lemma_of(word: str, language: str) -> str:
 
 def entry_of(form: str, language: str) -> str | None:
     """The dictionary's lemma for this very spelling, capitals and all."""
-    if language not in LANGUAGES:
-        return None
-    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(language).get(form)
+    return entries_of(language).get(form)
 
 
 def is_word(word: str, language: str) -> bool:
@@ -65,6 +84,8 @@ def split_compound(word: str, language: str) -> list[str]:
     It is for coinages such as "supermatrices" (the BPE paper's Appendix A.1). Of several splits,
     the most even one wins.
     """
+    import simplemma
+
     if simplemma.is_known(word, language):
         return [word]
 

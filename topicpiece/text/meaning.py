@@ -25,7 +25,7 @@ from topicpiece.kernels import ragged
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
-from topicpiece.text import strings
+from topicpiece.text import patterns, strings
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.lexicon import Lexicon
@@ -196,10 +196,10 @@ def of_words(words: list[str]) -> np.ndarray:
 
 
 def _strings(texts: pa.ChunkedArray) -> Corpus:
-    texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[’‘ʼ]", "'")
+    plain = patterns.replaced(pc.utf8_normalize(strings.joined(texts), "NFKC"), "[’‘ʼ]", "'")
     for pattern in (_NO_WORD, _LOOSE_SIGNS, _LOOSE_SIGNS):
-        texts = pc.replace_substring_regex(texts, pattern, " ")
-    return strings.split_at_spaces(texts)
+        plain = patterns.replaced(plain, pattern, " ")
+    return strings.split_at_spaces(pa.chunked_array([plain]))
 
 
 def _of_strings(written: list[str]) -> np.ndarray:
@@ -222,7 +222,8 @@ def _negations(corpus: Corpus) -> np.ndarray:
     "work" and "not know".
     """
     corpus = _used(corpus)
-    plain = {word: found for word in corpus.words if (found := negated(word, "en"))}
+    if not (plain := {word: found for word in corpus.words if (found := negated(word, "en"))}):
+        return np.zeros((len(corpus), WIDTH), np.float32)
     vectors = of_words(list(plain.values()))
     change = _NEGATED * np.roll(vectors, 1, axis=1) - vectors - _NEGATOR * of_words(["not"])
     return corpus.restrict(list(plain)).counts().sqrt() @ change

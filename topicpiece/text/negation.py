@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.kernels import ragged
+from topicpiece.text import patterns
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.strings import NEGATED, Block, key
 
@@ -201,7 +202,7 @@ def _letters(strings: pa.Array, language: str) -> np.ndarray:
         return codes[pc.index_in(words, listed).fill_null(-1).to_numpy()]
 
     def having(pattern: str) -> np.ndarray:
-        return np.asarray(pc.match_substring_regex(lower, pattern).to_numpy(False))
+        return patterns.having(lower, pattern)
 
     letters = np.full(len(strings), ord("."), np.uint8)
     letters[having(r"^\pL")] = ord("w")
@@ -209,7 +210,7 @@ def _letters(strings: pa.Array, language: str) -> np.ndarray:
     letters[having(rf"^(?:{'|'.join(spared(language))})(?:$|\PL)")] = ord(".")
     letters = np.where((whole := role_of(lower)) != ord("."), whole, letters)
     others = np.flatnonzero(~pc.utf8_is_alpha(lower).to_numpy(False) | having("ʼ"))
-    bare = pc.replace_substring_regex(lower.take(others), AROUND, "")
+    bare = patterns.replaced(lower.take(others), AROUND, "")
     opens = np.isin(last := role_of(bare), list(OPENERS.encode()))
     letters[others[opens]] = last[opens]
     return letters

@@ -5,13 +5,15 @@ A phrase is two or three words with only white space between them, none of them 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence, Set
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicpiece.text import patterns
 from topicpiece.text.strings import PAIRED, Block, key
 
 # A string's one word, if it has just one, between whether each end is free of punctuation.
@@ -46,33 +48,55 @@ def learn(block: Block, parts: Parts, is_stop: Callable[[str], bool]) -> list[st
         new = [f"{words[first[p]]}{JOINER}{words[second[p]]}" for p in best]
         found += [phrase for phrase in new if phrase.count(JOINER) == number + 1]
         if number + 1 < _ROUNDS:
-            block = _joined_once(block, found, parts, number)
+            block = _joined_once(block, _Halves.of(tuple(found)), parts, number)
     return list(dict.fromkeys(found))
 
 
 def joined(block: Block, phrases: Sequence[str], parts: Parts) -> Block:
     """The strings of each phrase as one, with a space between. Earlier phrases win an overlap."""
-    for number in range(max((phrase.count(JOINER) for phrase in phrases), default=0)):
-        block = _joined_once(block, phrases, parts, number)
+    halves = _Halves.of(tuple(phrases))
+    for number in range(halves.rounds):
+        block = _joined_once(block, halves, parts, number)
     return block
 
 
-def _joined_once(block: Block, phrases: Sequence[str], parts: Parts, round_: int) -> Block:
-    halves = {}
-    for rank, phrase in enumerate(phrases):
-        for cut in (place for place, letter in enumerate(phrase) if letter == JOINER):
-            halves[phrase[:cut], phrase[cut + 1 :]] = rank
-    wanted = {half for pair in halves for half in pair}
-    likely = _candidates(block.strings, wanted)
-    words, ids, places = _neighbours(block, parts, lambda word: word not in wanted, likely)
-    size, unranked = len(words), len(phrases)
+@dataclass(frozen=True)
+class _Halves:
+    """Each way to make the phrases of two parts."""
+
+    ranks: dict[tuple[str, str], int]
+    unranked: int
+    wanted: frozenset[str]
+    solid: pa.Array  # the same, without hyphens
+    rounds: int
+
+    @staticmethod
+    @lru_cache(8)
+    def of(phrases: tuple[str, ...]) -> _Halves:
+        ranks = {}
+        for rank, phrase in enumerate(phrases):
+            for cut in (place for place, letter in enumerate(phrase) if letter == JOINER):
+                ranks[phrase[:cut], phrase[cut + 1 :]] = rank
+        wanted = frozenset(half for pair in ranks for half in pair)
+        solid = pa.array([word.replace("-", "") for word in wanted], pa.large_string())
+        rounds = max((phrase.count(JOINER) for phrase in phrases), default=0)
+        return _Halves(ranks, len(phrases), wanted, solid, rounds)
+
+
+def _joined_once(block: Block, halves: _Halves, parts: Parts, round_: int) -> Block:
+    likely = _candidates(block.strings, halves.solid)
+    words, ids, places = _neighbours(block, parts, lambda word: word not in halves.wanted, likely)
+    size, unranked = len(words), halves.unranked
     first, second = ids[block.ids[places]], ids[block.ids[places + 1]]
     met = pa.array(first * np.int64(size) + second).dictionary_encode()
     named = (
         (words[pair // size], words[pair % size]) for pair in met.dictionary.to_numpy().tolist()
     )
-    ranks = np.array([halves.get(pair, unranked) for pair in named], int)[met.indices.to_numpy()]
+    ranks = np.array([halves.ranks.get(pair, unranked) for pair in named], int)
+    ranks = ranks[met.indices.to_numpy()]
     places, ranks = places[ranks < unranked], ranks[ranks < unranked]
+    if not len(places):
+        return block
     touching, lost = np.diff(places) == 1, np.zeros(len(places), bool)
     lost[1:] |= touching & (ranks[:-1] <= ranks[1:])
     lost[:-1] |= touching & (ranks[:-1] > ranks[1:])
@@ -88,15 +112,13 @@ def _joined_once(block: Block, phrases: Sequence[str], parts: Parts, round_: int
     return block.extended(new, keys, ids, offsets)
 
 
-def _candidates(strings: pa.Array, wanted: Set[str]) -> list[int]:
-    """The numbers of the strings that may be `wanted`. Arrow rules out nearly all the others."""
+def _candidates(strings: pa.Array, solid: pa.Array) -> list[int]:
+    """The numbers of the strings that may be among those. Arrow rules out nearly all the others."""
     bare = pc.ascii_trim(strings, '.,;:!?"()[]')
     # "I" has another lower case in Turkish.
     plain = pc.and_not(pc.ascii_is_alpha(bare), pc.match_substring(bare, "I"))
-    solid = pa.array([word.replace("-", "") for word in wanted], pa.large_string())
     possible, others = pc.is_in(pc.ascii_lower(bare), solid).to_numpy(False), ~plain.to_numpy(False)
-    barred = pc.match_substring_regex(bare.filter(others), r"[0-9]|\pL-\pL")
-    possible[others] = ~barred.to_numpy(False)
+    possible[others] = ~patterns.having(bare.filter(others), r"[0-9]|\pL-\pL")
     return np.flatnonzero(possible).tolist()
 
 

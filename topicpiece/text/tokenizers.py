@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Protocol
 
@@ -49,8 +50,11 @@ class WordTokenizer:
         return "\n".join(self.pieces).encode()
 
     def encode(self, words: list[str]) -> list[list[int]]:
-        numbers = {piece: number for number, piece in enumerate(self.pieces)}
-        return [[numbers.get(word, self.unknown)] for word in words]
+        return [[self._numbers.get(word, self.unknown)] for word in words]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {piece: number for number, piece in enumerate(self.pieces)}
 
 
 class SentencePieceTokenizer:

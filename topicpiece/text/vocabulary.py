@@ -63,7 +63,12 @@ class Vocabulary:
 
     def tokenize(self, words: list[str]) -> sparse.csr_array:
         """Word-by-token counts of any words. Pieces that are not the model's tokens are dropped."""
-        return word_token_matrix(self.tokenizer, words)[:, self.piece_ids]
+        matrix = word_token_matrix(self.tokenizer, words)
+        return matrix if self._used_pieces is None else matrix[:, self._used_pieces]
+
+    def has(self, words: list[str]) -> np.ndarray:
+        """A mask of those that are among its own."""
+        return np.array([word in self._word_set for word in words], bool)
 
     def indicator(self, groups: Iterable[list[str]]) -> np.ndarray:
         """Shape (tokens, groups): 1 for the tokens of each group's words."""
@@ -72,8 +77,23 @@ class Vocabulary:
 
     def is_unread(self, word_token: sparse.csr_array) -> np.ndarray:
         """Words of which no piece with a letter is known, as of another script: only "▁" or "-"."""
-        lettered = np.array([any(map(str.isalnum, token.strip("Ġ"))) for token in self.tokens])
-        return word_token @ (lettered | isinstance(self.tokenizer, WordTokenizer)) == 0
+        return word_token @ self._lettered == 0
+
+    @cached_property
+    def _lettered(self) -> np.ndarray:
+        if isinstance(self.tokenizer, WordTokenizer):
+            return np.ones(len(self.piece_ids), np.float32)
+        return np.array([any(map(str.isalnum, t.strip("Ġ"))) for t in self.tokens], np.float32)
+
+    @cached_property
+    def _used_pieces(self) -> np.ndarray | None:
+        """None if they are all the tokenizer's, in its order."""
+        used = np.array(self.piece_ids)
+        return None if np.array_equal(used, np.arange(len(self.tokenizer.pieces))) else used
+
+    @cached_property
+    def _word_set(self) -> frozenset[str]:
+        return frozenset(self.words)
 
 
 def min_word_count(corpus: Corpus, settings: CleaningSettings) -> int:

@@ -85,7 +85,8 @@ def shares_of(
 ) -> Shares:
     blocks = blocks or _own_shares(model, inputs, device)
     if model.fitted:
-        blocks = _fitted_shares(_copy_on(device, model.fitted, model), blocks, device)
+        fitted = model.fitted if device.type == "cpu" else _copy_on(device, model.fitted, model)
+        blocks = _fitted_shares(fitted, blocks, device)
     theta = mapped.joined((shares.numpy() for _, shares in blocks), np.float32, (model.topics,))
     return arranged(for_texts(model, inputs), theta, inputs.corpus)
 
@@ -129,7 +130,9 @@ def _own_shares(
     """Blocks of documents: their counts, and the network's shares on the CPU."""
     inputs = with_vectors(model, inputs)
     corpus, dtype = inputs.corpus, model.network.inference_dtype
-    network = _copy_on(device, model.network, model).to(dtype)
+    network = model.network
+    if not _is_ready(model, device):
+        network = _copy_on(device, network, model).to(dtype)
     word_token, legible = _word_tokens(model, corpus)
     has_marks = bool(np.diff(word_token.indptr)[~legible].any())
 
@@ -162,6 +165,13 @@ def _fitted_shares(
         yield counts, torch.where(read.unsqueeze(1) & ~own.isnan(), new, own)
 
 
+def _is_ready(model: Model, device: torch.device) -> bool:
+    """Whether the network can give shares as it is. One that is not built in may change itself."""
+    network = model.network
+    kinds = {t.dtype for t in (*network.parameters(), *network.buffers()) if t.is_floating_point()}
+    return device.type == "cpu" and not model.record.package and kinds <= {network.inference_dtype}
+
+
 def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
     """A copy of the module on the device, with the kernel that the model was trained with."""
     # A network may keep a tensor of its last step's graph, which cannot be copied.
@@ -177,10 +187,9 @@ def _copy_on(device: torch.device, module: _Module, model: Model) -> _Module:
 def _word_tokens(model: Model, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
     """The model's tokens in each of the corpus's words, and which words it can read."""
     word_token = model.vocabulary.tokenize(corpus.words)
-    legible = ~model.vocabulary.is_unread(word_token) | (
-        corpus.numbers_in(model.vocabulary.words) >= 0
-    )
-    if model.cleaner.rules > 1:  # under the first, such a word counts beside legible ones
+    legible = ~model.vocabulary.is_unread(word_token) | model.vocabulary.has(corpus.words)
+    # Under the first rules, such a word counts beside legible ones.
+    if model.cleaner.rules > 1 and np.diff(word_token.indptr)[~legible].any():
         word_token = sparse.csr_array(word_token * legible[:, None])
         word_token.eliminate_zeros()
     return word_token, legible

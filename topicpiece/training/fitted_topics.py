@@ -79,7 +79,14 @@ class FittedTopics(nn.Module):
 
     def shares(self, counts: SparseRows, start: Tensor, prior: Tensor | None = None) -> Tensor:
         prior = self.alpha if prior is None else prior
-        return self.mixer().fitted(self.weighted(counts), start, prior, _STEPS)[0]
+        counts, few = self.weighted(counts), len(self.background) // 4
+        if not counts.ids.is_cpu or not 0 < len(counts.ids) < few:
+            return self.mixer().fitted(counts, start, prior, _STEPS)[0]
+        # A mixer copies its topics, so a few texts get one of their own tokens alone.
+        own = mixer(*(t.index_select(0, counts.ids) for t in (self.token_topic, self.background)))
+        places = torch.arange(len(counts.ids), dtype=counts.ids.dtype)
+        counts = SparseRows(places, counts.values, counts.offsets, len(places))
+        return own.fitted(counts, start, prior, _STEPS)[0]
 
     def explain(
         self, blocks: Callable[[], Iterable[tuple[SparseRows, Tensor]]], group: Group = ALONE

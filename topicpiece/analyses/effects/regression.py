@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from topicpiece.analyses.cells import Cells, counted, paired, renumbered
 from topicpiece.analyses.effects.estimates import Estimates
@@ -90,7 +90,7 @@ class Regression:
             return (design(rows) @ (inverse / self._scales).T for rows in self._blocks(4 * width))
 
         products = sum((q.T @ q for q in rough()), np.zeros((rank, rank)))
-        turn = linalg.inv(np.linalg.cholesky(products))
+        turn = np.linalg.inv(np.linalg.cholesky(products))
         self._q = mapped.joined((q @ turn.T for q in rough()), float, (rank,))
         self._inverse = turn @ inverse
         self._totals = self.solved(lambda rows: np.ones((rows.stop - rows.start, 1)), 1)
