@@ -1,6 +1,8 @@
 import itertools
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -22,13 +24,13 @@ def in_planted_order(model, shares):
     return shares[:, [np.argmax([len(t & set(w[:10])) for w in model.topics_]) for t in themes]]
 
 
-def interrupt_at(patch, step):
+def interrupt_at(patch, step, number=signal.SIGINT):
     """In that pass over the training documents, each of which one over the held-out follows."""
     original, calls = plain_passes.expected_counts, itertools.count()
 
     def expected_counts(*arguments):
         if next(calls) == 2 * step:
-            os.kill(os.getpid(), signal.SIGINT)
+            os.kill(os.getpid(), number)
         return original(*arguments)
 
     patch.setattr(plain_passes, "expected_counts", expected_counts)
@@ -68,16 +70,30 @@ def test_small_blocks_give_the_same_topics(planted, run_folder, monkeypatch):
     np.testing.assert_allclose(model.components_, TopicModel.load(run_folder).components_, 1e-4)
 
 
-@pytest.mark.parametrize("step", [0, 1, 14])
-def test_resuming_ends_bit_identical(step, cli, planted_csv, run_folder, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("step", "number"), [(0, signal.SIGINT), (1, signal.SIGTERM), (14, signal.SIGINT)]
+)
+def test_resuming_ends_bit_identical(
+    step, number, cli, planted_csv, run_folder, tmp_path, monkeypatch
+):
     command = "fit", planted_csv, "--out", tmp_path, "--topics", 4, "--epochs", 15
     with monkeypatch.context() as patch:
-        interrupt_at(patch, step)
-        cli(*command, status=130)
+        interrupt_at(patch, step, number)
+        cli(*command, status=128 + number)
+    monkeypatch.setattr(plain_passes, "are_enough", lambda job: step < 14)  # or Lightning goes on
     errors = cli(*command, "--resume").errors
     assert ("Resuming" in errors) == (step > 0)
     for name in ("weights.safetensors", "topics.json", "logs/metrics.csv"):
         assert (tmp_path / name).read_bytes() == (run_folder / name).read_bytes()
+
+
+@pytest.mark.slow
+def test_a_default_fit_imports_no_library_that_it_does_not_need(planted_csv, tmp_path):
+    script = "import sys; from topicpiece.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    line = sys.executable, "-c", script, "fit", planted_csv, "--out", tmp_path, "--topics", "4"
+    imported = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()
+    assert "torch" in imported
+    assert not {"pytorch_lightning", "sklearn", "scipy.stats", "matplotlib"} & set(imported)
 
 
 @pytest.mark.slow

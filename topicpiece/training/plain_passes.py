@@ -7,6 +7,11 @@ resumes from the other's checkpoints.
 from __future__ import annotations
 
 import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
@@ -41,7 +46,7 @@ def train(network: Network, job: Job) -> Trained:
     keep_freed_buffers()
     cure = f"Lower {spelled('model.topics')}, or raise {spelled('cleaning.min_word_count')}."
     work = "refitting" if job.is_refit else "training"
-    with gpu_memory(work, cure), matmul_precision("highest"):
+    with gpu_memory(work, cure), matmul_precision("highest"), _exiting_on_sigterm():
         held_out = 0 if job.is_refit else job.plan["held_out"]
         drawn = order.starting(job.rows, held_out, job.settings.seed)
         if not (history := _resumed(network, job)):
@@ -53,6 +58,20 @@ def train(network: Network, job: Job) -> Trained:
         _run(network.to(job.device), job, parts, history)
         network.cpu().eval()
     return Trained(len(history), history)
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """In place of dying at once, so that the held checkpoints get written."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _resumed(network: Network, job: Job) -> list[dict[str, float]]:
