@@ -10,6 +10,7 @@ import torch
 
 from benchmarks import (
     added,
+    against_script,
     baselines,
     billion,
     calibration,
@@ -51,7 +52,7 @@ BENCHMARKS = {
         *(row_updates.row_updates, stages.counting, stages.coherence, stages.recovery),
         *(command.command, command.whole_fit, quality.un, uniqueness.uniqueness),
         *(scale.scale, scale.scale_100, scale.ten_million, billion.billion),
-        *(default_speed.against_gibbs, default_speed.one_pass),
+        *(against_script.against_script, default_speed.one_pass),
         *(trust.trust, trust.elsewhere, trust.defaults, trust.topic_count),
         *(trust.trust_short, short_texts.short_texts),
         *(names.titles, names.xi, names.pixels, names.human_labels),
