@@ -10,6 +10,7 @@ import torch
 
 from benchmarks import (
     added,
+    at_once,
     baselines,
     billion,
     calibration,
@@ -65,7 +66,7 @@ BENCHMARKS = {
         *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
         added.added_to_un,
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
-        served.served,
+        *(served.served, at_once.at_once),
     )
 }
 

@@ -162,6 +162,8 @@ def _formatted(value: str, pattern: str) -> tuple[date, str] | None:
 def _parsed(
     values: Sequence[str], day_first: bool, languages: list[str] | None = None
 ) -> list[tuple[date, str] | None]:
+    if all(map(_RECENT_YEAR.fullmatch, values)):  # which need not wait for the parser's import
+        return [(date(int(value), 1, 1), "year") for value in values]
     from dateparser.date import DateDataParser
 
     settings: Any = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["year"]}

@@ -168,7 +168,7 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
     if documents.vocabulary is not None and not data.counted:
         raise InputError("This run was fitted on texts, and counts have no order. Give it texts.")
     log.info("Cleaning %s new documents", f"{len(documents):,}")
-    new = inputs_of(model, documents, embeddings, device)
+    new = inputs_of(model, documents, embeddings, device, kept=True)
     if not len(new.corpus.ids):
         raise InputError("The new documents have no usable word. Check that they are the texts.")
     if repeated := changes.repeated(run.data.corpus, new.corpus):

@@ -30,13 +30,15 @@ def _tell(line: str) -> None:
 @contextmanager
 def progress(shown: bool = True) -> Iterator[None]:
     """Show the package's progress messages and bars while the block runs."""
+    if not shown:
+        yield
+        return
     logger, handler = logging.getLogger("topicpiece"), logging.StreamHandler()
     level, propagate = logger.level, logger.propagate
-    if shown:
-        handler.setFormatter(_Harmless())
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
-        logger.propagate = False
+    handler.setFormatter(_Harmless())
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
     try:
         yield
     finally:

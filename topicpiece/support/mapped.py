@@ -17,7 +17,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, TypeVar, cast
@@ -160,7 +160,12 @@ def tables(parts: Iterable[pa.Table]) -> list[pa.Table]:
 def column(parts: Iterable[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> pa.ChunkedArray:
     """`pa.chunked_array`, one part at a time."""
     schema = pa.schema({"": kind})
-    return table(pa.table([part], schema=schema) for part in chain([pa.nulls(0, kind)], parts))[0]
+    typed = (pa.table([part], schema=schema) for part in parts)
+    first = list(islice(typed, 2))
+    if len(first) == 1 and len(first[0]) and first[0].nbytes <= SMALL_BYTES // 256:
+        return pa.chunked_array([pa.concat_arrays(first[0][0].chunks)])
+    held = (first.pop(0) for _ in range(len(first)))  # and so let go, one after the other
+    return table(chain([pa.table([pa.nulls(0, kind)], schema=schema)], held, typed))[0]
 
 
 def beside(columns: Mapping[str, pa.ChunkedArray]) -> pa.Table:

@@ -163,14 +163,23 @@ class Cleaner(Rules):
 
     def part(self, texts: pa.ChunkedArray, rows: range) -> Part:
         """Clean only these of a corpus's texts."""
+        tallies = tally.Sum()
+        return Part(self._read(texts, rows, tallies.add), tallies.total())
+
+    def words(self, texts: pa.ChunkedArray) -> Corpus:
+        """The same documents as `clean`, for texts whose words will not be shown or stored."""
+        foreign: list[int] = []
+        corpus = self._read(texts, range(len(texts)), lambda found: foreign.append(found.foreign))
+        return replace(corpus, foreign=sum(foreign))
+
+    def _read(self, texts: pa.ChunkedArray, rows: range, note: Callable[[Tally], None]) -> Corpus:
         limits.check_texts(texts)
         numbers: dict[str, int] = {}
-        tallies = tally.Sum()
 
         def numbered(piece: Cleaned) -> tuple[np.ndarray, np.ndarray]:
             words = piece.tally.words["word"].to_numpy()
             own = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
-            tallies.add(piece.tally)
+            note(piece.tally)
             bar.update(len(piece.lengths))
             return own.take(piece.ids), piece.lengths
 
@@ -180,7 +189,7 @@ class Cleaner(Rules):
             progress.bar("Cleaning", "doc", total=len(rows), delay=5) as bar,
         ):
             corpus = Corpus.join([], map(numbered, pieces))
-        return Part(replace(corpus, words=list(numbers)), tallies.total())
+        return replace(corpus, words=list(numbers))
 
     def joined(self, part: Part, *tallies: Tally) -> Corpus:
         """A part's documents over the whole corpus's words, from the tallies of all its parts.

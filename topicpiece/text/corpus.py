@@ -108,7 +108,9 @@ class Corpus:
         Their arrays are mapped too. Most of scipy's methods would read or copy them whole.
         """
         if word_token is None:
-            word_token = sparse.eye_array(len(self.words), dtype=np.float32, format="csr")
+            size, places = len(self.words), np.arange(len(self.words) + 1, dtype=np.int32)
+            identity = np.ones(size, np.float32), places[:-1], places
+            word_token = sparse.csr_array(identity, shape=(size, size))
         values = mapped.Spool(np.result_type(np.float32, word_token.dtype))
 
         def counted(block: Corpus) -> tuple[np.ndarray, np.ndarray]:

@@ -99,8 +99,10 @@ class Reading:
         return parts.joined(vectors), trace
 
 
-def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch.device) -> Inputs:
-    """New documents, prepared as the run's were."""
+def inputs_of(
+    model: Model, documents: Documents, embeddings: Any, device: torch.device, kept: bool = False
+) -> Inputs:
+    """New documents, prepared as the run's were. Those to be `kept` tell how words are written."""
     data = model.record.data
     if isinstance(model.network, Uninstalled):
         raise InputError(model.network.reason)
@@ -123,7 +125,7 @@ def inputs_of(model: Model, documents: Documents, embeddings: Any, device: torch
         static=_has_vectors(model),
         prefix=data.encoder_prefix,
     )
-    corpus = model.cleaner.clean(documents.texts)
+    corpus = (model.cleaner.clean if kept else model.cleaner.words)(documents.texts)
     languages.warn_of_foreign(corpus.foreign, len(documents), model.cleaner.language)
     parts = Parts.one(len(documents))
     inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts)
