@@ -73,22 +73,25 @@ def _stored(run: Run, sample: Sample) -> Iterator[Refit]:
     assert run.refits is not None
     rows, model = run.refits.rows, run.model
     corpus = run.data.corpus.take(rows)
-    added = ((0, 0), (0, model.topics - run.refits.shares.shape[2]))
-    edited = (
-        arranged(model, np.pad(shares.astype(np.float32), added), corpus, rows).topics
-        for shares in run.refits.shares
-    )
-    then, now = next(edited), mapped.take(run.recoverer.document_topic, rows)
-    for shares in edited:
-        refit = now + np.nan_to_num(shares - then)
-        if sample.corpus is not None and len(rows) == len(sample.shares):
-            yield refit
-        else:
-            yield _mapping(now, refit)
+    added = model.topics - run.refits.shares.shape[2]
+
+    def edited(shares: np.ndarray) -> np.ndarray:
+        shares = np.pad(shares, ((0, 0), (0, added))) if added else shares
+        return arranged(model, shares.astype(np.float32), corpus, rows).topics
+
+    then, now = edited(run.refits.shares[0]), mapped.take(run.recoverer.document_topic, rows)
+    refits = (now + _filled(edited(shares) - then) for shares in run.refits.shares[1:])
+    if sample.corpus is not None and len(rows) == len(sample.shares):
+        yield from refits
+        return
+    x, ridge = _filled(now.astype(np.float64)), _RIDGE * np.eye(now.shape[1])
+    own = x.T @ x + ridge
+    for y in (_filled(refit.astype(np.float64)) for refit in refits):
+        both = x.T @ y + ridge
+        yield Mapping(np.linalg.solve(own, both), np.linalg.solve(y.T @ y + ridge, both.T))
 
 
-def _mapping(own: np.ndarray, refit: np.ndarray) -> Mapping:
-    x, y = (np.where(np.isnan(shares), np.float64(0), shares) for shares in (own, refit))
-    ridge = _RIDGE * np.eye(x.shape[1])
-    both = x.T @ y + ridge
-    return Mapping(np.linalg.solve(x.T @ x + ridge, both), np.linalg.solve(y.T @ y + ridge, both.T))
+def _filled(shares: np.ndarray) -> np.ndarray:
+    """With 0, in place, for the documents that have none."""
+    shares[np.isnan(shares[:, 0])] = 0
+    return shares

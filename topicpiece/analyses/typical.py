@@ -52,11 +52,12 @@ def _candidates(
     among: np.ndarray | None,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each topic, up to `most` rows and their evidence, the strongest first."""
+    is_every = places == list(range(theta.shape[1]))
 
     def blocks() -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         for rows in mapped.blocks(len(theta), theta[:1].nbytes):
             lengths = np.diff(corpus.offsets[rows.start : rows.stop + 1])
-            shares = theta[rows].take(places, axis=1)
+            shares = theta[rows].copy() if is_every else theta[rows].take(places, axis=1)
             shares[(lengths < shortest) | np.isnan(shares[:, 0])] = 0
             yield rows.start, lengths, shares
 
@@ -65,7 +66,7 @@ def _candidates(
     for first, lengths, shares in blocks():
         if among is not None:
             shares[~among[first : first + len(shares)]] = 0
-        rows, topics = np.nonzero(shares > least)
+        rows, topics = np.divmod(np.flatnonzero(shares > least), len(places))
         evidence = shares[rows, topics] ** 2 * lengths[rows] / (lengths[rows] + _FEW_WORDS)
         order = np.argsort(topics, kind="stable")
         starts = np.searchsorted(topics[order], range(1, len(places)))

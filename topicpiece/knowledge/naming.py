@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from topicpiece.knowledge.matching import Matcher, Matches
-from topicpiece.knowledge.probabilities import likeliest
 from topicpiece.knowledge.titles import with_titles
 from topicpiece.settings import KnowledgeSettings
 
@@ -25,6 +24,8 @@ def name_topics(topic_word: np.ndarray, matcher: Matcher, most: int, least: floa
 
     Who lowers `least` wants more names, and the cosine then decides alone.
     """
+    from topicpiece.knowledge.probabilities import likeliest  # scipy.special is slow to import
+
     likely = _LIKELY if least >= KnowledgeSettings.min_confidence else 0.0
     names = []
     for topic in matcher.plain(topic_word):

@@ -135,7 +135,7 @@ def load_shares(path: Path) -> tuple[Shares, np.ndarray | None]:
         today = migrate.document_columns([], names[_places(names)[-1] + 1 :])
         later = {name: stored for stored, name in today.items()}
         singles = {later[n]: mapped.Spool(np.float32) for n in _SINGLES if n in later}
-        shares = mapped.Spool(np.float32, (len(topics),))
+        shares = mapped.Spool(np.float32, (len(topics),), file.metadata.num_rows)
         for batch in file.iter_batches(_batch_rows(file), columns=[*topics, *singles]):
             shares.append(np.asarray(batch.select(topics).to_tensor(null_to_nan=True)))
             for name, spool in singles.items():

@@ -18,6 +18,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, groupby, islice, pairwise
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, TypeVar, cast
@@ -105,9 +106,10 @@ def in_memory(array: np.ndarray) -> np.ndarray:
 class Spool:
     """An array that grows by rows. Its file has no name, so even a kill leaves nothing behind."""
 
-    def __init__(self, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> None:
+    def __init__(self, dtype: DTypeLike, row_shape: tuple[int, ...] = (), coming: int = 0) -> None:
+        """If many rows are known to be `coming`, even the first go straight to the file."""
         self._dtype, self._row_shape = np.dtype(dtype), row_shape
-        self._scratch, self.rows = _Scratch(), 0
+        self._scratch, self.rows = _Scratch(coming * prod(row_shape) * self._dtype.itemsize), 0
 
     def append(self, rows: np.ndarray) -> None:
         for block in blocks_of(rows):
@@ -280,15 +282,17 @@ def load(path: Path) -> dict[str, np.ndarray]:
 class _Scratch(io.IOBase):
     """Held in memory while it is small, so that small work needs no disk."""
 
-    def __init__(self) -> None:
+    def __init__(self, coming: int = 0) -> None:
         self.file: IO[bytes] = io.BytesIO()
+        self._coming = coming  # bytes
         self._folder: Path | None = None
 
     def write(self, data: Any) -> int:
         try:
-            written = self.file.write(data)
-            if isinstance(held := self.file, io.BytesIO) and held.tell() > SMALL_BYTES:
+            size = max(self._coming, self.file.tell() + memoryview(data).nbytes)
+            if isinstance(held := self.file, io.BytesIO) and size > SMALL_BYTES:
                 self._move_to_disk(held)
+            written = self.file.write(data)
             self.file.flush()
         except OSError as error:  # for which a caller would blame the file that it is reading
             raise InputError(

@@ -98,7 +98,9 @@ class Corpus:
         def kept(block: Corpus) -> tuple[np.ndarray, np.ndarray]:
             ids = numbers[block.ids]
             known = ids >= 0
-            return ids[known], np.diff(ragged.offsets_of(known)[block.offsets])
+            return ids[known], np.diff(
+                block.offsets - np.flatnonzero(~known).searchsorted(block.offsets)
+            )
 
         return Corpus.join(words, map(kept, self.blocks()))
 
