@@ -149,3 +149,5 @@ def _write(folder: Path, history: History) -> None:
     for path in (folder / layout.EDITS).iterdir():
         if path.is_dir() and path.name not in history.states:
             shutil.rmtree(path, ignore_errors=True)
+        elif path.suffix == ".draft":  # of a history, which a kill has left
+            path.unlink()
