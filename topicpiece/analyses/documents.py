@@ -96,9 +96,9 @@ def for_reading(
 ) -> Table:
     """Of the input's columns it has the id and those in `where`. Texts end after `characters`."""
     wanted = str(run.model.record.settings.data.id_column or "id")
-    styles = {"topic": "d", "share": ".0%", "source_file": "", "source_row": "d"}
+    styles = {"topic": "d", "share": ".0%", "row": "d", "source_file": "", "source_row": "d"}
     if not any(name.startswith("source_") and name in _OURS for name in table.column_names):
-        styles |= {"row": "d", "file": ""}
+        styles["file"] = ""
     names = [] if where is None else columns_in(where, run.columns)
     names = [columns.find(wanted, list(run.columns)) or "", *(n for n in names if n not in _OURS)]
     styles |= dict.fromkeys([*names, "text"], "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import shlex
 from argparse import Namespace
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -63,7 +64,8 @@ def fit(options: Namespace) -> None:
         return
     print_results(results.topics, results.metrics, results.metrics["model"])
     if options.out and (report := options.out / layout.REPORT).exists():
-        print(f"Open the report in a browser: {report}")
+        print(f"To read, mend and code the texts: topicpiece open {shlex.quote(str(options.out))}")
+        print(f"The report to send to others: {report}")
 
 
 def demo(options: Namespace) -> None:

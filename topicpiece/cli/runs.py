@@ -12,7 +12,6 @@ import torch
 from topicpiece.analyses import analysis
 from topicpiece.analyses import documents as typical
 from topicpiece.analyses import methods as described
-from topicpiece.analyses.codes.sheet import check_replaceable
 from topicpiece.analyses.finding import Finding
 from topicpiece.cli import codes
 from topicpiece.cli.options import given_settings
@@ -112,8 +111,6 @@ def analyse(options: Namespace) -> None:
 
 
 def documents(options: Namespace) -> None:
-    if options.out:
-        check_replaceable(options.out)
     if (options.random, options.draw_seed, options.codes) != (None, None, None):
         codes.documents(options)
         return

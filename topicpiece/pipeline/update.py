@@ -95,8 +95,8 @@ def update(
         new = replace(new, corpus=replace(new.corpus, shown=shown))
         documents = without_copies(documents, run.columns)
         run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
-    before = old.recoverer(new.corpus, shares_of(old, new, device), device)
-    arriving = old.novelty(before, new.vectors)
+    before = shares_of(old, new, device)
+    arriving = old.novelty(old.recoverer(new.corpus, before, device), new.vectors, before.own)
     data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
     candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
     # Of one kind for old and new, or all the new would stand out.

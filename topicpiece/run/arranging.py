@@ -15,6 +15,7 @@ from topicpiece.support import mapped
 from topicpiece.text.corpus import Corpus
 
 _LEAST_REST = 0.1  # beside dropped topics. Less is mostly chance, and is not scaled up
+_LEAST_SHORT_REST = 0.5  # a short text seldom has a second subject
 
 
 def arranged(
@@ -31,6 +32,7 @@ def arranged(
     halves = _halves(model, corpus, keeps=rows is None)
     moved, places = curation.destinations(theta.shape[1])
     size = len(curation.numbers(theta.shape[1]))
+    least = _LEAST_SHORT_REST if model.record.data.short else _LEAST_REST
     kept, dropped = mapped.Spool(theta.dtype, (size,)), mapped.Spool(theta.dtype)
     for some in mapped.blocks(len(theta), theta[:1].nbytes):
         own = np.arange(some.start, some.stop) if rows is None else rows[some]
@@ -42,9 +44,9 @@ def arranged(
         if curation.dropped:
             dropped.append(block[:, -1])
             rest = block[:, :-1].sum(1, keepdims=True)
-            block = block[:, :-1] / np.where(rest < _LEAST_REST, np.nan, rest)
+            block = block[:, :-1] / np.where(rest < least, np.nan, rest)
         kept.append(block)
-    return Shares(kept.array(), dropped.array() if curation.dropped else None)
+    return Shares(kept.array(), dropped.array() if curation.dropped else None, theta)
 
 
 def for_texts(model: Model, inputs: Inputs) -> Model:

@@ -36,6 +36,7 @@ _SINGLES = ("novelty", "dropped_share")
 class Shares:
     topics: np.ndarray  # (documents, topics); a row adds up to 1, or is NaN
     dropped: np.ndarray | None = None  # what dropped topics had, before the rest was scaled up
+    own: np.ndarray | None = None  # those before the edits, if they were just arranged from them
 
 
 def main_topics(shares: np.ndarray, unfit: np.ndarray) -> np.ndarray:

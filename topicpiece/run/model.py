@@ -118,14 +118,20 @@ class Model:
         dropped = None if shares.dropped is None else (topics[count:], shares.dropped)
         return Recoverer(topics[:count], self.vocabulary, corpus, shares.topics, device, dropped)
 
-    def novelty(self, recoverer: Recoverer, vectors: np.ndarray | None) -> np.ndarray:
+    def novelty(
+        self, recoverer: Recoverer, vectors: np.ndarray | None, own: np.ndarray | None = None
+    ) -> np.ndarray:
         """By the texts' static vectors, if the model reads those.
 
         Or else against the corpus's own tokens if it keeps those, or else its average topic.
+        A scope's limit was set before any edit, so a model with one goes by its `own` shares.
         """
         if self.scope and vectors is not None:
             found = self.scope.novelty(vectors)
             return np.where(recoverer.corpus.lengths > 0, found, np.nan)
+        if self.scope and own is not None:
+            unedited = self.unedited().recoverer(recoverer.corpus, Shares(own), recoverer.device)
+            recoverer = unedited.knowing(recoverer)
         for part in (*self.network.modules(), self.fitted):
             if isinstance(part, FittedTopics) and part.background.any():
                 return novelty(recoverer, normalize(part.background / part.token_weight, 1, dim=0))

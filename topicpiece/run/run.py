@@ -51,8 +51,9 @@ class Run:
 
     @cached_property
     def novelty(self) -> np.ndarray:
-        first = self.first_novelty
-        return self.model.novelty(self.recoverer, None) if first is None else first
+        if self.first_novelty is not None:
+            return self.first_novelty
+        return self.model.novelty(self.recoverer, None, self.data.shares)
 
     @cached_property
     def main_topics(self) -> np.ndarray:

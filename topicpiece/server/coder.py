@@ -1,7 +1,8 @@
 """The run's coding sheet, which is on the disk after every code.
 
 It is the sheet of `documents --random`, and the user's own file: no edit, update or new fit touches
-it, and what a spreadsheet or another server has written to it is read before the next code.
+it, and what a spreadsheet or another server has written to it is read before the next code. So it
+holds no texts, which would outlast a fit without them.
 """
 
 from __future__ import annotations
@@ -112,7 +113,7 @@ class Coder:
     def _save(self, table: pa.Table) -> None:
         """Whole or not at all, and not only in the system's cache."""
         draft = self._folder / _DRAFT
-        write_table(table, draft)
+        write_table(table.select([name for name in table.column_names if name != "text"]), draft)
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         if like := status_of(self._path, self._folder / layout.RECORD):

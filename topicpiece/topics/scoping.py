@@ -57,8 +57,8 @@ def widened_scope(
     if new.vectors is not None:
         scope = scope.widened(_sample(model, new, documents))
     first = len(shares.topics) - len(documents)
-    own = Shares(shares.topics[first:], None if shares.dropped is None else shares.dropped[first:])
-    recoverer = model.recoverer(new.corpus, own, device)
+    own = shares.topics if shares.own is None else shares.own
+    recoverer = model.unedited().recoverer(new.corpus, Shares(own[first:]), device)
     novelty = replace(model, scope=scope).novelty(recoverer, new.vectors)
     # An old text that fitted nothing may belong to a new topic.
     places = main_topics(mapped.take(shares.topics, scope.unfit), scope.unfit[:0])

@@ -120,7 +120,7 @@ def analyse(
         **protocol.summary(words, scores.npmi),
         **means(further),
         "missing_words": scores.missing_words,
-        "warnings": [*_warn(words, model.numbers, scores.missing_words, real), *notes],
+        "warnings": [*_warn(words, model, scores.missing_words, real), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
@@ -214,15 +214,16 @@ def _statistics(model: Model, whole: Corpus, known: Corpus) -> dict[str, float]:
     }
 
 
-def _warn(
-    words: list[list[str]], numbers: list[int], missing: list[str], real: list[bool]
-) -> list[str]:
+def _warn(words: list[list[str]], model: Model, missing: list[str], real: list[bool]) -> list[str]:
+    numbers = model.numbers
     messages = [] if np.mean(real) > _PASS_BY_CHANCE else [NO_STRUCTURE]
     if duplicates := [str(numbers[k]) for k in duplicate_topics(words)]:
+        fault, cure = "collapsed into", "Try fewer topics, more epochs or more documents."
+        if model.curation.made:
+            fault, cure = "are", "Merge them, or take back the split or the addition."
         messages.append(
-            f"{len(duplicates)} of {len(words)} topics collapsed into near duplicates of others "
-            f"(numbers {', '.join(duplicates)}). Try fewer topics, more epochs or more "
-            "documents."
+            f"{len(duplicates)} of {len(words)} topics {fault} near duplicates of others "
+            f"(numbers {', '.join(duplicates)}). {cure}"
         )
     short = [str(k) for k, topic in zip(numbers, words, strict=True) if len(topic) < SCORED_WORDS]
     if short:

@@ -130,13 +130,15 @@ def read_sheet(run: Run, given: Any) -> Sheet:
 
 
 def check_replaceable(path: Path) -> None:
-    """Codes are hours of work. In the other tables of `documents`, a `code` is the input's."""
-    table = _read(path) if path.is_file() and suffix(path) in TABLES else {}
-    is_sheet = columns.named("draw", table) or not {"rank", "predicted"} & set(table)
-    if is_sheet and columns.named("code", table) and set(_cells(table, "code")) - {None, EMPTY}:
+    """Codes are hours of work. In our other tables of texts, a `code` is the input's."""
+    table = _read(path)
+    if not (columns.named("row", table) and columns.named("code", table)):
+        return
+    is_sheet = columns.named("draw", table) or not {"rank", "predicted", "main_topic"} & set(table)
+    if is_sheet and set(_cells(table, "code")) - {None, EMPTY}:
         raise InputError(
             f"{path} holds codes, which would be lost. Write to another file. To extend this "
-            f"sheet, add {spelled('codes', path)}."
+            f"sheet, give it to documents with {spelled('codes', path)}."
         )
 
 

@@ -114,7 +114,8 @@ function show() {
       `${found.untested ?? `95% confidence intervals, ${units}. They ${found.refits}`}.`,
       lone && `No interval for ${counted(lone, drawn)} with ${unit}.`,
       found.undated && `Left out: ${counted(found.undated, "document")} without a date.`,
-      leftOut && `Left out: ${counted(leftOut, "document")} with no usable word.`,
+      leftOut &&
+        `Left out: ${counted(leftOut, "document")} with no usable word${data.metrics.dropped ? ", or on a dropped topic" : ""}.`,
     ),
     draw,
     table: () => ({
