@@ -34,7 +34,7 @@ def choose(page, number):
 
 def search(page, text):
     page.fill("#search", text)
-    page.locator("#found", has_text=f"“{text}”").wait_for()
+    page.locator("#found", has_text="“" + text.strip('"') + "”").wait_for()
     return page.inner_text("#found")
 
 

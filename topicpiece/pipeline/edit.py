@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -23,6 +24,7 @@ from topicpiece.topics.splitting import split_of
 log = logging.getLogger(__name__)
 
 _OF_A_MODELS_NAME = ("label", "description", "llm", "model_labelled")
+_SURROGATE = re.compile("[\ud800-\udfff]")  # which no table can hold
 
 
 class Editing:
@@ -61,6 +63,8 @@ class Editing:
         self, labels: Mapping[int, str], merges: Iterable[Sequence[int]] = ()
     ) -> Self:
         """Both go by the numbers from before these merges."""
+        if broken := [label for label in labels.values() if _SURROGATE.search(str(label))]:
+            raise InputError(f"The label {broken[0]!r} is not UTF-8. Check the terminal's encoding.")
         before = self._curation
         self._curation = after = before.edited(self._topics, labels, merges)
         renamed = {after.merged_into.get(number, number) for number in labels}

@@ -98,7 +98,7 @@ class Index:
                 typed = [replace(word, forms=word.forms[:1]) for word in term]
                 as_typed &= hits.counts(typed)[rows] > 0
         as_phrase = hits.counts(every)[rows] > 0 if terms[1:] else np.ones(len(rows), bool)
-        forms = [[hits.forms(word) for word in term] for term in terms]
+        forms = [[hits.forms(word, rows) for word in term] for term in terms]
         return Matches(rows, as_typed, as_phrase, forms)
 
     def _hits(self, words: Sequence[Word]) -> _Hits:
@@ -165,9 +165,12 @@ class _Hits:
             at = at[self.rows[at] == self.rows[at - 1]]
         return np.bincount(self.rows[at], minlength=self.documents)
 
-    def forms(self, word: Word) -> list[str]:
-        """The typed one, and those of the others that occur."""
-        text = " ".join(self.strings)
+    def forms(self, word: Word, rows: np.ndarray) -> list[str]:
+        """The typed one, and those of the others that these documents have."""
+        if not word.forms[1:]:
+            return [*word.forms]
+        kinds = np.bincount(self.kinds[np.isin(self.rows, rows, kind="table")])
+        text = " ".join(self.strings[kind] for kind in np.flatnonzero(kinds))
         others = (f for f in word.forms[1:] if _exactly(replace(word, forms=(f,))).search(text))
         return [word.forms[0], *others]
 

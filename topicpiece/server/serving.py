@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextvars
 import html
+import os
 import socket
 import threading
 import webbrowser
@@ -102,8 +103,8 @@ def _listener(port: int) -> socket.socket:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another {spelled('port')}, or "
-            "leave it out."
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another "
+            f"{spelled('port')}, or leave it out."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or an answer may wait 40 ms
     return listener

@@ -41,6 +41,7 @@ _EDGE, _CORE, _APART = 0.56, 10, 3
 _SMALL, _RISE, _OF_SEEDS, _LOW_SEEDS = 0.03, 1.5, 0.85, 0.3
 _NEAR, _GAP = 0.7, 0.2  # in a gap, few lie so near the edge, beside those within it
 _FEWEST = 3  # texts that a theme takes, beside the chosen ones
+_OF_HOLDERS = 3  # the most texts that a theme from words takes for each that has one of them
 _STEPS = 0.9, 1, 2  # times the edge, for `adders.SHARES`
 _LEAST_PART = 1e-4  # of a token, that the topic has and that it leaves
 _SAMPLES = 3
@@ -79,7 +80,9 @@ def added_topic(
         raise InputError("A new topic needs some words, or the rows of some texts on its theme.")
     groups = _vocabulary_words(run, entries)
     points, chosen = points_of(run), np.array(rows, np.int64)
-    seeds = _with_words(points, groups) if groups else None
+    seeds, holders = _with_words(points, groups) if groups else (None, 0)
+    # Or a rare word would take in all that is remotely like its few texts.
+    most = len(run.data.corpus) if rows else _OF_HOLDERS * holders
     if rows:
         given = _Weighted.of(chosen, np.ones(len(rows)))
         seeds = given.beside(seeds, 0.5) if seeds else given
@@ -89,7 +92,7 @@ def added_topic(
         by_words, by_meaning = search.direction(members)
         scores = points.along(by_words, by_meaning)
         zero = float(search.mean @ by_words)
-        edge = _edge(scores - zero, chosen)
+        edge = _edge(scores - zero, chosen, most)
         inside = np.flatnonzero(scores >= zero + edge)
         if not len(inside):
             raise InputError("No texts stand out on that theme. Give other words, or other texts.")
@@ -135,8 +138,11 @@ def _vocabulary_words(run: Run, entries: list[str]) -> list[np.ndarray]:
     return [np.unique([numbers[word] for word in group]) for group in groups]
 
 
-def _with_words(points: Points, groups: list[np.ndarray]) -> _Weighted:
-    """The texts that have the words. One counts by how much of it they are, and how many it has."""
+def _with_words(points: Points, groups: list[np.ndarray]) -> tuple[_Weighted, int]:
+    """The texts that have the words, and their number.
+
+    One counts by how much of it the words are, and by how many of them it has.
+    """
     evidence = []
     for group in groups:
         direction = np.zeros(len(points.idf), np.float32)
@@ -148,7 +154,7 @@ def _with_words(points: Points, groups: list[np.ndarray]) -> _Weighted:
     weights = (held.sign() @ rarity) ** _COVERAGE * (held @ rarity)
     if not len(rows := np.flatnonzero(weights)):
         raise InputError("No text has those words. Give others, or the rows of some texts.")
-    return _Weighted.of(rows, weights[rows])
+    return _Weighted.of(rows, weights[rows]), len(rows)
 
 
 class _Search:
@@ -186,13 +192,15 @@ class _Search:
         return meaning.of_texts(texts, corpus, run.model.cleaner, words)
 
 
-def _edge(scores: np.ndarray, chosen: np.ndarray) -> float:
+def _edge(scores: np.ndarray, chosen: np.ndarray, most: int) -> float:
     """The score from which a text is on the theme. Copies of a text count once in the core."""
     others = np.delete(scores, chosen) if len(chosen) < len(scores) else scores
     best = np.unique(others.round(5))[-_CORE:]
     middle = np.median(scores)
     deviation = 1.48 * np.median(np.abs(scores - middle))
     edge = max(_EDGE * best.mean() ** 2, middle + _APART * deviation)
+    if most < len(scores):
+        edge = max(edge, np.partition(scores, -most)[-most] - 1e-5)
     return float(max(min(edge, best[-_FEWEST:][0] - 1e-5), 1e-3))
 
 

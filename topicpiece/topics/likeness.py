@@ -6,6 +6,7 @@ import numpy as np
 
 from topicpiece.kernels import csr
 from topicpiece.run.adders import Points
+from topicpiece.run.moves import keys_of
 from topicpiece.run.run import Run
 from topicpiece.topics.inputs import with_vectors
 from topicpiece.topics.moving import checked_rows
@@ -28,7 +29,8 @@ def points_of(run: Run, rows: np.ndarray | None = None) -> Points:
 def like(run: Run, row: int, count: int) -> list[int]:
     """The texts most like this one that are still in the topic that it came from, best first.
 
-    For a text that was not moved, that is its main topic. A text that was moved is not offered.
+    For a text that was not moved, that is its main topic. A text that was moved is not offered,
+    and nor is a copy, since that moves with its text.
     """
     (row,), curation, numbers = checked_rows(run, [row]), run.model.curation, run.results.numbers
     place = run.main_topics[row]
@@ -38,12 +40,15 @@ def like(run: Run, row: int, count: int) -> list[int]:
         place = numbers.index(number) if number in numbers else -1
     moved = [row, *(other for move in curation.moves for other in move["rows"])]
     others = np.setdiff1d(np.flatnonzero(run.main_topics == place), moved)
-    points = points_of(run, np.r_[row, others])
+    points = points_of(run, rows := np.r_[row, others])
     words = points.words(csr.between(points.counts, 0, 1)).toarray()[0]
     if points.vectors is None:
-        scores = points.along(words, points.centre)[1:]
+        scores = points.along(words, points.centre)
     else:
         meaning = points.meanings(points.vectors[:1])[0]
-        scores = points.along((1 - MEANING) * words, MEANING * meaning)[1:]
-    best = np.argsort(-scores, kind="stable")[: max(count, 0)]
-    return others[best[scores[best] > 0]].tolist()
+        scores = points.along((1 - MEANING) * words, MEANING * meaning)
+    keys = keys_of(run.data.corpus.take(rows), run.model.vocabulary.words)
+    marks = np.c_[keys, (1e5 * scores).round().astype(np.int64)]
+    distinct = np.sort(np.unique(marks, axis=0, return_index=True)[1])[1:]  # the first is its own
+    best = distinct[np.argsort(-scores[distinct], kind="stable")[: max(count, 0)]]
+    return rows[best[scores[best] > 0]].tolist()

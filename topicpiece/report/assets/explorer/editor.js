@@ -8,6 +8,7 @@ import { announce, goTo, keepShown, listen, numberedName, tell, view } from "./s
 
 // Pasted with a name, these would break a saved figure or turn the text after it.
 const UNSHOWN = /[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
+const COMMA = /[,;，、]/;
 const typed = (id) => byId(id).value.replace(UNSHOWN, " ").trim();
 const sentence = (text) => text?.replace(/(?<![.?!])$/, ".");
 let isBusy = false;
@@ -69,6 +70,8 @@ export function startEditor() {
     button.onclick = () => button.closest("dialog").close();
   keepShown(showControls, "chosen", "edited");
   keepShown(showBar, "edited", "picked", "told");
+  const last = data.served.history.at(-1);
+  if (last) tell(`The latest edit: ${sentence(last)}`);
 }
 
 function unpick() {
@@ -109,21 +112,24 @@ function open(dialog, action) {
   dialog.showModal();
 }
 
-function openAdding({ words = "" }) {
+// Between commas if there are any. Or else between spaces, where quotes keep a phrase together.
+function entriesOf(text) {
+  const parts = COMMA.test(text) ? text.split(COMMA) : text.match(/["“„][^"“”]*["“”]|\S+/g);
+  return (parts ?? []).map((part) => part.replace(/["“”„]/g, "").trim()).filter(Boolean);
+}
+
+function openAdding({ words: begun = "" }) {
   const rows = [...view.picked];
   byId("new-name").value = "";
-  byId("new-words").value = words;
+  byId("new-words").value = begun;
   byId("new-words").required = !rows.length;
   byId("new-from").textContent = rows.length
     ? `It starts from the ${counted(rows.length, "text")} that you selected, and any words.`
     : "To start from texts too, first select some in any list.";
   open(byId("adding"), async () => {
-    const given = typed("new-words").replace(/["“”]/g, "");
-    const list = given
-      .split(/[,;，、]/.test(given) ? /[,;，、]/ : /\s+/)
-      .map((word) => word.trim());
+    const words = entriesOf(typed("new-words"));
     const had = new Set(data.topics.map((topic) => topic.topic));
-    if (!(await edit({ add: typed("new-name"), words: list.filter(Boolean), rows }))) return false;
+    if (!(await edit({ add: typed("new-name"), words, rows }))) return false;
     unpick();
     byId("adding").close();
     byId("close-search").click();

@@ -12,8 +12,11 @@ const ACRONYM = /^(?=(.*\p{Lu}){2})[\p{Lu}.&]{2,5}$/u;
 const AROUND = /^[(["“„«‘',;:¿¡]+|[)\]"”»’'.,;:!?。，？]+$/g;
 
 export function parsed(text) {
+  // Signs alone, such as ":)", are what is sought.
+  const around = /[\p{L}\p{N}]/u.test(text) ? AROUND : /["“”„]/g;
   const terms = [...text.matchAll(/["“„]([^"“”]*)["”“]?|\S+/g)].map(([string, quoted]) => {
-    const bare = (quoted ?? string).split(/\s+/).map((part) => part.replace(AROUND, ""));
+    // The signs within a phrase are a part of it, as in "Mr. Speaker".
+    const bare = (quoted ?? string).trim().replace(around, "").split(/\s+/);
     return bare.filter(Boolean).map((word) => {
       const cased = ACRONYM.test(word);
       const isLoose = quoted === undefined && !cased;

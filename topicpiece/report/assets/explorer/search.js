@@ -28,7 +28,6 @@ export function startSearch() {
     clearTimeout(timer);
     timer = setTimeout(search, PAUSE);
   };
-  byId("filters").hidden = !data.hasTexts;
   byId("filters").onchange = search;
   byId("close-search").onclick = () => {
     isBrowsing = false;
@@ -53,6 +52,7 @@ export function browse(k) {
 }
 
 function offerFilters() {
+  byId("filters").hidden = !data.hasTexts;
   const chosen = byId("in-topic").value;
   const topics = data.topics.map((topic, k) => new Option(numberedName(k), topic.topic));
   byId("in-topic").replaceChildren(new Option("any", ""), ...topics, new Option("none", "none"));
@@ -144,13 +144,17 @@ function summary({ count: found, asTyped, asPhrase, found: forms, read, cut }, a
   ].filter(Boolean);
   const others = forms.flat().flatMap((own) => own.slice(1));
   const cased = asked.terms.flat().filter((word) => word.cased);
+  // The count of a phrase knows nothing of the signs between its terms.
+  const mayBePhrase = asked.terms.length > 1 && !/[.,;:!?)]\s|\s\(/.test(text);
   return sentences(
     `${asked.terms.length ? `${quoted(text)} is in ` : ""}${total.join(" ")}.`,
     isSample && `That is no count of all ${count(all)}, which “topicpiece open” searches.`,
-    found > 0 && asked.terms.length > 1 && `${count(asPhrase)} of them have it as a phrase.`,
+    found > 0 && mayBePhrase && `${count(asPhrase)} of them have it as a phrase.`,
     asTyped < found &&
       `${count(asTyped)} have it as you typed it, and the others as ${others.slice(0, 8).join(", ")}${others[8] ? " and more" : ""}.`,
     cased.length > 0 && `${cased.map((word) => word.forms[0]).join(", ")} counts only in capitals.`,
+    /\p{L}\*|\s(OR|AND|NOT)\s/u.test(text) &&
+      "Here *, OR, AND and NOT are plain text. A document must have every word.",
   );
 }
 
