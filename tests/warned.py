@@ -8,6 +8,6 @@ def may_warn(words):
     return pytest.mark.filterwarnings(f"ignore:.*{words}:topicpiece.TopicWarning")
 
 
-may_repeat_topics = may_warn("collapsed into near duplicates")
+may_repeat_topics = may_warn("near duplicates")
 may_find_no_structure = may_warn("have no structure")
 may_have_short_topics = may_warn("Under 10 words were recovered")

@@ -25,6 +25,15 @@ def test_it_is_the_dense_formula(run_folder, planted):
     assert table["main_topic"][:20].tolist() == shares.argmax(1)[:20].tolist()
 
 
+def test_a_merge_changes_neither_it_nor_which_texts_fit(run_folder, planted):
+    model, texts = TopicModel.load(run_folder), planted.texts
+    before = model.document_table()[: len(texts)]
+    model.merge_topics(0, 1, 2)
+    for after in (model.document_table()[: len(texts)], model.document_table(texts)):
+        np.testing.assert_allclose(after["novelty"], before["novelty"], atol=1e-4)
+        assert after["main_topic"].isna().equals(before["main_topic"].isna())
+
+
 @pytest.mark.parametrize("fixture", ["run_folder", "neural_run"])
 def test_unseen_words_raise_it(fixture, request):
     texts = ["violin piano drum", f"violin piano drum {UNSEEN}", UNSEEN, "it is", ""]

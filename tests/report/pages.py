@@ -34,7 +34,7 @@ def choose(page, number):
 
 def search(page, text):
     page.fill("#search", text)
-    page.locator("#found", has_text="“" + text.strip('"') + "”").wait_for()
+    page.locator("#found", has_text=text if text[0] == '"' else f"“{text}”").wait_for()
     return page.inner_text("#found")
 
 

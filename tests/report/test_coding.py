@@ -36,7 +36,7 @@ def test_a_sample_is_coded_by_keyboard(posts_copy, serve, visit, barriers):
 
     sheet = sheet_of(posts_copy)
     assert sheet.code.tolist() == given + [""] * 374
-    assert sheet.drop(columns="code").values.tolist() == drawn.drop(columns="code").values.tolist()
+    assert sheet.drop(columns="code").values.tolist() == drawn[["row", "draw"]].values.tolist()
     shares = model.prevalence(codes=posts_copy / "codes.csv").set_index("label")
     assert page.locator("#coded .value").all_text_contents() == [
         "{share:.1%} ({low:.1%} to {high:.1%})".format(**shares.loc[code])
@@ -62,6 +62,7 @@ def test_two_servers_and_a_spreadsheet_lose_no_code(posts_copy, serve):
     first.code(0, "NA")
     second.code(1, " +1 ;; 007 ")
     assert (posts_copy / "codes.csv").stat().st_mode & 0o777 == 0o600
+    assert list(sheet_of(posts_copy)) == ["row", "code", "draw"]  # no text outlasts --no-text
     sheet = sheet_of(posts_copy).assign(note="mine")
     sheet.loc[2, "code"] = "typed"
     sheet[::-1].to_csv(posts_copy / "codes.csv", index=False)

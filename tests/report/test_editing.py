@@ -54,6 +54,7 @@ def test_topics_are_renamed_merged_split_and_dropped(page, server, posts_copy, b
     page.click("#drop")
     done(page, 3)
     assert barriers(page) == []
+    expect(page.locator("#prevalence")).to_contain_text("or on a dropped topic")
     page.click("text=Restore 2")
     done(page, 4)
 

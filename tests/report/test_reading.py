@@ -81,6 +81,8 @@ def test_a_count_says_what_it_counts(page, posts):
     counts = f"in {both} documents. {phrase} of them have it as a phrase."
     assert (counts in page.inner_text("#found"), 0 < phrase < both) == (True, True)
     assert f"in {phrase} documents." in search(page, '"wheat barley"')
+    assert "in 1 document." in search(page, '"café, at last"')
+    assert "in 3 documents." in search(page, ").")
     typed = posts.text.str.contains("Women").sum()
     assert f"{typed} have it as you typed it, and the others as woman." in search(page, "women")
     page.evaluate("data.withShares = data.metrics.corpus.documents = 9000")

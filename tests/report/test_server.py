@@ -55,6 +55,12 @@ def test_counts_are_those_of_a_plain_scan(blocks, posts, posts_run, serve, monke
         assert found(client, *terms)["count"] == scanned, terms
 
 
+def test_only_the_forms_in_the_found_texts_are_named(reader, posts):
+    answer = found(reader, words("women", inflected=True), words("fear"))
+    assert answer["count"] == posts.text.str.contains("Women fear").sum()
+    assert answer["found"] == [[["women"]], [["fear"]]]
+
+
 def test_a_phrase_does_not_run_from_one_text_into_the_next(reader, posts):
     across = f"{posts.text[0].split()[-1]} {posts.text[1].split()[0]}"
     within = posts.text.str.contains(f"(?i){re.escape(across)}").sum()

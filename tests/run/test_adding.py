@@ -63,6 +63,19 @@ def test_an_added_topic_takes_its_theme_and_nothing_else(seeds, model, short):
     assert model.restore_topic(4).document_table().filter(like="topic_").equals(before)
 
 
+def test_a_rare_word_takes_few_texts(model, short):
+    having = sum("garlic" in text for text in short)
+    assert having <= (mains(model.add_topic("Garlic", ["garlic"])) == 4).sum() <= 3 * having < 24
+
+
+def test_a_short_text_loses_its_shares_with_its_subject(model, short):
+    before = shares_of(model)["topic_0"] + shares_of(model)["topic_1"]
+    assert before.between(0.5, 0.9).any()
+    model.drop_topic(0).drop_topic(1)
+    assert shares_of(model)["topic_2"].isna().equals(before > 0.5)
+    assert (np.isnan(model.transform(short)[:, 0]) == (before > 0.5)).all()
+
+
 def test_a_move_takes_the_copies_and_offers_the_likes(model, short):
     before, was = shares_of(model), mains(model)
     to = (was[-1] + 1) % 4
@@ -75,6 +88,11 @@ def test_a_move_takes_the_copies_and_offers_the_likes(model, short):
     assert offered["row"][0] == len(short) - 2
     assert offered["text"].str.contains("violin").all()
     assert (mains(model)[offered["row"]] == was[-1]).all()
+
+
+def test_no_copy_is_offered(model, short):
+    assert model.texts_like(len(short) - 2, 3)["text"].tolist().count(short[-1]) == 1
+    assert model.texts_like(len(short) - 1, 1)["text"].tolist() == [short[-2]]
 
 
 def test_a_text_that_fits_no_topic_can_be_moved_or_taken(model, short):
@@ -177,6 +195,7 @@ def test_the_commands_that_methods_prints_repeat_them(run, run_folder, cli, tmp_
         (lambda m: m.add_topic("A", ["violin", "wifi", "the"]), "lacks 'wifi', 'the'"),
         (lambda m: m.add_topic("A"), "some words, or the rows"),
         (lambda m: m.add_topic(" ", ["violin"]), "needs a label"),
+        (lambda m: m.rename_topics({0: "caf\udce9"}), "not UTF-8"),
         (lambda m: m.add_topic("A", rows=[482]), "from 0 to 481"),
         (lambda m: m.move_texts([-1], 0), "no text in row -1"),
         (lambda m: m.move_texts([480], 0), "no usable word"),

@@ -16,7 +16,7 @@ from topicpiece.support.files import expanded, guarded
 
 @contextmanager
 def handled(options: Namespace) -> Iterator[None]:
-    """Expand `~`, and keep `--out`, or any file in that folder, from replacing an input or codes."""
+    """Expand `~`, and keep `--out`, or a file in that folder, from replacing an input or codes."""
     given = vars(options)
     given.update({name: _expanded(value) for name, value in given.items()})
     # A fit checks its own folder, as it must for the other doors too.

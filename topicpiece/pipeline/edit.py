@@ -64,7 +64,9 @@ class Editing:
     ) -> Self:
         """Both go by the numbers from before these merges."""
         if broken := [label for label in labels.values() if _SURROGATE.search(str(label))]:
-            raise InputError(f"The label {broken[0]!r} is not UTF-8. Check the terminal's encoding.")
+            raise InputError(
+                f"The label {broken[0]!r} is not UTF-8. Check the terminal's encoding."
+            )
         before = self._curation
         self._curation = after = before.edited(self._topics, labels, merges)
         renamed = {after.merged_into.get(number, number) for number in labels}

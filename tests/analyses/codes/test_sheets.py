@@ -83,6 +83,16 @@ def test_numbers_are_codes_in_their_order(model, sheet):
     assert model.prevalence(codes=sheet)["label"].tolist() == ["-1", "3", "10"]
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_no_command_writes_over_codes(kind, folder, sheet, cli, tmp_path):
+    coded, texts, out = (tmp_path / f"{name}.{kind}" for name in ("coded", "texts", "out"))
+    getattr(sheet, f"to_{kind}")(coded)
+    getattr(sheet[["text", "code"]][:9], f"to_{kind}")(texts)
+    assert "would be lost" in cli("transform", folder, texts, "--out", coded, status=2).errors
+    for _ in range(2):  # its own table has `row` and the input's `code`, and is no sheet
+        cli("transform", folder, texts, "--out", out)
+
+
 def test_extending_keeps_codes_and_notes(model, folder, sheet, cli, tmp_path):
     old, new = tmp_path / "old.csv", tmp_path / "new.csv"
     sheet["code"] = sheet["code"].replace("Music", "+music")
