@@ -18,15 +18,16 @@ log = logging.getLogger(__name__)
 
 def open(options: Namespace) -> None:
     device = choose_device(given_settings(options).trainer.device)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Server(options.run, device, options.port) as server:
         # Other commands end before their garbage matters.
         gc.freeze()
         gc.set_threshold(2000)
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             print(server.address, flush=True)
             log.info("Edits and codes are saved as you make them. Press Ctrl+C to stop")
             if not options.no_browser:  # a browser in the terminal would not return
                 threading.Thread(target=server.show, daemon=True).start()
             server.wait()
+        signal.signal(signal.SIGTERM, usual)
         log.info("Closing the run")
