@@ -34,10 +34,6 @@ def analyse(options: Namespace) -> None:
 
 
 def documents(options: Namespace) -> None:
-    if options.out:
-        from topicpiece.analyses.codes.sheet import check_replaceable
-
-        check_replaceable(options.out)
     if (options.random, options.draw_seed, options.codes) != (None, None, None):
         from topicpiece.cli import codes
 
