@@ -88,6 +88,8 @@ class Cells:
 
     def sums(self, shares: np.ndarray, cells: slice) -> np.ndarray:
         """Each one's weighted sum of shares, as doubles. A cell may be larger than memory."""
+        if len(self) == len(self.rows) and self.weights is None:  # each is one document
+            return mapped.take(shares, self.rows[cells]).astype(np.float64)
         found = np.zeros((len(self.starts[:-1][cells]), shares.shape[1]))
         for rows, to_cells in self._blocks(cells, 8 * shares.shape[1]):
             found += to_cells @ mapped.take(shares, rows).astype(np.float64)

@@ -18,7 +18,6 @@ import pyarrow.parquet as pq
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted, with_shares
 from topicpiece.analyses.groups import groups_of, record_column
-from topicpiece.inputs.formats import TABLES
 from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
 from topicpiece.run.documents import MARK, attributes_of, main_topics
@@ -249,6 +248,8 @@ def _has_our_labels(columns: Columns, shares: np.ndarray, run: Run, source: str)
 
 def _read(path: Path, names: list[str]) -> tuple[pa.Table, dict[str, str]]:
     """The table in a file of any format: the user may have added columns in a spreadsheet."""
+    from topicpiece.inputs.formats import TABLES  # with every format's reader
+
     with explained(path):
         path.stat()
         if suffix(path) not in TABLES:

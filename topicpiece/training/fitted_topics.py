@@ -83,7 +83,7 @@ class FittedTopics(nn.Module):
         if not counts.ids.is_cpu or not 0 < len(counts.ids) < few:
             return self.mixer().fitted(counts, start, prior, _STEPS)[0]
         # A mixer copies its topics, so a few texts get one of their own tokens alone.
-        own = mixer(*(t.index_select(0, counts.ids) for t in (self.token_topic, self.background)))
+        own = mixer(self.token_topic.detach()[counts.ids], self.background[counts.ids])
         places = torch.arange(len(counts.ids), dtype=counts.ids.dtype)
         counts = SparseRows(places, counts.values, counts.offsets, len(places))
         return own.fitted(counts, start, prior, _STEPS)[0]
