@@ -95,8 +95,8 @@ def update(
         new = replace(new, corpus=replace(new.corpus, shown=shown))
         documents = without_copies(documents, run.columns)
         run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
-    before = old.recoverer(new.corpus, shares_of(old, new, device), device)
-    arriving = old.novelty(before, new.vectors)
+    before = shares_of(old, new, device)
+    arriving = old.novelty(old.recoverer(new.corpus, before, device), new.vectors, before.own)
     data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
     candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
     # Of one kind for old and new, or all the new would stand out.
@@ -168,7 +168,7 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
     if documents.vocabulary is not None and not data.counted:
         raise InputError("This run was fitted on texts, and counts have no order. Give it texts.")
     log.info("Cleaning %s new documents", f"{len(documents):,}")
-    new = inputs_of(model, documents, embeddings, device)
+    new = inputs_of(model, documents, embeddings, device, kept=True)
     if not len(new.corpus.ids):
         raise InputError("The new documents have no usable word. Check that they are the texts.")
     if repeated := changes.repeated(run.data.corpus, new.corpus):

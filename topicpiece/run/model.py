@@ -139,13 +139,21 @@ class Model:
             self._every_topic, self.vocabulary, corpus, shares.topics, device, shares.dropped
         )
 
-    def novelty(self, recoverer: Recoverer, vectors: np.ndarray | None) -> np.ndarray:
-        """By the texts' static vectors, if the model reads those, or else by their words."""
+    def novelty(
+        self, recoverer: Recoverer, vectors: np.ndarray | None, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """By the texts' static vectors, if the model reads those, or else by their words.
+
+        A scope's limit was set before any edit, so a model with one goes by its `own` shares.
+        """
         if self.scope and vectors is not None:
             found = self.scope.novelty(vectors)
             return np.where(recoverer.corpus.lengths > 0, found, np.nan)
         from topicpiece.recovery.novelty import novelty
 
+        if self.scope and own is not None:
+            unedited = self.unedited().recoverer(recoverer.corpus, Shares(own), recoverer.device)
+            recoverer = unedited.knowing(recoverer)
         return novelty(recoverer, self.networks.usual_tokens(self.record, self.vocabulary))
 
     def _every_topic(self) -> Tensor:
