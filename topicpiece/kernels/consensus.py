@@ -30,7 +30,7 @@ def consensus(points: Tensor, clusters: int, generator: torch.Generator) -> Tens
     fine = min(_FINER * clusters, clusters + _MOST_MORE, size)
     tries = min(round(100 / math.sqrt(clusters)), _MOST_TRIES)
     chosen = [torch.randperm(len(points), generator=generator)[:size] for _ in range(tries)]
-    found = points.new_empty(tries, clusters, points.shape[1])
+    found = [points[:0]] * tries
 
     def attempt(number: int) -> None:
         sample = points.index_select(0, chosen[number].to(points.device))
@@ -43,7 +43,7 @@ def consensus(points: Tensor, clusters: int, generator: torch.Generator) -> Tens
     else:
         for number in range(tries):
             attempt(number)
-    return normalize(_refined(points, _joined(found.flatten(0, 1), clusters), _LAST_ROUNDS))
+    return normalize(_refined(points, _joined(torch.cat(found), clusters), _LAST_ROUNDS))
 
 
 def nearest(points: Tensor, centres: Tensor) -> Tensor:
