@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
 
-from topicpiece.kernels.cells import Cells
+from topicpiece.kernels import neighbours
 from topicpiece.support import mapped
 
 LANDMARKS = 8000  # at most
@@ -18,7 +20,7 @@ _FITTING = 0.97  # of new texts like the run's
 _LEAST_LIMIT = 0.5  # so that where all texts are much alike, all of them fit
 _STRAY = 1.2  # times the distance between the quartiles of novelty, above the upper one
 _SCALE = 1000  # Whole numbers multiply exactly, so a text's novelty does not depend on its block.
-_BLOCK, _SEARCH_BLOCK = 1024, 4096
+_BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -63,25 +65,18 @@ class Scope:
         kept = self.landmarks[np.arange(room) * len(self.landmarks) // room]
         return replace(self, landmarks=np.concatenate([kept, added]))
 
-    @cached_property
-    def _cells(self) -> Cells:
-        return Cells(self.landmarks, _SCALE)
-
     def novelty(self, vectors: np.ndarray) -> np.ndarray:
-        """1 less each text's cosine with its nearest landmark. 1 for one without a vector.
-
-        Among thousands, the search may miss the nearest for a text that fits by another.
-        """
-        fitting = (1 - float(self.limit[0])) * _SCALE**2 + 1  # and so whatever the rounding
+        """1 less each text's cosine with its nearest landmark. 1 for one without a vector."""
+        landmarks = torch.tensor(self.landmarks, dtype=torch.float32)
 
         def of(start: int) -> np.ndarray:
-            block = np.array(vectors[start : start + _SEARCH_BLOCK])
+            block = np.array(vectors[start : start + _BLOCK])
             mapped.release()
-            points = (_SCALE * _points(block, self.centre)).round()
-            likeness = (self._cells.largest_products(points, fitting) / _SCALE**2).clip(0, 1)
+            products = (_SCALE * _points(block, self.centre)).round() @ landmarks.T
+            likeness = (products.amax(1) / _SCALE**2).numpy().clip(0, 1)
             return 1 - likeness * block.any(1)
 
-        return mapped.joined(map(of, range(0, len(vectors), _SEARCH_BLOCK)), np.float32)
+        return mapped.joined(map(of, range(0, len(vectors), _BLOCK)), np.float32)
 
     def save(self, path: Path) -> None:
         mapped.save(asdict(self), path)
@@ -91,19 +86,13 @@ class Scope:
         return cls(**{name: np.array(values) for name, values in mapped.load(path).items()})
 
 
-def _points(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    apart = (vectors - centre).astype(np.float64)
-    return (apart / np.linalg.norm(apart, axis=1, keepdims=True).clip(min=1e-12)).astype(np.float32)
+def _points(vectors: np.ndarray, centre: np.ndarray) -> Tensor:
+    return normalize(torch.from_numpy(vectors - centre).double()).float()
 
 
 def _landmarks(sample: Sample, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One for each text, and the novelty that the text would have if it were new."""
-    import torch
-    from torch.nn.functional import normalize
-
-    from topicpiece.kernels import neighbours
-
-    points, whole = (torch.from_numpy(_points(v, centre)) for v in (sample.shared, sample.whole))
+    points, whole = _points(sample.shared, centre), _points(sample.whole, centre)
     numbers = torch.arange(len(points))
     members = torch.cat([numbers.unsqueeze(1), neighbours.nearest(points, _NEIGHBOURS)[1]], 1)
     landmarks, own = (_SCALE * normalize(points[members].sum(1))).round(), []
