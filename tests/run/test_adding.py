@@ -69,10 +69,10 @@ def test_a_rare_word_takes_few_texts(model, short):
 
 
 def test_a_short_text_loses_its_shares_with_its_subject(model, short):
-    before = shares_of(model)["topic_0"] + shares_of(model)["topic_1"]
+    before = 1 - shares_of(model)["topic_3"]
     assert before.between(0.5, 0.9).any()
-    model.drop_topic(0).drop_topic(1)
-    assert shares_of(model)["topic_2"].isna().equals(before > 0.5)
+    model.drop_topic(0).drop_topic(1).drop_topic(2)
+    assert shares_of(model)["topic_3"].isna().equals(before > 0.5)
     assert (np.isnan(model.transform(short)[:, 0]) == (before > 0.5)).all()
 
 
