@@ -46,7 +46,7 @@ def _mean_logs(
     size = _BLOCK_WORDS if device.type == "cpu" else _CARD_WORDS
     for start, stop in ragged.blocks(known.offsets, size, _WORDS_A_DOCUMENT):
         counts = SparseRows.from_scipy(known.between(start, stop).counts(word_token)).to(device)
-        shares = sent(torch.from_numpy(recoverer.every_share(start, stop)), device)
+        shares = sent(torch.tensor(recoverer.every_share(start, stop)), device)
         ratios = topics.ratios(counts, shares)
         terms = counts.values * (ratios / counts.values * average[counts.ids]).log()
         yield (start, stop), counts.with_values(terms).row_sums() / counts.row_sums().clamp(min=1)
