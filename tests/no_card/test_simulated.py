@@ -28,7 +28,7 @@ from topicpiece.models.registry import model_spec
 from topicpiece.recovery.attribution import attribute
 from topicpiece.text.chunks import Embedder
 from topicpiece.text.embeddings import _load_encoder
-from topicpiece.topics.refitting import refitted
+from topicpiece.topics.refitting import Refits
 from topicpiece.training import em, loop, plain_passes
 from topicpiece.training.fitted_topics import FittedTopics
 from topicpiece.training.module import TopicModule
@@ -40,7 +40,7 @@ FUNCTIONS = {
     "clusters": consensus.consensus,
     "passes": em.expected_counts,
     "resumed passes": plain_passes._run,
-    "refits": refitted,
+    "refits": Refits.made,
     "keywords": Keywords.find_reach,
     "start": ProdLDA._start_from,
     "fitted shares": FittedTopics.explain,
