@@ -11,6 +11,7 @@ import torch
 from benchmarks import (
     added,
     against_script,
+    at_once,
     baselines,
     billion,
     calibration,
@@ -66,7 +67,7 @@ BENCHMARKS = {
         *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
         added.added_to_un,
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
-        served.served,
+        *(served.served, at_once.at_once),
     )
 }
 

@@ -1,4 +1,4 @@
-"""The grammar of the commands in `runs.py`, `page.py` and `study.py`."""
+"""The grammar of the commands in `runs.py`, `findings.py`, `page.py` and `study.py`."""
 
 from __future__ import annotations
 
@@ -28,8 +28,9 @@ def add_to(commands: argparse._SubParsersAction) -> None:
     add_commands(commands, "runs", _name, _edit)
     for name, summary in ANALYSES.items():
         command = add_command(commands, name, summary, partial(_analysis, name))
-        command.set_defaults(module="runs", command="analyse", analysis=name)
-    add_commands(commands, "runs", _documents, _methods, _report)
+        command.set_defaults(module="findings", command="analyse", analysis=name)
+    add_commands(commands, "findings", _documents, _methods)
+    add_commands(commands, "runs", _report)
     add_commands(commands, "page", _open)
     add_commands(commands, "study", _study)
 
@@ -94,11 +95,13 @@ def _analysis(name: str, command: Command) -> None:
 
 def _documents(command: Options) -> None:
     """Give each topic's most typical distinct texts, and their rows in your files."""
+    from topicpiece.analyses.documents import documents
+
     _add_run(command)
     add = command.add_argument
     add("--topic", type=topic_number, metavar="N", help="or none: those that fit no topic")
     add("--where", metavar="CONDITION", help='only those that meet it, such as "rating <= 2"')
-    _add_options(command, [options_of(analysis("prevalence"), after=1)["date_format"]])
+    _add_options(command, [options_of(documents, after=1)["date_format"]])
     add("--top", type=int, default=20, metavar="N", help="for each topic (default: %(default)s)")
     add("--out", type=Path, metavar="FILE", help=".csv, .parquet, .md or .tex")
     add_excel(command)

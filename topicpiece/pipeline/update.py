@@ -109,7 +109,7 @@ def update(
     limits.check_topics(old.topics, len(vocabulary.words), len(data.corpus))
     watch.lap("prepare")
 
-    grower = Grower(run, Model(record, old.cleaner, vocabulary, old.network), data, device)
+    grower = Grower(run, Model(record, old.cleaner, vocabulary, old.networks), data, device)
     model = grower.model()
     watch.lap("train")
     edited = with_further_texts(old, new, len(run.data.corpus))
@@ -168,7 +168,7 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
     if documents.vocabulary is not None and not data.counted:
         raise InputError("This run was fitted on texts, and counts have no order. Give it texts.")
     log.info("Cleaning %s new documents", f"{len(documents):,}")
-    new = inputs_of(model, documents, embeddings, device)
+    new = inputs_of(model, documents, embeddings, device, kept=True)
     if not len(new.corpus.ids):
         raise InputError("The new documents have no usable word. Check that they are the texts.")
     if repeated := changes.repeated(run.data.corpus, new.corpus):
