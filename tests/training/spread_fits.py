@@ -11,7 +11,6 @@ import numpy as np
 from tests.networks import NEURAL_BASELINES, QUICK
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel
-from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.support import mapped
 from topicpiece.text import sections
 
@@ -76,6 +75,5 @@ def in_small_blocks(patch):
 
 if __name__ == "__main__":
     in_small_blocks(setattr)
-    with bare_torchmetrics():  # which starts sooner
-        found = fits(int(os.environ["WORLD_SIZE"]))
+    found = fits(int(os.environ["WORLD_SIZE"]))
     Path(sys.argv[1], os.environ["RANK"]).write_bytes(pickle.dumps(found))

@@ -6,7 +6,6 @@ import json
 import logging
 import shlex
 from argparse import Namespace
-from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -19,7 +18,6 @@ from topicpiece.analyses.compare import mapping
 from topicpiece.analyses.compare.comparison import Comparison
 from topicpiece.analyses.compare.groups import Group, grouped, read_members
 from topicpiece.cli import codes
-from topicpiece.cli.imports import bare_torchmetrics
 from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.coherence import WINDOW
@@ -58,8 +56,7 @@ def fit(options: Namespace) -> None:
     typed = settings.model.options
     settings.model.options = {n: declared.get(n, Option(n)).parsed(v) for n, v in typed.items()}
     request = Request.of(as_launched(settings))
-    with nullcontext() if request.spec.package else bare_torchmetrics():
-        results = fit_files(request, options.out, options.resume, options.overwrite)
+    results = fit_files(request, options.out, options.resume, options.overwrite)
     if not is_first(request.settings):
         return
     print_results(results.topics, results.metrics, results.metrics["model"])
