@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
 
-from topicpiece.kernels import neighbours
 from topicpiece.support import mapped
+
+if TYPE_CHECKING:  # every reader of a run loads its scope, and most need no torch
+    from torch import Tensor
 
 LANDMARKS = 8000  # at most
 
@@ -67,6 +67,8 @@ class Scope:
 
     def novelty(self, vectors: np.ndarray) -> np.ndarray:
         """1 less each text's cosine with its nearest landmark. 1 for one without a vector."""
+        import torch
+
         landmarks = torch.tensor(self.landmarks, dtype=torch.float32)
 
         def of(start: int) -> np.ndarray:
@@ -87,11 +89,18 @@ class Scope:
 
 
 def _points(vectors: np.ndarray, centre: np.ndarray) -> Tensor:
-    return normalize(torch.from_numpy(vectors - centre).double()).float()
+    import torch
+
+    return torch.nn.functional.normalize(torch.from_numpy(vectors - centre).double()).float()
 
 
 def _landmarks(sample: Sample, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One for each text, and the novelty that the text would have if it were new."""
+    import torch
+    from torch.nn.functional import normalize
+
+    from topicpiece.kernels import neighbours
+
     points, whole = _points(sample.shared, centre), _points(sample.whole, centre)
     numbers = torch.arange(len(points))
     members = torch.cat([numbers.unsqueeze(1), neighbours.nearest(points, _NEIGHBOURS)[1]], 1)
