@@ -10,7 +10,9 @@ import pytest
 from topicpiece import TopicModel
 from topicpiece.run.migrate import values as then
 from topicpiece.run.record import Record
+from topicpiece.run.run import Run
 from topicpiece.settings import Settings
+from topicpiece.support import mapped
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -77,6 +79,13 @@ def test_a_run_of_version_1_is_saved_as_version_2_and_is_the_same(sample, tmp_pa
     assert [(t["words"], t["share"]) for t in stated] == [
         (t["words"], t["share"]) for t in new._run.results.topics
     ]
+
+
+def test_counts_that_the_release_of_version_1_leaves_behind_are_not_read(tmp_path):
+    folder = shutil.copytree(SAMPLES / "format-1-admixture", tmp_path / "run")
+    counted = Run.load(folder).recoverer.topic_word
+    mapped.save({"topic_word": counted[::-1].T}, folder / "topic_word.safetensors")
+    np.testing.assert_array_equal(Run.load(folder).recoverer.topic_word, counted)
 
 
 def test_columns_that_version_1_left_their_names_are_kept_under_todays(cli, tmp_path):

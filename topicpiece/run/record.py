@@ -38,6 +38,11 @@ def installed_versions(package: str | None = None) -> dict[str, str]:
     return ours | {name: found.version for name in names for found in distributions(name=name)}
 
 
+def is_of_earlier_format(folder: Path) -> bool:
+    """Of a finished run. If so, an earlier release may still change it."""
+    return bool(read_json(folder / layout.RECORD)["format_version"] < layout.FORMAT_VERSION)
+
+
 @dataclass(frozen=True)
 class DataRecord:
     """The data, and the thresholds that were scaled to it."""

@@ -16,6 +16,7 @@ from pathlib import Path
 from topicpiece.run import layout
 from topicpiece.run.edits import described
 from topicpiece.run.history import FIRST, History
+from topicpiece.run.record import is_of_earlier_format
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.run.writer import RunWriter
@@ -26,7 +27,6 @@ from topicpiece.support.files import (
     PRIVATE_FOLDER,
     atomic,
     give_access,
-    read_json,
     status_of,
     write_json,
     write_text,
@@ -100,7 +100,7 @@ def put_in_place(folder: Path, draft: Path, report: str | None) -> None:
 
 def _renew_format(writer: RunWriter, run: Run) -> None:
     """So that an earlier release asks for an upgrade, and does not misread the edits."""
-    if read_json(writer.out / layout.RECORD)["format_version"] < layout.FORMAT_VERSION:
+    if is_of_earlier_format(writer.out):
         report = writer.out / layout.REPORT
         page = report.read_text(encoding="utf-8") if report.exists() else None
         writer.revise(run)

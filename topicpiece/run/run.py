@@ -20,7 +20,7 @@ from topicpiece.run.documents import Shares, document_tables, load_columns, load
 from topicpiece.run.history import History
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.run.record import Record
+from topicpiece.run.record import Record, is_of_earlier_format
 from topicpiece.run.refits import RefitShares
 from topicpiece.run.results import Results
 from topicpiece.run.sources import Sources
@@ -137,10 +137,11 @@ class Run:
 
 
 def _topic_word(folder: Path, model: Model, results: Results) -> np.ndarray | None:
-    """None if it is absent or damaged, since it can be found again."""
+    """None if it is absent, damaged or in doubt, since it can be found again."""
     with suppress(InputError), reading(folder / layout.TOPIC_WORD) as path:
         found = mapped.load(path)["topic_word"].T
-        if found.shape == (len(results.topics), len(model.vocabulary.words)):
+        fits = found.shape == (len(results.topics), len(model.vocabulary.words))
+        if fits and not is_of_earlier_format(folder):  # whose release edits a run and leaves this
             return found
     return None
 
