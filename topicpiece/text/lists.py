@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 import regex
 
-from topicpiece.inputs.reading import read_list
 from topicpiece.settings import CleaningSettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import expanded
@@ -57,6 +56,8 @@ def _entries(value: Any, setting: str) -> list[str]:
     lines = []
     for item in [value] if isinstance(value, str) else value or []:
         if isinstance(value, str) or _LIST_FILE.fullmatch(item):
+            from topicpiece.inputs.reading import read_list  # and so every format's reader
+
             if not expanded(item).is_file():
                 cure = "Give a file with one entry a line, or a list."
                 raise InputError(f"{spelled(setting)} names {item}, which is no file. {cure}")
