@@ -46,7 +46,9 @@ def stages(planted, planted_csv, run_folder, neural_run, hub, tmp_path, monkeypa
                 run = run_folder if stage == "inference" else neural_run
                 return "transform", run, planted_csv, "--out", tmp_path / "shares.csv"
             case "recovery":
-                return "report", run_folder, "--out", tmp_path / "report.html"
+                shutil.copytree(run_folder, tmp_path / "run")
+                (tmp_path / "run/topic_word.safetensors").unlink()  # which is then found again
+                return "report", tmp_path / "run", "--out", tmp_path / "report.html"
             case "npmi":
                 (tmp_path / "topics.txt").write_text("\n".join(map(" ".join, planted.topics)))
                 return "coherence", tmp_path / "topics.txt", "--reference", planted_csv
