@@ -6,7 +6,7 @@ Its shares, its corpus and any stored `topic_word` are read without torch.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -81,8 +81,22 @@ class Recoverer:
         vars(self).update({n: vars(other)[n] for n in ("known", "counts") if n in vars(other)})
         return self
 
+    def head(self, documents: int) -> Recoverer:
+        """Of only the first so many, in a model that has dropped no topic."""
+        if documents == len(self.corpus):
+            return self
+        corpus, shares = self.corpus.between(0, documents), self.document_topic[:documents]
+        return replace(self, corpus=corpus, document_topic=shares)
+
+    def attribute_from(self, part: Recoverer, summed: Callable[[Tensor], Tensor]) -> None:
+        """Go through only this part of the corpus. `summed` adds the other parts' sums."""
+        vars(self)["attribution"] = part._attributed(summed)
+
     @cached_property
     def attribution(self) -> Attribution:
+        return self._attributed(lambda own: own)
+
+    def _attributed(self, summed: Callable[[Tensor], Tensor]) -> Attribution:
         import torch
 
         from topicpiece.recovery.attribution import Attribution, attribute
@@ -90,8 +104,8 @@ class Recoverer:
 
         theta = torch.from_numpy(self.every_share())
         with gpu_memory("recovering words"):
-            topic_token = self.every_topic.to(self.device)
-            found = attribute(topic_token, self.vocabulary.word_token, self.counts, theta)
+            topic_token, word_token = self.every_topic.to(self.device), self.vocabulary.word_token
+            found = attribute(topic_token, word_token, self.counts, theta, summed=summed)
             return Attribution(*(part.cpu() for part in found))
 
     @property
