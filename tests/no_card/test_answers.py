@@ -28,8 +28,8 @@ def enter_training(patch):
     [
         ("clusters", "initialize_from"),
         ("keywords", "initialize_from"),
-        ("passes", "model_to_device"),
-        ("resumed passes", "model_to_device"),
+        ("passes", "to"),
+        ("resumed passes", "to"),
         ("start", "initialize_from"),
         ("training", "model_to_device"),
         ("resume", "model_to_device"),
@@ -42,7 +42,7 @@ def enter_training(patch):
 def test_each_stage_gets_as_far_as_the_driver(card, stage, function, stages, cli, monkeypatch):
     command = stages(stage)
     answer_as(monkeypatch, card)
-    if function == "model_to_device":
+    if function in ("model_to_device", "to"):
         enter_training(monkeypatch)
     with pytest.raises(NeedsDriver) as stop:
         cli(*command)

@@ -1,7 +1,7 @@
 from topicpiece.report import page
 
 ASSETS = {
-    "main.html": '<style>$style</style><p id="out"></p><script>$script</script>',
+    "main.html": '<style>$style</style><p id="out"></p><!--$data--><script>$script</script>',
     "main.js": 'import {\n  one,\n} from "./parts/one.js";\nimport { two } from "./two.js";\n'
     'const own = "main";\nout.textContent = [own, one(), two, window.loads];\n',
     "parts/one.js": 'import { two } from "../two.js";\n'
