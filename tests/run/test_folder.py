@@ -64,6 +64,13 @@ def test_a_run_and_a_pickle_of_version_2_give_their_stored_shares():
         assert model.labels_ == ["Mine", None, None, None]
 
 
+def test_a_run_of_short_texts_of_version_2_gives_its_stored_table():
+    folder = SAMPLES / "format-2-short"
+    found = TopicModel.load(folder).document_table(pd.read_parquet(folder / "excerpts.parquet"))
+    stored = pd.read_parquet(folder / "documents.parquet")
+    pd.testing.assert_frame_equal(found, stored, atol=1e-4)
+
+
 def test_a_run_is_kept_without_overwrite(run, planted_csv, cli):
     before = contents(run)
     errors = cli("fit", planted_csv, "--out", run, status=2).errors

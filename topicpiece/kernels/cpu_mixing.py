@@ -25,6 +25,7 @@ from topicpiece.kernels.vectors import FLOAT, INT, LANES, VECTOR, call, kernel, 
 _GROUP = 8  # tokens at a time, whose dot products then share one reduction and one division
 _PARTS_A_THREAD = 4
 _WORK_ROWS = 16  # more than are used, so that two threads write to no neighbouring cache lines
+_RUN_BITS = 5  # a thread sums 32 tokens in a row, since neighbouring rows share cache lines
 _LEAST_WORK = 1 << 16  # counts times topics, below which a second thread only costs
 
 
@@ -223,7 +224,7 @@ def _add(
     part: int,
     mask: int,
 ) -> None:
-    """For the tokens whose number ends in the bits `part`."""
+    """For the runs of tokens whose number ends in the bits `part`."""
     mine = np.empty(256, np.int32)
     for document in range(len(theta)):
         for k in range(np.uint64(theta.shape[1])):
@@ -233,6 +234,6 @@ def _add(
             found = 0
             for i in range(start, min(start + len(mine), end)):  # with no branch to mispredict
                 mine[found] = i
-                found += (ids[i] & mask) == part
+                found += ((ids[i] >> _RUN_BITS) & mask) == part
             for n in range(found):
                 _add_row(sums, work, ids[mine[n]], ratios[mine[n]])
