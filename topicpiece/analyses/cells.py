@@ -11,11 +11,13 @@ from scipy import sparse
 from topicpiece.support import mapped
 
 
-def with_shares(shares: np.ndarray) -> np.ndarray:
-    """A mask of the documents that have shares."""
+def with_shares(shares: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """A mask of the documents that have shares, and a weight above 0 if there are weights."""
     found = np.empty(len(shares), bool)
     for rows in mapped.blocks(len(shares), shares[:1].nbytes):
         found[rows] = ~np.isnan(shares[rows, 0])
+    if weights is not None:
+        found &= weights > 0
     return found
 
 

@@ -155,8 +155,7 @@ def mean_shares(
     which gives Student's usual interval.
     """
     check_confidence(confidence)
-    counts_in = (groups.members >= 0) & with_shares(document_topic)
-    rows = rows_where(counts_in if weights is None else counts_in & (weights > 0))
+    rows = rows_where((groups.members >= 0) & with_shares(document_topic, weights))
     documents = counted(groups.members[rows])
     present = np.flatnonzero(documents)
     if not 0 < len(present) * document_topic.shape[1] <= _MOST_CELLS:

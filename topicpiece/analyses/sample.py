@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted, with_shares
-from topicpiece.analyses.groups import groups_of, record_column
+from topicpiece.analyses.groups import clusters_of, groups_of, record_column
 from topicpiece.inputs.metadata import Columns, categories, from_python
 from topicpiece.inputs.opening import explained, suffix
 from topicpiece.run.documents import MARK, attributes_of, main_topics
@@ -88,6 +88,11 @@ class Sample:
             return {}, None
         return self.one(given, "cluster")
 
+    def cluster_numbers(self, given: Any) -> tuple[np.ndarray | None, str | None]:
+        """Each document's cluster by the column of `clusters`, and that column's name."""
+        columns, name = self.clusters(given)
+        return (clusters_of(columns, name) if name else None), name
+
     def counts(self, members: np.ndarray, groups: int) -> tuple[np.ndarray, ...]:
         """Each group's documents by main topic, those that fit none, and those with no shares."""
         topics = self.shares.shape[1]
@@ -139,6 +144,13 @@ class Sample:
                 "each a weight, or 0 to leave it out."
             )
         return np.nan_to_num(numbers)[places], name
+
+
+def design_note(weights: str | None, cluster: str | None, clusters: int) -> str:
+    """What a regression's title adds of its weights and its clusters, by their columns' names."""
+    weighted = f", weighted by {weights}" if weights else ""
+    clustered = f", in {clusters:,} clusters by {cluster}" if cluster else ""
+    return weighted + clustered
 
 
 def sample_of(run: Run, documents: Any = None) -> Sample:

@@ -25,9 +25,9 @@ from topicpiece.analyses.finding import (
     title_of,
     warn_of_weak,
 )
-from topicpiece.analyses.groups import BLANK, DateFormat, Groups, Period, clusters_of, groups_of
+from topicpiece.analyses.groups import BLANK, DateFormat, Groups, Period, groups_of
 from topicpiece.analyses.refits import Refits, refits_note, refits_of
-from topicpiece.analyses.sample import Cluster, Others, Weights, sample_of
+from topicpiece.analyses.sample import Cluster, Others, Weights, design_note, sample_of
 from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.output.tables import Column, Table, styled
 from topicpiece.settings import CONFIDENCE
@@ -83,7 +83,7 @@ def trends(
         message = f"Left out {undated:,} documents that have no value in the column {name!r}."
         warnings.warn(message, TopicWarning, stacklevel=2)
     weighing = np.isfinite(times)[groups.members] * (1.0 if numbers is None else numbers)
-    present = np.flatnonzero(counted(groups.members[(weighing > 0) & with_shares(sample.shares)]))
+    present = np.flatnonzero(counted(groups.members[with_shares(sample.shares, weighing)]))
     if len(set(times[present])) < 2:
         raise InputError(
             f"A trend needs two periods, and {name!r} has fewer. Choose another column, or "
@@ -93,8 +93,7 @@ def trends(
     if cluster is None and len(present) >= _ENOUGH_PERIODS:
         clusters, cluster = groups.members, groups.period or name
     else:
-        columns, cluster = sample.clusters(cluster)
-        clusters = clusters_of(columns, cluster) if cluster else None
+        clusters, cluster = sample.cluster_numbers(cluster)
     first, last = present[[times[present].argmin(), times[present].argmax()]]
     progress = np.nan_to_num((times - times[first]) / (times[last] - times[first]))
     others, count = refits_of(run, sample, refits)
@@ -107,8 +106,7 @@ def trends(
     title = (
         f"Change in share from {span}, along a line through {len(fitted.design.rows):,} documents"
     )
-    title += f", weighted by {weights}" if weights else ""
-    title += f", in {fitted.clusters:,} clusters by {cluster}" if cluster else ""
+    title += design_note(weights, cluster, fitted.clusters)
     title += f"{sample.left_out(())}. {100 * confidence:g}% intervals {refits_note(count)}"
     title += f". P-values are adjusted across {sample.shares.shape[1]} topics"
     hollow = f"{title}. A hollow point has one of {1 - confidence:.3g} or more"

@@ -17,8 +17,7 @@ from topicpiece.analyses.effects.formula import Formula, sides
 from topicpiece.analyses.effects.question import Question
 from topicpiece.analyses.effects.regression import Regression
 from topicpiece.analyses.finding import Finding, check_confidence
-from topicpiece.analyses.groups import clusters_of
-from topicpiece.analyses.sample import sample_of
+from topicpiece.analyses.sample import design_note, sample_of
 from topicpiece.inputs.metadata import Columns
 from topicpiece.output.tables import Table
 from topicpiece.settings import CONFIDENCE
@@ -119,8 +118,7 @@ def effects(
     check_confidence(confidence)
     coding, sample = coding_of(run, codes), sample_of(run)
     question = Question.of(right, sample.columns, contrast, trend, by)
-    columns, cluster = sample.clusters(cluster)
-    clusters = clusters_of(columns, cluster) if cluster else None
+    clusters, cluster = sample.cluster_numbers(cluster)
     numbers, weights = sample.weights(weights)
     given = sample.columns, question.formula, clusters, numbers, date_format
     chances, trust = trusted_chances(run, coding)
@@ -130,10 +128,7 @@ def effects(
 
     coded, documents = len(fitted.coded), len(fitted.design.rows)
     basis = f"Codes on {question.text}; {documents:,} texts, of which {coded:,} are coded"
-    if weights:
-        basis += f", weighted by {weights}"
-    if cluster:
-        basis += f", in {fitted.clusters:,} clusters by {cluster}"
+    basis += design_note(weights, cluster, fitted.clusters)
     basis += f"; {100 * confidence:g}% intervals"
     of_tests = f". P-values are adjusted across {len(coding.labels)} codes"
     if coded < documents and not np.isnan(fitted.from_sample).all():

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
@@ -20,9 +20,9 @@ from topicpiece.analyses.finding import (
     chosen,
     warn_of_weak,
 )
-from topicpiece.analyses.groups import DateFormat, clusters_of
+from topicpiece.analyses.groups import DateFormat
 from topicpiece.analyses.refits import Refits, refits_note, refits_of
-from topicpiece.analyses.sample import Cluster, Others, Sample, Weights, sample_of
+from topicpiece.analyses.sample import Cluster, Others, Weights, design_note, sample_of
 from topicpiece.settings import CONFIDENCE
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.options import About
@@ -88,16 +88,13 @@ def effects(
             raise InputError(f"These options need a {spelled('formula')}, such as 'region + year'.")
         return prior_effects(run, shown)
     check_confidence(confidence)
-    clusters, cluster = _clusters(sample, cluster)
+    clusters, cluster = sample.cluster_numbers(cluster)
     numbers, weights = sample.weights(weights)
     others, count = refits_of(run, sample, refits)
 
     def basis(what: str, fitted: Effects | Outcome) -> str:
         text = f"{what}; {len(fitted.design.rows):,} documents"
-        if weights:
-            text += f", weighted by {weights}"
-        if cluster:
-            text += f", in {fitted.clusters:,} clusters by {cluster}"
+        text += design_note(weights, cluster, fitted.clusters)
         variables = fitted.design.variables
         few = (v.name for v in variables if v.kind == "category" or len(v.values) <= MOST_LINES)
         text += sample.left_out(dict.fromkeys(few))
@@ -124,11 +121,6 @@ def effects(
     finding = question.finding(fitted, terms, shown, confidence, caption, of_tests)
     warn_of_weak(shown)
     return finding
-
-
-def _clusters(sample: Sample, given: Any) -> tuple[np.ndarray | None, str | None]:
-    columns, name = sample.clusters(given)
-    return (clusters_of(columns, name) if name else None), name
 
 
 def _check(names: list[str], found: Estimates, cluster: str | None, refits: int) -> None:

@@ -41,9 +41,7 @@ class Effects:
         date_format: str | None = None,
         refits: Iterable[Refit] = (),
     ) -> None:
-        usable = with_shares(shares)
-        if weights is not None:
-            usable &= weights > 0
+        usable = with_shares(shares, weights)
         parsed = formula if isinstance(formula, Formula) else parse(formula, columns)
         self.design: Design = design_of(parsed, columns, usable, date_format)
         self._shares, self._weights = shares, weights

@@ -44,9 +44,7 @@ class Outcome:
         date_format: str | None = None,
         refits: Iterable[Refit] = (),
     ) -> None:
-        usable = with_shares(shares)
-        if weights is not None:
-            usable &= weights > 0
+        usable = with_shares(shares, weights)
         # Its columns are the intercept, the outcome, and then the other terms.
         self.design = design_of(_formula(left, right, columns), columns, usable, date_format)
         outcome, rows = self.design.bases[0], self.design.rows
