@@ -104,9 +104,9 @@ def with_model(run: Run, model: Model) -> Run:
     curation, results = model.curation, run.results
     if curation.changes == run.model.curation.changes:
         return run.with_topics(model, replace(results, topics=curation.applied(results.topics)))
-    from topicpiece.topics.checks import (
-        Checks,  # these import torch, which a new name does not need
-    )
+
+    # These import torch, which a new name does not need.
+    from topicpiece.topics.checks import Checks
     from topicpiece.topics.summary import analyse
 
     run = with_own_shares(run)

@@ -17,7 +17,6 @@ from topicpiece.inputs import columns
 from topicpiece.inputs.documents import Documents, free_name
 from topicpiece.inputs.opening import suffix
 from topicpiece.inputs.reading import read_documents
-from topicpiece.run.arranging import for_texts
 from topicpiece.run.documents import document_tables, main_topics, with_mark_column
 from topicpiece.run.model import Model
 from topicpiece.run.record import Record
@@ -78,7 +77,8 @@ def tables_of(
     recoverer = model.recoverer(inputs.corpus, shares, device)
     found = model.novelty(recoverer, inputs.vectors, shares.own)
     unfit = np.flatnonzero(found > (model.scope.limit if model.scope else np.inf))
-    unfit = np.setdiff1d(unfit, for_texts(model, inputs).placed)
+    assert shares.placed is not None
+    unfit = np.setdiff1d(unfit, shares.placed)
     main = main_topics(shares.topics, unfit)
     if apart := int((~np.isnan(shares.topics[unfit, 0])).sum()):
         log.info(f"Texts that fit no topic, and have no main_topic: {apart:,}")

@@ -37,6 +37,7 @@ class Shares:
     topics: np.ndarray  # (documents, topics); a row adds up to 1, or is NaN
     dropped: np.ndarray | None = None  # what dropped topics had, before the rest was scaled up
     own: np.ndarray | None = None  # those before the edits, if they were just arranged from them
+    placed: np.ndarray | None = None  # `Model.placed`, among texts that were just given shares
 
 
 def main_topics(shares: np.ndarray, unfit: np.ndarray) -> np.ndarray:

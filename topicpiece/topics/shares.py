@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -88,7 +89,8 @@ def shares_of(
         fitted = model.fitted if device.type == "cpu" else _copy_on(device, model.fitted, model)
         blocks = _fitted_shares(fitted, blocks, device)
     theta = mapped.joined((shares.numpy() for _, shares in blocks), np.float32, (model.topics,))
-    return arranged(for_texts(model, inputs), theta, inputs.corpus)
+    model = for_texts(model, inputs)
+    return replace(arranged(model, theta, inputs.corpus), placed=model.placed)
 
 
 def run_shares(model: Model, inputs: Inputs, device: torch.device) -> Shares:
