@@ -19,11 +19,11 @@ import {
 const [MOST_WORDS, MOST_TOPICS, SUGGESTED, PAUSE] = [4, 8, 6, 200];
 const typed = () => byId("search").value.trim();
 let first = 0; // of the texts in sight, where the list stays through an edit
+let timer; // of the search that follows typing
 let isBrowsing = false; // the list is open, with or without words
 let shown = { byTopic: null, named: [], using: [] }; // what each kind of answer says of the topics
 
 export function startSearch() {
-  let timer;
   byId("search").oninput = () => {
     clearTimeout(timer);
     timer = setTimeout(search, PAUSE);
@@ -84,6 +84,8 @@ function question() {
 }
 
 function search(wasEdited) {
+  // Or it would repeat this search, and turn the list back to its first page.
+  if (wasEdited !== true) clearTimeout(timer);
   const isOpen = Boolean(typed()) || isBrowsing;
   byId("results").hidden = !isOpen;
   if (!isOpen)
