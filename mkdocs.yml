@@ -18,6 +18,6 @@ nav:
   - Your texts: [inputs.md, cleaning.md, short-texts.md]
   - Your topics: [topics.md, names.md, report.md, findings.md, codes.md, updating.md]
   - Models: [models.md, neural.md, gibbs.md, own-models.md]
-  - Experiments: [evaluation.md, sweeps.md, studies.md, scale.md]
+  - Experiments: [researchers.md, evaluation.md, sweeps.md, studies.md, scale.md]
   - Measurements: [quality.md, performance.md, papers.md]
   - Reference: [python.md, api.md, settings.md, formats.md, architecture.md, changelog.md]

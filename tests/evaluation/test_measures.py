@@ -19,7 +19,7 @@ from topicpiece.evaluation.labels import label_agreement
 from topicpiece.evaluation.other_coherence import c_v, umass
 from topicpiece.inputs.documents import Documents
 from topicpiece.text.corpus import Corpus
-from topicpiece.topics.checks import _openings, perplexity
+from topicpiece.topics.perplexity import _openings, perplexity
 
 CPU = torch.device("cpu")
 WORDS = [f"w{number}" for number in range(150)]

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import torch
 
 from topicpiece.evaluation import other_coherence
@@ -19,19 +17,16 @@ from topicpiece.evaluation.references import Reference, TextReference
 from topicpiece.evaluation.references.counted import CountedReference
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import Columns, categories
-from topicpiece.kernels import csr
-from topicpiece.kernels.sparse import SparseRows
 from topicpiece.recovery.recoverer import Recoverer
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
-from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
-from topicpiece.text import cache, sequences
+from topicpiece.text import cache
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
-from topicpiece.topics.inputs import inputs_of
+from topicpiece.topics.perplexity import perplexity
 
 
 @dataclass(frozen=True)
@@ -125,57 +120,3 @@ def cleaned(documents: Documents, cleaner: Cleaner) -> Corpus:
 
 def means(by_topic: dict[str, list[float]]) -> dict[str, float]:
     return {name: fmean(values) for name, values in by_topic.items()}
-
-
-@torch.no_grad()
-def perplexity(model: Model, documents: Documents, device: torch.device) -> float:
-    """By document completion: the shares of a text's first half of words predict its second."""
-    if model.record.data.own_embeddings and model.network.reads_embeddings:
-        raise InputError(
-            "Perplexity needs the embedding of each text's first half, which a run on your own "
-            f"embeddings cannot make. Leave out {spelled('held_out')}."
-        )
-    held_out = documents
-    first, second = _halves(model.cleaner.clean(documents.texts))
-    # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
-    model = model.unedited().with_fitted(None)
-    data = model.record.data
-    if data.meaning or (data.embedding_size and not data.own_embeddings):
-        documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))
-    inputs = replace(inputs_of(model, documents, None, device), corpus=first)
-    if inputs.sequences is not None:
-        texts = sequences.openings(sequences.in_order(held_out, model.cleaner), first.lengths)
-        texts = sequences.numbered(texts, model.cleaner, model.vocabulary)
-        inputs = replace(inputs, sequences=texts)
-    theta = shares.document_topic(model, inputs, device)
-    counts = second.restrict(model.vocabulary.words).counts(model.vocabulary.word_token)
-    total = tokens = 0.0
-    for rows in mapped.blocks(len(theta), theta[:1].nbytes + csr.row_bytes(counts)):
-        usable = np.flatnonzero(~np.isnan(theta[rows, 0]))
-        if (block := csr.between(counts, rows.start, rows.stop)[usable]).nnz:
-            own = torch.from_numpy(theta[rows][usable])
-            total += float(model.network.log_likelihood(own, SparseRows.from_scipy(block)))
-            tokens += block.data.sum(dtype=np.float64)
-    if not tokens:
-        raise InputError("No held-out text has a word of the run's vocabulary in both halves.")
-    return math.exp(-total / tokens)
-
-
-def _halves(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    middles = corpus.offsets[:-1] + corpus.lengths // 2
-    both = replace(corpus, offsets=np.sort(np.concatenate([corpus.offsets, middles])))
-    return both.take(np.arange(0, len(both), 2)), both.take(np.arange(1, len(both), 2))
-
-
-def _openings(documents: Documents, most_words: np.ndarray, cleaner: Cleaner) -> pa.ChunkedArray:
-    """About the first half of each text, for an encoder, with no word of the second half."""
-    texts = documents.texts.to_pylist()
-    ends = np.array([len(text) // 2 for text in texts])
-    rows = np.arange(len(texts))
-    while len(rows):
-        cut = Documents.from_texts([texts[row][: ends[row]] for row in rows])
-        words = cleaner.clean(cut.texts).lengths
-        over = words > most_words[rows]
-        rows = rows[over]
-        ends[rows] = ends[rows] * most_words[rows] // words[over]
-    return Documents.from_texts([text[:end] for text, end in zip(texts, ends, strict=True)]).texts
