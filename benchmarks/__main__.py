@@ -20,6 +20,7 @@ from benchmarks import (
     coded,
     command,
     default_speed,
+    embedded,
     embedding,
     experiment,
     keywords,
@@ -66,6 +67,7 @@ BENCHMARKS = {
         *(baselines.baselines, baselines.sawetm, table_two.table_two, table_two.figure_two),
         *(keywords.keyword_classes, keywords.keyword_trends, added.added_topics),
         added.added_to_un,
+        embedded.embedded,
         *(sampling.sweeps, sampling.sources, cleaning.cleaning, reading.reading),
         *(served.served, at_once.at_once),
     )

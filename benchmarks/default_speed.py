@@ -14,6 +14,7 @@ from topicpiece.datamodules.batches import Blocks, DocumentStore
 from topicpiece.models.registry import model_spec
 from topicpiece.settings import Settings
 from topicpiece.text.corpus import Corpus
+from topicpiece.training.data import TrainingData
 from topicpiece.training.em import expected_counts
 from topicpiece.training.job import Job
 from topicpiece.training.network import Sizes
@@ -29,7 +30,7 @@ def one_pass(corpora: Corpora, device: torch.device) -> None:
     network = model_spec("admixture").build(Sizes(len(corpus.words), TOPICS), {})
     identity = Corpus.from_words([word] for word in corpus.words).counts()
     job = Job(Settings(), {}, device, corpus, identity, np.arange(len(corpus)))
-    network.initialize_from(job, np.random.default_rng(0).permutation(job.rows))
+    network.prepare(TrainingData(job, np.random.default_rng(0).permutation(job.rows)))
     blocks = Blocks(DocumentStore(job.counts, None, device), job.rows)
     kernels = ["torch", "triton"] if device.type == "cuda" else ["torch"]
     passes = [partial(expected_counts, network, blocks, kernel) for kernel in kernels]

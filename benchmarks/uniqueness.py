@@ -26,6 +26,7 @@ from topicpiece.models.prodlda import ProdLDA
 from topicpiece.settings import Settings
 from topicpiece.support.devices import CPU
 from topicpiece.text.corpus import Corpus
+from topicpiece.training.data import TrainingData
 from topicpiece.training.network import Sizes
 
 _FIRST_STEPS = 2000
@@ -104,7 +105,7 @@ def _ours(counts: sparse.csr_array, case: Case, rng: np.random.Generator) -> Lea
     job = SimpleNamespace(
         counts=counts, embeddings=None, settings=Settings.from_keys(keys), device=CPU
     )
-    network.initialize_from(job, rng.permutation(documents))
+    network.prepare(TrainingData(job, rng.permutation(documents)))
     network.kernel = cpu_kernel(case.batch, words, torch.float32)
     adam = torch.optim.Adam(network.parameters(), case.rate, (case.momentum, 0.99), fused=True)
 

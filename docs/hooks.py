@@ -17,7 +17,8 @@ import topicpiece
 _ROOT = Path(__file__).parents[1]
 _BESIDE = {"README.md": "index.md", "CHANGELOG.md": "changelog.md"}
 _FIRST = ("fit", "transform", "fit_transform", "save", "load")
-_OF_NETWORK = ("loss", "topic_token", "document_topic", "topic_parents")  # the rest is not public
+# The rest is not public.
+_OF_NETWORK = "loss", "topic_token", "document_topic", "prepare", "log_likelihood", "topic_parents"
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

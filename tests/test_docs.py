@@ -117,7 +117,7 @@ def test_the_site_builds_with_no_broken_link_and_has_the_whole_api(tmp_path):
     page = (tmp_path / "api.html").read_text(encoding="utf-8")
     names = (*topicpiece.__all__, "fit", "plot_effects", "merge_topics", "topic_token")
     assert [name for name in names if f"<code>{name}</code></h" not in page] == []
-    assert "initialize_from" not in page  # what the page lists is promised to stay
+    assert "tuned_for" not in page  # what the page lists is promised to stay
 
 
 def test_the_tables_of_settings_are_todays():

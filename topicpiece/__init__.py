@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.support.options import About
 from topicpiece.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -16,18 +17,21 @@ if TYPE_CHECKING:
     from topicpiece.evaluation.coherence import npmi
     from topicpiece.evaluation.diversity import topic_uniqueness
     from topicpiece.evaluation.metrics import NPMI, BestTopics, TopicUniqueness
+    from topicpiece.kernels.transport import Transport
     from topicpiece.models.registry import register_model
     from topicpiece.recovery.words import recover_words
     from topicpiece.training.network import Network
 
 __all__ = [
     "NPMI",
+    "About",
     "BestTopics",
     "InputError",
     "Network",
     "TopicModel",
     "TopicUniqueness",
     "TopicWarning",
+    "Transport",
     "npmi",
     "recover_words",
     "register_model",
@@ -38,6 +42,7 @@ __all__ = [
 _HOMES = {
     "TopicModel": "estimator",
     "Network": "training.network",
+    "Transport": "kernels.transport",
     "register_model": "models.registry",
     "npmi": "evaluation.coherence",
     "topic_uniqueness": "evaluation.diversity",

@@ -17,8 +17,8 @@ from topicpiece.training import isolation
 
 def enter_training(patch):
     """Past the start and the corpus, which would need the driver before Lightning has set up."""
-    patch.setattr(TopicAutoencoder, "initialize_from", lambda *_: None)
-    patch.setattr(Admixture, "initialize_from", lambda *_: None)
+    patch.setattr(TopicAutoencoder, "prepare", lambda *_: None)
+    patch.setattr(Admixture, "prepare", lambda *_: None)
     patch.setattr(batches, "_fits", lambda size, device: False)
 
 
@@ -26,11 +26,11 @@ def enter_training(patch):
 @pytest.mark.parametrize(
     ("stage", "function"),
     [
-        ("clusters", "initialize_from"),
-        ("keywords", "initialize_from"),
+        ("clusters", "prepare"),
+        ("keywords", "prepare"),
         ("passes", "to"),
         ("resumed passes", "to"),
-        ("start", "initialize_from"),
+        ("start", "prepare"),
         ("training", "model_to_device"),
         ("resume", "model_to_device"),
         ("inference", "shares_of"),

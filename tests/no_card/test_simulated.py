@@ -94,7 +94,7 @@ def test_a_full_card_is_explained(stage, stages, card, cli):
 
 
 @pytest.mark.parametrize("model", NEURAL_BASELINES)
-@pytest.mark.parametrize("method", ["initialize_from", "training_step", "document_topic"])
+@pytest.mark.parametrize("method", ["prepare", "training_step", "document_topic"])
 def test_a_full_card_is_explained_for_a_baseline(model, method, fit, card, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # a card has its own LSTM
     owner = TopicModule if method == "training_step" else model_spec(model).network

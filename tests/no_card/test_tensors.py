@@ -33,6 +33,7 @@ from topicpiece.recovery.means import word_scores
 from topicpiece.settings import MEANS, Settings
 from topicpiece.text.corpus import Corpus
 from topicpiece.training import clusters
+from topicpiece.training.data import TrainingData
 from topicpiece.training.em import expected_counts
 
 META = torch.device("meta")
@@ -68,7 +69,7 @@ def starting(device):
     job.meaning, job.short = 0, False
     with pytest.MonkeyPatch.context() as patch:  # weighing reads a few numbers, of 5,000 documents
         patch.setattr(clusters, "weights_of", lambda *_: np.array([0.3, 0, 0.7]))
-        model.initialize_from(job, np.arange(DOCUMENTS))
+        model.prepare(TrainingData(job, np.arange(DOCUMENTS)))
     return model.beta
 
 

@@ -11,6 +11,12 @@ from topicpiece.kernels.mixing import TINY
 from topicpiece.kernels.sparse import SparseRows
 
 
+def mixture(counts: SparseRows, shares: Tensor, topic_token: Tensor) -> Tensor:
+    """`(counts * (shares @ topic_token).log()).sum()`, with each topic scaled to sum to 1."""
+    token_topic = torch.nn.functional.normalize(topic_token.T, p=1, dim=0)
+    return counts.values @ counts.sampled_product(shares, token_topic).log()
+
+
 def softmax_mixture(counts: SparseRows, weights: Tensor, logits: Tensor) -> Tensor:
     """`(counts * (weights @ logits.softmax(0).T).log()).sum()`, with its gradients.
 

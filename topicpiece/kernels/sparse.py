@@ -143,7 +143,12 @@ class SparseRows:
 
     def project(self, dense: Tensor) -> Tensor:
         """As `times`, with a gradient for `dense`."""
-        return _Product.apply(dense, self)
+        return _Product.apply(dense.to(self.values.dtype), self)
+
+    def product_at(self, left: Tensor, right: Tensor) -> Tensor:
+        """The entries of `left @ right` at the places of `values`, with gradients for both."""
+        kind = self.values.dtype
+        return _Sampled.apply(left.to(kind).contiguous(), right.T.to(kind).contiguous(), self)
 
 
 class _Product(torch.autograd.Function):
@@ -157,3 +162,17 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return ctx.matrix.transposed.times(gradient.contiguous()), None
+
+
+class _Sampled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor, matrix: SparseRows) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(left, right)
+        return matrix.sampled_product(left, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        left, right = ctx.saved_tensors
+        pulls = ctx.matrix.with_values(gradient.contiguous())
+        return pulls.times(right), pulls.transposed.times(left), None

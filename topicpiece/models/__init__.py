@@ -15,4 +15,7 @@ BUILT_IN = {
     "sawetm": "sawetm:SawETM",
     "ntsntm": "ntsntm:NTSNTM",
     "vrtm": "vrtm:VRTM",
+    "etm": "etm:ETM",
+    "ecrtm": "ecrtm:ECRTM",
+    "fastopic": "fastopic:FASTopic",
 }

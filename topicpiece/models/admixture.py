@@ -20,9 +20,9 @@ from topicpiece.models.new_themes import new_centres
 from topicpiece.support import mapped
 from topicpiece.support.options import About
 from topicpiece.training.clusters import SHARPNESS, Clusters, Space, centred
+from topicpiece.training.data import TrainingData
 from topicpiece.training.em import Anchor, expected_counts
 from topicpiece.training.fitted_topics import BACKGROUND, FittedTopics
-from topicpiece.training.job import Job
 from topicpiece.training.network import Growth, Network, Sizes
 from topicpiece.training.plan import sample_size
 from topicpiece.training.trainers import Passes
@@ -91,7 +91,8 @@ class Admixture(Network):
     def seek(self, keywords: Tensor) -> None:
         self.keywords = Keywords(keywords, len(self.log_sizes), self.static)
 
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+    def prepare(self, data: TrainingData) -> None:
+        job, rows = data.job, data.rows
         self.topics.weigh(job.counts, self.background_weight)
         self.to(job.device)
         if self.keywords:
@@ -146,12 +147,12 @@ class Admixture(Network):
             alpha = alpha * allowed
         return self.topics.shares(batch.counts, even, alpha)
 
-    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
         """With the background, and without the weights: a text is made of plain occurrences."""
         topics = self.topics
         parts = torch.cat([topics.token_topic, topics.background.unsqueeze(1)], 1)
         parts = parts / topics.token_weight.unsqueeze(1)
-        shares = pad(document_topic, (0, 1), value=1.0)
+        shares = pad(shares, (0, 1), value=1.0)
         shares = shares / (shares @ parts.sum(0)).unsqueeze(1)
         return counts.values @ counts.sampled_product(shares, parts).log()
 

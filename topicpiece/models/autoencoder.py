@@ -24,6 +24,7 @@ from topicpiece.models.layers import CountLayer, EmbeddingLayer, HiddenUnits, fu
 from topicpiece.support import limits, mapped
 from topicpiece.support.options import About
 from topicpiece.training.clusters import Clusters
+from topicpiece.training.data import TrainingData
 from topicpiece.training.job import Job
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.plan import sample_size
@@ -46,7 +47,7 @@ class TopicAutoencoder(Network):
 
     loss_is_sum = True
     default_tokenizer = "word"
-    usual_shares = "fitted"
+    default_shares = "fitted"
     trained_by = Autoencoding()
     # Enough precision that a document's float32 shares do not depend on the rows beside it.
     inference_dtype = torch.float64
@@ -87,7 +88,8 @@ class TopicAutoencoder(Network):
         self.register_buffer("logit_variance", torch.ones(tokens))
 
     @torch.no_grad()
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+    def prepare(self, data: TrainingData) -> None:
+        job, rows = data.job, data.rows
         self.to(job.device)
         topics, vectors = self.beta.shape[1], None
         rows = np.resize(rows, np.clip(len(rows), topics, sample_size(topics)))
@@ -201,8 +203,8 @@ class TopicAutoencoder(Network):
     def topic_token(self) -> Tensor:
         return self.beta.detach().T.softmax(1)
 
-    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
-        return -self.reconstruction_loss(document_topic, counts)
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
+        return -self.reconstruction_loss(shares, counts)
 
     def _drop(self, values: Tensor) -> Tensor:
         if not (self.training and self.dropout):

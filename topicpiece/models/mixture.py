@@ -82,9 +82,9 @@ class Mixture(Network):
             gamma = gamma * counts.with_values(weighted / totals).times(phi) + alpha
         return torch.nn.functional.normalize(gamma.double(), p=1)
 
-    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
         # Weights steer the sampler, but a text is made of plain occurrences.
-        probabilities = counts.sampled_product(document_topic, self._smoothed(self.assigned))
+        probabilities = counts.sampled_product(shares, self._smoothed(self.assigned))
         return counts.values @ probabilities.log()
 
     def _smoothed(self, token_topic: Tensor) -> Tensor:

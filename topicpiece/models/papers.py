@@ -66,6 +66,22 @@ _VRTM = (
     "Rezaee, M. and Ferraro, F. (2020). A discrete variational recurrent topic model without the "
     "reparametrization trick. Advances in Neural Information Processing Systems 33.",
 )
+_ETM = (
+    "Dieng et al. 2020",
+    "Dieng, A. B., Ruiz, F. J. R. and Blei, D. M. (2020). Topic modeling in embedding spaces. "
+    "Transactions of the Association for Computational Linguistics 8, 439–453.",
+)
+_ECRTM = (
+    "Wu et al. 2023",
+    "Wu, X., Dong, X., Nguyen, T. and Luu, A. T. (2023). Effective neural topic modeling with "
+    "embedding clustering regularization. Proceedings of ICML.",
+)
+_FASTOPIC = (
+    "Wu et al. 2024",
+    "Wu, X., Nguyen, T., Zhang, D. C., Wang, W. Y. and Luu, A. T. (2024). FASTopic: Pretrained "
+    "transformer is a fast, adaptive, stable, and transferable topic model. Advances in Neural "
+    "Information Processing Systems 37.",
+)
 
 # Each has a phrase, in which {} is the citation, and then the citation and its reference.
 PAPERS = {
@@ -87,4 +103,7 @@ PAPERS = {
     "sawetm": ("SawETM ({})", *_SAWETM),
     "ntsntm": ("nTSNTM ({})", *_NTSNTM),
     "vrtm": ("VRTM ({})", *_VRTM),
+    "etm": ("the embedded topic model ({})", *_ETM),
+    "ecrtm": ("ECRTM ({})", *_ECRTM),
+    "fastopic": ("FASTopic ({})", *_FASTOPIC),
 }

@@ -19,10 +19,11 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, relu, softplus
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.kernels.likelihood import softmax_mixture
+from topicpiece.kernels.likelihood import mixture, softmax_mixture
+from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import nesting
 from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
-from topicpiece.training.job import Job
+from topicpiece.training.data import TrainingData
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
 
@@ -54,7 +55,7 @@ class Weibull(NamedTuple):
 class SawETM(Network):
     loss_is_sum = True
     default_tokenizer = "word"
-    usual_shares = "fitted"
+    default_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     unread_settings = ("kernel",)
     inference_dtype = torch.float64
@@ -75,7 +76,8 @@ class SawETM(Network):
         self.downward = nn.ModuleList(nn.Linear(hidden_units + n, 2 * n) for n in self.widths)
 
     @torch.no_grad()
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+    def prepare(self, data: TrainingData) -> None:
+        job, rows = data.job, data.rows
         if job.settings.trainer.start != "clusters":
             nesting.scatter(job, rows, self.tokens, self.factors)
             for layer in self.downward[1:]:  # small upper weights are a sparse prior on the leaves
@@ -129,6 +131,9 @@ class SawETM(Network):
 
     def document_topic(self, batch: Batch) -> Tensor:
         return normalize(self.infer(batch, sampled=False)[0], p=1)
+
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
+        return mixture(counts, shares, self.topic_token())
 
     def topic_token(self) -> Tensor:
         return (self.factors[: self.widths[0]] @ self.tokens.T).softmax(1)

@@ -14,6 +14,7 @@ from topicpiece.training.network import Network, Sizes, Trainer
 from topicpiece.training.trainers import Lightning
 
 _OF_SAMPLERS = ("trainer.workers", "trainer.prior_interval")
+_OF_A_SCHEDULE = ("epochs", "batch_size", "learning_rate")
 _OF_EVERY_TRAINER = ("trainer.epochs", "trainer.device")
 
 
@@ -28,6 +29,9 @@ class ModelSpec:
     def of(cls, name: str, network: Any, package: str | None) -> ModelSpec:
         if not (isinstance(network, type) and issubclass(network, Network)):
             raise InputError(f"The model {name!r} must be a subclass of topicpiece.Network.")
+        if unknown := set(network.default_schedule) - set(_OF_A_SCHEDULE):
+            known = ", ".join(_OF_A_SCHEDULE)
+            raise InputError(f"The default_schedule of {name!r} takes {known}, not {min(unknown)}.")
         options: dict[str, Option] = {}
         for owner in network.__mro__[: network.__mro__.index(Network)]:
             if constructor := vars(owner).get("__init__"):
@@ -57,14 +61,14 @@ class ModelSpec:
 
     @property
     def trainer(self) -> Trainer:
-        return self.network.trained_by or Lightning()
+        return self.network.trained_by or Lightning(schedule=self.network.default_schedule)
 
     @property
     def usual(self) -> dict[str, Any]:
         """What the settings that are left open come to, by their keys."""
         network = self.network
         return {
-            "model.shares": "fitted" if network.has_fitted_shares else network.usual_shares,
+            "model.shares": "fitted" if network.has_fitted_shares else network.default_shares,
             "model.refits": network.usual_refits,
             # A model that Adam trains starts as its paper does. The others have no choice.
             "trainer.start": "random" if isinstance(self.trainer, Lightning) else "clusters",

@@ -25,7 +25,12 @@ REQUIRED = inspect.Parameter.empty
 
 @dataclass(frozen=True)
 class About:
-    """An option's line of help, and the limits of a number."""
+    """An option's help and limits, as in `width: Annotated[int, About("of a layer", least=1)]`.
+
+    `text` is its line in `--help-all`. A number must be at `least` or `above` one limit, and at
+    `most` or `below` another, and a string must be among any `choices`. `usual`, `metavar`,
+    `shortcut` and `repeats` are not public.
+    """
 
     text: str = ""
     least: float = -math.inf

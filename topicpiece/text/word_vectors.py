@@ -1,22 +1,80 @@
-"""Pretrained vectors of words, from a word2vec or GloVe file or a model's input embeddings."""
+"""Vectors of words: from the corpus, a word2vec or GloVe file, or a model's input embeddings."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+import logging
+import warnings
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from topicpiece.inputs.opening import Damaged, explained, open_bytes, suffix
-from topicpiece.support.errors import InputError
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.files import expanded
+from topicpiece.text.corpus import Corpus
 from topicpiece.text.embeddings import loading_bars
 from topicpiece.text.phrases import JOINER
 from topicpiece.text.rules import MARK
 
+log = logging.getLogger(__name__)
+
+CORPUS = "corpus"  # the source that stands for the texts themselves
 _SUFFIXES = (".txt", ".vec", ".bin", ".w2v", ".gz", ".zip")
 _CHUNK = 1 << 20
+_MOST_DOCUMENTS = 50_000  # that vectors are learned from
+
+
+def token_vectors(
+    source: str, corpus: Corpus, word_token: sparse.csr_array, width: int, stops: Sequence[str] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the tokens, and then of the `stops`, that have a vector; and those vectors.
+
+    They keep up to `width` main directions, so that a network's shape does not depend on the
+    source, and have a mean square of 1. A piece has the mean of the words that it is in.
+    """
+    from sklearn.preprocessing import normalize  # slow to import
+
+    words, every = corpus.words, [*corpus.words, *stops]
+    found = _of_corpus(corpus, width) if source == CORPUS else vectors_of(source, every)
+    having = np.array([word in found for word in every])
+    known = int(having[: len(words)].sum())
+    told = f"{source} has vectors for {known:,} of the {len(words):,} words"
+    if known < 2:
+        raise InputError(f"{told}. Check that they are word vectors of the texts' language.")
+    if known < len(words) / 2:
+        warnings.warn(f"{told}. The others start at random.", TopicWarning, stacklevel=2)
+    elif source != CORPUS:
+        log.info(told)
+
+    word_row = sparse.block_diag([word_token, sparse.eye_array(len(stops))], "csr")
+    row_word = word_row[having].T.tocsr()
+    places = np.flatnonzero(np.diff(row_word.indptr))
+    given = normalize(np.array([found[word] for word in every if word in found]))
+    vectors = normalize(row_word[places], "l1") @ given
+    vectors -= vectors.mean(0)
+    vectors = vectors @ np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, : -width - 1 : -1]
+    return places, vectors / max(vectors.std(), 1e-12)
+
+
+def _of_corpus(corpus: Corpus, width: int) -> dict[str, np.ndarray]:
+    """The main factors of the positive mutual information of words and documents.
+
+    Skip-gram factorises such a matrix too (Levy and Goldberg 2014). With a whole document as the
+    context, it needs no order of the words.
+    """
+    from sklearn.utils.extmath import randomized_svd
+
+    step = -(-len(corpus) // _MOST_DOCUMENTS)
+    counts = corpus.take(np.arange(0, len(corpus), step)).counts().tocoo()
+    lengths, frequencies = counts.sum(axis=1), counts.sum(axis=0)
+    expected = lengths[counts.row] * frequencies[counts.col] / lengths.sum()
+    counts.data = np.log(counts.data / expected).clip(min=0)
+    rank = min(width, *counts.shape)
+    _, sizes, factors = randomized_svd(counts.tocsr(), rank, n_iter=2, random_state=0)
+    return {corpus.words[n]: factors[:, n] * sizes for n in np.flatnonzero(frequencies)}
 
 
 def vectors_of(source: str, words: list[str]) -> dict[str, np.ndarray]:

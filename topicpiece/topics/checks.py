@@ -99,7 +99,8 @@ class Checks:
             labels = categories(columns, self.labels)
             metrics |= label_agreement(own_shares(model, data, recoverer), labels)
         if self.held_out is not None:
-            metrics["perplexity"] = perplexity(model, self.held_out, recoverer.device)
+            found = perplexity(model, self.held_out, recoverer.device)
+            metrics |= {} if found is None else {"perplexity": found}
         return metrics
 
 

@@ -23,6 +23,7 @@ def job_of(model: Model, inputs: Inputs, known: Corpus, device: torch.device, **
         corpus=known,
         word_token=model.vocabulary.word_token,
         rows=known.rows_with_at_least(record.data.min_document_words),
+        tokens=model.vocabulary.tokens,
         embeddings=inputs.dense,
         meaning=record.data.meaning,
         short=record.data.short,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -13,19 +14,32 @@ from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import csr
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.run.model import Model
+from topicpiece.run.networks import Uninstalled
 from topicpiece.support import mapped
-from topicpiece.support.errors import InputError
+from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.text import sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
 from topicpiece.topics.inputs import inputs_of
+from topicpiece.training.network import Network
 
 
 @torch.no_grad()
-def perplexity(model: Model, documents: Documents, device: torch.device) -> float:
-    """By document completion: the shares of a text's first half of words predict its second."""
+def perplexity(model: Model, documents: Documents, device: torch.device) -> float | None:
+    """By document completion: the shares of a text's first half of words predict its second.
+
+    It is None, with a warning, for a model that gives no likelihood.
+    """
+    if isinstance(model.network, Uninstalled):
+        raise InputError(model.network.reason)
+    if type(model.network).log_likelihood is Network.log_likelihood:
+        message = f"{model.record.settings.model.name} gives no likelihood, and so no perplexity."
+        if model.record.package:
+            message += " Give its class the method log_likelihood(shares, counts)."
+        warnings.warn(message, TopicWarning, stacklevel=2)
+        return None
     if model.record.data.own_embeddings and model.network.reads_embeddings:
         raise InputError(
             "Perplexity needs the embedding of each text's first half, which a run on your own "
@@ -46,11 +60,12 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     theta = shares.document_topic(model, inputs, device)
     counts = second.restrict(model.vocabulary.words).counts(model.vocabulary.word_token)
     total = tokens = 0.0
-    for rows in mapped.blocks(len(theta), theta[:1].nbytes + csr.row_bytes(counts)):
+    dense = 4 * counts.shape[1] if model.record.package else 0  # as a user's model may make them
+    for rows in mapped.blocks(len(theta), theta[:1].nbytes + csr.row_bytes(counts) + dense):
         usable = np.flatnonzero(~np.isnan(theta[rows, 0]))
         if (block := csr.between(counts, rows.start, rows.stop)[usable]).nnz:
             own = torch.from_numpy(theta[rows][usable])
-            total += float(model.network.log_likelihood(own, SparseRows.from_scipy(block)))
+            total += float(model.network.log_likelihood(own, SparseRows.from_scipy(block)).sum())
             tokens += block.data.sum(dtype=np.float64)
     if not tokens:
         raise InputError("No held-out text has a word of the run's vocabulary in both halves.")

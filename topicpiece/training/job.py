@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ class Job:
     corpus: Corpus  # every document, over the vocabulary's words
     word_token: sparse.csr_array
     rows: np.ndarray  # the documents to train and validate on
+    tokens: Sequence[str] = ()
     embeddings: np.ndarray | None = None
     meaning: float = 0.0  # the weight of the static vectors with which those begin, if they do
     short: bool = False  # whether the texts are

@@ -21,6 +21,7 @@ from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.buffers import keep_freed_buffers
 from topicpiece.training.callbacks import Progress, Supervisor
+from topicpiece.training.data import TrainingData
 from topicpiece.training.isolation import isolated
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network
@@ -104,7 +105,9 @@ def _data(network: Network, job: Job, recipe: Recipe, starts: bool) -> TopicData
     if group.is_first:
         data = batches(job, plan.held_out, plan.batch_size)
         if starts:
-            network.initialize_from(job, data.starting_rows)
+            with torch.no_grad(), torch.random.fork_rng([]):  # for a model that draws its start
+                torch.default_generator.manual_seed(job.settings.seed + 1)
+                network.prepare(TrainingData(job, data.starting_rows))
         if group.size == 1:
             return data
         split = data.validation_rows, data.training_rows

@@ -86,6 +86,8 @@ class TopicModule(LoggedModule):
         steps = max(self.trainer.estimated_stepping_batches, 1)
         # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
         fused = not (self.trainer.gradient_clip_val and "mixed" in self.trainer.precision)
+        if self.network.default_schedule:
+            return torch.optim.Adam(self.network.parameters(), plan.learning_rate, fused=fused)
         optimizer = torch.optim.Adam(
             self.network.parameters(), plan.learning_rate, betas=(0.9, 0.99), fused=fused
         )

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.settings import Settings
+from topicpiece.training.data import TrainingData
 from topicpiece.training.job import Job, Trained
 
 
@@ -39,7 +40,8 @@ class Network(nn.Module):
     state dict, and nothing else of the model.
 
     A batch has `len(batch)` documents. `batch.counts.to_dense()` is (documents, tokens), and
-    `batch.embeddings` is (documents, sizes.embedding) or None.
+    `batch.embeddings` is (documents, sizes.embedding) or None. The page "Your own model" has the
+    counts' sparse operations.
 
     Attributes:
         reads_embeddings: set it to True to be given embeddings.
@@ -47,6 +49,12 @@ class Network(nn.Module):
             with `sizes.stop_words` further numbers for the stop words.
         loss_is_sum: set it to True if `loss` is a sum over the batch, and not a mean.
         default_tokenizer: `bpe` or `word`, for a user who names none.
+        default_shares: `encoder` or `fitted`, likewise.
+        default_schedule: its own `epochs`, `batch_size` and `learning_rate`, likewise. With any of
+            them it is trained by plain Adam at a level rate, and does not stop early.
+        published: its paper's settings by their keys, where the defaults are others. `compare`
+            names a setting that differs from them.
+        inference_dtype: the type in which `document_topic` is computed.
         finds_topics: set it to True if the model chooses its number of topics, and so does not
             read `sizes.topics`.
     """
@@ -55,7 +63,18 @@ class Network(nn.Module):
     reads_sequences: ClassVar[bool] = False
     loss_is_sum: ClassVar[bool] = False
     default_tokenizer: ClassVar[str] = "bpe"
+    default_shares: ClassVar[str] = "encoder"
+    default_schedule: ClassVar[Mapping[str, Any]] = {}
+    published: ClassVar[Mapping[str, Any]] = {}
+    inference_dtype: ClassVar[torch.dtype] = torch.float32
     finds_topics: ClassVar[bool] = False
+
+    def prepare(self, data: TrainingData) -> None:
+        """Set weights and buffers from the corpus, before training and without gradients.
+
+        `data` has `tokens`, the training documents' `counts` and `embeddings`, and
+        `word_vectors(source, width)`. A resumed or opened run has its state dict instead.
+        """
 
     def loss(self, batch: Batch) -> Tensor | Mapping[str, Tensor]:
         """What to minimise: a scalar, or named scalars, which are logged apart and added up."""
@@ -68,6 +87,13 @@ class Network(nn.Module):
     def document_topic(self, batch: Batch) -> Tensor:
         """p(topic | document), shape (documents, topics). Nothing should be sampled."""
         raise NotImplementedError(f"{type(self).__name__} needs a method document_topic(batch).")
+
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
+        """The sum of each count times its token's log probability, given the documents' shares.
+
+        A model without this method has no perplexity.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no likelihood.")
 
     def topic_parents(self) -> Sequence[int | None] | None:
         """For a tree: the number of each topic's parent, or None for one at the top.
@@ -89,11 +115,8 @@ class Network(nn.Module):
     reads_knowledge: ClassVar[bool] = False  # which shapes its topics, and does not just name them
     has_fitted_shares: ClassVar[bool] = False  # it has no encoder, so there is no choice of shares
     unread_settings: ClassVar[tuple[str, ...]] = ()  # of the trainer's, which get a warning
-    usual_shares: ClassVar[str] = "encoder"
     usual_recovery: ClassVar[str] = "hmean"  # the BPE paper's, which on words is by probability
     usual_refits: ClassVar[int] = 0
-    published: ClassVar[Mapping[str, Any]] = {}  # its paper's settings, where ours are others
-    inference_dtype: ClassVar[torch.dtype] = torch.float32
 
     @classmethod
     def labelled_share(cls, options: Mapping[str, Any]) -> float | None:
@@ -103,17 +126,9 @@ class Network(nn.Module):
     def seek(self, keywords: Tensor) -> None:
         """Hold the first topics to these tokens: 1 or 0, shape (tokens, keyword topics)."""
 
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
-        """Set the first weights from the training documents, whose `rows` come shuffled."""
-
     def tuned_for(self, job: Job) -> AbstractContextManager[None]:
         """Use the kernels that suit the job while it trains."""
         return nullcontext()
-
-    def log_likelihood(self, document_topic: Tensor, counts: SparseRows) -> Tensor:
-        """Of all the counts, given each document's shares. By default the topics are mixed."""
-        token_topic = nn.functional.normalize(self.topic_token().T, p=1, dim=0)
-        return counts.values @ counts.sampled_product(document_topic, token_topic).log()
 
     def metadata_effects(self) -> Tensor | None:
         """A log prior, and then what each metadata value adds to it: (1 + values, topics)."""

@@ -26,6 +26,7 @@ from topicpiece.support.devices import gpu_memory, matmul_precision
 from topicpiece.support.spelling import spelled
 from topicpiece.training import checkpoints
 from topicpiece.training.buffers import keep_freed_buffers
+from topicpiece.training.data import TrainingData
 from topicpiece.training.em import Anchors, Expecting, expected_counts
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network
@@ -50,7 +51,7 @@ def train(network: Network, job: Job) -> Trained:
         held_out = 0 if job.is_refit else job.plan["held_out"]
         drawn = order.starting(job.rows, held_out, job.settings.seed)
         if not (history := _resumed(network, job)):
-            network.initialize_from(job, np.roll(drawn, -held_out))
+            network.prepare(TrainingData(job, np.roll(drawn, -held_out)))
         validation = np.sort(drawn[:held_out])
         rows = {"train_loss": order.without(job.rows, validation), "val_loss": validation}
         store = DocumentStore(job.counts, job.embeddings, job.device)

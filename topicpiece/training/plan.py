@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 
@@ -17,6 +19,7 @@ from topicpiece.support.spelling import spelled
 _STEPS = {"clusters": 800, "random": 6000}
 _LEARNING_RATE = {"clusters": 3e-3, "random": 1e-2}
 _MAX_EPOCHS = 200
+_MOST_OWN_STEPS = 50_000  # a paper's epochs were not meant for millions of documents
 _REFERENCE_RATE, _ENOUGH_EPOCHS, _FEWEST_STEPS = 2e-3, 50, 1500  # for ProdLDA and its kin
 _DECAY_SHARE = 0.3
 _MAX_HELD_OUT = 10_000
@@ -82,6 +85,17 @@ class Plan:
         stops_early = trainer.epochs or trainer.patience != TrainerSettings.patience
         warm_up = plan.warm_up if stops_early else epochs
         return replace(plan, learning_rate=rate, epochs=epochs, warm_up=warm_up)
+
+    @classmethod
+    def of_schedule(
+        cls, trainer: TrainerSettings, documents: int, own: Mapping[str, Any], device: torch.device
+    ) -> Plan:
+        """A model's `own` values where the user gives none. Only a patience stops it early."""
+        filled = replace(trainer, **{name: getattr(trainer, name) or own[name] for name in own})
+        plan = cls.scaled(filled, documents, device)
+        epochs = trainer.epochs or min(plan.epochs, math.ceil(_MOST_OWN_STEPS / plan.steps))
+        stops_early = trainer.patience != TrainerSettings.patience
+        return replace(plan, epochs=epochs, warm_up=plan.warm_up if stops_early else epochs)
 
     @classmethod
     def of_passes(cls, trainer: TrainerSettings, documents: int, passes: int) -> Plan:

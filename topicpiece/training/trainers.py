@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar
 
 import torch
@@ -24,6 +25,7 @@ class Lightning:
     """Adam on `Network.loss`, with early stopping, checkpoints and DDP."""
 
     starts_from_clusters: bool = False  # the network can, and then needs a shorter schedule
+    schedule: Mapping[str, Any] = field(default_factory=dict)  # see `Network.default_schedule`
 
     uses_lightning: ClassVar[bool] = True
 
@@ -32,6 +34,8 @@ class Lightning:
         check_arguments(trainer.arguments)
         if not self.starts_from_clusters:
             trainer = replace(trainer, start="random")
+        if self.schedule:
+            return asdict(Plan.of_schedule(trainer, documents, self.schedule, device))
         return asdict(Plan.scaled(trainer, documents, device))
 
     def train(self, network: Network, job: Job) -> Trained:

@@ -12,21 +12,21 @@ from __future__ import annotations
 from itertools import accumulate, pairwise
 from typing import Annotated
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.consensus import one_hot
-from topicpiece.kernels.likelihood import softmax_mixture
+from topicpiece.kernels.likelihood import mixture, softmax_mixture
+from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models import nesting
 from topicpiece.models.layers import CountLayer, HiddenUnits, full_precision
 from topicpiece.models.ntsntm.pruning import pruned
 from topicpiece.models.ntsntm.start import expected_leaves, first_tree
 from topicpiece.models.ntsntm.sticks import Kumaraswamy, pieces
 from topicpiece.support.options import About
-from topicpiece.training.job import Job
+from topicpiece.training.data import TrainingData
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
 
@@ -45,7 +45,7 @@ class NTSNTM(Network):
     loss_is_sum = True
     finds_topics = True
     default_tokenizer = "word"
-    usual_shares = "fitted"
+    default_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     unread_settings = ("kernel",)
     inference_dtype = torch.float64
@@ -78,7 +78,8 @@ class NTSNTM(Network):
         self.register_buffer("annealing_step", torch.zeros(()))
 
     @torch.no_grad()
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
+    def prepare(self, data: TrainingData) -> None:
+        job, rows = data.job, data.rows
         if job.settings.trainer.start != "clusters":
             self.annealed.zero_()
             self.annealing_step.fill_(1 / (_ANNEALING * job.plan["epochs"] * job.plan["steps"]))
@@ -142,6 +143,9 @@ class NTSNTM(Network):
     def document_topic(self, batch: Batch) -> Tensor:
         sticks, mean, _ = self.posteriors(batch)
         return self.node_weights(sticks.log_mean(), mean) @ self._tree()[0].to(mean)
+
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
+        return mixture(counts, shares, self.topic_token())
 
     def topic_token(self) -> Tensor:
         """Each is the mixture of the nodes that joined it."""

@@ -22,19 +22,19 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from topicpiece.datamodules.batches import Batch
-from topicpiece.kernels.likelihood import softmax_mixture
+from topicpiece.kernels.likelihood import mixture, softmax_mixture
 from topicpiece.kernels.sparse import SparseRows
 from topicpiece.models.layers import full_precision
 from topicpiece.models.vrtm.context import Context
-from topicpiece.models.vrtm.vectors import starting_vectors
 from topicpiece.support import limits
 from topicpiece.support.options import About
+from topicpiece.text.word_vectors import token_vectors
 from topicpiece.training.clusters import Clusters
-from topicpiece.training.job import Job
+from topicpiece.training.data import TrainingData
 from topicpiece.training.network import Network, Sizes
 from topicpiece.training.trainers import Lightning
 
-WordVectors = Annotated[str | None, About("a word2vec or GloVe file, or a model, to start from")]
+WordVectors = Annotated[str | None, About("corpus, a word2vec or GloVe file, or a model")]
 
 _DEVIATION = 0.1  # of the first embeddings
 _SHARPNESS = 2.0  # of the first shares' logits
@@ -46,7 +46,7 @@ _RIDGE = 1e-3
 class VRTM(Network):
     reads_sequences = loss_is_sum = True
     default_tokenizer = "word"
-    usual_shares = "fitted"
+    default_shares = "fitted"
     trained_by = Lightning(starts_from_clusters=True)
     unread_settings = ("kernel",)
     inference_dtype = torch.float64
@@ -74,10 +74,14 @@ class VRTM(Network):
         self.context = Context(sizes, width, window, predicted)
 
     @torch.no_grad()
-    def initialize_from(self, job: Job, rows: np.ndarray) -> None:
-        if self.word_vectors is not None:
-            places, vectors = starting_vectors(self.word_vectors, job, self.embeddings.shape[1])
-            self.embeddings[places, : vectors.shape[1]] = _DEVIATION * vectors
+    def prepare(self, data: TrainingData) -> None:
+        job, rows = data.job, data.rows
+        if (source := self.word_vectors) is not None:
+            assert job.sequences is not None
+            stops, width = job.sequences.words[len(self.beta) : -1], self.embeddings.shape[1]
+            places, found = token_vectors(source, job.corpus, job.word_token, width, stops)
+            vectors = torch.from_numpy(found).float()
+            self.embeddings[torch.from_numpy(places), : found.shape[1]] = _DEVIATION * vectors
         if job.settings.trainer.start == "clusters":
             self.to(job.device).start(Clusters.of(job, rows, self.beta.shape[1]))
         else:
@@ -127,6 +131,9 @@ class VRTM(Network):
 
     def document_topic(self, batch: Batch) -> Tensor:
         return normalize(self.concentrations(batch.counts), p=1)
+
+    def log_likelihood(self, shares: Tensor, counts: SparseRows) -> Tensor:
+        return mixture(counts, shares, self.topic_token())
 
     def topic_token(self) -> Tensor:
         return self.beta.T.softmax(1)
