@@ -5,6 +5,7 @@ from topicpiece.training.network import Sizes
 
 NEURAL_MODELS = ("prodlda", "combined_tm", "zeroshot_tm")
 NEURAL_BASELINES = ("sawetm", "ntsntm", "vrtm")
+EMBEDDED = ("etm", "ecrtm", "fastopic")
 # With these, a few epochs find the planted topics word for word.
 QUICK = {"start": "clusters", "recovery": "attribution"}
 QUICK_FLAGS = ("--start", "clusters", "--recovery", "attribution")

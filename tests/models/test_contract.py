@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
+from tests.networks import EMBEDDED
 from tests.planted import TITLES
 from tests.warned import may_have_short_topics, may_repeat_topics
 from topicpiece import TopicModel
@@ -36,6 +37,10 @@ def fitted(request, planted, articles_csv):
         model.set_params(start="clusters")
     if name in ("sawetm", "ntsntm"):  # whose steps cost more
         model.set_params(epochs=12)
+    if name in EMBEDDED:  # whose papers' schedules need hundreds of steps
+        model.set_params(learning_rate=0.03, batch_size=64 if name == "etm" else None)
+    if name in ("etm", "ecrtm"):  # with more dimensions, ETM joins two of the themes on pieces
+        model.set_params(hidden_units=32, options={"dimensions": 4})
     return model, model.fit_transform(planted.texts, **beside), beside
 
 

@@ -76,6 +76,67 @@ def test_the_docs_example_finds_the_planted_topics(planted):
     assert names["model"]._run.model.network.encoder[0].out_features == 32
 
 
+@may_repeat_topics
+def test_its_perplexity_is_of_its_own_likelihood_or_is_left_out(Mine, planted, cli, tmp_path):
+    class Product(Mine):
+        default_tokenizer = "word"
+
+        def log_likelihood(self, shares, counts):
+            return (counts.to_dense() * (shares @ self.logits).log_softmax(1)).sum()
+
+    class Released(Mine):
+        log_likelihood = topicpiece.Network.log_likelihood
+
+        def loss(self, batch):
+            return -super().log_likelihood(self.document_topic(batch), batch.counts)
+
+    texts, models = [text[4:-1] for text in planted.texts], {}
+    for name, network in (("product", Product), ("released", Released)):
+        topicpiece.register_model(name, network)
+        model = TopicModel(4, model=name, tokenizer="word", pretokenized=True, epochs=3)
+        models[name] = model.fit(texts[40:])
+        model.save(tmp_path / "runs" / name)
+    model, unseen = models["product"], [text.split() for text in texts[:40]]
+    shares = model.transform([" ".join(words[: len(words) // 2]) for words in unseen])
+    logs = (torch.tensor(shares) @ model._run.model.network.logits.detach()).log_softmax(1)
+    each = [
+        row[model.tokens_.index(word)]
+        for row, words in zip(logs.numpy(), unseen, strict=True)
+        for word in words[len(words) // 2 :]
+    ]
+    (held_out := tmp_path / "new.txt").write_text("\n".join(texts[:40]))
+    done = cli("compare", tmp_path / "runs", "--held-out", held_out, "--out", tmp_path / "tables")
+    assert "released gives no likelihood, and so no perplexity" in done.errors
+    table = pd.read_csv(tmp_path / "tables/summary.csv", index_col=0).sort_index()
+    np.testing.assert_allclose(table["perplexity"], [np.exp(-np.mean(each)), np.nan], 1e-5)
+    assert table["NPMI"].notna().all()
+
+
+@may_repeat_topics
+def test_it_prepares_itself_from_its_tokens_counts_and_word_vectors(Mine, planted):
+    seen = []
+
+    class Prepared(Mine):
+        default_tokenizer = "word"
+
+        def prepare(self, data):
+            seen.extend([data.tokens, data.counts, data.word_vectors("corpus", 80)])
+            self.logits.copy_(torch.from_numpy(data.counts.sum(0)).log())
+
+    topicpiece.register_model("prepared", Prepared)
+    model = TopicModel(4, model="prepared", epochs=1, learning_rate=1e-9, validation_share=0)
+    model.fit(planted.texts)
+    tokens, _, vectors = seen
+    words = " ".join(planted.texts).replace(".", "").split()
+    sea, sky = (model.components_[0, tokens.index(word)] for word in ("harbour", "galaxy"))
+    assert sea / sky == pytest.approx(words.count("harbour") / words.count("galaxy"), rel=1e-4)
+    assert vectors.shape == (len(tokens), 80)  # which is more than 54 words can fill
+    assert vectors.square().sum(1).mean() == pytest.approx(1, rel=1e-4)
+    themed = vectors[[tokens.index(word) for theme in planted.topics for word in theme]]
+    nearest = (themed @ themed.T).fill_diagonal_(-1).argmax(1)
+    assert (nearest // 12).tolist() == [number // 12 for number in range(48)]
+
+
 def test_it_resumes_transforms_and_is_scored(
     Mine, own_run, planted_csv, cli, tmp_path, monkeypatch
 ):
@@ -235,7 +296,13 @@ def test_rows_are_scaled_and_embeddings_arrive(Mine, planted):
 
 
 @pytest.mark.parametrize(
-    ("name", "network"), [("lda", topicpiece.Network), ("a b", topicpiece.Network), ("x", dict)]
+    ("name", "network"),
+    [
+        ("lda", topicpiece.Network),
+        ("a b", topicpiece.Network),
+        ("x", dict),
+        ("x", type("X", (topicpiece.Network,), {"default_schedule": {"rate": 1}})),
+    ],
 )
 def test_a_bad_registration_is_refused(name, network):
     with pytest.raises(InputError):

@@ -8,6 +8,7 @@ import pytest
 import torch
 from sklearn.metrics import normalized_mutual_info_score
 
+from tests.networks import EMBEDDED
 from topicpiece import Network, TopicModel, register_model
 from topicpiece.models import BUILT_IN, registry
 from topicpiece.models.registry import model_spec
@@ -47,7 +48,8 @@ def scores(themes, cli, tmp_path):
     return of
 
 
-@pytest.mark.parametrize("name", NEURAL)
+# Word vectors from the corpus, and distances between embeddings, know the themes untrained.
+@pytest.mark.parametrize("name", [name for name in NEURAL if name not in EMBEDDED])
 def test_an_untrained_model_scores_near_chance(name, scores):
     found = scores(name, "--epochs", 1, "--learning-rate", 1e-12)
     assert found["nmi"] < 0.15

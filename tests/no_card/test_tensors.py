@@ -19,7 +19,7 @@ from torch._subclasses import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tests.networks import build, loss_of
+from tests.networks import EMBEDDED, build, loss_of
 from tests.no_card.cards import A40, CUDA, answer_as
 from topicpiece.datamodules import batches
 from topicpiece.datamodules.batches import Batch, Blocks, DocumentStore
@@ -100,6 +100,10 @@ def trees(device):
     return sum(training(device, network(device, name)) for name in ("sawetm", "ntsntm"))
 
 
+def embedded(device):
+    return sum(training(device, network(device, name)).detach() for name in EMBEDDED)
+
+
 def resuming(device):
     """From a checkpoint, which is read on the CPU."""
     model = network(device)
@@ -146,7 +150,18 @@ def embeddings(device):
     return network(device).from_embeddings(vectors)
 
 
-STAGES = starting, passes, training, trees, resuming, inference, recovery, npmi, embeddings
+STAGES = (
+    starting,
+    passes,
+    training,
+    trees,
+    embedded,
+    resuming,
+    inference,
+    recovery,
+    npmi,
+    embeddings,
+)
 
 
 @pytest.fixture(autouse=True)

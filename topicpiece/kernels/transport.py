@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_RIDGE = 1e-4  # bounds the gradient of a plan in which no point is shared between topics
+_RIDGE = 1e-5  # bounds the gradient of a plan in which no point is shared between topics
 _TINY = 1e-20
 
 
@@ -81,6 +81,7 @@ def _response(logits: Tensor, topic_mass: Tensor, point_mass: Tensor) -> Tensor:
     with torch.no_grad():
         overlap = (shares * point_mass) @ shares.T
         jacobian = torch.diag(overlap.sum(1) + _RIDGE * topic_mass) - overlap
+        jacobian += topic_mass.outer(topic_mass)  # or a shift of all potentials would be free
         inverse = torch.linalg.inv_ex(jacobian).inverse
     return inverse @ (lack - lack.detach())
 

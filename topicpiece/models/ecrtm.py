@@ -8,7 +8,7 @@ words to each topic, makes every topic the centre of its own cluster of words.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -106,7 +106,7 @@ class ECRTM(Network):
                 self.logit_variance.lerp_(variance.detach() * (size / (size - 1)), _MOMENTUM)
             # Shares add up to 1, so what is the same for all topics can go into each one's row.
             folded = (beta - mean) * (variance + _EPSILON).rsqrt() + self.token_bias
-            log_sums = torch.cat([(tile @ folded).logsumexp(1) for tile in shares.split(_TILE)])
+            log_sums = torch.cat([_LogSums.apply(tile, folded) for tile in shares.split(_TILE)])
             observed = (counts.project(folded.T.contiguous()) * shares).sum()
             return observed - counts.row_sums() @ log_sums
 
@@ -119,3 +119,22 @@ class ECRTM(Network):
 
 def _beta(cost: Tensor) -> Tensor:
     return (cost / -_TEMPERATURE).softmax(0)
+
+
+class _LogSums(torch.autograd.Function):
+    """`(left @ right).logsumexp(1)`, whose gradients reuse the exponentials."""
+
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        logits = left / math.log(2) @ right  # since powers of 2 are faster
+        peaks = logits.amax(1, keepdim=True)
+        powers = logits.sub_(peaks).exp2_()
+        sums = powers.sum(1)
+        ctx.save_for_backward(left, right, powers, sums)
+        return sums.log() + math.log(2) * peaks.squeeze(1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        left, right, powers, sums = ctx.saved_tensors
+        weights = (gradient / sums).unsqueeze(1)
+        return weights * (powers @ right.T), (weights * left).T @ powers
