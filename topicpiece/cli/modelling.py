@@ -23,7 +23,8 @@ from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.coherence import WINDOW
 from topicpiece.evaluation.references import Reference, counted, matrix
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
+from topicpiece.inputs.reading import read_documents, read_lines
+from topicpiece.inputs.sources import check_named_once
 from topicpiece.knowledge.articles import cleaner_for, read_parts
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import pyarrow as pa
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from topicpiece.settings import differences
 from topicpiece.support.devices import CPU, threads
 from topicpiece.support.errors import InputError
+from topicpiece.support.spelling import spelled
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -65,6 +70,16 @@ class Group:
             dist.all_gather_object(values, value)
         return values
 
+    def require_same(self, work: Mapping[str, Any]) -> None:
+        """`work` has settings by their keys, or a digest of the input as `settings.DATA`."""
+        first, *others = self.gathered(work)
+        if differing := sorted({name for other in others for name in differences(first, other)}):
+            raise InputError(
+                f"The processes differ in {', '.join(differing)}. Give all one command. If tasks "
+                f"of srun are separate fits, each with {spelled('trainer.devices')}, unset "
+                "SLURM_STEP_NUM_TASKS in them."
+            )
+
     def summed(self, values: Tensor) -> Tensor:
         """The sum over the processes, in place."""
         if self.size > 1:
@@ -109,12 +124,42 @@ ALONE = Group()
 
 
 def _send(value: Any, rank: int) -> None:
-    dist.send_object_list([value], rank, device=CPU)
+    """Arrays and tables go beside the pickle as they are. Inside it they would be copied often."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(_Table.of(value), 5, buffer_callback=buffers.append)
+    contents = [buffer.raw() for buffer in buffers]
+    dist.send_object_list([(pickled, [*map(len, contents)])], rank, device=CPU)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that it is read-only
+        for content in filter(len, contents):
+            dist.send(torch.frombuffer(content, dtype=torch.uint8), rank)
 
 
 def _stream(rank: int) -> Iterator[Any]:
     while True:
-        dist.recv_object_list(held := [None], rank, device=CPU)
-        if held[0] is None:
+        header: list[Any] = [None]
+        dist.recv_object_list(header, rank, device=CPU)
+        pickled, sizes = header[0]
+        contents = [torch.empty(size, dtype=torch.uint8) for size in sizes]
+        for content in filter(len, contents):
+            dist.recv(content, rank)
+        if (value := pickle.loads(pickled, buffers=[c.numpy() for c in contents])) is None:
             return
-        yield held[0]
+        yield value.opened() if isinstance(value, _Table) else value
+
+
+@dataclass(frozen=True)
+class _Table:
+    """In Arrow's stream format. A slice itself would be pickled with all that it was cut from."""
+
+    content: pa.Buffer
+
+    @classmethod
+    def of(cls, value: Any) -> Any:
+        if not isinstance(value, pa.Table):
+            return value
+        with pa.ipc.new_stream(written := pa.BufferOutputStream(), value.schema) as writer:
+            writer.write_table(value)
+        return cls(written.getvalue())
+
+    def opened(self) -> pa.Table:
+        return pa.ipc.open_stream(self.content).read_all()

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,28 +32,61 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Parts:
     spans: list[range]  # each process's rows of the corpus
+    # This process's texts, after the earlier ones of their section, on which cleaning depends.
+    _texts: pa.ChunkedArray
+    _section: int = 0
     group: Group = ALONE
 
     @classmethod
-    def of(cls, texts: pa.ChunkedArray, group: Group) -> Parts:
-        if len(texts) < group.size:
-            raise InputError("There are more devices than documents. Use fewer devices.")
-        # Parts that begin where the encoder's blocks do find those in the cache, as one would.
-        return cls(Sections(texts).divided(group.size, BLOCK_DOCUMENTS), group)
+    def of(cls, texts: pa.ChunkedArray, start: int, group: Group) -> Parts:
+        """The first has all the texts. Another has some from `start` on, and is sent the rest."""
+        if group.size == 1:
+            return cls.one(texts)
+        spans, sections = group.from_first(lambda: _division(texts, group.size))
+        section, begin = sections[group.rank]
+        stop = spans[group.rank].stop
+        # What it has of the rows that it needs. It lacks those before and those after.
+        low, high = np.clip([start, start + len(texts)], begin, stop).tolist()
+        own = texts[max(low - start, 0) :][: high - low]
+        for_each = group.gathered((slice(begin, low), slice(high, stop)))[1:]
+
+        def sent(side: int) -> pa.ChunkedArray:
+            lacking = [texts[rows[side]] for rows in for_each] if group.is_first else []
+            tables = (mapped.parts_of(mapped.beside({"": some})) for some in lacking)
+            received = group.dealt(zip_longest((), *tables))
+            return mapped.column((table[0] for table in received), texts.type)
+
+        chunks = [*sent(0).chunks, *own.chunks, *sent(1).chunks]
+        return cls(spans, pa.chunked_array(chunks, texts.type), section, group)
 
     @classmethod
-    def one(cls, documents: int) -> Parts:
-        return cls([range(documents)])
+    def one(cls, texts: pa.ChunkedArray) -> Parts:
+        return cls([range(len(texts))], texts)
+
+    @property
+    def documents(self) -> int:
+        """Of the whole corpus."""
+        return self.spans[-1].stop
+
+    @property
+    def texts(self) -> pa.ChunkedArray:
+        """This process's own."""
+        return self._texts[len(self._texts) - len(self.own) :]
 
     @property
     def own(self) -> range:
         """The rows that this process works on."""
         return self.spans[self.group.rank]
 
-    @property
-    def held(self) -> range:
-        """The rows that this process holds."""
-        return range(self.spans[-1].stop) if self.group.is_first else self.own
+    def held(self, whole: np.ndarray | None) -> np.ndarray:
+        """From an array that the first has, the rows that this process holds."""
+        if whole is not None and self.group.size == 1:
+            return whole
+        kind: Any = self.group.broadcast(None if whole is None else (whole.dtype, whole.shape[1:]))
+        others = [] if whole is None else [whole[s.start : s.stop] for s in self.spans[1:]]
+        blocks = self.group.dealt(zip_longest((), *map(mapped.blocks_of, others)))
+        own = mapped.joined(blocks, *kind)
+        return own if whole is None else whole
 
     def joined(self, own: np.ndarray) -> np.ndarray:
         """From an array of this process's own rows, that of the rows that it holds."""
@@ -62,17 +96,17 @@ class Parts:
         whole = mapped.joined(blocks, own.dtype, own.shape[1:])
         return whole if self.group.is_first else own
 
-    def cleaned(self, texts: pa.ChunkedArray, fingerprint: str | None, cleaner: Cleaner) -> Corpus:
+    def cleaned(self, fingerprint: str | None, cleaner: Cleaner) -> Corpus:
         """The documents that this process holds. With a fingerprint, the first's cache is used."""
         if fingerprint is None:
-            return self._cleaned_together(texts, cleaner)
+            return self._cleaned_together(cleaner)
         with ExitStack() as stack:
             entry = cache.corpus_entry(fingerprint, cleaner)
             path = self.group.on_first(lambda: stack.enter_context(entry))
             whole = cache.stored_corpus(path) if path else None
             if self.group.broadcast(whole is not None):
                 return self._dealt(whole)
-            corpus = self._cleaned_together(texts, cleaner)
+            corpus = self._cleaned_together(cleaner)
             if path:
                 corpus.save(path)
             return corpus
@@ -81,12 +115,13 @@ class Parts:
         """Each of several says what it does, and the first one's progress stands for all."""
         if self.group.size > 1:
             name = f"Process {self.group.rank} on {socket.gethostname()}"
-            log.info(f"{name} {verb} {len(self.own):,} of {self.spans[-1].stop:,} documents")
+            log.info(f"{name} {verb} {len(self.own):,} of {self.documents:,} documents")
         return nullcontext() if self.group.is_first else progress.hushed()
 
-    def _cleaned_together(self, texts: pa.ChunkedArray, cleaner: Cleaner) -> Corpus:
+    def _cleaned_together(self, cleaner: Cleaner) -> Corpus:
         with self.announced("cleans"):
-            part = cleaner.part(texts, self.own)
+            rows = range(len(self._texts))[-len(self.own) :]
+            part = cleaner.part(self._texts, rows, self._section)
         tallies = list(self.group.collected([part.tally]))
         own = cleaner.joined(part, *tallies) if tallies else part.corpus
         if self.group.size == 1:
@@ -102,6 +137,16 @@ class Parts:
         others = [_flat(whole.between(s.start, s.stop)) for s in self.spans[1:] if whole]
         own = Corpus.join(words, self.group.dealt(zip_longest((), *others)))
         return own if whole is None else whole
+
+
+def _division(texts: pa.ChunkedArray, size: int) -> tuple[list[range], list[tuple[int, int]]]:
+    """Each process's rows, and the section in which they begin."""
+    if len(texts) < size:
+        raise InputError("There are more devices than documents. Use fewer devices.")
+    sections = Sections(texts)
+    # Parts that begin where the encoder's blocks do find those in the cache, as one would.
+    spans = sections.divided(size, BLOCK_DOCUMENTS)
+    return spans, [sections.start_of(span.start) for span in spans]
 
 
 def _flat(corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:

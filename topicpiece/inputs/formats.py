@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,7 +28,7 @@ from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 
-TABLES = {
+TABLES: dict[str, Callable[[Path, DataSettings, Sequence[str]], tables.Records]] = {
     ".csv": delimited.read_delimited,
     ".tsv": delimited.read_delimited,
     ".json": objects.read_json,
@@ -47,7 +47,9 @@ WHOLE_FILES = {  # each is one document
 _PACKED = (".parquet", ".xlsx", ".pdf", ".docx", ".zip")
 
 
-def read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Documents:
+def read_file(
+    path: Path, settings: DataSettings, usual: Sequence[str], row_groups: range | None = None
+) -> Documents:
     """`usual` are the names to try for the text column, if the settings give none."""
     path.stat()  # a mistyped name is reported as that, whatever its suffix
     if not path.is_file():
@@ -78,7 +80,9 @@ def read_file(path: Path, settings: DataSettings, usual: Sequence[str]) -> Docum
         return _read_whole(path, settings, usual)
     # A number is a position: it must not make a row of data pass for the header.
     names = usual if wanted is None or str(wanted).isdecimal() else [wanted]
-    if kind in TABLES:
+    if row_groups is not None:
+        records = tables.read_parquet(path, settings, names, row_groups)
+    elif kind in TABLES:
         records = TABLES[kind](path, settings, names)
     elif separator := _tagged_separator(start) or plain.table_separator(path, settings, names):
         records = delimited.read_delimited(path, settings, names, separator)

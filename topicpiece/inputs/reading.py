@@ -5,21 +5,21 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from topicpiece.inputs import columns, datasets
 from topicpiece.inputs.delimited import SEPARATORS, read_delimited
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.folders import is_read_with, read_folder, shards_in, with_partitions
+from topicpiece.inputs.folders import read_folder, with_partitions
 from topicpiece.inputs.formats import TABLES, is_export, read_file
 from topicpiece.inputs.joining import Part, joined
 from topicpiece.inputs.opening import explained, open_text, start_of, suffix
 from topicpiece.inputs.plain import table_separator
+from topicpiece.inputs.sources import Source, sources_of
 from topicpiece.settings import DataSettings
 from topicpiece.support import progress
 from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.support.files import expanded
-from topicpiece.support.spelling import spelled
 
 _WORDS = re.compile(r"(stop ?)?words?|terms?|phrases?")
 
@@ -32,59 +32,34 @@ def read_documents(
     `usual_column` is the column that a model was trained on. It is used where a file has it and
     `settings.text_column` is None.
     """
-    if not paths:
-        raise InputError("There is no input. Name a file or a folder of documents.")
-    try:
-        "".encode(settings.encoding)
-    except LookupError:
-        raise InputError(
-            f"Unknown encoding {settings.encoding!r}. "
-            f"Give {spelled('data.encoding')} a name such as utf-8, cp1252 or utf-16."
-        ) from None
-    check_named_once(paths, settings.encoding)
-    return joined(_parts(paths, settings, usual_column), settings.id_column)
+    return read_sources(sources_of(paths, settings), settings, usual_column)
 
 
-def check_named_once(paths: Sequence[str | Path], encoding: str) -> None:
-    """Refuse an input that is also given by another name, or as part of a folder."""
-    given: dict[object, Path] = {}
-    for path in filter(Path.exists, map(expanded, paths)):
-        if (other := given.get(_identity(path))) is not None:
-            also = "" if other == path else f", also as {other}"
-            raise InputError(f"{path} is named twice{also}, and would count twice. Name it once.")
-        given[_identity(path)] = path
-    for path in given.values() if any(map(Path.is_dir, given.values())) else ():
-        for folder in filter(None, map(given.get, map(_identity, path.resolve().parents))):
-            with explained(path, encoding):
-                if is_read_with(path, folder, encoding):
-                    raise InputError(
-                        f"{path} is named twice, also as part of {folder}, and would count twice. "
-                        "Name only one of them."
-                    )
-
-
-def _identity(path: Path) -> object:
-    status = path.stat()
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+def read_sources(
+    sources: Sequence[Source], settings: DataSettings, usual_column: str | None
+) -> Documents:
+    return joined(_parts(sources, settings, usual_column), settings.id_column)
 
 
 def _parts(
-    paths: Sequence[str | Path], settings: DataSettings, usual_column: str | None
+    sources: Sequence[Source], settings: DataSettings, usual_column: str | None
 ) -> Iterator[Part]:
     usual = [usual_column, "text"] if usual_column else ["text"]
     first = True
-    for given in map(expanded, paths):
-        found = False
-        for path, part, file in _read(given, settings, usual, several=len(paths) > 1):
+    for given, group in groupby(sources, lambda source: source.given):
+        found, some = False, list(group)
+        for source in progress.bar("Reading", "file", some, delay=2) if some[1:] else some:
+            with explained(source.path, settings.encoding):
+                part, file = _read(source, settings, usual)
             if not len(part):  # a program that writes shards may leave some empty
                 continue
             if settings.text_column is None and not columns.named(part.text_column or "", usual):
-                _refuse_ids(part, path)
+                _refuse_ids(part, source.path)
             if first and part.text_column:
                 usual.insert(-1, part.text_column)
             whole = settings.split != "paragraphs" or part.record_column
             found, first = True, False
-            yield path, part if whole else part.paragraphs(), file
+            yield source.path, part if whole else part.paragraphs(), file
         if not found:
             raise InputError(f"{given} holds no documents. Check that it is the file you meant.")
 
@@ -97,25 +72,20 @@ def _refuse_ids(part: Documents, path: Path) -> None:
         )
 
 
-def _read(path: Path, settings: DataSettings, usual: list[str], several: bool) -> Iterator[Part]:
-    """One part, or one for each table of a folder."""
-    name = path.as_posix() if several else None
-    named_from = path if several else Path()
-    shards: list[Path] = []
-    with explained(path, settings.encoding):
-        if datasets.is_published(settings.dataset, path):
-            yield path, datasets.read_dataset(settings.dataset, path), name
-        elif not path.is_dir():
-            yield path, read_file(path, settings, usual), name
-        elif not (shards := shards_in(path, settings.encoding)):
-            yield path, read_folder(path, settings.encoding, named_from), None
-    if not shards:
-        return
-    for shard in progress.bar("Reading", "file", shards, delay=2):
-        inside = shard.relative_to(path)
-        with explained(shard, settings.encoding):
-            part = with_partitions(read_file(shard, settings, usual), inside)
-        yield shard, part, (named_from / inside).as_posix()
+def _read(source: Source, settings: DataSettings, usual: list[str]) -> tuple[Documents, str | None]:
+    """With the file's name, if there are several."""
+    given, path = source.given, source.path
+    name = given.as_posix() if source.is_among_others else None
+    named_from = given if source.is_among_others else Path()
+    if path != given:
+        inside = path.relative_to(given)
+        part = read_file(path, settings, usual, source.row_groups)
+        return with_partitions(part, inside), (named_from / inside).as_posix()
+    if datasets.is_published(settings.dataset, path):
+        return datasets.read_dataset(settings.dataset, path), name
+    if path.is_dir():
+        return read_folder(path, settings.encoding, named_from), None
+    return read_file(path, settings, usual, source.row_groups), name
 
 
 def read_records(path: Path, needed: Sequence[str]) -> list[dict[str, str]]:

@@ -81,12 +81,15 @@ def _filled(table: pa.Table) -> np.ndarray:
     return reduce(pc.or_, map(pc.is_valid, table.columns)).to_numpy()
 
 
-def read_parquet(path: Path, settings: DataSettings, names: Sequence[str]) -> Records:
+def read_parquet(
+    path: Path, settings: DataSettings, names: Sequence[str], row_groups: range | None = None
+) -> Records:
     def batches() -> Iterator[Records]:
         file = pq.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
-        first = 1
+        before = range(row_groups.start if row_groups else 0)
+        first = 1 + sum(file.metadata.row_group(number).num_rows for number in before)
         labels = columns.tidy_names(file.schema_arrow.names)
-        for part in parquet_parts(file):
+        for part in parquet_parts(file, row_groups):
             # One layout for strings: it joins with the other formats' and has no limit at 2 GB.
             kinds = (pa.large_string() if is_string(k) else _viewless(k) for k in part.schema.types)
             cells = [cell.cast(kind) for cell, kind in zip(part.columns, kinds, strict=True)]
@@ -107,9 +110,9 @@ def _viewless(kind: pa.DataType) -> pa.DataType:
     return {"string_view": pa.large_string(), "binary_view": pa.large_binary()}.get(str(kind), kind)
 
 
-def parquet_parts(file: pq.ParquetFile) -> Iterator[pa.Table]:
+def parquet_parts(file: pq.ParquetFile, row_groups: range | None = None) -> Iterator[pa.Table]:
     """In blocks, however large its row groups are."""
-    for number in range(file.num_row_groups):
+    for number in row_groups or range(file.num_row_groups):
         group = file.metadata.row_group(number)
         rows = group.num_rows * mapped.BLOCK_BYTES * 2 // max(1, 3 * group.total_byte_size)
         for batch in file.iter_batches(min(rows + 1, _MOST_ROWS), [number], use_threads=False):

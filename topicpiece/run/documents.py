@@ -95,10 +95,11 @@ def _block(
     first: int,
 ) -> pa.Table:
     table = {"row": pa.array(first + np.arange(len(novelty))), **stored_names(columns)}
-    unusable = np.isnan(shares.topics[:, 0])
+    usable = pa.array(~np.isnan(shares.topics[:, 0])).buffers()[1]  # one mask for all the topics
     by_topic = np.ascontiguousarray(shares.topics.T)
+    kind = pa.from_numpy_dtype(by_topic.dtype)
     for name, values in zip(topic_columns(results), by_topic, strict=True):
-        table[name] = pa.array(values, mask=unusable)
+        table[name] = pa.Array.from_buffers(kind, len(values), [usable, pa.py_buffer(values)])
     main = pa.array(places, mask=places < 0)
     if any(labels := [topic["label"] for topic in results.topics]):
         table["main_label"] = pa.array(labels, pa.large_string()).take(main)

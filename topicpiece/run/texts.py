@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +16,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from topicpiece.inputs.tables import parquet_parts
-from topicpiece.support import mapped
+from topicpiece.support import mapped, parquet_joining
 from topicpiece.support.errors import InputError
-from topicpiece.support.export import write_tables
+from topicpiece.support.export import write_parquet, write_tables
 from topicpiece.support.files import atomic, reading
+
+if TYPE_CHECKING:
+    from topicpiece.distributed.group import Group
 
 GROUP_BYTES = 1 << 18  # of a row group, all of which is unpacked for one of its texts
 _OFFSET = 8  # bytes that even an empty text takes
+_SCHEMA = pa.schema({"text": pa.large_string()})
+# Statistics would repeat two texts of every group in the footer.
+_OPTIONS = {"use_dictionary": False, "write_statistics": False}
 
 Rows = Sequence[int] | np.ndarray
 
@@ -33,6 +40,7 @@ class Held:
     column: pa.ChunkedArray
     start: int = 0
     stop: int | None = None
+    encoded: pa.Buffer | None = None  # the file that `save` would write
 
     def take(self, rows: Rows) -> list[str | None]:
         return self._cut(mapped.rows_of(self.column, rows)).to_pylist()
@@ -41,9 +49,28 @@ class Held:
         return map(self._cut, mapped.parts_of(self.column))
 
     def save(self, path: Path) -> None:
-        groups = (pa.table({"text": group}) for part in self.parts() for group in _groups(part))
-        # Statistics would repeat two texts of every group in the footer.
-        write_tables(groups, path, use_dictionary=False, write_statistics=False)
+        if self.encoded is None:
+            write_tables(self._groups(), path, **_OPTIONS)
+        else:
+            _copy(self.encoded, path)
+
+    def encoded_by(self, group: Group, own: pa.ChunkedArray) -> Held:
+        """Each process encodes its `own` rows of the column, and the first gets the whole file."""
+        groups = replace(self, column=own)._groups()
+        part = mapped.written(partial(write_parquet, groups, _SCHEMA, **_OPTIONS))
+        start = sum(group.gathered(len(part))[: group.rank])
+        footers = list(group.collected([parquet_joining.moved_footer(memoryview(part), start)]))
+
+        def write(file: IO[bytes]) -> None:
+            file.writelines(group.collected(part[some] for some in mapped.blocks(len(part), 1)))
+            file.write(parquet_joining.ending(footers) if footers else b"")
+
+        return replace(self, encoded=mapped.written(write))
+
+    def _groups(self) -> Iterator[pa.Table]:
+        return (
+            pa.table([group], schema=_SCHEMA) for part in self.parts() for group in _grouped(part)
+        )
 
     def _cut(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         texts = texts.cast(pa.large_string())
@@ -89,9 +116,7 @@ class Stored:
                 mapped.release()
 
     def save(self, path: Path) -> None:
-        with atomic(path) as draft, draft.open("wb") as file:
-            for some in mapped.blocks(len(self._content), 1):
-                file.write(self._content[some])
+        _copy(self._content, path)
 
     @cached_property
     def _unpacked(self) -> Held:
@@ -118,7 +143,12 @@ def joined(first: Texts, second: Texts) -> Held:
     return Held(mapped.column(chain(first.parts(), second.parts()), pa.large_string()))
 
 
-def _groups(texts: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
+def _copy(content: pa.Buffer, path: Path) -> None:
+    with atomic(path) as draft, draft.open("wb") as file:
+        file.writelines(content[some] for some in mapped.blocks(len(content), 1))
+
+
+def _grouped(texts: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
     """None has more than twice `GROUP_BYTES`, unless it is a single text."""
     sizes = pc.binary_length(texts).fill_null(0).to_numpy() + _OFFSET
     last = (np.diff(np.cumsum(sizes) // GROUP_BYTES) > 0) | (sizes[:-1] > GROUP_BYTES)

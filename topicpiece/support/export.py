@@ -55,7 +55,7 @@ def write_tables(parts: Iterable[pa.Table], path: Path, **parquet: Any) -> None:
     parts = iter(parts)
     first = next(parts)
     is_parquet = path.suffix.lower() == ".parquet"
-    write: Callable[..., None] = partial(_parquet, **parquet) if is_parquet else _csv
+    write: Callable[..., None] = partial(write_parquet, **parquet) if is_parquet else _csv
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic(path) as draft, draft.open("w+b") as stream:
@@ -73,12 +73,15 @@ def columns_with_formulas(table: pa.Table) -> list[str]:
     return [n for n, text in texts.items() if not _defused(text).equals(text.cast("large_string"))]
 
 
-def _parquet(
+def write_parquet(
     parts: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes], **options: Any
 ) -> None:
-    # Looking for repeats among shares takes longer than writing them.
+    # Looking for repeats among shares takes longer than writing them, and finds none.
     repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    with pq.ParquetWriter(stream, schema, **{"use_dictionary": repeating, **options}) as writer:
+    usual: dict[str, Any] = {"use_dictionary": repeating}
+    if not any(map(pa.types.is_nested, schema.types)):  # whose leaves go by other names
+        usual["compression"] = dict.fromkeys(repeating, "snappy")
+    with pq.ParquetWriter(stream, schema, **usual | options) as writer:
         for part in parts:
             writer.write_table(part)
 

@@ -14,7 +14,7 @@ import mmap
 import os
 import shutil
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, groupby, islice, pairwise
@@ -142,21 +142,29 @@ def table(parts: Iterable[pa.Table]) -> pa.Table:
 def tables(parts: Iterable[pa.Table]) -> list[pa.Table]:
     """The parts in one file. Neighbours that have the same schema become one table."""
     ends = []
-    with _Scratch() as scratch:
+
+    def write(file: IO[bytes]) -> None:
         for schema, alike in groupby(parts, lambda part: part.schema):
-            with pa.ipc.new_stream(pa.PythonFile(scratch, mode="w"), schema) as writer:
+            with pa.ipc.new_stream(pa.PythonFile(file, mode="w"), schema) as writer:
                 for some in _gathered(block for part in alike for block in parts_of(part)):
                     writer.write_table(some.combine_chunks())
-            ends.append(scratch.tell())
-        written = pa.py_buffer(_bytes_of(scratch.file, mmap.ACCESS_READ))
-    stored = []
+            ends.append(file.tell())
+
+    content, stored = written(write), []
     for start, end in pairwise([0, *ends]):
-        reader, batches = pa.ipc.open_stream(written[start:end]), []
+        reader, batches = pa.ipc.open_stream(content[start:end]), []
         for batch in reader:
             batches.append(batch)
             release()
         stored.append(pa.Table.from_batches(batches, reader.schema))
     return stored
+
+
+def written(write: Callable[[IO[bytes]], object]) -> pa.Buffer:
+    """What the function writes to a file."""
+    with _Scratch() as scratch:
+        write(cast(IO[bytes], scratch))
+        return pa.py_buffer(_bytes_of(scratch.file, mmap.ACCESS_READ))
 
 
 def column(parts: Iterable[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> pa.ChunkedArray:

@@ -161,10 +161,10 @@ class Cleaner(Rules):
         part = self.part(texts, range(len(texts)))
         return self.joined(part, part.tally)
 
-    def part(self, texts: pa.ChunkedArray, rows: range) -> Part:
-        """Clean only these of a corpus's texts."""
+    def part(self, texts: pa.ChunkedArray, rows: range, section: int = 0) -> Part:
+        """Clean only these of some texts, which begin with this section of a corpus."""
         tallies = tally.Sum()
-        return Part(self._read(texts, rows, tallies.add), tallies.total())
+        return Part(self._read(texts, rows, tallies.add, section), tallies.total())
 
     def words(self, texts: pa.ChunkedArray) -> Corpus:
         """The same documents as `clean`, for texts whose words will not be shown or stored."""
@@ -172,7 +172,9 @@ class Cleaner(Rules):
         corpus = self._read(texts, range(len(texts)), lambda found: foreign.append(found.foreign))
         return replace(corpus, foreign=sum(foreign))
 
-    def _read(self, texts: pa.ChunkedArray, rows: range, note: Callable[[Tally], None]) -> Corpus:
+    def _read(
+        self, texts: pa.ChunkedArray, rows: range, note: Callable[[Tally], None], section: int = 0
+    ) -> Corpus:
         limits.check_texts(texts)
         numbers: dict[str, int] = {}
 
@@ -185,7 +187,7 @@ class Cleaner(Rules):
 
         with (
             nullcontext() if self.spacy_model else _without_gc(),
-            closing(workers.cleaned(self, Sections(texts), rows)) as pieces,
+            closing(workers.cleaned(self, Sections(texts, section), rows)) as pieces,
             progress.bar("Cleaning", "doc", total=len(rows), delay=5) as bar,
         ):
             corpus = Corpus.join([], map(numbered, pieces))

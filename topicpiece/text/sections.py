@@ -31,21 +31,22 @@ class Piece:
 
 
 class Sections:
-    def __init__(self, texts: pa.ChunkedArray) -> None:
+    def __init__(self, texts: pa.ChunkedArray, first: int = 0) -> None:
+        """The texts begin where the corpus's section of the number `first` does."""
         ends, size = mapped.Spool(np.int64), 0
         ends.append(np.zeros(1))
         for part in filter(len, mapped.parts_of(texts)):
             sums = size + np.cumsum(pc.binary_length(part), dtype=np.int64)
             ends.append(sums)
             size = int(sums[-1])
-        self._texts, self._offsets = texts, ends.array()
+        self._texts, self._offsets, self._first = texts, ends.array(), first
 
     def size(self, rows: range) -> int:
         return int(self._offsets[rows.stop] - self._offsets[rows.start])
 
     def pieces(self, rows: range, cuts: int = 1) -> Iterator[Piece]:
         """Of these texts, with each section in up to `cuts` pieces."""
-        for section, (start, stop) in enumerate(ragged.blocks(self._offsets, SECTION_BYTES)):
+        for section, (start, stop) in self._numbered():
             if own := range(max(start, rows.start), min(stop, rows.stop)):
                 bounds = {own.start + len(own) * cut // cuts for cut in range(cuts + 1)}
                 for first, last in pairwise(sorted(bounds)):
@@ -53,6 +54,13 @@ class Sections:
                     texts = pa.concat_arrays(self._texts[start:last].chunks)
                     mapped.release()
                     yield Piece(section, pa.chunked_array([texts]), first - start)
+
+    def start_of(self, row: int) -> tuple[int, int]:
+        """The number of this row's section, and that section's first row."""
+        return next((number, start) for number, (start, stop) in self._numbered() if row < stop)
+
+    def _numbered(self) -> Iterator[tuple[int, tuple[int, int]]]:
+        return enumerate(ragged.blocks(self._offsets, SECTION_BYTES), self._first)
 
     def divided(self, parts: int, multiple: int) -> list[range]:
         """Rows of about equal work, none empty. Large parts begin at a `multiple`."""

@@ -52,25 +52,23 @@ class Reading:
         """The inputs of the documents that this process holds, and the encoder's trace.
 
         `corpus` is those documents' words. `embeddings` is the user's array, path or `Encoder`, or
-        None. With the texts' fingerprint, their words in order are cached.
+        None. With the texts' fingerprint, their words in order are cached. Only the first process
+        needs all the `documents`.
         """
-        held = Documents(_rows(documents.texts, parts.held), {}, vocabulary=documents.vocabulary)
         vectors, trace = self._embedded(documents, embeddings, device, parts)
         metadata = self.covariates.encode(documents.columns) if self.covariates.values else None
         ordered = None
         if self.in_order:
-            key = fingerprint if parts.group.is_first else None
-            in_order = sequences.in_order(held, self.cleaner, key)
+            held = documents if parts.group.is_first else replace(documents, texts=parts.texts)
+            in_order = sequences.in_order(held, self.cleaner, fingerprint)
             ordered = sequences.numbered(in_order, self.cleaner, self.vocabulary)
-        static = self.vectors(documents, corpus, parts) if self.static else None
+        static = self.vectors(corpus, parts) if self.static else None
         return Inputs(corpus, vectors, metadata, ordered, vectors=static), trace
 
-    def vectors(
-        self, documents: Documents, corpus: Corpus, parts: Parts, only: list[str] | None = None
-    ) -> np.ndarray:
+    def vectors(self, corpus: Corpus, parts: Parts, only: list[str] | None = None) -> np.ndarray:
         """The static ones, of all the words or `only` of these."""
-        texts, words = _rows(documents.texts, parts.own), corpus.between(0, len(parts.own))
-        return parts.joined(meaning.of_texts(texts, words, self.cleaner, only))
+        words = corpus.between(0, len(parts.own))
+        return parts.joined(meaning.of_texts(parts.texts, words, self.cleaner, only))
 
     def _embedded(
         self, documents: Documents, own: Any, device: torch.device, parts: Parts
@@ -83,13 +81,14 @@ class Reading:
                 warnings.warn(message, TopicWarning, stacklevel=2)
             return None, embedding.Trace([])
         if is_array:
-            return _rows(embedding.checked(own, len(documents)), parts.held), embedding.Trace([])
+            whole = parts.group.on_first(lambda: embedding.checked(own, parts.documents))
+            return parts.held(whole), embedding.Trace([])
         if documents.vocabulary is not None:
             raise InputError(
                 f"{name} reads embeddings, and a matrix of counts has no text to make them from. "
                 f"Give your own {spelled('data.embeddings')}."
             )
-        texts = self.cleaner.for_encoder(_rows(documents.texts, parts.own))
+        texts = self.cleaner.for_encoder(parts.texts)
         encoder = own or self.settings.encoder
         with parts.announced("embeds"):
             words = self.vocabulary.words
@@ -127,7 +126,7 @@ def inputs_of(
     )
     corpus = (model.cleaner.clean if kept else model.cleaner.words)(documents.texts)
     languages.warn_of_foreign(corpus.foreign, len(documents), model.cleaner.language)
-    parts = Parts.one(len(documents))
+    parts = Parts.one(documents.texts)
     inputs, trace = reading.inputs(documents, corpus, embeddings, device, parts)
     if inputs.embeddings is not None and inputs.embeddings.shape[1] != data.embedding_size:
         raise InputError(
@@ -151,7 +150,3 @@ def _has_vectors(model: Model) -> bool:
     if record.data.meaning:
         meaning.require(record.data.vectors, record.versions[meaning.PACKAGE])
     return bool(record.data.meaning)
-
-
-def _rows(values: Any, rows: range) -> Any:
-    return values[rows.start : rows.stop]
