@@ -79,6 +79,9 @@ class DataSettings(_Group):
     id_column: Any = setting(
         None, "a column that comes first in the output", metavar="NAME", python=False
     )
+    partition_column: Any = setting(
+        None, "a column of train, val and test: fit only the training rows", metavar="NAME|NUMBER"
+    )
     header: bool = setting(True, "take the first row for the columns' names", python=False)
     encoding: str = setting("utf-8", "the encoding of text files", metavar="NAME", python=False)
     split: str = setting(

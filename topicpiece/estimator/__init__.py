@@ -99,7 +99,7 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
             y: ignored.
             embeddings: your own, with one row a document.
             metadata: a table or a column, with one row a document. DMR reads it, and every model
-                keeps it for `prevalence` and the report.
+                keeps it for `prevalence` and the report. `partition_column` is one of its columns.
             vocabulary: for a matrix, the word of each column. Without it they go by number.
         """
         numbered = vocabulary is None and is_matrix(X)
@@ -157,6 +157,10 @@ class TopicModel(Edits, Findings, TransformerMixin, BaseEstimator):
     ) -> np.ndarray:
         """The same values as `fit` and then `transform`."""
         self.fit(X, embeddings=embeddings, metadata=metadata, vocabulary=vocabulary)
+        if self._run.model.record.data.held_out:  # which are not among the run's documents
+            return self.transform(
+                X, embeddings=embeddings, metadata=metadata, vocabulary=vocabulary
+            )
         return mapped.in_memory(self._run.recoverer.document_topic)
 
     def score(self, X: Any, y: Any = None, sample_weight: None = None) -> float:

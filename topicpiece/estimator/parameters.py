@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from topicpiece.inputs.columns import named
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import from_python
 from topicpiece.models import BUILT_IN
@@ -48,9 +49,9 @@ def default_of(name: str) -> Any:
 
 def signature() -> Signature:
     """That of `TopicModel.__init__`."""
-    either, named = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+    either, keyword = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
     first = Parameter("self", either), Parameter(_FIRST, either, default=default_of(_FIRST))
-    others = (Parameter(n, named, default=default_of(n)) for n in PARAMETERS if n != _FIRST)
+    others = (Parameter(n, keyword, default=default_of(n)) for n in PARAMETERS if n != _FIRST)
     return Signature([*first, *others])
 
 
@@ -79,7 +80,8 @@ def request_of(params: Mapping[str, Any], documents: Documents, numbered: bool) 
     if not isinstance(keys["model.keywords"], str | None):  # settings cannot compare a DataFrame
         keys["model.keywords"] = keywords.read(params["keywords"])
     if model_spec(params["model"]).network.reads_metadata:
-        keys["model.metadata"] = list(documents.columns)
+        partition = named(str(params["partition_column"] or ""), documents.columns)
+        keys["model.metadata"] = [name for name in documents.columns if name != partition]
     if not isinstance(keys["model.embedding_model"], str):  # no setting can hold an object
         del keys["model.embedding_model"]
     if numbered:  # a number has no pieces

@@ -35,6 +35,7 @@ from topicpiece.pipeline.request import Request
 from topicpiece.pipeline.textless import without_texts
 from topicpiece.run import layout
 from topicpiece.run.documents import Shares, stored_names
+from topicpiece.run.held_out import HeldOut
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
@@ -52,6 +53,7 @@ from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text import frames
 from topicpiece.text.concealing import records_of, shared_words
 from topicpiece.topics.checks import Checks
+from topicpiece.topics.held_out import set_aside
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
 from topicpiece.topics.refitting import Made, Refits
@@ -114,13 +116,17 @@ def _fit(
     watch, trainer = Stopwatch(), request.spec.trainer
     keeps_text = request.settings.data.keep_text
     conceals = not (keeps_text or group.from_first(partial(_began_unconcealed, writer)))
+    documents, embeddings, held_out, recorded = set_aside(
+        documents, embeddings, request.settings.data
+    )
     data = prepare(documents, request, embeddings, group, device, conceals)
+    data = replace(data, record=replace(data.record, **recorded))
     matcher = group.on_first(partial(_matcher, request, data))
     shaping = matcher if request.spec.is_shaped_by_knowledge(request.settings) else None
     refits = Refits(data.cleaner, data.vocabulary, data.inputs, data.rows, device, shaping)
     record = group.from_first(partial(_record, request, data, refits, writer, watch))
     if group.broadcast(writer.finished):
-        return renewed(writer, documents) if isinstance(writer, RunWriter) else None
+        return renewed(writer, documents, held_out) if isinstance(writer, RunWriter) else None
 
     model = Model.untrained(record, data.cleaner, data.vocabulary)
     inputs, parts, shared = data.inputs, data.parts, data.shared
@@ -162,7 +168,7 @@ def _fit(
         watch.lap("refit")
 
     def finished() -> Run:
-        run = _scored(model, inputs, summed, novelty, documents, trained, watch)
+        run = _scored(model, inputs, summed, novelty, documents, held_out, trained, watch)
         run = _curated(run, trained, made, None if shaping else matcher)
         vars(run)["novelty"] = novelty  # which it would otherwise find again
         run = without_texts(run, shared) if record.data.concealed else run
@@ -272,6 +278,7 @@ def _scored(
     summed: Summed,
     novelty: np.ndarray,
     documents: Documents,
+    held_out: HeldOut | None,
     trained: Trained,
     watch: Stopwatch,
 ) -> Run:
@@ -287,7 +294,7 @@ def _scored(
     if model.cleaner.rules > 2 and documents.vocabulary is None:
         repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
         results.metrics["repeats"] = repeats
-    sources = Sources.of(documents, settings.data.keep_text)
+    sources = Sources.of(documents, settings.data.keep_text, held_out)
     lasting = None if inputs.vectors is None else novelty  # no edit changes that of vectors
     return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, lasting)
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.metadata import Columns
 from topicpiece.pipeline.curate import with_report
 from topicpiece.report.content import content, with_names
 from topicpiece.report.page import page_of
 from topicpiece.run import layout, revision
 from topicpiece.run.documents import stored_names
+from topicpiece.run.held_out import HeldOut
 from topicpiece.run.history import History
 from topicpiece.run.run import Run, load_model
 from topicpiece.run.sources import Sources
@@ -37,21 +39,23 @@ def save(run: Run, folder: Path, overwrite: bool) -> None:
         draw_report(run, writer)
 
 
-def renewed(writer: RunWriter, documents: Documents) -> Run:
+def renewed(writer: RunWriter, documents: Documents, held_out: HeldOut | None) -> Run:
     """The finished run of a resumed fit, with the input's rows and columns as they are now."""
     log.info("This run is already finished")
     writer.remove_drafts()
     stored = Run.load_to_replace(writer.folder)
-    sources = Sources.of(documents, stored.excerpts is not None)
+    sources = Sources.of(documents, stored.excerpts is not None, held_out)
     run = replace(stored, columns=documents.columns, sources=sources)
-    if not (sources.same_origins(stored.sources) and _same_columns(run, stored)):
+    same = _same_columns(stored_names(run.columns), stored.columns)
+    if held_out and (before := stored.sources.held_out):
+        same = same and _same_columns(held_out.documents.columns, before.documents.columns)
+    if not (same and sources.same_origins(stored.sources)):
         log.info("The input's rows or other columns have changed, and the run now has the new ones")
         writer.revise(run)
     return run
 
 
-def _same_columns(run: Run, stored: Run) -> bool:
-    new, old = stored_names(run.columns), stored.columns
+def _same_columns(new: Columns, old: Columns) -> bool:
     return list(new) == list(old) and all(
         new[name][rows].equals(values[rows])
         for name, values in old.items()

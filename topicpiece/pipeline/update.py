@@ -18,6 +18,7 @@ from topicpiece.analyses import changes
 from topicpiece.analyses.groups import split_columns
 from topicpiece.inputs.copies import without_copies, without_whole_texts
 from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.partition import marked_in, scored_part
 from topicpiece.pipeline.publish import draw_report
 from topicpiece.pipeline.textless import without_texts
 from topicpiece.pipeline.transform import read_as_fitted
@@ -167,6 +168,10 @@ def _prepared(run: Run, documents: Documents, embeddings: Any, device: torch.dev
         )
     if documents.vocabulary is not None and not data.counted:
         raise InputError("This run was fitted on texts, and counts have no order. Give it texts.")
+    if part := scored_part(marked_in(documents, model.record.settings.data.partition_column)):
+        raise InputError(
+            f"An update learns from every row, and these have {part} rows. Take those out."
+        )
     log.info("Cleaning %s new documents", f"{len(documents):,}")
     new = inputs_of(model, documents, embeddings, device, kept=True)
     if not len(new.corpus.ids):

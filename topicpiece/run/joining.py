@@ -101,10 +101,10 @@ def joined_sources(run: Run, new: Documents, paths: list[str]) -> Sources:
         every = run.model.record.settings.data.paths, paths
         origins = pa.concat_tables(map(_with_file, (old.origins, added.origins), sizes, every))
     if old.excerpts is None or added.excerpts is None or added.remainders is None:
-        return Sources(origins=origins)
+        return Sources(origins=origins, held_out=old.held_out)
     unknown = texts.Held(repeated(None, pa.large_string(), sizes[0]))
     rests = texts.joined(old.remainders or unknown, added.remainders)
-    return Sources(texts.joined(old.excerpts, added.excerpts), rests, origins)
+    return Sources(texts.joined(old.excerpts, added.excerpts), rests, origins, old.held_out)
 
 
 def _with_file(origins: pa.Table | None, size: int, paths: list[str]) -> pa.Table:

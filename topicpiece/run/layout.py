@@ -32,6 +32,8 @@ TOPIC_WORD = "topic_word.safetensors"  # derived, like the report, and so it may
 EXCERPTS = "excerpts.parquet"
 REMAINDERS = "remainders.parquet"  # what follows each excerpt
 ORIGINS = "origins.parquet"
+HELD_OUT = "held_out.parquet"
+HELD_OUT_EMBEDDINGS = "held_out_embeddings.safetensors"
 DOCUMENTS = "documents.parquet"
 TOPICS = "topics.json"
 TOPICS_TABLE = "topics.csv"
@@ -53,7 +55,7 @@ EDITED = CURATION, TOPICS, METRICS, SPLITS, ADDED  # all that an edit needs to w
 CONTENTS = (
     CLEANING, VOCABULARY, *KINDS, WEIGHTS, TOPIC_TOKEN, FITTED_TOPICS, SPLITS, ADDED,
     CORPUS, EMBEDDINGS, VECTORS, SCOPE, METADATA, SEQUENCES, SHARES, REFITS, TOPIC_WORD,
-    EXCERPTS, REMAINDERS, ORIGINS,
+    EXCERPTS, REMAINDERS, ORIGINS, HELD_OUT, HELD_OUT_EMBEDDINGS,
     DOCUMENTS, TOPICS, TOPICS_TABLE, METRICS, CURATION, REPORT,
     LAST_CHECKPOINT, BEST_CHECKPOINT, LOG,
 )  # fmt: skip

@@ -70,6 +70,8 @@ class DataRecord:
     short: bool = False  # whether the texts are, or have static vectors
     meaning: float = 0.0  # the weight of the texts' static vectors, before they are judged
     vectors: str = ""  # a digest of the tokens' vectors, if it has any
+    held_out: dict[str, int] = field(default_factory=dict)  # the validation and the test rows
+    held_out_fingerprint: str = ""  # of those that are scored
 
     @property
     def covariates(self) -> Covariates:
@@ -157,7 +159,8 @@ class Record:
         """The data's fingerprint and the settings that act on it."""
         keys = acting(self.settings)
         own = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {DATA: self.data.fingerprint + self.data.knowledge, **own, **self.objects}
+        data = self.data.fingerprint + self.data.knowledge + self.data.held_out_fingerprint
+        return {DATA: data, **own, **self.objects}
 
 
 def acting(settings: Settings) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from topicpiece.inputs.documents import Documents, origins_of
 from topicpiece.inputs.tables import parquet_parts
 from topicpiece.run import layout
+from topicpiece.run.held_out import HeldOut
 from topicpiece.run.texts import Held, Rows, Stored, Texts
 from topicpiece.support import mapped
 from topicpiece.support.export import write_table
@@ -28,13 +29,14 @@ class Sources:
     excerpts: Texts | None = None
     remainders: Texts | None = None  # None, or null for a document, where only excerpts were stored
     origins: pa.Table | None = None  # see `inputs.documents.origins_of`
+    held_out: HeldOut | None = None
 
     @classmethod
-    def of(cls, documents: Documents, keep_text: bool) -> Sources:
+    def of(cls, documents: Documents, keep_text: bool, held_out: HeldOut | None = None) -> Sources:
         if not keep_text or documents.vocabulary is not None:
-            return cls(origins=documents.origins)
+            return cls(origins=documents.origins, held_out=held_out if keep_text else None)
         texts, cut = documents.texts, EXCERPT_CHARACTERS
-        return cls(Held(texts, stop=cut), Held(texts, start=cut), documents.origins)
+        return cls(Held(texts, stop=cut), Held(texts, start=cut), documents.origins, held_out)
 
     def texts(self, rows: Rows) -> list[str]:
         """The whole of each, in a run that keeps texts. One that may be cut ends in an ellipsis."""
@@ -70,6 +72,8 @@ class Sources:
             self.remainders.save(folder / layout.REMAINDERS)
         if self.origins is not None:
             write_table(self.origins, folder / layout.ORIGINS)
+        if self.held_out is not None:
+            self.held_out.save(folder)
 
     @classmethod
     def load(cls, folder: Path, has_text: bool, documents: int) -> Sources:
@@ -81,6 +85,7 @@ class Sources:
             Stored(excerpts, documents) if has_text or excerpts.exists() else None,
             Stored(remainders, documents) if remainders.exists() else None,
             _load_origins(origins, documents) if origins.exists() else None,
+            HeldOut.load(folder),
         )
 
 

@@ -89,6 +89,8 @@ def _texts(model: Model, results: Results) -> Iterator[str]:
     unit = "paragraphs" if record.settings.data.split == "paragraphs" else "documents"
     version = record.versions.get("topicpiece", "")
     yield f"We analysed {corpus['documents']:,} {unit} with topicpiece {version}."
+    if held := [f"{size:,} {part} {unit}" for part, size in record.data.held_out.items()]:
+        yield f"A further {_listed(held)} had no part in the cleaning or the training."
     if cleaner.pretokenized or record.data.counted:
         yield "Their words were taken as given."
     else:

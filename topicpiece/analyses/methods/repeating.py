@@ -115,7 +115,7 @@ def _python(record: Record, keys: dict[str, Any]) -> str:
     arguments = ["counts, vocabulary=vocabulary" if record.data.counted else "texts"]
     if record.data.own_embeddings:
         arguments.append("embeddings=embeddings")
-    if record.data.metadata:
+    if record.data.metadata or record.data.held_out:
         arguments.append("metadata=metadata")
     parameters = ", ".join(f"{name}={value!r}" for name, value in given.items())
     return f"model = TopicModel({parameters}).fit({', '.join(arguments)})"
