@@ -26,6 +26,7 @@ from benchmarks.table import Table
 from topicpiece.cli import main
 from topicpiece.distributed.parts import Parts
 from topicpiece.pipeline import fit
+from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter
 from topicpiece.support import limits
 from topicpiece.text import cache
@@ -34,8 +35,7 @@ from topicpiece.training.trainers import Passes
 
 PROCESSES, DOCUMENTS, CORES = 4, 10**9, 64
 READING, REST = "reading and checking", "the rest"
-# Every process does all the reading. A call within another counts for the inner one, but a
-# refit's calls all count for the refit.
+# A call within another counts for the inner one, but a refit's calls all count for the refit.
 STAGES: dict[str, list[tuple[Any, str]]] = {
     READING: [(fit, "_read"), (limits, "check_texts"), (cache, "fingerprint"), (Parts, "of")],
     "cleaning": [(fit, "prepare")],
@@ -43,7 +43,7 @@ STAGES: dict[str, list[tuple[Any, str]]] = {
     "shares": [(fit, "fitted_and_shares"), (Parts, "joined")],
     "novelty, recovery and scores": [(fit, "with_scope"), (fit, "summed_over"), (fit, "_scored")],
     "refits": [(Refits, "made"), (Made, "beside")],
-    "writing": [(RunWriter, "begin"), (RunWriter, "finish")],
+    "writing": [(RunWriter, "begin"), (Sources, "encoded_by"), (RunWriter, "finish")],
     "the report": [(fit, "draw_report")],
     REST: [],
 }
@@ -79,9 +79,9 @@ def billion(corpora: Corpora, device: torch.device) -> None:
 
 
 def serial_of(seconds: list[Seconds]) -> Seconds:
-    """The reading, which all repeat, and what the first process spends beyond another."""
+    """What the first process spends beyond another."""
     first, other = seconds[0], _mean(seconds[1:])
-    return {n: first[n] if n == READING else max(first[n] - other[n], 0) for n in STAGES}
+    return {n: max(first[n] - other[n], 0) for n in STAGES}
 
 
 def fitted(source: Path, processes: int) -> tuple[list[Seconds], list[float]]:

@@ -22,10 +22,10 @@ from torch import nn
 from topicpiece.distributed.group import Group
 from topicpiece.distributed.launch import in_processes
 from topicpiece.distributed.places import training_device
+from topicpiece.distributed.reading import read_together
 from topicpiece.inputs.copies import without_copies
 from topicpiece.inputs.demo import demo_documents
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.reading import read_documents
 from topicpiece.knowledge.matching import Matcher
 from topicpiece.models.registry import keys_of, register_model
 from topicpiece.pipeline.curate import matcher_for, named, with_keywords, with_names, with_stability
@@ -35,7 +35,6 @@ from topicpiece.pipeline.request import Request
 from topicpiece.pipeline.textless import without_texts
 from topicpiece.run import layout
 from topicpiece.run.documents import Shares, stored_names
-from topicpiece.run.held_out import HeldOut
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.origin import check_run_folder, origin_of
@@ -45,15 +44,14 @@ from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.run.sources import Sources
 from topicpiece.run.writer import RunWriter, Writer, begun, claim
-from topicpiece.settings import AUTO, differences
+from topicpiece.settings import AUTO, DATA, differences
 from topicpiece.support import limits
 from topicpiece.support.devices import CPU, device_name
 from topicpiece.support.errors import TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
-from topicpiece.text import frames
+from topicpiece.text import cache, frames
 from topicpiece.text.concealing import records_of, shared_words
 from topicpiece.topics.checks import Checks
-from topicpiece.topics.held_out import set_aside
 from topicpiece.topics.job import job_of
 from topicpiece.topics.number import choose_topics
 from topicpiece.topics.refitting import Made, Refits
@@ -72,7 +70,9 @@ def fit(documents: Documents, request: Request, embeddings: Any = None) -> Run:
     """Prepare, train, recover and score. `embeddings` is the user's own array, path or encoder."""
 
     def work(group: Group, device: torch.device) -> Portable | None:
-        run = _fit(documents, request, embeddings, Writer(), group, device)
+        if group.size > 1:  # each copy of a script gets the model as one of its own texts
+            group.require_same({DATA: cache.fingerprint(documents.texts)})
+        run = _fit(documents, 0, request, embeddings, Writer(), group, device)
         return Portable(run) if run else None
 
     return _in_processes(request, work).run
@@ -95,8 +95,9 @@ def fit_files(
                 return stack.enter_context(claim(out, resume, overwrite))
 
             writer = group.on_first(claimed) or Writer()
-            documents = _read(meant, earlier.data.text_column if earlier else None)
-            run = _fit(documents, meant, meant.settings.data.embeddings, writer, group, device)
+            documents, start = _read(meant, earlier.data.text_column if earlier else None, group)
+            embeddings = meant.settings.data.embeddings
+            run = _fit(documents, start, meant, embeddings, writer, group, device)
             if run and isinstance(writer, RunWriter) and not (writer.out / layout.REPORT).exists():
                 draw_report(run, writer)
         return run.results if run else None
@@ -106,21 +107,19 @@ def fit_files(
 
 def _fit(
     documents: Documents,
+    start: int,
     request: Request,
     embeddings: Any,
     writer: Writer,
     group: Group,
     device: torch.device,
 ) -> Run | None:
-    """The run, in the first process."""
+    """The run, in the first process. `documents` and `start` are as `prepare` takes them."""
     watch, trainer = Stopwatch(), request.spec.trainer
     keeps_text = request.settings.data.keep_text
     conceals = not (keeps_text or group.from_first(partial(_began_unconcealed, writer)))
-    documents, embeddings, held_out, recorded = set_aside(
-        documents, embeddings, request.settings.data
-    )
-    data = prepare(documents, request, embeddings, group, device, conceals)
-    data = replace(data, record=replace(data.record, **recorded))
+    data = prepare(documents, start, request, embeddings, group, device, conceals)
+    documents, held_out = data.documents, data.held_out
     matcher = group.on_first(partial(_matcher, request, data))
     shaping = matcher if request.spec.is_shaped_by_knowledge(request.settings) else None
     refits = Refits(data.cleaner, data.vocabulary, data.inputs, data.rows, device, shaping)
@@ -166,9 +165,12 @@ def _fit(
     del shares, own
     if made := refits.made(model, group):
         watch.lap("refit")
+    sources = Sources.of(documents, keeps_text, held_out)
+    if group.broadcast(writer.folder is not None):
+        sources = sources.encoded_by(group, parts.texts)
 
     def finished() -> Run:
-        run = _scored(model, inputs, summed, novelty, documents, held_out, trained, watch)
+        run = _scored(model, inputs, summed, novelty, documents, sources, trained, watch)
         run = _curated(run, trained, made, None if shaping else matcher)
         vars(run)["novelty"] = novelty  # which it would otherwise find again
         run = without_texts(run, shared) if record.data.concealed else run
@@ -215,10 +217,14 @@ def _began_unconcealed(writer: Writer) -> bool:
     return any((folder / layout.LAST_CHECKPOINT).exists() for folder in folders)
 
 
-def _read(request: Request, usual_column: str | None) -> Documents:
+def _read(request: Request, usual_column: str | None, group: Group) -> tuple[Documents, int]:
     data, kept = request.settings.data, request.settings.model.metadata
-    documents = read_documents(data.paths, data, usual_column) if data.paths else demo_documents()
-    return documents if data.keep_text else without_copies(documents, kept)
+    documents, start = (
+        read_together(data, usual_column, group) if data.paths else (demo_documents(), 0)
+    )
+    if group.is_first and not data.keep_text:
+        documents = without_copies(documents, kept)
+    return documents, start
 
 
 def _matcher(request: Request, data: Prepared) -> Matcher | None:
@@ -278,7 +284,7 @@ def _scored(
     summed: Summed,
     novelty: np.ndarray,
     documents: Documents,
-    held_out: HeldOut | None,
+    sources: Sources,
     trained: Trained,
     watch: Stopwatch,
 ) -> Run:
@@ -294,7 +300,6 @@ def _scored(
     if model.cleaner.rules > 2 and documents.vocabulary is None:
         repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
         results.metrics["repeats"] = repeats
-    sources = Sources.of(documents, settings.data.keep_text, held_out)
     lasting = None if inputs.vectors is None else novelty  # no edit changes that of vectors
     return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, lasting)
 

@@ -7,6 +7,7 @@ import json
 import logging
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,10 @@ from topicpiece.distributed.parts import Parts
 from topicpiece.inputs.covariates import Covariates
 from topicpiece.inputs.documents import Documents
 from topicpiece.pipeline.request import Request
+from topicpiece.run.held_out import HeldOut
 from topicpiece.run.inputs import Inputs
 from topicpiece.run.record import DataRecord, acting
-from topicpiece.settings import AUTO, DATA, Settings, differences
+from topicpiece.settings import AUTO, Settings
 from topicpiece.support import limits, mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled, the_texts
@@ -37,6 +39,7 @@ from topicpiece.text import (
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import Vocabulary, min_document_words, min_word_count
+from topicpiece.topics.held_out import set_aside
 from topicpiece.topics.inputs import Reading
 
 log = logging.getLogger(__name__)
@@ -46,6 +49,8 @@ log = logging.getLogger(__name__)
 class Prepared:
     """The documents that a process holds, and the rules that they were prepared by."""
 
+    documents: Documents  # those to train on, in the first process
+    held_out: HeldOut | None
     cleaner: Cleaner
     vocabulary: Vocabulary
     inputs: Inputs
@@ -59,33 +64,41 @@ class Prepared:
 
 def prepare(
     documents: Documents,
+    start: int,
     request: Request,
     embeddings: Any,
     group: Group,
     device: torch.device,
     conceals: bool,
 ) -> Prepared:
-    """`embeddings` is the user's own array, path or encoder, or None."""
+    """The first process has all the `documents`, and another has some from the row `start` on.
+
+    `embeddings` is the user's own array, path or encoder, or None.
+    """
     settings, network = request.settings, request.spec.network
+    # The input may have another path on each machine.
+    group.require_same({k: v for k, v in acting(settings).items() if not k.startswith("data.")})
+    divided = group.on_first(partial(set_aside, documents, embeddings, settings.data))
+    documents, embeddings, held_out, recorded = divided or (documents, embeddings, None, {})
     covariates = _covariates(documents, settings) if network.reads_metadata else Covariates({})
-    limits.check_texts(documents.texts)
-    fingerprint = cache.fingerprint(documents.texts)
-    _require_same_work(group, settings, fingerprint)
-    parts = Parts.of(documents.texts, group)
+    group.on_first(lambda: limits.check_texts(documents.texts))
+    fingerprint = group.from_first(lambda: cache.fingerprint(documents.texts))
+    is_renumbered = group.broadcast(held_out is not None) and not group.is_first
+    parts = Parts.of(documents.texts[:0] if is_renumbered else documents.texts, start, group)
 
     cleaner = group.from_first(lambda: _rules(documents, settings, conceals))
     if not network.reads_counts:  # its encoder may know every language
         cleaner = replace(cleaner, drops_foreign=False)
     caches = settings.data.keep_text
     cache_key = fingerprint if caches else None
-    corpus = parts.cleaned(documents.texts, cache_key, cleaner)
+    corpus = parts.cleaned(cache_key, cleaner)
     if conceals:
         shown = group.from_first(lambda: concealing.shared_forms(corpus, cleaner, documents))
         corpus = replace(corpus, shown=shown)
     sought = keywords.phrases_of(settings.model.keywords)  # which get their own warning
     listed = {*corpus.listed, *(lists.word_of(phrase, cleaner.language) for phrase in sought)}
     lists.warn_of_unmatched(cleaner, listed)
-    languages.warn_of_foreign(corpus.foreign, len(documents), cleaner.language)
+    languages.warn_of_foreign(corpus.foreign, parts.documents, cleaner.language)
     if documents.vocabulary is not None:  # so that the run keeps the matrix's columns in order
         corpus = corpus.restrict(documents.vocabulary)
 
@@ -119,7 +132,7 @@ def prepare(
         fingerprint = _extended(fingerprint + json.dumps(covariates.values), inputs.metadata)
     record = DataRecord(
         fingerprint=fingerprint,
-        documents=len(documents),
+        documents=parts.documents,
         text_column=documents.text_column,
         min_word_count=least_count,
         min_document_words=least_words,
@@ -140,23 +153,24 @@ def prepare(
         short=weight > 0 or group.from_first(lambda: meaning.is_short(corpus)),
         meaning=weight,
         vectors=meaning.digest() if weight else "",
+        **recorded,
     )
     learned = inputs
     if conceals and weight:
-        learned = replace(inputs, vectors=reading.vectors(documents, corpus, parts, shared))
-    return Prepared(cleaner, vocabulary, inputs, learned, known, rows, record, parts, shared)
-
-
-def _require_same_work(group: Group, settings: Settings, fingerprint: str) -> None:
-    """The input may have another path on each machine."""
-    work = {key: value for key, value in acting(settings).items() if not key.startswith("data.")}
-    first, *others = group.gathered(work | {DATA: fingerprint})
-    if differing := sorted({name for other in others for name in differences(first, other)}):
-        raise InputError(
-            f"The processes differ in {', '.join(differing)}. Give all one command. If tasks "
-            f"of srun are separate fits, each with {spelled('trainer.devices')}, unset "
-            "SLURM_STEP_NUM_TASKS in them."
-        )
+        learned = replace(inputs, vectors=reading.vectors(corpus, parts, shared))
+    return Prepared(
+        documents,
+        held_out,
+        cleaner,
+        vocabulary,
+        inputs,
+        learned,
+        known,
+        rows,
+        record,
+        parts,
+        shared,
+    )
 
 
 def _rules(documents: Documents, settings: Settings, conceals: bool) -> Cleaner:

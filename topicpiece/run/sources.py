@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,6 +18,9 @@ from topicpiece.run.texts import Held, Rows, Stored, Texts
 from topicpiece.support import mapped
 from topicpiece.support.export import write_table
 from topicpiece.support.files import reading
+
+if TYPE_CHECKING:
+    from topicpiece.distributed.group import Group
 
 EXCERPT_CHARACTERS = 1000
 _ORIGIN_BYTES = 256  # of a row, with its file's path spelled out
@@ -37,6 +41,14 @@ class Sources:
             return cls(origins=documents.origins, held_out=held_out if keep_text else None)
         texts, cut = documents.texts, EXCERPT_CHARACTERS
         return cls(Held(texts, stop=cut), Held(texts, start=cut), documents.origins, held_out)
+
+    def encoded_by(self, group: Group, own: pa.ChunkedArray) -> Sources:
+        """Several processes compress their `own` texts, so that the first only copies bytes."""
+        excerpts, remainders = self.excerpts, self.remainders
+        if group.size == 1 or not (isinstance(excerpts, Held) and isinstance(remainders, Held)):
+            return self
+        excerpts, remainders = (each.encoded_by(group, own) for each in (excerpts, remainders))
+        return replace(self, excerpts=excerpts, remainders=remainders)
 
     def texts(self, rows: Rows) -> list[str]:
         """The whole of each, in a run that keeps texts. One that may be cut ends in an ellipsis."""

@@ -59,8 +59,10 @@ class Reading:
         metadata = self.covariates.encode(documents.columns) if self.covariates.values else None
         ordered = None
         if self.in_order:
-            held = documents if parts.group.is_first else replace(documents, texts=parts.texts)
-            in_order = sequences.in_order(held, self.cleaner, fingerprint)
+            if parts.group.is_first:
+                in_order = sequences.in_order(documents, self.cleaner, fingerprint)
+            else:
+                in_order = sequences.in_order(replace(documents, texts=parts.texts), self.cleaner)
             ordered = sequences.numbered(in_order, self.cleaner, self.vocabulary)
         static = self.vectors(corpus, parts) if self.static else None
         return Inputs(corpus, vectors, metadata, ordered, vectors=static), trace
