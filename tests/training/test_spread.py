@@ -12,8 +12,9 @@ import pytest
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
 from tests.networks import NEURAL_BASELINES
-from tests.training import spread_fits
+from tests.training import spread_files, spread_fits
 from tests.warned import may_repeat_topics, may_warn
+from topicpiece.run.run import Run
 
 pytestmark = [pytest.mark.slow, may_repeat_topics, may_warn("finds its own number of topics")]
 
@@ -95,3 +96,31 @@ def test_a_mistake_in_one_process_ends_the_fit_in_all_and_spoils_no_later_one(th
     messages = [fits["broken"] for fits in three]
     assert ["holds NaN" in message for message in messages] == [False, False, True]
     assert all("Another process" in message for message in messages[:2])
+
+
+@pytest.mark.parametrize("name", spread_files.INPUTS)
+def test_an_input_that_is_read_together_is_what_one_process_reads(three, one, name):
+    (found, warned, held), (expected, expected_warnings, _) = (
+        three[0]["read"][name],
+        one["read"][name],
+    )
+    assert (found, warned) == (expected, expected_warnings)
+    assert isinstance(found, str) == (name == "damaged")
+    assert bool(warned) == (name in ("shards", "unlike"))
+    for start, texts in held:
+        assert texts == found[0][start : start + len(texts)]
+    readers = {"two files": 1, "unlike": 0, "one file": 0, "damaged": 0}.get(name, 2)
+    assert sum(0 < len(texts) < len(found[0]) for _, texts in held) == readers
+
+
+@pytest.mark.parametrize("name", spread_files.FITS)
+def test_the_run_folder_is_that_of_one_process(three, one, files, name):
+    ours, theirs = (files / f"{name} in {devices}" for devices in (3, 1))
+    for file in ("vocabulary.json", "cleaning.json", "corpus.safetensors"):
+        assert (ours / file).read_bytes() == (theirs / file).read_bytes()
+    for file in ("excerpts", "remainders", "origins", "documents"):
+        tables = (pd.read_parquet(run / f"{file}.parquet") for run in (ours, theirs))
+        pd.testing.assert_frame_equal(*tables, atol=1e-4)
+    given = pd.read_parquet(files / "groups.parquet")
+    texts = given["body"][given["part"] == "train"] if name == "held out" else given["body"]
+    assert Run.load(ours).sources.texts(range(len(texts))) == list(texts)
