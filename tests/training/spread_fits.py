@@ -1,5 +1,6 @@
 """A user's script: fits that test_spread.py makes in one process, and under torchrun in three."""
 
+import gc
 import os
 import pickle
 import sys
@@ -74,6 +75,8 @@ def in_small_blocks(patch):
 
 
 if __name__ == "__main__":
+    gc.disable()  # collections would take seconds of each process's imports and exit
     in_small_blocks(setattr)
     found = fits(int(os.environ["WORLD_SIZE"]))
     Path(sys.argv[1], os.environ["RANK"]).write_bytes(pickle.dumps(found))
+    gc.freeze()
