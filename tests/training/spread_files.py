@@ -31,7 +31,7 @@ def write(folder, texts):
     texts = [f"{text}\n\n{text[:row]}" * (1 + 5 * (row == 7)) for row, text in enumerate(texts)]
     table = pd.DataFrame({"body": texts, "id": np.arange(len(texts))[::-1]})
     table["part"] = np.where(table["id"] % 5, "train", "test")
-    whole = pa.Table.from_pandas(table.drop(columns="part").assign(part=table["part"]))
+    whole = pa.Table.from_pandas(table)
     with pq.ParquetWriter(folder / "groups.parquet", whole.schema) as writer:
         for rows in np.split(np.arange(len(table)), [20, 50, 330, 1200, 1210]):
             writer.write_table(whole.take(rows))

@@ -11,6 +11,7 @@ import numpy as np
 
 from tests.networks import NEURAL_BASELINES, QUICK
 from tests.planted import planted_corpus
+from tests.training import spread_files
 from topicpiece import InputError, TopicModel
 from topicpiece.support import mapped
 from topicpiece.text import sections
@@ -39,7 +40,7 @@ def broken(texts):
     return letters(texts) * (np.nan if os.environ.get("RANK") == "2" else 1)
 
 
-def fits(devices):
+def fits(devices, files):
     texts, embeddings = corpus()
 
     def fitted(own=None, **parameters):
@@ -66,7 +67,8 @@ def fits(devices):
             fit |= {"metrics": model.metrics_, "vocabulary": run.model.vocabulary}
             fit |= {"scored": run.results.topics, "refits": run.refits}
             fit |= {"novelty": run.novelty, "unfit": run.model.unfit}
-    return found
+    spread_files.fit(files, devices)
+    return found | {"read": spread_files.read(files, devices)}
 
 
 def in_small_blocks(patch):
@@ -77,6 +79,6 @@ def in_small_blocks(patch):
 if __name__ == "__main__":
     gc.disable()  # collections would take seconds of each process's imports and exit
     in_small_blocks(setattr)
-    found = fits(int(os.environ["WORLD_SIZE"]))
+    found = fits(int(os.environ["WORLD_SIZE"]), Path(sys.argv[2]))
     Path(sys.argv[1], os.environ["RANK"]).write_bytes(pickle.dumps(found))
     gc.freeze()

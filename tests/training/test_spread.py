@@ -20,12 +20,18 @@ pytestmark = [pytest.mark.slow, may_repeat_topics, may_warn("finds its own numbe
 
 
 @pytest.fixture(scope="module")
-def three(tmp_path_factory):
+def files(tmp_path_factory):
+    spread_files.write(folder := tmp_path_factory.mktemp("files"), spread_fits.corpus()[0])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def three(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("spread")
     meeting = "--master-addr", "127.0.0.1", "--master-port", str(find_free_network_port())
     torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "3", *meeting
     subprocess.run(
-        [*torchrun, "-m", spread_fits.__name__, folder],
+        [*torchrun, "-m", spread_fits.__name__, folder, files],
         env=os.environ | {"TOPICPIECE_CACHE": str(folder / "cache")},
         cwd=Path(__file__).parents[2],
         check=True,
@@ -35,11 +41,11 @@ def three(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def one(tmp_path_factory):
+def one(files, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOPICPIECE_CACHE", str(tmp_path_factory.mktemp("cache")))
         spread_fits.in_small_blocks(patch.setattr)
-        return spread_fits.fits(1)
+        return spread_fits.fits(1, files)
 
 
 @pytest.mark.parametrize("name", ["keywords", "encoder"])
@@ -121,6 +127,7 @@ def test_the_run_folder_is_that_of_one_process(three, one, files, name):
     for file in ("excerpts", "remainders", "origins", "documents"):
         tables = (pd.read_parquet(run / f"{file}.parquet") for run in (ours, theirs))
         pd.testing.assert_frame_equal(*tables, atol=1e-4)
+    assert Run.load(ours).results.metrics["repeats"] == Run.load(theirs).results.metrics["repeats"]
     given = pd.read_parquet(files / "groups.parquet")
     texts = given["body"][given["part"] == "train"] if name == "held out" else given["body"]
     assert Run.load(ours).sources.texts(range(len(texts))) == list(texts)

@@ -165,12 +165,18 @@ def _fit(
     del shares, own
     if made := refits.made(model, group):
         watch.lap("refit")
+    counts_repeats = model.cleaner.rules > 2 and documents.vocabulary is None
+    repeats = counts_repeats and frames.counted(
+        parts.texts, model.cleaner, keeps_text, group.collected
+    )
     sources = Sources.of(documents, keeps_text, held_out)
     if group.broadcast(writer.folder is not None):
         sources = sources.encoded_by(group, parts.texts)
 
     def finished() -> Run:
         run = _scored(model, inputs, summed, novelty, documents, sources, trained, watch)
+        if repeats:
+            run.results.metrics["repeats"] = repeats
         run = _curated(run, trained, made, None if shaping else matcher)
         vars(run)["novelty"] = novelty  # which it would otherwise find again
         run = without_texts(run, shared) if record.data.concealed else run
@@ -297,9 +303,6 @@ def _scored(
     results.metrics["training"] = {"best_epoch": trained.best_epoch, "history": trained.history}
     if record.topic_choice:
         results.metrics["topic_choice"] = record.topic_choice
-    if model.cleaner.rules > 2 and documents.vocabulary is None:
-        repeats = frames.counted(documents.texts, model.cleaner, settings.data.keep_text)
-        results.metrics["repeats"] = repeats
     lasting = None if inputs.vectors is None else novelty  # no edit changes that of vectors
     return Run(model, inputs, results, recoverer, stored_names(documents.columns), sources, lasting)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -130,20 +130,33 @@ def removed(texts: pa.ChunkedArray, rules: Rules) -> pa.ChunkedArray:
     return pa.chunked_array([_removed(joined(texts), rules, Removed())])
 
 
-def counted(texts: pa.ChunkedArray, rules: Rules, readable: bool) -> dict[str, Any]:
+def counted(
+    texts: pa.ChunkedArray,
+    rules: Rules,
+    readable: bool,
+    collected: Callable[[Iterable[Any]], Iterable[Any]] = iter,
+) -> dict[str, Any]:
     """For `metrics.json`: the frames that went, the texts that were nothing else, and duplicates.
 
-    Unless they may be `readable`, a frame is shown only by its kind.
+    Unless they may be `readable`, a frame is shown only by its kind. `collected` may add what other
+    processes find in later texts.
     """
     from topicpiece.kernels import passages
 
-    went, emptied, digests = Removed(), 0, []
-    for part in map(joined, mapped.parts_of(texts)):
-        digests.append(passages.whole(*bytes_of(part)))
+    def found_in(part: pa.Array) -> tuple[np.ndarray, Removed, int]:
+        own, lost = Removed(), 0
         if rules.frames:
             mended = joined(debris.mended(pa.chunked_array([part]), rules))
-            emptied += _with_letters(mended) - _with_letters(_removed(mended, rules, went))
-    ordered = np.concatenate(digests)
+            lost = _with_letters(mended) - _with_letters(_removed(mended, rules, own))
+        return passages.whole(*bytes_of(part)), own, lost
+
+    went, emptied, digests = Removed(), 0, []
+    for some, own, lost in collected(map(found_in, map(joined, mapped.parts_of(texts)))):
+        digests.append(some)
+        emptied += lost
+        for frame, count in own.counts.items():
+            went.add(frame, own.written[frame], count)
+    ordered = np.concatenate(digests or [np.zeros(0)])
     ordered.sort()
     shown = {f: _opening(w) if readable else _kind(f) for f, w in went.written.items()}
     frames = [{"frame": f, "shown": shown[f], "count": n} for f, n in went.counts.items()]
