@@ -1,55 +1,17 @@
 """`name --llm`, against a server of the tests' own on loopback."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from tests.knowledge.conftest import Handler, said
 from tests.planted import HOSTILE, planted_articles
 from topicpiece import InputError, TopicModel
 from topicpiece.knowledge.llm import prompt
 from topicpiece.knowledge.llm import server as client
 
 KEY = "key-0123456789"
-
-
-def said(text, reason="stop"):
-    return 200, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append({"path": self.path, "headers": dict(self.headers), **body})
-        word = body["messages"][-1]["content"].rpartition("Words: ")[2].split(",")[0]
-        usual = said(f"Name: On {word}\nDescription: All about {word}.")
-        status, reply, *headers = (self.server.script or [None]).pop(0) or usual
-        self.send_response(status)
-        for header in headers:
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch, tmp_path):
-    """It gives the replies in `script`, and for None or after them, names by the first word."""
-    monkeypatch.delenv(client.KEY, raising=False)
-    monkeypatch.setenv("TOPICPIECE_CACHE", str(tmp_path / "cache"))
-    with HTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.seen, made.script, made.url = [], [], f"http://127.0.0.1:{made.server_port}/v1"
-        made.waits = []
-        monkeypatch.setattr(client, "time", SimpleNamespace(sleep=made.waits.append))
-        made.options = "--llm", "mock", "--llm-url", made.url
-        threading.Thread(target=made.serve_forever, args=[0.01], daemon=True).start()
-        yield made
-        made.shutdown()
 
 
 def topics_of(run):

@@ -161,12 +161,16 @@ def _study_make(command: Options) -> None:
 
 
 def _study_answer(command: Options) -> None:
-    """Let an embedding model take the intrusion tasks. Its answers are marked model-labelled."""
+    """Let a model take the study. Its answers are marked model-labelled."""
     command.add_argument("study", type=Path, metavar="STUDY")
     command.add_argument("--out", type=Path, required=True, metavar="FILE.json")
-    add_setting(
-        command, "model.embedding_model", help="the hub id or folder of the one that answers"
-    )
+    add = command.add_argument
+    add("--tasks", nargs="+", choices=TASKS, default=TASKS, help="(default: all that it can take)")
+    add("--llm", metavar="MODEL", help="the language model: a hub id, a folder, or a server's")
+    text = "send the questions, and their texts, to this server; key: $TOPICPIECE_LLM_KEY"
+    add("--llm-url", metavar="URL", help=text)
+    text = "the hub id or folder of the one that answers without --llm"
+    add_setting(command, "model.embedding_model", help=text)
     add_device(command)
 
 

@@ -8,6 +8,7 @@ from argparse import Namespace
 
 from topicpiece.cli.options import given_settings
 from topicpiece.inputs.reading import read_lines
+from topicpiece.knowledge.llm.asking import open_llm
 from topicpiece.studies import key, statistics
 from topicpiece.studies.answers import read_answers
 from topicpiece.studies.make import make_key, write_study
@@ -36,8 +37,13 @@ def study_answer(options: Namespace) -> None:
         raise InputError(f"Name a new file that ends in .json with --out, not {out}.")
     made = key.Key.load(options.study)
     device = choose_device(settings.trainer.device)
+    llm = open_llm(options.llm, options.llm_url, device)
+    if llm and "model.embedding_model" in options:
+        raise InputError("One model answers at a time. Leave out --llm or --embedding-model.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    count = write_model_answers(made, settings.model.encoder, str(device), out)
+    count = write_model_answers(
+        made, llm or settings.model.encoder, str(device), out, options.tasks
+    )
     log.info("Wrote %d model-labelled answers to %s", count, out)
 
 

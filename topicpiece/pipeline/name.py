@@ -9,13 +9,11 @@ import torch
 
 from topicpiece.analyses.typical import typical_rows
 from topicpiece.knowledge.llm import prompt
-from topicpiece.knowledge.llm.asking import Llm, ask, open_llm
+from topicpiece.knowledge.llm.asking import Llm, ask_names, open_llm
 from topicpiece.knowledge.naming import with_reply
 from topicpiece.pipeline.curate import named, with_names
 from topicpiece.run.run import Run
 from topicpiece.settings import KnowledgeSettings
-from topicpiece.support.errors import InputError
-from topicpiece.support.spelling import spelled
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +29,7 @@ def renamed(
     device: torch.device,
 ) -> Run:
     """With both, an article that fits names a topic, and the language model names the rest."""
-    if llm is None and llm_url is not None:
-        raise InputError(f"{spelled('llm_url')} needs {spelled('llm')}, the server's model.")
-    model = None if llm is None else open_llm(llm, llm_url, device)
+    model = open_llm(llm, llm_url, device)
     if reset:
         run = with_names(run, [{} for _ in run.results.topics])
     if knowledge.source is not None:
@@ -53,7 +49,7 @@ def _described(run: Run, llm: Llm, articles_stay: bool) -> Run:
         topic["topic"]: prompt.messages(topic["shown"], texts)
         for topic, texts in zip(topics, _typical_texts(run), strict=True)
     }
-    answers, names = ask(llm, questions), []
+    answers, names = ask_names(llm, questions), []
     for number in run.results.numbers:
         found = run.model.curation.name_of(number)
         if answer := answers.get(number):

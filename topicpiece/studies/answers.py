@@ -29,6 +29,11 @@ class Answer:
     choice: int  # from 1
     coherent: tuple[bool, ...]  # of each side of a pair
 
+    @property
+    def who(self) -> str:
+        """Only answers that are alike in this are pooled."""
+        return f"model-labelled ({self.participant})" if self.model_labelled else "people"
+
 
 class _Sheet(NamedTuple):
     """What one person handed in at one time."""
@@ -117,7 +122,7 @@ def _from_questionnaire(path: Path) -> Iterator[_Sheet]:
     try:
         values = json.loads(path.read_bytes())
         version = int(values["format_version"])
-        saved = values.get("saved_at")
+        saved, unreadable = values.get("saved_at"), len(values.get("unreadable", ()))
         sheet = _Sheet(
             path,
             values["study"],
@@ -132,6 +137,8 @@ def _from_questionnaire(path: Path) -> Iterator[_Sheet]:
             f"{path} is neither a file saved by the questionnaire nor a .csv from Mechanical Turk."
         ) from error
     check_version(version, FORMAT_VERSION, path)
+    if unreadable:
+        _warn(f"{path} leaves out {unreadable} questions, whose replies could not be read.")
     yield sheet
 
 

@@ -112,10 +112,9 @@ def tables(key: Key, answers: Sequence[Answer]) -> dict[str, Table]:
     sets: dict[tuple[str, str], Scored] = defaultdict(list)
     for answer in answers:
         if (question := answer.question).intruder is not None:
-            who = f"model-labelled ({answer.participant})" if answer.model_labelled else "people"
             subject = key.subjects[question.subjects[0] or 0]
             right = float(answer.choice - 1 == question.intruder)
-            sets[question.task, who].append(
+            sets[question.task, answer.who].append(
                 Outcome(subject, right, answer.participant, answer.number)
             )
     means, differences, slopes, groups = [], [], [], []
@@ -203,13 +202,13 @@ def _groups(scored: Scored, chance: float) -> Iterator[list[Any]]:
 
 
 def _tallies(key: Key, answers: Sequence[Answer]) -> list[Table]:
-    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     checks: dict[str, list[bool]] = defaultdict(list)
     for answer in answers:
         names = [_DUMMY if s is None else key.subjects[s].model for s in answer.question.subjects]
         a, b = sorted((0, 1), key=lambda side: (names[side] == _DUMMY, names[side]))
         same = answer.choice == SAME
-        counts[names[a], names[b]].update(
+        counts[answer.who, names[a], names[b]].update(
             {
                 "N": 1,
                 "A coherent": int(answer.coherent[a]),
@@ -221,9 +220,11 @@ def _tallies(key: Key, answers: Sequence[Answer]) -> list[Table]:
             }
         )
         if names == [_DUMMY, _DUMMY]:
-            checks[answer.participant].append(not any(answer.coherent))
-    order = sorted(counts, key=lambda pair: (pair.count(_DUMMY), pair))
+            name = answer.who if answer.model_labelled else answer.participant
+            checks[name].append(not any(answer.coherent))
+    order = sorted(counts, key=lambda pair: (pair[0], pair.count(_DUMMY), pair))
     columns = [
+        Column("answers"),
         Column("A"),
         Column("B"),
         *(Column(name, ",") for name in next(iter(counts.values()), ())),

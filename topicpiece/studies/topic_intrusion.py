@@ -11,13 +11,10 @@ from topicpiece.analyses.cells import rows_where, with_shares
 from topicpiece.run.sources import EXCERPT_CHARACTERS
 from topicpiece.studies.key import Question
 from topicpiece.studies.shown import Shown
-from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.topics.checks import own_shares
+from topicpiece.topics.intrusion import KEY_TOPICS, TOPIC_WORDS, main_and_absent, shuffled
 
-_KEY_TOPICS, _TOPIC_WORDS = 3, 8
-_NEGLIGIBLE = 0.1  # of the share of the last main topic
-_FETCHED = 1000  # documents' shares at a time
 _CHOICE = 100  # documents to choose from, for each question
 
 
@@ -55,12 +52,12 @@ def _questions(
         (row, key, absent), left[place] = pool[place], False
         if (text := run.excerpts.take([row])[0] or "") in used:
             continue
-        load = (times + _KEY_TOPICS * turns)[absent]
+        load = (times + KEY_TOPICS * turns)[absent]
         intruder = rng.choice(absent[load == load.min()])
         times[[*key, intruder]] += 1
         turns[intruder] += 1
         used.add(text)
-        options = [(shown.words(k, _TOPIC_WORDS), shown.number(k)) for k in (*key, intruder)]
+        options = [(shown.words(k, TOPIC_WORDS), shown.number(k)) for k in (*key, intruder)]
         if len(text) >= EXCERPT_CHARACTERS:
             text += "…"
         yield shown.intrusion("topic", options, rng, row, text)
@@ -70,33 +67,13 @@ def _candidates(
     shown: Shown, rng: np.random.Generator
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Random documents whose three main topics are readable: the row, those, and absent ones."""
-    run, readable = shown.run, np.array(shown.readable(_TOPIC_WORDS), int)
-    if len(readable) <= _KEY_TOPICS:
+    run, readable = shown.run, np.array(shown.readable(TOPIC_WORDS), int)
+    if len(readable) <= KEY_TOPICS:
         return
     theta = own_shares(run.model, run.data, run.recoverer)
     long = run.recoverer.known.lengths >= run.model.record.data.min_document_words
     rows = rows_where(long & with_shares(theta))  # none if dropped topics had it to themselves
-    for row, shares in _shuffled(theta, rows, rng):
-        key = np.argsort(-shares, kind="stable")[:_KEY_TOPICS]
-        absent = _absent(shares, key[-1], np.setdiff1d(readable, key))
+    for row, shares in shuffled(theta, rows, rng):
+        key, absent = main_and_absent(shares, readable)
         if len(absent) and np.isin(key, readable).all():
             yield row, key, absent
-
-
-def _shuffled(
-    theta: np.ndarray, rows: np.ndarray, rng: np.random.Generator
-) -> Iterator[tuple[int, np.ndarray]]:
-    rng.shuffle(rows)
-    for first in range(0, len(rows), _FETCHED):
-        some = rows[first : first + _FETCHED]
-        yield from zip(some.tolist(), mapped.take(theta, some), strict=True)
-
-
-def _absent(shares: np.ndarray, last_main: int, others: np.ndarray) -> np.ndarray:
-    """The lower half of the other topics, and any whose share is negligible.
-
-    The paper takes the lowest twentieth. Among the topics that a document lacks, the order is that
-    of the model's prior, so those few are the same in nearly every document.
-    """
-    low = shares[others] <= max(np.median(shares[others]), _NEGLIGIBLE * shares[last_main])
-    return others[low & (shares[others] < shares[last_main])]

@@ -10,8 +10,8 @@ import numpy as np
 
 from topicpiece.studies.key import Question
 from topicpiece.studies.shown import Shown, folded
+from topicpiece.topics.intrusion import KEY_WORDS
 
-_KEY_WORDS = 5
 _MOST_SHARED = 2  # by two questions. With more, the intruder is among the few words that differ
 _LOWEST = 0.05  # the share of a topic's words that its intruder comes from
 _SHORTLIST = 10  # of those that are likeliest elsewhere
@@ -21,7 +21,7 @@ def word_questions(runs: Sequence[Shown], count: int, rng: np.random.Generator) 
     """Up to `count` for each run. An intruder is in no other question, which would expose it."""
     chosen = _topics(runs, count, rng)
     used = folded(
-        [word for run in runs for k in chosen[run.subject] for word in run.words(k, _KEY_WORDS)]
+        [word for run in runs for k in chosen[run.subject] for word in run.words(k, KEY_WORDS)]
     )
     makers = [_questions(run, chosen[run.subject], used, rng) for run in runs]
     # In turns, so that no run has the first pick of the intruders.
@@ -31,13 +31,13 @@ def word_questions(runs: Sequence[Shown], count: int, rng: np.random.Generator) 
 
 def _topics(runs: Sequence[Shown], count: int, rng: np.random.Generator) -> list[list[int]]:
     """Each run's. They draw in turns, so a topic that several have is as likely to go to each."""
-    left = [iter(rng.permutation(run.readable(_KEY_WORDS)).tolist()) for run in runs]
+    left = [iter(rng.permutation(run.readable(KEY_WORDS)).tolist()) for run in runs]
     chosen: list[list[int]] = [[] for _ in runs]
     asked: list[set[str]] = []
     for _ in range(min(count, max(len(run.run.results.topics) for run in runs))):
         for number in rng.permutation(len(runs)):
             for k in left[number]:
-                words = folded(runs[number].words(k, _KEY_WORDS))
+                words = folded(runs[number].words(k, KEY_WORDS))
                 if all(len(words & other) <= _MOST_SHARED for other in asked):
                     chosen[number].append(k)
                     asked.append(words)
@@ -53,7 +53,7 @@ def _questions(
     probabilities = counts / counts.sum(1, keepdims=True).clip(min=1e-30)
     best, homes, drawn_on = probabilities.max(0), probabilities.argmax(0), Counter[int]()
     for k in topics:
-        key = run.words(k, _KEY_WORDS)
+        key = run.words(k, KEY_WORDS)
         lowest = np.flatnonzero(
             probabilities[k] <= np.quantile(probabilities[k], _LOWEST, method="higher")
         )

@@ -25,7 +25,7 @@ KINDS = {
     "corpus": "cleaned texts",
     "embeddings": "blocks of embeddings",
     "knowledge": "indexed articles",
-    "names": "answers of an unfinished naming",
+    "names": "a language model's answers so far",
 }
 LIMIT, _DEFAULT_GB = "TOPICPIECE_CACHE_GB", 20
 _ENTRY = re.compile(r"[0-9a-f]{64}\.(safetensors|parquet|json)")

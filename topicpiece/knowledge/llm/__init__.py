@@ -1,1 +1,1 @@
-"""Names and descriptions from a language model, which only `name` asks for."""
+"""A language model that the user has named: it names topics, and takes a study's tasks."""

@@ -1,4 +1,4 @@
-"""Asking a language model about each topic, so that no answer is lost or paid for twice."""
+"""Asking a language model many questions, so that no answer is lost or paid for twice."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import hashlib
 import json
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Any
 
 import torch
 
@@ -32,42 +33,59 @@ log = logging.getLogger(__name__)
 Llm = Local | Server
 
 
-def open_llm(model: str, url: str | None, device: torch.device) -> Llm:
+def open_llm(model: str | None, url: str | None, device: torch.device) -> Llm | None:
+    """What the options `llm` and `llm_url` name, if anything. Nothing is loaded or sent yet."""
+    if model is None:
+        if url is not None:
+            raise InputError(f"{spelled('llm_url')} needs {spelled('llm')}, the server's model.")
+        return None
     if not model.strip():
         raise InputError(f"{spelled('llm')} needs the name of a model.")
     return Local(model, device) if url is None else Server(model, url)
 
 
-def ask(llm: Llm, questions: Mapping[int, Messages]) -> dict[int, Answer]:
-    """The answers by the topics' numbers. Until all are asked, they wait in the cache."""
+def answers_to(
+    llm: Llm, questions: Mapping[int, Messages], read: Callable[[int, str], Any]
+) -> tuple[dict[int, Any], str]:
+    """What `read` finds in each reply, unless None, and why the last such question has no answer.
+
+    Until all are asked, the answers wait in the cache as JSON.
+    """
     asked = hashlib.sha256(json.dumps(questions).encode()).hexdigest()
     with cache.entry("names", [llm.name, llm.address, asked], ".json") as path:
-        answers: dict[int, Answer] = {}
+        answers: dict[int, Any] = {}
         with suppress(FileNotFoundError, ValueError):
-            answers = {int(topic): Answer(*answer) for topic, answer in read_json(path).items()}
+            answers = {int(number): answer for number, answer in read_json(path).items()}
             log.info("Going on after %d answers of an earlier try", len(answers))
         cause = ""
-        for topic in progress.bar("Naming", "topic", [t for t in questions if t not in answers]):
+        for number in progress.bar(
+            "Asking", "question", [n for n in questions if n not in answers]
+        ):
             try:
-                reply = llm.reply(questions[topic])
+                reply = llm.reply(questions[number])
             except Refused as refusal:
                 cause = str(refusal)
                 continue
             except InputError as error:
                 kept = f" The {len(answers)} answers so far are kept, and a repeat asks the rest."
-                message = f"{error} The run is unchanged.{kept if answers else ''}"
-                raise InputError(message) from None
-            if answer := answer_in(reply):
-                answers[topic] = answer
+                raise InputError(f"{error} Nothing is changed.{kept if answers else ''}") from None
+            if (answer := read(number, reply)) is not None:
+                answers[number] = answer
                 write_json(answers, path)
             else:
                 cause = f"It replied {shortened(one_line(reply), 80)!r}. Try a larger model."
         # Not kept for longer: a server can run another model under the same name tomorrow.
         path.unlink(missing_ok=True)
+    return answers, cause
+
+
+def ask_names(llm: Llm, questions: Mapping[int, Messages]) -> dict[int, Answer]:
+    """By the topics' numbers."""
+    answers, cause = answers_to(llm, questions, lambda _, reply: answer_in(reply))
     if not answers:
         raise InputError(f"{llm.name} gave no name, and the run is unchanged. {cause}")
     if missed := [str(topic) for topic in questions if topic not in answers]:
         noun = "topics" if len(missed) > 1 else "topic"
         message = f"{llm.name} gave no name for {noun} {', '.join(missed)}. {cause}"
         warnings.warn(message, TopicWarning, stacklevel=2)
-    return answers
+    return {topic: Answer(*answer) for topic, answer in answers.items()}

@@ -26,14 +26,15 @@ class Local:
         self.name = folder.resolve().name if folder.is_dir() else model
         self.destination = f"{self.name}, which runs on this machine: no text leaves it"
 
-    @gpu_memory("naming the topics", "A smaller language model needs less.")
+    @gpu_memory("asking the language model", "A smaller language model needs less.")
     def reply(self, messages: Messages) -> str:
         tokenizer, model = self._loaded
+        heading = messages[1]["content"].partition(" ")[0]  # of the example's reply
         if tokenizer.chat_template:
             options = {"add_generation_prompt": True, "enable_thinking": False}
             text = tokenizer.apply_chat_template(messages, tokenize=False, **options)
         else:
-            text = "\n".join([*(message["content"] for message in messages), "Name:"])
+            text = "\n".join([*(message["content"] for message in messages), heading])
         plain = not tokenizer.chat_template
         given = tokenizer(text, add_special_tokens=plain, return_tensors="pt", verbose=False)
         ids = given["input_ids"].to(self._device)
@@ -43,7 +44,7 @@ class Local:
         made = model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, **limits)
         start = 0 if model.config.is_encoder_decoder else ids.shape[1]
         reply = str(tokenizer.decode(made[0, start:], skip_special_tokens=True))
-        reply = f"Name: {reply}" if plain else reply
+        reply = f"{heading} {reply}" if plain else reply
         if made.shape[1] - start >= _NEW_TOKENS and not (reply := finished_lines(reply)):
             raise Refused(f"Its reply was cut off after {_NEW_TOKENS} tokens. Try another model.")
         return reply

@@ -60,7 +60,7 @@ def messages(words: Sequence[str], texts: Sequence[str]) -> Messages:
 
 def answer_in(reply: str) -> Answer | None:
     """From the two lines, with or without their headings, or from JSON. None if it has no name."""
-    reply = regex.sub(r"```\w*", "", _THOUGHTS.sub("", reply[:100_000])).strip()
+    reply = without_thoughts(reply)
     if _FORM.search(reply):  # it repeats the task, so only what follows a heading is an answer
         reply = "\n".join(found[0] for found in _FIELD.finditer(_FORM.sub("", reply)))
     pairs = _FIELD.findall(reply)
@@ -80,9 +80,13 @@ def answer_in(reply: str) -> Answer | None:
     return Answer(shortened(label, _LABEL), shortened(description, _DESCRIPTION) or None)
 
 
+def without_thoughts(reply: str) -> str:
+    return str(regex.sub(r"```\w*", "", _THOUGHTS.sub("", reply[:100_000]))).strip()
+
+
 def finished_lines(reply: str) -> str:
-    """What can be used of a reply that was cut off: whole lines, if it began with the name."""
-    return reply.rpartition("\n")[0] if _FIELD.match(reply) else ""
+    """What can be used of a reply that was cut off: whole lines, if it began with the answer."""
+    return reply.rpartition("\n")[0] if _FIELD.match(reply) or reply.startswith("Answer:") else ""
 
 
 def one_line(text: str) -> str:
@@ -93,13 +97,16 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def _question(words: Sequence[str], texts: Sequence[str]) -> str:
-    """Each text is quoted on one line, so that none can pass for a part of the question."""
-    quoted = (shortened(_data(text), CHARACTERS) for text in texts[:TEXTS])
-    lines = [f"Extract: {json.dumps(text, ensure_ascii=False)}" for text in quoted]
-    return "\n".join([*lines, f"Words: {_data(', '.join(words[:WORDS]))}"])
+def quoted(text: str, most: int) -> str:
+    """On one line, so that it cannot pass for a part of the question."""
+    return json.dumps(shortened(as_data(text), most), ensure_ascii=False)
 
 
-def _data(text: str) -> str:
+def as_data(text: str) -> str:
     """A tokenizer would read `<|im_end|>`, `</s>` or `[INST]` as the end of the turn."""
     return one_line(text).translate(str.maketrans("<>[]", "‹›()"))
+
+
+def _question(words: Sequence[str], texts: Sequence[str]) -> str:
+    lines = [f"Extract: {quoted(text, CHARACTERS)}" for text in texts[:TEXTS]]
+    return "\n".join([*lines, f"Words: {as_data(', '.join(words[:WORDS]))}"])
