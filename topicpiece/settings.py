@@ -30,7 +30,6 @@ WEAK = 0.5  # a topic of less stability is marked
 MAX_TOPICS = 5000
 TASKS = ("word", "topic", "pairs")  # of a study
 DEVICES = ("auto", "cpu", "cuda")
-MEASURES = ("c_v", "umass")  # coherence measures beside NPMI, counted on request
 
 _SCALED = "scaled to the corpus"
 

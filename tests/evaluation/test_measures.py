@@ -100,12 +100,13 @@ def test_inverted_rbo(seed):
 
 
 def test_purity_and_nmi():
-    """The worked example of Manning, Raghavan and Schütze's Figure 16.4, and two unusable rows."""
-    labels = [*"xxxxxo", *"xooood", *"xxddd", None, "x"]
-    theta = np.eye(3)[[0] * 6 + [1] * 6 + [2] * 5 + [0, 0]]
-    theta[-1] = np.nan
+    """The worked example of Manning, Raghavan and Schütze's Figure 16.4, and a row with no label."""
+    labels = [*"xxxxxo", *"xooood", *"xxddd", None]
+    theta = np.eye(3)[[0] * 6 + [1] * 6 + [2] * 5 + [0]]
+    theta[12:17] = np.nan  # those without shares are a cluster too
     found = label_agreement(theta, pa.chunked_array([labels]))
-    assert found == pytest.approx({"purity": 0.71, "nmi": 0.36, "labelled_documents": 17}, abs=5e-3)
+    expected = {"purity": 0.71, "nmi": 0.36, "labelled_documents": 17, "without_shares": 5 / 17}
+    assert found == pytest.approx(expected, abs=5e-3)
 
 
 @pytest.mark.parametrize("name", ["lda", "prodlda"])
@@ -134,12 +135,20 @@ def test_perplexity_scores_second_halves_from_first_halves(name, planted):
 
 def test_evaluate_gives_them_on_request(planted, cli, tmp_path):
     pd.DataFrame({"text": planted.texts, "kind": planted.main_topics}).to_csv(tmp_path / "in.csv")
-    (tmp_path / "new.txt").write_text("\n".join(planted_corpus(30, seed=1).texts))
+    new = planted_corpus(30, seed=1)
+    pd.DataFrame({"text": new.texts, "kind": new.main_topics}).to_csv(tmp_path / "new.csv")
     run, options = tmp_path / "run", ("--model", "lda", "--topics", 4, "--epochs", 50)
     cli("fit", tmp_path / "in.csv", "--out", run, *options)
-    wanted = "--measures", "c_v", "umass", "--labels", "kind", "--held-out", tmp_path / "new.txt"
+    wanted = "--measures", "c_v", "umass", "--labels", "kind", "--held-out", tmp_path / "new.csv"
     found = json.loads(cli("evaluate", run, *wanted, "--json").output)
-    assert found["purity"] > 0.9
+    assert found["purity"] > 0.8
+    assert (found["scored_texts"], found["labelled_documents"]) == ("held-out", 30)
+    assert "Of the training texts: purity" in cli("evaluate", run, "--labels", "kind").output
+    pd.DataFrame({"text": new.texts}).to_csv(tmp_path / "bare.csv")
+    assert (
+        "need their labels"
+        in cli("evaluate", run, *wanted[:-1], tmp_path / "bare.csv", status=2).errors
+    )
     assert 12 < found["perplexity"] < 54
     assert found["c_v"] == pytest.approx(np.mean([topic["c_v"] for topic in found["topics"]]))
     assert f"UMass {found['umass']:.3f}" in cli("evaluate", run, *wanted).output

@@ -30,7 +30,7 @@ def documents(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     if len(options.codes) > 2:
         raise InputError("--codes takes one coder's sheet, or two. Compare more in pairs.")
-    if options.labels or options.held_out or options.measures or vars(options).get("data.path"):
+    if any(map(vars(options).get, ("labels", "held_out", "measures", "llm", "data.path"))):
         raise InputError("--codes takes no other measure beside it. Ask for those separately.")
     if (out := options.out) and out.is_file():
         raise InputError(f"{out} is a file. Name a folder for the tables.")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from topicpiece.analyses import changes
 from topicpiece.analyses.compare import mapping
@@ -25,6 +26,7 @@ from topicpiece.evaluation.references import Reference, counted, matrix
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
 from topicpiece.knowledge.articles import cleaner_for, read_parts
+from topicpiece.knowledge.llm.asking import open_llm
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.models.registry import model_spec
@@ -96,11 +98,11 @@ def evaluate(options: Namespace) -> None:
     if options.codes:
         codes.evaluate(options)
         return
-    model, data, kept = load_for_evaluation(options.run, options.labels is not None)
+    model, data, columns, sources = load_for_evaluation(options.run, options.labels is not None)
     settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
-    checks = _checks(options, settings.data, model.record.data.text_column)
-    results = evaluate_model(model, data, settings.recovery, device, checks, kept)
+    checks = _checks(options, settings.data, device, model.record.data.text_column)
+    results = evaluate_model(model, data, settings.recovery, device, checks, columns, sources)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -131,8 +133,10 @@ def _compare_scores(groups: list[Group], options: Namespace) -> None:
     first, out = groups[0].members[0].record, options.out
     settings = given_settings(options, {"data.split": first.settings.data.split})
     device = choose_device(settings.trainer.device)
-    checks = _checks(options, settings.data, first.data.text_column)
-    comparison = Comparison(groups, checks, options.recoveries, device)
+    checks = _checks(options, settings.data, device, first.data.text_column)
+    comparison = Comparison(
+        groups, checks, options.recoveries, device, options.others, options.against
+    )
     print("\n\n".join(table.as_text() for table in comparison.shown()))
     if out:
         comparison.save(out)
@@ -157,7 +161,7 @@ def coherence(options: Namespace) -> None:
     settings = given_settings(options)
     device = choose_device(settings.trainer.device)
     topics = [line.split() for line in read_lines(options.topics)]
-    checks = _checks(options, settings.data)
+    checks = _checks(options, settings.data, device)
     scores = score_topics(
         topics, checks, settings.cleaning, device, options.top_words, options.window
     )
@@ -166,7 +170,7 @@ def coherence(options: Namespace) -> None:
         return
     for value, words in zip(scores["npmi"], scores["words"], strict=True):
         print(f"{value:6.3f}  {harmless(' '.join(words))}")
-    means = {name: scores[f"{name}_mean"] for name in ("npmi", *checks.measures)}
+    means = {name: scores[f"{name}_mean"] for name in scores if f"{name}_mean" in scores}
     print_scores(scores | means, len(topics))
 
 
@@ -209,7 +213,9 @@ def _inherited(model: Model) -> dict[str, Any]:
     return {"data.split": settings.data.split, **recovery}
 
 
-def _checks(options: Namespace, data: DataSettings, usual_column: str | None = None) -> Checks:
+def _checks(
+    options: Namespace, data: DataSettings, device: torch.device, usual_column: str | None = None
+) -> Checks:
     held_out = getattr(options, "held_out", None)
     return Checks(
         _reference(data, options.reference_words, usual_column),
@@ -217,6 +223,7 @@ def _checks(options: Namespace, data: DataSettings, usual_column: str | None = N
         options.measures,
         getattr(options, "labels", None),
         held_out and read_documents(held_out, data, usual_column),
+        open_llm(options.llm, options.llm_url, device),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from topicpiece.cli.help import Command
 from topicpiece.models.registry import model_names, option_uses, shortcuts
-from topicpiece.settings import MEASURES, SETTINGS, Settings
+from topicpiece.settings import SETTINGS, Settings
 from topicpiece.support.options import Option
 from topicpiece.support.spelling import flag
 
@@ -80,10 +80,14 @@ def add_measures(command: Options, of_runs: bool) -> None:
     )
     add("--reference-words", type=Path, metavar="FILE", help="the matrix's word-to-index table")
     add("--within-reference", action="store_true", help="show only words that the reference has")
-    add("--measures", nargs="+", choices=MEASURES, default=(), help="coherence beside NPMI")
+    text = "npmi, c_v, umass, td or irbo, of N words as in td@25; word_intrusion, topic_intrusion"
+    add("--measures", nargs="+", default=(), metavar="NAME[@N]", help=text)
+    add("--llm", metavar="MODEL", help="for intrusion: a hub id, a folder, or a server's model")
+    text = "send the questions, and any texts of theirs, to this server; key: $TOPICPIECE_LLM_KEY"
+    add("--llm-url", metavar="URL", help=text)
     if of_runs:
-        add("--labels", metavar="COLUMN", help="give purity and NMI against this column")
-        add("--held-out", nargs="+", metavar="INPUT", help="give the perplexity of these texts")
+        add("--labels", metavar="COLUMN", help="give purity, NMI and F1 against this column")
+        add("--held-out", nargs="+", metavar="INPUT", help="score these texts, not the test rows")
 
 
 def add_reading(command: Options, split: str | None = None) -> Options:

@@ -112,6 +112,10 @@ def _compare(command: Options) -> None:
     add_excel(command)
     text = "score each run under every recovery, with and without the shortlist"
     command.add_argument("--recoveries", action="store_true", help=text)
+    text = "score other tools' topics and shares too: a folder for each, with one for each seed"
+    command.add_argument("--others", type=Path, nargs="+", default=[], metavar="DIR", help=text)
+    text = "add a paper's table, with each row tested against this model's"
+    command.add_argument("--against", metavar="MODEL", help=text)
     add_measures(command, of_runs=True)
     add_reading(command, split="as in the first run")
     add_device(command)

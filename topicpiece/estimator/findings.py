@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +17,22 @@ from topicpiece.analyses.codes import documents as coded
 from topicpiece.analyses.codes.evaluation import evaluate
 from topicpiece.analyses.methods import methods
 from topicpiece.estimator.fitted import Fitted
+from topicpiece.inputs.python import as_documents
+from topicpiece.knowledge.llm.asking import open_llm
 from topicpiece.pipeline import publish
 from topicpiece.pipeline.curate import with_report
+from topicpiece.pipeline.evaluate import evaluate_model
 from topicpiece.pipeline.transform import tables_of, with_texts
 from topicpiece.report.notebook import Report
 from topicpiece.run.documents import attributes_of
 from topicpiece.run.run import Run, load_topics
 from topicpiece.run.sources import Sources
 from topicpiece.server.serving import Server
+from topicpiece.support import console
 from topicpiece.support.devices import choose_device
 from topicpiece.support.errors import InputError
 from topicpiece.support.files import expanded
+from topicpiece.topics.checks import Checks
 
 
 class Findings(Fitted):
@@ -55,13 +61,54 @@ class Findings(Fitted):
             tables, sources = tables_of(run.model, run.results, *given), Sources.of(documents, True)
         return _frame(with_texts(tables, sources) if with_text else tables)
 
-    def evaluate(self, codes: Any, second: Any = None) -> dict[str, pd.DataFrame]:
-        """How well people's `codes` are predicted: the tables `codes` and `confusion`.
+    def evaluate(
+        self,
+        codes: Any = None,
+        second: Any = None,
+        *,
+        measures: Sequence[str] = (),
+        labels: str | None = None,
+        held_out: Any = None,
+        metadata: Any = None,
+        embeddings: Any = None,
+        reference: Any = None,
+        llm: str | None = None,
+        llm_url: str | None = None,
+    ) -> dict[str, Any]:
+        """The scores, as `topicpiece evaluate --json` gives them, or how well codes are predicted.
 
-        They are a coded sheet, as a path or a DataFrame, or a column. With a `second` coder's
-        there is a table of their `agreement` too.
+        Args:
+            codes: people's, as a coded sheet or a column. The result is then the tables `codes`
+                and `confusion`.
+            second: another coder's, for a table of their `agreement` too.
+            measures: further ones, such as `["npmi@15", "td@25"]`.
+            labels: a column of the fit's metadata, for purity, NMI and F1.
+            held_out: texts to score in place of the fit's test rows.
+            metadata: the columns of `held_out`, with the labels.
+            embeddings: your own, of `held_out`.
+            reference: texts to count coherence on.
+            llm: the language model for `word_intrusion` and `topic_intrusion`.
+            llm_url: its server, if it has one.
         """
-        return {t.name: t.as_arrow().to_pandas() for t in evaluate(self._fitted, codes, second)}
+        run, device = self._fitted, choose_device(self.device)
+        checks = Checks(
+            None if reference is None else as_documents(reference),
+            measures=[measures] if isinstance(measures, str) else tuple(measures),
+            labels=labels,
+            held_out=None if held_out is None else self._documents(held_out, None, metadata),
+            llm=open_llm(llm, llm_url, device),
+        )
+        if codes is not None:
+            if checks != Checks():
+                raise InputError(
+                    "codes takes no other measure beside it. Ask for those separately."
+                )
+            return {t.name: t.as_arrow().to_pandas() for t in evaluate(run, codes, second)}
+        checks = replace(checks, embeddings=self._embeddings(embeddings))
+        given = run.model.record.settings.recovery, device, checks, run.columns, run.sources
+        with console.progress(self.verbose):
+            results = evaluate_model(run.model, run.data, *given)
+        return {**results.metrics, "topics": results.topics}
 
     def documents(
         self,

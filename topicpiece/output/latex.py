@@ -54,7 +54,9 @@ class _Body(NamedTuple):
     pages: list[list[str]]
 
 
-def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], headed: int) -> str:
+def tabular(
+    title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], headed: int, note: str = ""
+) -> str:
     """LaTeX for `cells`, header first. The first `headed` columns become lines above rows."""
     headings = [" ".join(row[:headed]) for row in cells[1:]]
     cells, right = [row[headed:] for row in cells], right[headed:]
@@ -70,9 +72,12 @@ def tabular(title: str, cells: Sequence[Sequence[str]], right: Sequence[bool], h
         sized = f"\\{size.name}\\setlength{{\\tabcolsep}}{{{size.gap}pt}}"
         parts = [f"{{{sized}%\n{part}}}" for part in parts]
     body = f"\n{_NEXT_PAGE}\n".join(parts)
+    if note:
+        text = _breakable(note, _LONGEST_WORD)
+        body += f"\n\\par\\smallskip\\noindent\\parbox{{\\linewidth}}{{\\scriptsize\\raggedright {text}}}"
     if not body.isascii():
-        note = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
-        body = f"{note}\n{body}"
+        hint = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
+        body = f"{hint}\n{body}"
     return f"% {title}\n{body}%\n"
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, stdev
+from textwrap import wrap
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from topicpiece.support.files import write_text
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")  # here, since matplotlib is slow to import
 SUFFIXES = (".csv", ".md", ".tex")
+_NOTE_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,13 @@ class Spread:
 
     mean: float
     deviation: float | None
+    size: int = 1
+    mark: str = ""  # that a table's note explains
 
     @classmethod
     def of(cls, values: Iterable[float]) -> Spread:
         sample = list(values)
-        return cls(fmean(sample), stdev(sample) if len(sample) > 1 else None)
+        return cls(fmean(sample), stdev(sample) if len(sample) > 1 else None, len(sample))
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]  # text, numbers, spreads, or None for no value
     data: Table | None = None  # for CSV and DataFrames, where programs need other columns
+    note: str = ""  # beneath it
 
     def as_text(self) -> str:
         cells = self._cells()
@@ -74,17 +79,20 @@ class Table:
             for c, w in zip(self._shown_columns, widths, strict=True)
         ]
         lines = ("  ".join(map(format, row, layout)).rstrip() for row in cells)
-        return "\n".join([harmless(self.title), "", *lines])
+        note = ["", *wrap(harmless_line(self.note), _NOTE_WIDTH)] if self.note else []
+        return "\n".join([harmless(self.title), "", *lines, *note])
 
     def as_markdown(self) -> str:
         header, *rows = ([*map(_markdown, row)] for row in self._cells())
         rule = ["---:" if column.style else "---" for column in self._shown_columns]
         lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        return "\n".join([_markdown(harmless_line(self.title)), "", *lines, ""])
+        note = [_markdown(harmless_line(self.note)), ""] if self.note else []
+        return "\n".join([_markdown(harmless_line(self.title)), "", *lines, "", *note])
 
     def as_latex(self) -> str:
         right = [bool(column.style) for column in self._shown_columns]
-        return tabular(harmless_line(self.title), self._cells(), right, self.headed)
+        title, note = harmless_line(self.title), harmless_line(self.note)
+        return tabular(title, self._cells(), right, self.headed, note)
 
     def as_arrow(self) -> pa.Table:
         """The table unrounded, with a column of its own for each deviation."""
@@ -131,7 +139,7 @@ def _shown(cell: Any, style: str | Callable[[Any], str]) -> str:
     if not isinstance(cell, Spread):
         return harmless_line(format(cell, style))
     deviation = "" if cell.deviation is None else f" ± {cell.deviation:{style}}"
-    return f"{cell.mean:{style}}{deviation}"
+    return f"{cell.mean:{style}}{deviation}{cell.mark}"
 
 
 def _markdown(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from topicpiece.evaluation.measures import OF_LABELS, Measure
 from topicpiece.settings import WEAK
 from topicpiece.support.characters import harmless_line
 from topicpiece.support.spelling import spelled
@@ -13,13 +14,6 @@ from topicpiece.support.spelling import spelled
 _SHOWN_WORDS = 10
 _LABEL_WIDTH = 44
 _SHOWN_FRAMES = 5
-_ON_REQUEST = {
-    "c_v": "C_V",
-    "umass": "UMass",
-    "purity": "purity",
-    "nmi": "NMI",
-    "perplexity": "perplexity",
-}
 
 
 def print_results(
@@ -133,7 +127,16 @@ def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
     line = "NPMI {npmi:.3f}, topic uniqueness {topic_uniqueness:.2f}"
     if topics > 50:
         line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
-    for name, shown in _ON_REQUEST.items():
-        if name in metrics:
-            line += f"; {shown} {{{name}:.3f}}"
-    print(f"\n{line.format(**metrics)}")
+    line = line.format(**metrics)
+    for measure in map(Measure.of, metrics.get("parameters", metrics).get("measures", ())):
+        if measure.key in metrics:
+            line += f"; {measure.heading} {metrics[measure.key]:.3f}"
+    print(f"\n{line}")
+    if labelled := metrics.get("model_labelled"):
+        print(f"Model-labelled by {harmless_line(labelled['llm'])}")
+    if texts := metrics.get("scored_texts"):
+        names = OF_LABELS | {"perplexity": "perplexity"}
+        scores = [f"{shown} {metrics[key]:.3f}" for key, shown in names.items() if key in metrics]
+        own = metrics["parameters"]["reference"] != "other"
+        counted = "the training texts" if own else "the reference"
+        print(f"Of the {texts} texts: {'; '.join(scores)}. Coherence is counted on {counted}")

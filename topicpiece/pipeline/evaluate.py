@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -19,13 +20,14 @@ from topicpiece.run.inputs import Inputs
 from topicpiece.run.model import Model
 from topicpiece.run.results import Results
 from topicpiece.run.run import Run
+from topicpiece.run.sources import Sources
 from topicpiece.settings import CleaningSettings, RecoverySettings
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER
-from topicpiece.topics.checks import Checks, cleaned, means
+from topicpiece.topics.checks import Checks, cleaned
 from topicpiece.topics.summary import analyse, missing_words_warning
 
 
@@ -36,10 +38,13 @@ def evaluate_model(
     device: torch.device,
     checks: Checks,
     columns: Columns | None = None,
+    sources: Sources | None = None,
 ) -> Results:
-    """`columns` are the run's documents', among which `checks` may name the labels."""
+    """`columns` and `sources` are the run's, for its labels, its test rows and its texts."""
     results, recoverer = analyse(model, data, recovery, device, Stopwatch(), checks)
-    results.metrics.update(checks.of_documents(model, data, recoverer, columns or {}))
+    shown = [topic["shown"] for topic in results.topics]
+    kept = columns or {}, sources or Sources()
+    results.metrics.update(checks.of_documents(model, data, recoverer, *kept, shown))
     return results
 
 
@@ -82,15 +87,18 @@ def score_topics(
     topics = [[as_in_reference(word) for word in topic] for topic in topics]
     if checks.within_reference:
         topics = [[word for word in topic if word in known] for topic in topics]
+    by_topic, overall = checks.of_words(topics, reference, top_words, device)
     topics = [topic[:top_words] for topic in topics]
     scores = reference.score(WordPairs(topics, None), device)
     if scores.missing_words:
         warnings.warn(missing_words_warning(scores.missing_words), TopicWarning, stacklevel=2)
-    by_topic = {"npmi": scores.npmi, **checks.other_coherence(topics, reference, None, device)}
+    by_topic["npmi"] = scores.npmi
     return {
         **protocol.summary(topics, scores.npmi, top_words=None),
+        **overall,
         **by_topic,
-        **{f"{name}_mean": mean for name, mean in means(by_topic).items()},
+        **{f"{name}_mean": fmean(values) for name, values in by_topic.items()},
+        **checks.of_intrusion(topics, None, Sources()),
         "words": topics,
         "missing_words": scores.missing_words,
         "window": reference.window,

@@ -120,9 +120,25 @@ class Recoverer:
         return isinstance(self.vocabulary.tokenizer, WordTokenizer)
 
     def words(
-        self, settings: RecoverySettings, allowed: np.ndarray | None = None
+        self, settings: RecoverySettings, allowed: np.ndarray | None = None, count: int = 0
     ) -> list[list[str]]:
-        """Each topic's, best first. `allowed` is a mask of the vocabulary's words."""
+        """Each topic's, best first. `allowed` is a mask of the vocabulary's words.
+
+        A list that is shorter than `count` goes on with the next best words.
+        """
+        from topicpiece.recovery.ranking import TOP_WORDS
+
+        first = self._best(settings, allowed, TOP_WORDS)
+        if min(map(len, first)) >= count:
+            return first
+        wide = replace(settings, shortlist=0) if self.on_words else settings
+        more = self._best(wide, allowed, 2 * max(count, TOP_WORDS))  # since pruning drops some
+        both = zip(first, more, strict=True)
+        return [list(dict.fromkeys(own + later))[: max(count, len(own))] for own, later in both]
+
+    def _best(
+        self, settings: RecoverySettings, allowed: np.ndarray | None, count: int
+    ) -> list[list[str]]:
         from topicpiece.recovery.attribution import relevance
         from topicpiece.recovery.ranking import top_words
         from topicpiece.recovery.words import recover_by_mean
@@ -131,7 +147,9 @@ class Recoverer:
         words, word_token = self.vocabulary.words, self.vocabulary.word_token
         if settings.method == "attribution":
             scores = relevance(self.attribution)[: len(self.topic_token)]
-            return top_words(scores, words, word_token, allowed=allowed)
+            return top_words(scores, words, word_token, count=count, allowed=allowed)
         with gpu_memory("recovering words"):
             topic_token = self.topic_token.to(self.device)
-            return recover_by_mean(topic_token, words, word_token, settings, self.on_words, allowed)
+            return recover_by_mean(
+                topic_token, words, word_token, settings, self.on_words, allowed, count
+            )

@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from topicpiece.recovery.means import word_scores
-from topicpiece.recovery.ranking import top_words
+from topicpiece.recovery.ranking import TOP_WORDS, top_words
 from topicpiece.settings import MEANS, RecoverySettings
 from topicpiece.support.errors import InputError
 from topicpiece.text.tokenizers import load_tokenizer, word_token_matrix
@@ -69,11 +69,12 @@ def recover_by_mean(
     settings: RecoverySettings,
     whole_words: bool,
     allowed: np.ndarray | None = None,
+    count: int = TOP_WORDS,
 ) -> list[list[str]]:
     """Each topic's words. A model of whole words is not pruned: "war" is no piece of "warfare"."""
     scores = word_scores(topic_token, word_token, settings.method, settings.shortlist)
     prune = "none" if whole_words else settings.prune
-    return top_words(scores, words, word_token, prune, allowed=allowed)
+    return top_words(scores, words, word_token, prune, count, allowed)
 
 
 def checked_matrix(topic_token: Any) -> Tensor:

@@ -21,7 +21,7 @@ from topicpiece.support.files import expanded, read_json
 
 # These may name a folder. Any other value is an input where it names a file.
 _FOLDERS = (
-    "data.path", "held_out", "knowledge.source",
+    "data.path", "held_out", "others", "knowledge.source",
     "tokenizer.name", "model.embedding_model", "cleaning.spacy_model",
 )  # fmt: skip
 

@@ -171,14 +171,15 @@ def _read_model(folder: Path) -> Model:
     raise InputError(f"{folder} is not a run folder: it has no {layout.RECORD}.")
 
 
-def load_for_evaluation(path: Path, labels: bool = False) -> tuple[Model, Inputs, Columns]:
+def load_for_evaluation(path: Path, labels: bool = False) -> tuple[Model, Inputs, Columns, Sources]:
     """From a run folder, or from a checkpoint inside one. The columns are read for `labels`."""
 
-    def read() -> tuple[Model, Inputs, Columns]:
+    def read() -> tuple[Model, Inputs, Columns, Sources]:
         model, data, folder = _read_for_evaluation(path)
         if labels and not (folder / layout.RECORD).exists():
             raise InputError("--labels needs a finished run, which holds the input's columns.")
-        return model, data, load_columns(folder / layout.DOCUMENTS) if labels else {}
+        columns = load_columns(folder / layout.DOCUMENTS) if labels else {}
+        return model, data, columns, Sources.load(folder, False, len(data.corpus))
 
     return steadily(read, path, *path.absolute().parents[:2])
 

@@ -16,7 +16,8 @@ def _sweep_name(*, _root_: DictConfig) -> str:
     """The same for the same command, so that repeating a sweep finds its finished jobs."""
     overrides = OmegaConf.to_container(_root_.hydra.overrides.task, resolve=False)
     assert isinstance(overrides, list)
-    flags = ("resume=", "overwrite=", "launcher=", "logger=")
+    flags: tuple[str, ...] = ("resume=", "overwrite=", "launcher=", "logger=")
+    flags += ("paper.labels=", "paper.measures=", "paper.others=")  # which only the tables read
     work = sorted(override for override in overrides if not override.startswith(flags))
     name = hashlib.sha256(ascii(work).encode()).hexdigest()[:8]
     # Hydra hands this cache on to the jobs, whose own overrides would give another name.

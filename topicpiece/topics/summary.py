@@ -29,7 +29,7 @@ from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
-from topicpiece.topics.checks import Checks, means
+from topicpiece.topics.checks import Checks
 from topicpiece.training.outputs import tree_of
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,8 @@ def analyse(
     if "parent" in details:
         details["parent"] = model.curation.kept_parents(details["parent"])
     known, other = recoverer.known, checks.reference_for(model)
-    words = recoverer.words(recovery, checks.allowed_words(model, other))
+    allowed = checks.allowed_words(model, other)
+    words = recoverer.words(recovery, allowed)
     watch.lap("recover")
 
     reference = other or reference_of(known, model.record.data.counted or data.unordered)
@@ -115,7 +116,9 @@ def analyse(
         else:
             log.info(WITHOUT_ORDER)
             notes.append(WITHOUT_ORDER)
-    further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    checks.require_order(data)
+    longer = recoverer.words(recovery, allowed, checks.most_words) if checks.most_words else words
+    further, overall = checks.of_words(longer, reference, SCORED_WORDS, device)
     real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
 
@@ -148,7 +151,7 @@ def analyse(
     metrics = {
         "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),
-        **means(further),
+        **overall,
         "missing_words": scores.missing_words,
         "warnings": [*_warn(words, model, scores.missing_words, real), *notes],
         "parameters": {

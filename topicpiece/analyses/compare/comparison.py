@@ -7,9 +7,10 @@ from pathlib import Path
 
 import torch
 
-from topicpiece.analyses.compare import choice, scores
+from topicpiece.analyses.compare import choice, scores, significance
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.likeness import Likeness
+from topicpiece.analyses.compare.others import other_groups
 from topicpiece.analyses.compare.scoring import score_member
 from topicpiece.output.tables import Table
 from topicpiece.support import progress
@@ -20,16 +21,29 @@ _SHOWN_MATRIX = 16  # groups; a larger matrix is only written
 
 class Comparison:
     def __init__(
-        self, groups: Sequence[Group], checks: Checks, recoveries: bool, device: torch.device
+        self,
+        groups: Sequence[Group],
+        checks: Checks,
+        recoveries: bool,
+        device: torch.device,
+        others: Sequence[Path] = (),
+        against: str | None = None,
     ) -> None:
+        """`others` are folders of other tools' results. `against` names the user's model."""
+        every = [*groups, *other_groups(others, groups, checks, device)]
+        own = None if against is None else significance.group_named(against, every)
         members = [member for group in groups for member in group.members]
         for member in progress.bar("Scoring", "run", members, delay=2):
             score_member(member, checks, recoveries, device)
-        self._groups, self._likeness = groups, Likeness(groups)
+        self._groups, self._likeness = groups, Likeness(every)
         self._series = choice.find_series(groups)
         self._measure = "NPMI" if checks.reference is None else "NPMI on the reference"
         paper = [scores.shortlist(groups), scores.recoveries(groups, checks)] if recoveries else []
-        self._scores = [scores.summary(groups, checks), *paper]
+        self._scores = [scores.summary(every, checks), *paper]
+        self._tested: list[Table] = []
+        if own is not None:
+            place = [group.label for group in every].index(own.label)
+            self._tested = significance.tested(scores.results(every, checks), place)
 
     def shown(self) -> list[Table]:
         """The tables for the terminal. Its topics are the best group's that has several seeds."""
@@ -41,6 +55,7 @@ class Comparison:
             best = max(repeated, key=lambda group: choice.group_quality(group).mean)
             tables.append(self._likeness.stability(best))
         tables.append(choice.recommendations(self._series))
+        tables += self._tested[:1]
         return [table for table in tables if table.rows]
 
     def save(self, folder: Path) -> None:
@@ -48,7 +63,7 @@ class Comparison:
 
         folder.mkdir(parents=True, exist_ok=True)
         tables = [*self._scores, scores.settings(self._groups), scores.corpora(self._groups)]
-        tables += self._likeness.matrices()
+        tables += [*self._tested, *self._likeness.matrices()]
         tables += [self._likeness.stability(), choice.recommendations(self._series)]
         for table in tables:
             if table.rows:

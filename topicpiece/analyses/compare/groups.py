@@ -59,6 +59,9 @@ class Group:
     settings: dict[str, Any]  # those that its model reads, by dotted key
     members: list[Member]
     label: str = ""
+    is_ours: bool = (
+        True  # or another tool's, with the record of the run whose texts it is scored on
+    )
 
     @property
     def on_words(self) -> bool:
@@ -75,6 +78,11 @@ class Group:
     def tokens(self) -> str:
         """A key that groups share if their perplexity is of the same tokens."""
         return f"{self._vocabulary['words']} {self._vocabulary['tokens']}"
+
+    @property
+    def test_rows(self) -> str:
+        """A key that groups share if their runs have held out the same texts."""
+        return self.members[0].record.data.held_out_fingerprint
 
     def differences(self, other: Group) -> set[str]:
         return {k for k, v in self.settings.items() if v != other.settings.get(k, v)} - {INPUT}

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from statistics import fmean, mode
 from typing import Any
 
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import varying_keys
 from topicpiece.analyses.compare.scoring import BASELINE, OF_PIECES, OF_WORDS, ON_REFERENCE
+from topicpiece.evaluation.measures import COHERENCES, DIVERSITIES, OF_LABELS
 from topicpiece.evaluation.protocol import BEST_TOPICS
 from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.partition import PARTS
 from topicpiece.output.tables import Column, Spread, Table
 from topicpiece.settings import MEANS
 from topicpiece.topics.checks import Checks
@@ -27,12 +30,12 @@ _SCORES = {
     f"{ON_REFERENCE}npmi": Column("reference NPMI", ".3f"),
     f"{ON_REFERENCE}npmi_top50": Column("reference best-50 NPMI", ".3f"),
     f"{ON_REFERENCE}topic_uniqueness_top50": Column("reference best-50 TU", ".2f"),
-    "c_v": Column("C_V", ".3f"),
-    "umass": Column("UMass", ".2f"),
-    "perplexity": Column("perplexity", ",.0f"),
-    "purity": Column("purity", ".3f"),
-    "nmi": Column("NMI", ".3f"),
 }
+_OF_TEXTS = {
+    f"{texts} {key}": Column(f"{texts} {name}", ".3f" if key in OF_LABELS else ".1%")
+    for texts in (*PARTS, "held-out")
+    for key, name in (OF_LABELS | {"without_shares": "texts without shares"}).items()
+} | {"perplexity": Column("perplexity", ",.0f")}
 _STATISTICS = {
     "documents": Column("documents", ","),
     "training_documents": Column("trained on", ","),
@@ -55,10 +58,17 @@ def apart(table: Table, names: Collection[str], bases: Sequence[str], noun: str)
     numbers = {base: number for number, base in enumerate(dict.fromkeys(bases), 1)}
     places: list[tuple[int, str | None]] = []
     for place, column in enumerate(table.columns):
-        divided = column.name in names and len(numbers) > 1
-        places += [(place, base) for base in (numbers if divided else [None])]
+        having = {
+            base for base, row in zip(bases, table.rows, strict=True) if row[place] is not None
+        }
+        divided = column.name in names and len(having) > 1
+        places += (
+            [(place, base) for base in numbers if base in having] if divided else [(place, None)]
+        )
     columns = [
-        replace(column, name=f"{column.name} ({noun} {numbers[base]})") if base else column
+        replace(column, name=f"{column.name} ({noun} {numbers[base]})")
+        if base is not None
+        else column
         for column, base in ((table.columns[place], base) for place, base in places)
     ]
     rows = [
@@ -70,18 +80,73 @@ def apart(table: Table, names: Collection[str], bases: Sequence[str], noun: str)
 
 def summary(groups: Sequence[Group], checks: Checks) -> Table:
     many = any(len(m.words) > BEST_TOPICS for group in groups for m in group.members)
-    keys = [k for k in _SCORES if any(spread(g, k) for g in groups) and (many or "50" not in k)]
+    usual = {key: column for key, column in _SCORES.items() if many or "50" not in key}
+    table = _scores("summary", groups, checks, usual | _asked(checks) | _OF_TEXTS)
+    ours = (group.members[0].record.traits.finds_topics for group in groups if group.is_ours)
+    if not any(ours) and all(group.is_ours for group in groups):
+        return table
+    sizes = (Spread.of(len(member.words) for member in group.members) for group in groups)
+    rows = [[*row, size] for row, size in zip(table.rows, sizes, strict=True)]
+    return replace(table, columns=[*table.columns, Column("topics", ".1f")], rows=rows)
+
+
+def results(groups: Sequence[Group], checks: Checks) -> Table:
+    """For a paper: only the measures that were asked for, or else NPMI and TU."""
+    side = "" if checks.reference is None else ON_REFERENCE
+    usual = {key: _SCORES[key] for key in (f"{side}npmi", "topic_uniqueness")}
+    of_texts = {key: column for key, column in _OF_TEXTS.items() if "without_shares" not in key}
+    wanted = ({} if checks.asks(*COHERENCES, *DIVERSITIES) else usual) | _asked(checks) | of_texts
+    table = _scores("results", groups, checks, wanted)
+    columns, rows = [Column("model"), *table.columns[1:]], table.rows
+    note = "Mean ± standard deviation over the seeds."
+    if len(seeds := {len(group.members) for group in groups}) == 1:
+        columns[1] = replace(columns[1], detail=True)
+        note = note.replace("the", str(*seeds)) if seeds != {1} else "One seed."
+    sizes = {group.label: fmean(len(m.words) for m in group.members) for group in groups}
+    usual_size = mode(sizes.values())
+    unusual = "".join(f", {name} {k:.4g}" for name, k in sizes.items() if k != usual_size)
+    note += f" Topics: {usual_size:.4g}{unusual}. {table.note}"
+    return replace(table, title="Results", columns=columns, rows=rows, note=note)
+
+
+def _asked(checks: Checks) -> dict[str, Column]:
+    return {m.key: Column(m.heading, ".2f" if m.name == "umass" else ".3f") for m in checks.asked}
+
+
+def _scores(name: str, groups: Sequence[Group], checks: Checks, wanted: dict[str, Column]) -> Table:
+    """The columns that any group has. Figures that cannot be compared do not share one."""
+    keys = [key for key in wanted if any(spread(group, key) for group in groups)]
+    keys = [k for k in keys if "without" not in k or any(_is_above_0(g, k) for g in groups)]
     rows = [[g.label, len(g.members), *(spread(g, key) for key in keys)] for g in groups]
-    columns = [GROUP, Column("seeds", "d"), *(_SCORES[key] for key in keys)]
-    if any(group.members[0].record.traits.finds_topics for group in groups):
-        columns.append(Column("topics", ".1f"))
-        for row, group in zip(rows, groups, strict=True):
-            row.append(Spread.of(len(member.words) for member in group.members))
+    columns = [GROUP, Column("seeds", "d"), *map(wanted.__getitem__, keys)]
     title = "Mean and standard deviation over the seeds"
-    if checks.measures and checks.reference is not None:
-        title += f". The reference gives {' and '.join(_SCORES[m].name for m in checks.measures)}"
-    table = _by_corpus(Table("summary", title, columns, rows), groups, checks)
-    return apart(table, ["perplexity"], [group.tokens for group in groups], "tokens")
+    table = _by_corpus(Table(name, title, columns, rows, note=_note(keys, checks)), groups, checks)
+    tests = ["" if checks.held_out else group.test_rows for group in groups]
+    of_labels = [wanted[key].name for key in keys if key in _OF_TEXTS and key != "perplexity"]
+    table = apart(table, of_labels, tests, "texts")
+    tokens = [f"{group.tokens} {test}" for group, test in zip(groups, tests, strict=True)]
+    return apart(table, ["perplexity"], tokens, "tokens")
+
+
+def _is_above_0(group: Group, key: str) -> bool:
+    return any(member.scores.get(key) for member in group.members)
+
+
+def _note(keys: Sequence[str], checks: Checks) -> str:
+    """Which texts the figures are of, where their columns do not say."""
+    counted = [m.heading for m in checks.asked if m.name in COHERENCES and m.key in keys]
+    texts = "the training texts" if checks.reference is None else "the reference"
+    notes = {
+        "NPMI is counted on the training texts.": "npmi" in keys,
+        f"The coherence in {' and '.join(counted)} is counted on {texts}.": bool(counted),
+        "Macro-F1 is of an SVM that learned the labels from the training texts' shares.": any(
+            key.endswith(" f1") for key in keys
+        ),
+        "Perplexity is of the held-out texts' second halves.": "perplexity" in keys,
+    }
+    if checks.llm is not None:
+        notes[f"Intrusion is model-labelled by {checks.llm.name}."] = True
+    return " ".join(text for text, holds in notes.items() if holds)
 
 
 def settings(groups: Sequence[Group]) -> Table:
@@ -155,7 +220,9 @@ def _by_corpus(table: Table, owners: Sequence[Group], checks: Checks) -> Table:
 
     A reference's texts are cut down to each run's words. A stored one is the same for all.
     """
-    names = ["NPMI", "best-50 NPMI", "C_V", "UMass"]
+    names = ["NPMI", "best-50 NPMI"]
+    if isinstance(checks.reference, Documents | None):
+        names += [measure.heading for measure in checks.asked if measure.name in COHERENCES]
     if isinstance(checks.reference, Documents):
         names += ["reference NPMI", "reference best-50 NPMI"]
     return apart(table, names, [group.corpus for group in owners], "corpus")

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 
 from topicpiece.analyses.compare.groups import Member
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.measures import INTRUSIONS, OF_LABELS
 from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
 from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.topics.checks import Checks, means
+from topicpiece.topics.checks import Checks
 from topicpiece.topics.summary import WITHOUT_ORDER, missing_words_warning
 
 ON_REFERENCE = "reference_"  # in front of a score's name
@@ -37,7 +39,7 @@ Topics = list[list[str]]
 def score_member(member: Member, checks: Checks, recoveries: bool, device: torch.device) -> None:
     member.ranking = [topic["npmi"] for topic in member.results.topics]
     member.scores = protocol.summary(member.words, member.ranking)
-    if checks == Checks() and not recoveries:
+    if checks == Checks() and not recoveries and not member.record.data.held_out:
         return
 
     run = Run.load(member.folder, device)
@@ -60,24 +62,36 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
 
     def recovered(limited: bool) -> dict[str, Topics]:
         wanted = variants | ({"": settings.recovery} if limited else {})
-        found = {n: recoverer.words(r, allowed if limited else None) for n, r in wanted.items()}
-        return {"": member.words} | found  # the nameless one is the run's own recovery
+        lists = {n: recoverer.words(r, allowed if limited else None) for n, r in wanted.items()}
+        return {"": member.words} | lists  # the nameless one is the run's own recovery
 
-    summaries, _ = _summaries(recovered(False), corpus, device)
-    shown = member.words if allowed is None else recoverer.words(settings.recovery, allowed)
-    further = checks.other_coherence(shown, reference or corpus, SCORED_WORDS, device)
-    member.scores |= means(further) | checks.of_documents(model, run.data, recoverer, run.columns)
+    checks.require_order(run.data)
+    found, _ = summaries(recovered(False), corpus, device)
+    listed, whose = member.words, f"The topics of {member.folder}"
+    if allowed is not None or min(map(len, listed)) < checks.most_words:
+        listed = recoverer.words(settings.recovery, allowed, checks.most_words)
+    member.scores |= checks.of_words(listed, reference or corpus, SCORED_WORDS, device, whose)[1]
+    shown = [topic["shown"] for topic in member.results.topics]
+    further = checks.of_documents(model, run.data, recoverer, run.columns, run.sources, shown)
+    member.scores |= flattened(further)
     if reference is not None:
-        there, member.ranking = _summaries(recovered(allowed is not None), reference, device)
+        there, member.ranking = summaries(recovered(allowed is not None), reference, device)
         for name, scores in there.items():
-            summaries[name] |= {ON_REFERENCE + key: value for key, value in scores.items()}
+            found[name] |= {ON_REFERENCE + key: value for key, value in scores.items()}
         whole = {token.lstrip("▁Ġ") for token in vocabulary.tokens if token[0] in "▁Ġ"}
         member.scores["reference_pieces"] = len(whole.intersection(reference.words))
-    member.scores = summaries.pop("") | member.scores
-    member.variants = summaries
+    member.scores = found.pop("") | member.scores
+    member.variants = found
 
 
-def _summaries(
+def flattened(metrics: Mapping[str, Any]) -> dict[str, float]:
+    """The numbers among them. One that is of labels says of which texts, as `test nmi` does."""
+    of_labels = [key for key in (*OF_LABELS, "without_shares") if key in metrics]
+    scores = {f"{metrics['scored_texts']} {key}": metrics[key] for key in of_labels}
+    return scores | {key: metrics[key] for key in ("perplexity", *INTRUSIONS) if key in metrics}
+
+
+def summaries(
     variants: Mapping[str, Topics], reference: Reference, device: torch.device
 ) -> tuple[dict[str, dict[str, float]], list[float]]:
     """Each variant's summary, and the NPMI of the first one's topics, from one pass."""
@@ -87,8 +101,8 @@ def _summaries(
         warnings.warn(missing_words_warning(found.missing_words), TopicWarning, stacklevel=2)
     scores = found.npmi
     size = len(scores) // len(variants)
-    summaries = {
+    each = {
         name: protocol.summary(topics, scores[number * size : (number + 1) * size])
         for number, (name, topics) in enumerate(variants.items())
     }
-    return summaries, scores[:size]
+    return each, scores[:size]

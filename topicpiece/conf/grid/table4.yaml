@@ -13,3 +13,4 @@ hydra:
   callbacks:
     tables:
       _target_: topicpiece.sweep.tables.Tables
+      recoveries: true
