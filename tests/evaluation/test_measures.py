@@ -100,7 +100,7 @@ def test_inverted_rbo(seed):
 
 
 def test_purity_and_nmi():
-    """The worked example of Manning, Raghavan and Schütze's Figure 16.4, and a row with no label."""
+    """The example of Manning, Raghavan and Schütze's Figure 16.4, and a row with no label."""
     labels = [*"xxxxxo", *"xooood", *"xxddd", None]
     theta = np.eye(3)[[0] * 6 + [1] * 6 + [2] * 5 + [0]]
     theta[12:17] = np.nan  # those without shares are a cluster too

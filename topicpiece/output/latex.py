@@ -73,8 +73,8 @@ def tabular(
         parts = [f"{{{sized}%\n{part}}}" for part in parts]
     body = f"\n{_NEXT_PAGE}\n".join(parts)
     if note:
-        text = _breakable(note, _LONGEST_WORD)
-        body += f"\n\\par\\smallskip\\noindent\\parbox{{\\linewidth}}{{\\scriptsize\\raggedright {text}}}"
+        text = rf"\scriptsize\raggedright {_breakable(note, _LONGEST_WORD)}"
+        body += f"\n\\par\\smallskip\\noindent\\parbox{{\\linewidth}}{{{text}}}"
     if not body.isascii():
         hint = "% Accents may need \\usepackage[T1]{fontenc}, and other scripts XeLaTeX."
         body = f"{hint}\n{body}"

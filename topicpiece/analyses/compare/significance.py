@@ -40,7 +40,7 @@ def tested(table: Table, own: int) -> list[Table]:
             tests.append([column.name, rows[n][0], theirs.mean - ours.mean, t, p, holm])
             rows[n][place] = replace(theirs, mark="*" if holm < LEVEL else "")
     name = rows[own][0]
-    method = "Welch's two-sided t-test over the seeds, with Holm's correction for the rows of each column"
+    method = "Welch's two-sided t-test over the seeds, with Holm's correction in each column"
     note = f"* differs from {name} at p < {LEVEL} by {method}."
     if not tests:
         note = f"Nothing is tested against {name}: a test needs two seeds whose scores differ."
