@@ -77,7 +77,7 @@ class DataSettings(_Group):
         python=False,
     )
     id_column: Any = setting(
-        None, "a column that comes first in the output", metavar="NAME", python=False
+        None, "a column that comes first in the output", metavar="NAME|NUMBER", python=False
     )
     header: bool = setting(True, "take the first row for the columns' names", python=False)
     encoding: str = setting("utf-8", "the encoding of text files", metavar="NAME", python=False)

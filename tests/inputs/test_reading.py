@@ -245,6 +245,7 @@ MISTAKES = [
     ("a.csv", CLEAN, {"text_column": "words"}, "no column 'words'.*2 'body'"),
     ("a.csv", CLEAN, {"text_column": "0"}, "no column '0'"),
     ("a.csv", CLEAN, {"id_column": "key"}, "no column 'key'.*--id-column"),
+    ("a.csv", CLEAN, {"id_column": 9}, "no column '9'.*from 1 to 3"),
     ("a.csv", CLEAN, {"encoding": "klingon"}, "Unknown encoding"),
     ("a.csv", CLEAN.partition("\n")[2], {}, "--no-header"),
     ("a.csv", CLEAN.partition("\n")[2], {"text_column": "2"}, "--no-header"),

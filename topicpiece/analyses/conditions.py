@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from topicpiece.analyses import dates, strings
 from topicpiece.analyses.groups import days_of, have_format, holds_dates
-from topicpiece.inputs.columns import named
-from topicpiece.inputs.metadata import Columns, categories, column_named
+from topicpiece.inputs.metadata import Columns, categories, stored_name
 from topicpiece.inputs.values import share_of_numbers
 from topicpiece.support.errors import InputError
 
@@ -54,11 +53,10 @@ def _comparisons(condition: str, columns: Columns) -> Iterator[tuple[str, str, s
     while join:
         if not (found := _COMPARISON.match(condition, at)):
             raise InputError(f"Cannot read the condition {condition!r}. {_EXAMPLE}")
-        name, value = found["column"].strip("`"), found["value"]
-        column_named(columns, name)  # which says if there is none
+        name, value = stored_name(columns, found["column"].strip("`")), found["value"]
         at, join = found.end(), (found["join"] or "").lower()
         value = value[1:-1] if value[0] in "'\"" else value
-        yield named(name, columns) or name, found["sign"], value, join
+        yield name, found["sign"], value, join
 
 
 def _compared(

@@ -104,7 +104,7 @@ def for_reading(
     if not any(name.startswith("source_") and name in _OURS for name in table.column_names):
         styles["file"] = ""
     names = [] if where is None else columns_in(where, run.columns)
-    names = [columns.find(wanted, list(run.columns)) or "", *(n for n in names if n not in _OURS)]
+    names = [columns.find(wanted, run.columns) or "", *(n for n in names if n not in _OURS)]
     styles |= dict.fromkeys([*names, "text"], "")
     styles = {name: style for name, style in styles.items() if name in table.column_names}
     rows = table.select(list(styles)).to_pylist()

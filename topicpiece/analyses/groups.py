@@ -18,7 +18,7 @@ from topicpiece.analyses import dates, strings
 from topicpiece.analyses.cells import paired, renumbered
 from topicpiece.analyses.year_parts import year_and_part
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.metadata import Columns, categories
+from topicpiece.inputs.metadata import Columns, categories, name_for
 from topicpiece.inputs.values import SPREADSHEET_ERROR, decimal_mark, numbers_in, without_missing
 from topicpiece.settings import PERIODS
 from topicpiece.support.errors import InputError, TopicWarning
@@ -88,7 +88,7 @@ def groupings_of(
 
     The two date options are for the first column of dates, or else the first that they fit.
     """
-    names = list(dict.fromkeys(names))
+    names = list(dict.fromkeys(name_for(columns, name) for name in names))
     made = {}
     errors = []
     if period or date_format:

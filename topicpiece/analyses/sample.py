@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +19,7 @@ import pyarrow.parquet as pq
 from topicpiece.analyses import strings
 from topicpiece.analyses.cells import counted, with_shares
 from topicpiece.analyses.groups import clusters_of, groups_of, record_column
-from topicpiece.inputs.metadata import Columns, categories, from_python
+from topicpiece.inputs.metadata import Columns, categories, from_python, name_for
 from topicpiece.inputs.opening import explained, suffix
 from topicpiece.run.documents import MARK, attributes_of, main_topics
 from topicpiece.settings import DataSettings
@@ -61,14 +62,13 @@ class Sample:
         return f"Left out for having no usable word{dropped}"
 
     def named(self, given: Any, usual: str) -> tuple[Columns, list[str]]:
-        """Names of the columns, or else the user's own values as columns with names."""
-        names = [given] if isinstance(given, str) else given
+        """The columns with these names or numbers, or else the user's own values as columns."""
         documents = len(self.shares)
-        few = isinstance(names, list | tuple) and 0 < len(names) <= max(len(self.columns), 2)
-        if few and len(names) != documents and all(isinstance(name, str) for name in names):
-            return self.columns, list(names)
-        if isinstance(given, str):  # of a single document
-            return self.columns, [given]
+        if isinstance(given, str | Integral):
+            return self.columns, [name_for(self.columns, str(given))]
+        few = isinstance(given, list | tuple) and 0 < len(given) <= max(len(self.columns), 2)
+        if few and len(given) != documents and all(isinstance(n, str | Integral) for n in given):
+            return self.columns, [name_for(self.columns, name) for name in given]
         if not isinstance(given, pd.DataFrame):
             given = {str(getattr(given, "name", None) or usual): list(given)}
         own = from_python(given, documents)

@@ -128,7 +128,7 @@ def _knowledge_build(command: Options) -> None:
     text = "a table of titles and texts, a folder of articles, a Wikipedia dump, or word counts"
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=text)
     command.add_argument("--out", type=Path, required=True, metavar="SOURCE", help="a file")
-    command.add_argument("--title-column", metavar="NAME", help="(default: title, label or name)")
+    command.add_argument("--title-column", metavar="COLUMN", help="(default: title, label or name)")
     text = "keep only the titles that Wikimedia's page-view files list"
     command.add_argument("--page-views", type=Path, nargs="+", metavar="FILE", help=text)
     text = "in those files together (default: %(default)s)"

@@ -93,11 +93,11 @@ class Findings(Fitted):
 
     def report(
         self,
-        by: str | Sequence[str] | None = None,
+        by: str | int | Sequence[str | int] | None = None,
         *,
         period: str | None = None,
         date_format: str | None = None,
-        cluster: str | None = None,
+        cluster: str | int | None = None,
         formula: str | None = None,
     ) -> Report:
         """The interactive report, which a notebook shows. Its `save` writes it to a file.
@@ -105,7 +105,7 @@ class Findings(Fitted):
         `by` names columns of the metadata, and `period`, `date_format` and `cluster` are as for
         `prevalence`. With a `formula` the report shows its `effects`.
         """
-        options = {"by": [by] if isinstance(by, str) else by, "period": period}
+        options = {"by": [by] if isinstance(by, str | int) else by, "period": period}
         options |= {"date_format": date_format, "cluster": cluster, "formula": formula}
         return Report(publish.report_page(with_report(self._fitted, options)))
 

@@ -8,13 +8,13 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.inputs.documents import as_texts, repeated
+from topicpiece.inputs.documents import as_texts, places_of, repeated
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.export import is_string
@@ -158,12 +158,23 @@ def named(wanted: str, names: Collection[str]) -> str | None:
     return next((name for one in keys for name in names if key(name) == one), None)
 
 
-def find(wanted: str | int, names: Sequence[str]) -> str | None:
-    """The column with this name, however it is spelled, or else with this number from 1."""
+def find(wanted: str | int, names: Collection[str]) -> str | None:
+    """The column with this name, however it is spelled, or else with this number from 1.
+
+    `names` are a whole header as a list, or the columns beside the texts, which know their places.
+    """
     wanted = str(wanted)
     if (found := named(wanted, names)) is not None:
         return found
-    return names[int(wanted) - 1] if wanted.isdecimal() and 0 < int(wanted) <= len(names) else None
+    places = names if isinstance(names, Sequence) else places_of(names)
+    is_place = wanted.isdecimal() and 0 < int(wanted) <= len(places)
+    return (places[int(wanted) - 1] or None) if is_place else None
+
+
+def common_places(files: Iterable[Sequence[str]]) -> list[str]:
+    """A number names a column only if it names the same in all the files that have so many."""
+    places = ([name for name in names if name is not None] for names in zip_longest(*files))
+    return [names[0] if len(set(map(key, names))) == 1 else "" for names in places]
 
 
 def listing(names: Sequence[str]) -> str:

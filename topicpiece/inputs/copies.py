@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import groupby, islice
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import regex
 
 from topicpiece.inputs.batching import cells_of
+from topicpiece.inputs.columns import find
 from topicpiece.inputs.documents import Documents, repeated
 from topicpiece.inputs.metadata import Columns
 from topicpiece.support import mapped
@@ -33,7 +34,7 @@ _SHORT_TEXT = 200  # characters. A cell of a word or two is no copy of a longer 
 _COMMON = 0.8  # of a text's words
 
 
-def without_copies(documents: Documents, wanted: Container[str] = ()) -> Documents:
+def without_copies(documents: Documents, wanted: Iterable[str] = ()) -> Documents:
     """Less all that holds the texts or parts of them, perhaps tidied.
 
     A column that is mostly such goes, unless it is `wanted`. In any other, those cells are emptied.
@@ -43,9 +44,9 @@ def without_copies(documents: Documents, wanted: Container[str] = ()) -> Documen
         # After a split, a column repeats its whole record, and so only some of its paragraphs.
         if regex.fullmatch(r"paragraph(_\d+)?", name) and pa.types.is_integer(column.type):
             samples.append(_sample(documents.texts, column))
-    kept = {}
+    kept, spared = {}, {find(name, documents.columns) for name in wanted}
     for name, column in documents.columns.items():
-        if name not in wanted and any(_repeats(column, sample) for sample in samples):
+        if name not in spared and any(_repeats(column, sample) for sample in samples):
             log.info("Leaving out the column %r, which repeats the texts", name)
         elif _has_words(column):
             kept[name] = _emptied(name, column, _own_copies(column, documents))

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from topicpiece.inputs import metadata
 from topicpiece.inputs.batching import cells_of
 from topicpiece.inputs.columns import key
-from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories, column_named
+from topicpiece.inputs.metadata import MAX_VALUES, Columns, categories, column_named, name_for
 from topicpiece.inputs.values import decimal_mark, numbers_in, share_of_numbers
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
@@ -40,7 +40,10 @@ class Covariates:
         cls, columns: Columns, names: Sequence[str], numbers: Any = None, lists: Any = None
     ) -> Covariates:
         """A column is categories unless it is named otherwise, or cannot be read as such."""
-        numbers, lists = _named(numbers, columns), _named(lists, columns)
+        names, numbers, lists = (
+            list(dict.fromkeys(name_for(columns, name) for name in given))
+            for given in (names, _named(numbers, columns), _named(lists, columns))
+        )
         every = [*names, *(name for name in numbers + lists if key(name) not in map(key, names))]
         if not every:
             others = ", ".join(map(repr, columns)) or "none"
@@ -69,7 +72,8 @@ class Covariates:
         A value that training never saw gets 0. A list takes several places, with 0 in the unused.
         With numbers or lists the shape is (documents, places, 2): each code, and its amount.
         """
-        cells = {name: self._cells(columns, name) for name in self.values}
+        named = dict(columns)  # without their places: a stored name such as 3 is no number
+        cells = {name: self._cells(named, name) for name in self.values}
         places = sum(own.shape[1] for own in cells.values())
         blocks = mapped.blocks(len(next(iter(cells.values()))), 64 * places)
         parts = (self._encoded({name: own[rows] for name, own in cells.items()}) for rows in blocks)

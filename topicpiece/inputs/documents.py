@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -22,6 +22,22 @@ _BLANK_LINE = rf"\n{SPACE}*\n"
 _REPEATS = 1 << 16
 
 
+class Placed(dict[str, pa.ChunkedArray]):
+    """Columns that know their order in the user's file, so that a number can name one.
+
+    `places` has a name for each column of the file, and "" for one that is not among these.
+    """
+
+    def __init__(self, columns: Mapping[str, pa.ChunkedArray], places: Iterable[str]) -> None:
+        super().__init__(columns)
+        self.places = [name if name in columns else "" for name in places]
+
+
+def places_of(columns: object) -> list[str]:
+    """Empty if they are not known."""
+    return columns.places if isinstance(columns, Placed) else []
+
+
 @dataclass(frozen=True)
 class Documents:
     """One entry a document, in input order."""
@@ -33,6 +49,10 @@ class Documents:
     vocabulary: list[str] | None = None  # if they came as counts, and so in no order: the columns
     record_column: str | None = None  # after `paragraphs`: the column of the records' numbers
     origins: pa.Table | None = None  # where each document is in the user's files: see `origins_of`
+    places: Sequence[str] = ()  # as in `Placed`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", Placed(self.columns, self.places))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -77,6 +97,7 @@ class Documents:
             self.text_column,
             record_column=record_column,
             origins=mapped.beside(origins) if origins else None,
+            places=self.places,
         )
 
 

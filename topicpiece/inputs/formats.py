@@ -132,6 +132,7 @@ def _from_records(
         return Documents(collect([]), {})
     names = usual if wanted is None else [str(wanted)]
     table = references.with_plain_names(table, names)
+    header = table.column_names
     if wanted in (None, "text") and not any(columns.named(n, table.column_names) for n in names):
         table = references.with_text(table)
     try:
@@ -150,4 +151,5 @@ def _from_records(
         )
     others = [n for n in table.column_names if n != name and not columns.is_filler(table, n)]
     origins = origins_of(len(table), records.rows)
-    return Documents(texts, {other: table[other] for other in others}, name, origins=origins)
+    beside = {other: table[other] for other in others}
+    return Documents(texts, beside, name, origins=origins, places=header)

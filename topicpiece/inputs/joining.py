@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.inputs import columns
-from topicpiece.inputs.documents import Documents, free_name, origins_of, repeated
+from topicpiece.inputs.documents import (
+    Documents,
+    Placed,
+    free_name,
+    origins_of,
+    places_of,
+    repeated,
+)
+from topicpiece.inputs.metadata import name_for
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -30,16 +38,24 @@ def joined(parts: Iterable[Part], id_column: str | None) -> Documents:
     file_column = free_name("file", found)
     if files is not None:
         found = {file_column: files, **found}
+    places = columns.common_places(frames.places)
     if id_column is not None:
-        id_column = str(id_column)
+        id_column = name_for(Placed(found, places), id_column)
         for names, path in frames.layouts.items():
             _require(id_column, [file_column if n == _FILE else n for n in names], path)
-        found = {id_column: found.pop(columns.find(id_column, list(found)) or ""), **found}
+        found = {id_column: found.pop(columns.named(id_column, found) or ""), **found}
     added = [free_name(name, found) for name in ("record", "paragraph")]
     found.update(zip(added, split, strict=False))
     origins = origins_of(len(texts), files=files).set_column(1, "row", rows)
     record_column = added[0] if split else None
-    return Documents(texts, found, frames.text_column, record_column=record_column, origins=origins)
+    return Documents(
+        texts,
+        found,
+        frames.text_column,
+        record_column=record_column,
+        origins=origins,
+        places=places,
+    )
 
 
 class _Frames:
@@ -48,6 +64,7 @@ class _Frames:
     def __init__(self) -> None:
         self.text_column: str | None = None
         self.layouts: dict[tuple[str, ...], Path] = {}  # the first file with each set of columns
+        self.places: list[list[str]] = []  # each file's, by the names in the table
         self._spellings: dict[str, str] = {}
         self._records = 0
 
@@ -66,9 +83,12 @@ class _Frames:
             names = (some.cast(pa.large_string()) for some in mapped.parts_of(origins["file"]))
             frame[_FILE] = mapped.column(names, pa.large_string())
         # "Year" in one file and "year" in the next are one column.
+        spelt = {}
         for name, column in own.items():
             earlier = self._spellings.setdefault(columns.key(name), name)
-            frame[name if earlier in own or earlier in frame else earlier] = column
+            spelt[name] = name if earlier in own or earlier in frame else earlier
+            frame[spelt[name]] = column
+        self.places.append([spelt.get(name, "") for name in places_of(part.columns)])
         self.layouts.setdefault(tuple(frame), path)
         return mapped.beside(ours | frame)
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.columns import named, typed
-from topicpiece.inputs.documents import free_name
+from topicpiece.inputs.columns import find, named, typed
+from topicpiece.inputs.documents import free_name, places_of
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 
@@ -23,12 +23,37 @@ _COUNTED = 100_000  # distinct values. Ids would fill the memory
 Columns = Mapping[str, pa.ChunkedArray]
 
 
+def name_for(columns: Columns, wanted: str | int) -> str:
+    """The name that a column's number stands for. A name is given back as it is."""
+    wanted, places = str(wanted), places_of(columns)
+    if not wanted.isdecimal():
+        return wanted
+    if (found := find(wanted, columns)) is not None:
+        return found
+    if not places:
+        cause = "The columns' places in the input are not known, so give a name"
+    elif 0 < int(wanted) <= len(places):
+        cause = "It holds the texts, was left out, or differs between the inputs"
+    else:
+        cause = f"The input's columns count from 1 to {len(places)}"
+    raise InputError(f"{lacking(columns, wanted)} {cause}.")
+
+
+def stored_name(columns: Columns, wanted: str | int) -> str:
+    """That of the column with this name, however it is spelled, or with this number."""
+    if (found := named(name_for(columns, wanted), columns)) is None:
+        raise InputError(lacking(columns, wanted))
+    return found
+
+
+def lacking(columns: Columns, wanted: str | int) -> str:
+    numbers = {name: f"{number} " for number, name in enumerate(places_of(columns), 1)}
+    others = ", ".join(f"{numbers.get(name, '')}{name!r}" for name in columns) or "none"
+    return f"There is no column {wanted!r} beside the texts (there are: {others})."
+
+
 def column_named(columns: Columns, name: str) -> pa.ChunkedArray:
-    """The column with this name, however it is spelled."""
-    if (found := named(name, columns)) is None:
-        others = ", ".join(map(repr, columns)) or "none"
-        raise InputError(f"There is no column {name!r} beside the texts (there are: {others}).")
-    return columns[found]
+    return columns[stored_name(columns, name)]
 
 
 def categories(columns: Columns, name: str) -> pa.ChunkedArray:

@@ -36,7 +36,8 @@ def as_documents(given: Any, vocabulary: Any = None, metadata: Any = None) -> Do
         documents = _from_tokens(given)
     else:
         documents = Documents.from_texts(given)
-    return replace(documents, columns=from_python(metadata, len(documents)))
+    columns = from_python(metadata, len(documents))
+    return replace(documents, columns=columns, places=list(columns))
 
 
 def is_matrix(given: Any) -> bool:

@@ -95,7 +95,7 @@ def _from_texts(path: Path, cleaner: Cleaner, data: DataSettings, title_column: 
 def _title_column(documents: Documents, wanted: str | None, path: Path) -> str:
     names = list(documents.columns)
     for name in _TITLE_COLUMNS if wanted is None else [wanted]:
-        if not name.isdecimal() and (found := columns.find(name, names)):
+        if found := columns.find(name, documents.columns):
             return found
     if wanted is None and len(names) == 1:
         return names[0]

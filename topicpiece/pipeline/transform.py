@@ -116,6 +116,6 @@ def read_as_fitted(data: DataSettings, record: Record) -> Documents:
             f"{spelled('data.text_column')}."
         )
     wanted = data.id_column or fitted.id_column
-    if wanted and (name := columns.find(str(wanted), list(documents.columns))):
+    if wanted and (name := columns.find(wanted, documents.columns)):
         return replace(documents, columns={name: documents.columns[name], **documents.columns})
     return documents

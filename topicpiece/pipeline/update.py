@@ -17,7 +17,7 @@ import torch
 from topicpiece.analyses import changes
 from topicpiece.analyses.groups import split_columns
 from topicpiece.inputs.copies import without_copies, without_whole_texts
-from topicpiece.inputs.documents import Documents
+from topicpiece.inputs.documents import Documents, Placed, places_of
 from topicpiece.pipeline.publish import draw_report
 from topicpiece.pipeline.textless import without_texts
 from topicpiece.pipeline.transform import read_as_fitted
@@ -94,7 +94,8 @@ def update(
         shown = concealing.shared_forms(new.corpus, old.cleaner, documents)
         new = replace(new, corpus=replace(new.corpus, shown=shown))
         documents = without_copies(documents, run.columns)
-        run = replace(run, columns=without_whole_texts(run.columns, documents.texts))
+        left = without_whole_texts(run.columns, documents.texts)
+        run = replace(run, columns=Placed(left, places_of(run.columns)))
     before = shares_of(old, new, device)
     arriving = old.novelty(old.recoverer(new.corpus, before, device), new.vectors, before.own)
     data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)

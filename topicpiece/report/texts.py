@@ -95,7 +95,7 @@ def cell_names(run: Run) -> list[str]:
 
 
 def _id_column(run: Run) -> str | None:
-    return columns.find(str(run.model.record.settings.data.id_column or "id"), list(run.columns))
+    return columns.find(str(run.model.record.settings.data.id_column or "id"), run.columns)
 
 
 def _described(run: Run, rows: list[int]) -> dict[int, dict[str, Any]]:

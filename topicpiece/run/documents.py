@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topicpiece.inputs.documents import free_name
+from topicpiece.inputs.documents import Placed, free_name, places_of
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run.migrate import files as migrate
 from topicpiece.run.results import Results, topic_columns
@@ -21,6 +21,7 @@ from topicpiece.support.files import reading
 
 MARK = "from_run"  # the name under which a table has its `Model.mark`
 _ATTRIBUTES = b"PANDAS_ATTRS"  # pandas keeps this metadata as it reads and writes Parquet
+_PLACES = b"topicpiece_places"  # see `Placed`
 # Without this, pandas reads whole numbers beside nulls as floats.
 _MAIN = {"name": "main_topic", "pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
 _TYPES = {b"pandas": json.dumps({"index_columns": [], "columns": [_MAIN]})}
@@ -50,10 +51,9 @@ def main_topics(shares: np.ndarray, unfit: np.ndarray) -> np.ndarray:
 
 def stored_names(columns: Columns) -> dict[str, pa.ChunkedArray]:
     """The columns by their stored names. One that is named like one of ours gets `input_`."""
-    return {
-        free_name(f"input_{name}", columns) if _RESERVED.fullmatch(name) else name: values
-        for name, values in columns.items()
-    }
+    names = {n: free_name(f"input_{n}", columns) if _RESERVED.fullmatch(n) else n for n in columns}
+    renamed = {names[name]: values for name, values in columns.items()}
+    return Placed(renamed, (names.get(name, "") for name in places_of(columns)))
 
 
 def document_tables(
@@ -66,6 +66,8 @@ def document_tables(
 ) -> Iterator[pa.Table]:
     """In blocks: `row`, the input's other columns, each topic's share, and what follows."""
     size = max(len(novelty), 1)  # no documents still have a schema
+    places = json.dumps(places_of(stored_names(columns)))
+    metadata = {_ATTRIBUTES: json.dumps({MARK: mark}), _PLACES: places, **_TYPES}
     # `nbytes` would touch every chunk.
     beside = sum(values.get_total_buffer_size() for values in columns.values()) / size
     for rows in mapped.blocks(size, shares.topics[:1].nbytes + beside):
@@ -73,7 +75,7 @@ def document_tables(
         dropped = None if shares.dropped is None else shares.dropped[rows]
         part = Shares(shares.topics[rows], dropped)
         table = _block(own, part, main[rows], novelty[rows], results, rows.start)
-        yield table.replace_schema_metadata({_ATTRIBUTES: json.dumps({MARK: mark}), **_TYPES})
+        yield table.replace_schema_metadata(metadata)
 
 
 def attributes_of(schema: pa.Schema) -> dict[str, str]:
@@ -126,7 +128,8 @@ def load_columns(path: Path) -> dict[str, pa.ChunkedArray]:
         batches = file.reader.iter_batches(_batch_rows(file), range(file.num_row_groups), wanted)
         table = mapped.table(pa.table(batch) for batch in batches)
         today = migrate.document_columns(own, [])
-        return {today[name]: table[name] for name in own}
+        places = json.loads((file.schema_arrow.metadata or {}).get(_PLACES, "[]"))
+        return Placed({today[name]: table[name] for name in own}, places)
 
 
 def load_shares(path: Path) -> tuple[Shares, np.ndarray | None]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from topicpiece.inputs import columns
 from topicpiece.inputs.batching import cells_of
-from topicpiece.inputs.documents import Documents, origins_of, repeated
+from topicpiece.inputs.documents import Documents, Placed, origins_of, places_of, repeated
 from topicpiece.inputs.metadata import Columns
 from topicpiece.run import texts
 from topicpiece.run.documents import stored_names
@@ -65,6 +65,7 @@ def joined_columns(
 ) -> Columns:
     """A column is null where it is absent. `record_column` is the run's, if it split paragraphs."""
     first, second = stored_names(run.columns), stored_names(new.columns)
+    places = columns.common_places(map(places_of, (first, second))) if places_of(first) else []
     if record_column and new.record_column:  # records are clusters, so no number may come twice
         after = pc.max(first[record_column]).as_py() + 1
         second[record_column] = pc.add(second.pop(new.record_column), after)
@@ -89,7 +90,7 @@ def joined_columns(
             for rows in mapped.blocks(len(files), _PATH_BYTES)
         ):
             joined["file"] = files
-    return joined
+    return Placed(joined, places)
 
 
 def joined_sources(run: Run, new: Documents, paths: list[str]) -> Sources:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ from topicpiece.analyses.codes.sheet import EMPTY, Sheet, read_sheet
 from topicpiece.analyses.groups import groups_of
 from topicpiece.analyses.sample import sample_of
 from topicpiece.inputs import columns
-from topicpiece.inputs.metadata import categories
+from topicpiece.inputs.metadata import categories, name_for
 from topicpiece.inputs.values import SPREADSHEET_ERROR
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
@@ -78,6 +79,8 @@ def coding_of(run: Run, given: Any, is_sample: bool = True) -> Coding:
 
     Without `is_sample`, any texts may be coded, as a second coder's are.
     """
+    if isinstance(given, str | Path | Integral) and not Path(str(given)).is_file():
+        given = name_for(run.columns, str(given))
     is_name = isinstance(given, str | Path)
     if is_name and not Path(given).is_file() and columns.named(str(given), run.columns):
         cells = _column(run, str(given), is_sample)

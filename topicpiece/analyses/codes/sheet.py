@@ -90,7 +90,7 @@ def shown_texts(run: Run, rows: np.ndarray) -> dict[str, Any]:
         known = [name for name in ("file", "row") if origins[name].null_count < len(origins)]
         found = {f"source_{name}": mapped.rows_of(origins[name], rows) for name in known}
     for wanted in (run.model.record.settings.data.id_column or "id", "paragraph"):
-        if name := columns.find(str(wanted), list(run.columns)):
+        if name := columns.find(wanted, run.columns):
             found[f"source_{name}"] = mapped.rows_of(run.columns[name], rows)
     return found
 

@@ -10,10 +10,11 @@ import numpy as np
 from topicpiece.analyses.cells import Cells, counted, paired, renumbered, with_shares
 from topicpiece.analyses.effects.design import Design, design_of
 from topicpiece.analyses.effects.estimates import Estimates
-from topicpiece.analyses.effects.formula import Formula, column_named, parse
+from topicpiece.analyses.effects.formula import Formula, parse
 from topicpiece.analyses.effects.regression import Regression, Rows
 from topicpiece.analyses.effects.variables import Variable
 from topicpiece.analyses.refits import Refit, in_refit
+from topicpiece.inputs.columns import named
 from topicpiece.inputs.metadata import Columns
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
@@ -142,10 +143,8 @@ class Effects:
 
     def variable(self, column: str) -> Variable:
         names = [variable.name for variable in self.design.variables]
-        try:
-            name = column_named(column, names)
-        except InputError:
-            raise InputError(f"{column!r} is not among the formula's columns: {names}.") from None
+        if (name := named(column, names)) is None:
+            raise InputError(f"{column!r} is not among the formula's columns: {names}.")
         if names.count(name) > 1:
             raise InputError(
                 f"The formula reads {name!r} in two ways, so it has no one contrast or trend. "

@@ -5,18 +5,20 @@ from __future__ import annotations
 import ast
 import keyword
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import formulaic
 from formulaic.errors import FormulaicError
 
 from topicpiece.analyses.effects.transforms import NAMES, called
-from topicpiece.inputs.columns import named
+from topicpiece.inputs.metadata import Columns, stored_name
 from topicpiece.support.errors import InputError
 
 _QUOTED = r"""`(?P<ticks>[^`]+)`|\bQ\(\s*['"](?P<q>.+?)['"]\s*\)|(?P<text>'[^']*'|"[^"]*")"""
-_EXAMPLE = "Write it like region + bs(year, df=5), with + between terms and * for an interaction."
+_EXAMPLE = (
+    "Write it like region + bs(year, df=5), with + between terms and * for an interaction. A "
+    "column's number is written Q('3')."
+)
 _HIGH_POWER = re.compile(r"(\*\*|\^)\s*(?![1-4](?!\d)|0?\.\d)")  # the parser multiplies it out
 TOPICS = "topics"  # stands for the shares
 _LONGEST, _MOST_STARS = 2000, 10
@@ -64,7 +66,7 @@ def sides(text: str) -> tuple[str, str]:
     return "" if left == TOPICS else left, found["right"].strip()
 
 
-def parse(text: str, columns: Collection[str]) -> Formula:
+def parse(text: str, columns: Columns) -> Formula:
     if not isinstance(text, str) or not text.strip(" ~"):
         raise InputError(f"The formula is empty, or is not a string. {_EXAMPLE}")
     safe, aliases = _aliased(text, columns)
@@ -90,14 +92,7 @@ def parse(text: str, columns: Collection[str]) -> Formula:
     return Formula(["1"] in terms, factors, products)
 
 
-def column_named(name: str, columns: Collection[str]) -> str:
-    if (found := named(name, columns)) is not None:
-        return found
-    others = ", ".join(map(repr, columns)) or "none"
-    raise InputError(f"There is no column {name!r} beside the texts (there are: {others}).")
-
-
-def _aliased(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
+def _aliased(text: str, columns: Columns) -> tuple[str, list[str]]:
     """The formula with aliases like _0_ for names such as `Party name`, and those names."""
     odd = [c for c in columns if c[:1].isalpha() and (not c.isidentifier() or keyword.iskeyword(c))]
     odd = [name for name in odd if not re.search(r"[+*:]", name)]  # which may be meant as a sum
@@ -107,7 +102,7 @@ def _aliased(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
     def alias(match: re.Match[str]) -> str:
         if match["text"]:
             return match[0]
-        name = column_named(match["ticks"] or match["q"] or match[0], columns)
+        name = stored_name(columns, match["ticks"] or match["q"] or match[0])
         if name not in aliases:
             aliases.append(name)
         return f"_{aliases.index(name)}_"
@@ -120,14 +115,14 @@ def _restored(text: str, aliases: list[str]) -> str:
     return re.sub(r"\b_\d+_\b", lambda match: names.get(match[0], match[0]), text)
 
 
-def _factor(node: ast.expr, aliases: list[str], columns: Collection[str]) -> Factor:
+def _factor(node: ast.expr, aliases: list[str], columns: Columns) -> Factor:
     text = _restored(ast.unparse(node), aliases)
     options = dict[str, str]()
     if as_category := called(node) == "C":
         node, options = _category(node, text)
     functions = {id(n) for c in ast.walk(node) if isinstance(c, ast.Call) for n in ast.walk(c.func)}
     names = (n.id for n in ast.walk(node) if isinstance(n, ast.Name) and id(n) not in functions)
-    found = {column_named(_restored(name, aliases), columns) for name in names}
+    found = {stored_name(columns, _restored(name, aliases)) for name in names}
     if len(found) != 1:
         raise InputError(
             f"{text} is not one column under the transforms {NAMES}. Combine columns with + or *."

@@ -9,9 +9,9 @@ from topicpiece.analyses.effects import drawing
 from topicpiece.analyses.effects.design import Design
 from topicpiece.analyses.effects.estimates import Estimates, effects_table
 from topicpiece.analyses.effects.fitting import Effects
-from topicpiece.analyses.effects.formula import Formula, column_named, parse
+from topicpiece.analyses.effects.formula import Formula, parse
 from topicpiece.analyses.finding import Chosen, Finding
-from topicpiece.inputs.metadata import Columns
+from topicpiece.inputs.metadata import Columns, name_for, stored_name
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
 
@@ -34,7 +34,8 @@ class Question:
     ) -> Question:
         """A contrast for each value of `by` needs their interaction, so a formula gets it."""
         formula, text = parse(text, columns), text.strip()
-        contrast, by = (name and column_named(name, columns) for name in (contrast, by))
+        contrast, by = (name and stored_name(columns, name) for name in (contrast, by))
+        trend = trend and name_for(columns, trend)
         if contrast and by == contrast:
             raise InputError(f"{spelled('by')} and {spelled('contrast')} name the same column.")
         if contrast and by and (crossed := formula.crossed(contrast, by)) is not formula:
