@@ -20,8 +20,7 @@ from topicpiece.analyses.compare.groups import Group, grouped, read_members
 from topicpiece.cli import codes
 from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
-from topicpiece.evaluation.coherence import WINDOW
-from topicpiece.evaluation.references import Reference, counted, matrix
+from topicpiece.evaluation.references import Reference, counted, is_by_documents, matrix, window_for
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
 from topicpiece.knowledge.articles import cleaner_for, read_parts
@@ -45,6 +44,7 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.files import cache_folder, expanded
 from topicpiece.support.options import Option
 from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 from topicpiece.topics.checks import Checks
 
 log = logging.getLogger(__name__)
@@ -176,15 +176,21 @@ def reference(options: Namespace) -> None:
         raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
     device = choose_device(settings.trainer.device)
     check_named_once(settings.data.paths, settings.data.encoding)
-    inputs = (read_documents([path], settings.data).texts for path in settings.data.paths)
+    inputs = (read_documents([path], settings.data) for path in settings.data.paths)
     first = next(inputs)
-    cleaner = Cleaner.from_settings(settings.cleaning, first)
-    parts = map(cleaner.clean, chain([first], inputs))
+    cleaner = Cleaner.from_settings(settings.cleaning, first.texts)
+    window = window_for(first, options.window)
+
+    def cleaned(documents: Documents) -> Corpus:
+        if window and not options.window and is_by_documents(documents):
+            raise InputError("Only some of these inputs have sorted words. Count those apart.")
+        return cleaner.clean(documents.texts)
+
+    parts = map(cleaned, chain([first], inputs))
     words = counted.WORDS if options.max_words is None else options.max_words
-    window = WINDOW if options.window is None else options.window
     out.parent.mkdir(parents=True, exist_ok=True)
     counted.count_reference(parts, cleaner, out, words, window, device)
-    log.info("The counts are in %s", out)
+    log.info("The counts%s are in %s", "" if window else ", over whole documents,", out)
 
 
 def recover(options: Namespace) -> None:

@@ -131,6 +131,8 @@ def is_weak(topic: Mapping[str, Any]) -> bool:
 
 def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
     line = "NPMI {npmi:.3f}, topic uniqueness {topic_uniqueness:.2f}"
+    if metrics.get("parameters", metrics).get("whole_documents"):
+        line = line.replace(",", " over whole documents,")
     if topics > 50:
         line += "; of the best 50: {npmi_top50:.3f} and {topic_uniqueness_top50:.2f}"
     for name, shown in _ON_REQUEST.items():

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from topicpiece.evaluation import protocol
-from topicpiece.evaluation.coherence import WINDOW, WordPairs
-from topicpiece.evaluation.references import TextReference, reference_of
+from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.references import TextReference, window_for
 from topicpiece.evaluation.references.counted import CountedReference
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.inputs.documents import Documents
@@ -65,7 +65,7 @@ def score_topics(
             joined = (word.lower() for topic in topics for word in topic if JOINER in word)
             cleaner = replace(cleaner, phrases=list(dict.fromkeys(joined)))
     if isinstance(reference, Documents):
-        reference = TextReference(cleaned(reference, cleaner), WINDOW if window is None else window)
+        reference = TextReference(cleaned(reference, cleaner), window_for(reference, window))
     elif window not in (None, reference.window):
         raise InputError(
             f"A stored reference keeps the window of its count. Leave out {spelled('window')}."
@@ -94,6 +94,7 @@ def score_topics(
         "words": topics,
         "missing_words": scores.missing_words,
         "window": reference.window,
+        "whole_documents": reference.by_documents,
         **checks.parameters,
     }
 
@@ -101,7 +102,7 @@ def score_topics(
 def held_out_quality(run: Run, documents: Documents, device: torch.device) -> float:
     """The run's NPMI on other documents, times its Topic Uniqueness."""
     corpus = run.model.cleaner.clean(documents.texts).restrict(run.model.vocabulary.words)
-    reference = reference_of(corpus, counted=documents.vocabulary is not None)
+    reference = TextReference(corpus, window_for(documents))
     words = [topic["words"] for topic in run.results.topics]
     scores = protocol.summary(words, reference.score(WordPairs(words, SCORED_WORDS), device).npmi)
     return protocol.quality(scores["npmi"], scores["topic_uniqueness"])

@@ -31,6 +31,7 @@ from topicpiece.text import (
     languages,
     lists,
     meaning,
+    order,
     sequences,
     spacy_lemmas,
 )
@@ -130,6 +131,7 @@ def prepare(
         metadata_lists=covariates.lists,
         metadata_commas=covariates.commas,
         counted=documents.vocabulary is not None,
+        sorted_words=documents.vocabulary is None and order.are_sorted(documents.texts),
         spacy_pipeline=spacy_lemmas.digest(cleaner.spacy_model),
         encoder_probe=trace.probe,
         encoder_prefix=trace.prefix,

@@ -22,6 +22,7 @@ def without_texts(run: Run, shared: Collection[str], keeps_metadata: bool = True
     """
     model, old, record = run.model, run.recoverer, run.model.record
     data = run.data.concealed({*shared, *model.vocabulary.words}, record.data.counted)
+    data = replace(data, unordered=record.data.has_order)
     if data.metadata is not None and not keeps_metadata:
         data = replace(data, metadata=None, lacks="columns")
     # Pieces and static vectors also read the words that are now hidden.

@@ -35,7 +35,7 @@ from topicpiece.support.devices import choose_device, device_name
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
-from topicpiece.text import cache, concealing, frames, keywords
+from topicpiece.text import cache, concealing, frames, keywords, order
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.growing import Grower
 from topicpiece.topics.inputs import inputs_of, with_vectors
@@ -98,11 +98,12 @@ def update(
         run = replace(run, columns=Placed(left, places_of(run.columns)))
     before = shares_of(old, new, device)
     arriving = old.novelty(old.recoverer(new.corpus, before, device), new.vectors, before.own)
-    data = replace(joining.joined_inputs(run.data, new), unordered=run.data.unordered)
+    record = _record(old.record, documents, paths, device)
+    is_hidden = run.data.unordered and record.data.has_order
+    data = replace(joining.joined_inputs(run.data, new), unordered=is_hidden)
     candidates = data.corpus if keeps_text else concealing.only(data.corpus, shared)
     # Of one kind for old and new, or all the new would stand out.
     data = replace(data, vectors=with_vectors(old, replace(data, corpus=candidates)).vectors)
-    record = _record(old.record, documents, paths, device)
     vocabulary = joining.widened(old.vocabulary, candidates, record.data.min_word_count)
     if sought := record.settings.model.keywords:  # the new texts may have those that were lacking
         found = keywords.found_in(sought, vocabulary.words, old.cleaner)
@@ -188,10 +189,11 @@ def _record(old: Record, documents: Documents, paths: list[str], device: torch.d
     fingerprint = hashlib.sha256(both.encode()).hexdigest()
     size = old.data.documents + len(documents)
     read = replace(old.settings.data, path=[*old.settings.data.paths, *paths] or None)
+    are_sorted = old.data.sorted_words or (old.data.has_order and not order.has_order(documents))
     return replace(
         old,
         settings=replace(old.settings, data=read),
-        data=replace(old.data, fingerprint=fingerprint, documents=size),
+        data=replace(old.data, fingerprint=fingerprint, documents=size, sorted_words=are_sorted),
         device=device_name(device),
         key=uuid.uuid4().hex,
         topic_choice=None,

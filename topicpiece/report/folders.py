@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from topicpiece.analyses import strings
 from topicpiece.inputs.batching import cells_of
+from topicpiece.inputs.documents import Placed, places_of
 from topicpiece.support import mapped
 from topicpiece.support.export import is_string
 
@@ -40,7 +41,8 @@ def without_folders(run: Run) -> Run:
     if (origins := run.sources.origins) is not None:
         origins = mapped.beside({"file": _relative(origins["file"]), "row": origins["row"]})
     sources = replace(run.sources, origins=origins)
-    return replace(run, columns={**run.columns, **files}, sources=sources)
+    columns = Placed({**run.columns, **files}, places_of(run.columns))
+    return replace(run, columns=columns, sources=sources)
 
 
 def _relative(files: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -27,7 +27,7 @@ class Inputs:
     embeddings: np.ndarray | None = None
     metadata: np.ndarray | None = None  # see `Covariates.encode`
     sequences: Corpus | None = None  # see `text.sequences.numbered`
-    unordered: bool = False  # whether the documents' words have lost their order
+    unordered: bool = False  # whether the run has hidden the order that the words came in
     lacks: str = ""  # what the model reads and the run does not keep, in words
     shares: np.ndarray | None = (
         None  # the model's, once the run is edited or cannot infer them again
@@ -114,7 +114,7 @@ class Inputs:
         lacks = _lacking(bool(data.embedding_size), bool(data.stop_words))
         if data.metadata and metadata is None:
             lacks = "columns"
-        return cls(corpus, None, metadata, None, not data.counted, lacks, shares)
+        return cls(corpus, None, metadata, None, data.has_order, lacks, shares)
 
 
 def _stored(path: Path, name: str) -> np.ndarray | None:

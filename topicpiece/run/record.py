@@ -58,6 +58,7 @@ class DataRecord:
     knowledge: str = ""  # a fingerprint of the articles that shaped the topics
     keywords: dict[str, list[str]] = field(default_factory=dict)  # by label, as the corpus's words
     counted: bool = False  # given as a matrix of counts, whose columns are the corpus's words
+    sorted_words: bool = False  # given as texts whose words had lost their order
     spacy_pipeline: str = ""  # a digest of its files
     encoder_probe: list[float] = field(default_factory=list)  # see `text.embeddings.with_probe`
     encoder_prefix: str = ""  # what was put before each text for the encoder
@@ -76,6 +77,11 @@ class DataRecord:
         return Covariates(
             self.metadata, self.metadata_numbers, self.metadata_lists, self.metadata_commas
         )
+
+    @property
+    def has_order(self) -> bool:
+        """Whether the words came in their order. If not, NPMI is counted on whole documents."""
+        return not (self.counted or self.sorted_words)
 
 
 @dataclass(frozen=True)
@@ -157,7 +163,10 @@ class Record:
         """The data's fingerprint and the settings that act on it."""
         keys = acting(self.settings)
         own = {key: value for key, value in keys.items() if not key.startswith("data.")}
-        return {DATA: self.data.fingerprint + self.data.knowledge, **own, **self.objects}
+        data = self.data.fingerprint + self.data.knowledge
+        if self.data.sorted_words:  # a run that did not see this is cleaned and scored otherwise
+            data += "sorted"
+        return {DATA: data, **own, **self.objects}
 
 
 def acting(settings: Settings) -> dict[str, Any]:

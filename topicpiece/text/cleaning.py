@@ -25,6 +25,7 @@ from topicpiece.text import (
     languages,
     lists,
     negation,
+    order,
     phrases,
     prose,
     repetition,
@@ -111,13 +112,15 @@ class Cleaner(Rules):
         is_right = was_found or not _is_other(texts, language, are_kept=not is_third)
         cleaner = replace(cleaner, drops_foreign=is_third and is_right)
         sample = strings.sample(texts, SAMPLE_CHARACTERS)
-        joins = settings.phrases and not spacy_model and not cleaner.is_segmented
+        # Sorted words are neighbours by accident, and make no phrase, frame or negation.
+        in_order = not (is_third and order.are_sorted(texts))
+        joins = in_order and settings.phrases and not spacy_model and not cleaner.is_segmented
         with _without_gc():
             sample = sample if first else debris.mended(sample, cleaner)
-            if is_third:
+            if is_third and in_order:
                 cleaner = replace(cleaner, frames=repetition.frames_of(sample, cleaner))
             sample = frames.removed(sample, cleaner)
-            if is_third and not spacy_model:
+            if is_third and in_order and not spacy_model:
                 cleaner = replace(cleaner, negates=cleaner._should_negate(sample))
             return cleaner._learned(sample, joins)
 

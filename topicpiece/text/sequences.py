@@ -5,6 +5,7 @@ Without its words that begin with `DROPPED`, such a corpus is the one that clean
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
@@ -12,8 +13,8 @@ import numpy as np
 
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import ragged
-from topicpiece.support.errors import InputError
-from topicpiece.text import cache
+from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.text import cache, order
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.rules import DROPPED
@@ -30,7 +31,9 @@ def in_order(documents: Documents, cleaner: Cleaner, fingerprint: str | None = N
     """With the texts' fingerprint, it is cached."""
     if documents.vocabulary is not None:
         raise InputError("This model reads words in order, and counts have none. Give it texts.")
-    texts = documents.texts
+    if order.are_sorted(texts := documents.texts):
+        message = "This model reads words in order, and these texts' words are sorted."
+        warnings.warn(f"{message} Give it the texts as they were written.", TopicWarning, 2)
     rules = {item.name: getattr(cleaner, item.name) for item in fields(cleaner)}
     marking = _MarkingCleaner(**rules)
     if fingerprint is None:

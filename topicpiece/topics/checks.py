@@ -13,7 +13,7 @@ import torch
 
 from topicpiece.evaluation import other_coherence
 from topicpiece.evaluation.labels import label_agreement
-from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.references import Reference, TextReference, window_for
 from topicpiece.evaluation.references.counted import CountedReference
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import Columns, categories
@@ -59,7 +59,7 @@ class Checks:
             corpus = cleaned(self.reference, model.cleaner)
         else:  # they may be the run's own texts, which the cache must not hold
             corpus = model.cleaner.clean(self.reference.texts)
-        return TextReference(corpus.restrict(model.vocabulary.words))
+        return TextReference(corpus.restrict(model.vocabulary.words), window_for(self.reference))
 
     def allowed_words(self, model: Model, reference: Reference | None) -> np.ndarray | None:
         if reference is None or not self.within_reference:
@@ -78,8 +78,8 @@ class Checks:
             return {}
         if reference.window is None and "c_v" in self.measures:
             raise InputError(
-                "C_V needs the words' order, which counts lack, as does a run without texts. "
-                f"Give {spelled('reference')}."
+                "C_V needs the words' order, which counts, sorted words and a run without texts "
+                f"lack. Give {spelled('reference')} texts as they were written."
             )
         return {
             name: other_coherence.BY_NAME[name](topics, reference.corpus, top_words, device)

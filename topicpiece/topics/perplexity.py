@@ -16,7 +16,7 @@ from topicpiece.run.model import Model
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError
 from topicpiece.support.spelling import spelled
-from topicpiece.text import sequences
+from topicpiece.text import order, sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
@@ -31,7 +31,7 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
             "Perplexity needs the embedding of each text's first half, which a run on your own "
             f"embeddings cannot make. Leave out {spelled('held_out')}."
         )
-    held_out = documents
+    held_out = documents = order.mixed(documents)
     first, second = _halves(model.cleaner.clean(documents.texts))
     # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
     model = model.unedited().with_fitted(None)

@@ -39,6 +39,10 @@ WITHOUT_ORDER = (
     "not compare with the fit's. To count it in windows, evaluate the run with the texts as its "
     "reference."
 )
+SORTED = (
+    "The texts' words are sorted, so NPMI is counted on whole documents. It does not compare with "
+    "NPMI in windows."
+)
 NO_STRUCTURE = (
     "These topics are about what shuffled words would give. The texts have no structure that this "
     "model can find, or are too few. Check that they are the right column, or add more."
@@ -64,10 +68,10 @@ def summed_over(
     words = group.from_first(lambda: held.words(model.record.settings.recovery))
     watch.lap("recover")
     pairs = coherence.WordPairs(words, SCORED_WORDS)
-    if model.record.data.counted:
-        counts = pairs.count_documents(own.known)
-    else:
+    if model.record.data.has_order:
         counts = pairs.count(own.known, coherence.WINDOW, own.device)
+    else:
+        counts = pairs.count_documents(own.known)
     scores = pairs.coherence(*map(group.summed, counts))
     watch.lap("score")
     return Summed(held, scores)
@@ -105,7 +109,7 @@ def analyse(
     words = recoverer.words(recovery, checks.allowed_words(model, other))
     watch.lap("recover")
 
-    reference = other or reference_of(known, model.record.data.counted or data.unordered)
+    reference = other or reference_of(known, data.unordered or not model.record.data.has_order)
     earlier = None if data.unordered else before
     scores = summed.scores if summed else _scores(words, reference, device, earlier)
     window, notes = reference.window, []
@@ -113,8 +117,11 @@ def analyse(
         if stored := _stored_npmi(model, words):
             scores, window = replace(scores, npmi=stored), coherence.WINDOW
         else:
-            log.info(WITHOUT_ORDER)
             notes.append(WITHOUT_ORDER)
+    elif other.by_documents if other else model.record.data.sorted_words:
+        notes.append(SORTED)
+    for note in notes:
+        log.info(note)
     further = checks.other_coherence(words, reference, SCORED_WORDS, device)
     real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
@@ -154,6 +161,7 @@ def analyse(
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
+            "whole_documents": reference.by_documents and window is None,
             **checks.parameters,
             "epsilon": coherence.EPSILON,
             "best_topics": min(protocol.BEST_TOPICS, len(words)),

@@ -10,6 +10,7 @@ from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import varying_keys
 from topicpiece.analyses.compare.scoring import BASELINE, OF_PIECES, OF_WORDS, ON_REFERENCE
 from topicpiece.evaluation.protocol import BEST_TOPICS
+from topicpiece.evaluation.references import is_by_documents
 from topicpiece.inputs.documents import Documents
 from topicpiece.output.tables import Column, Spread, Table
 from topicpiece.settings import MEANS
@@ -158,6 +159,13 @@ def _by_corpus(table: Table, owners: Sequence[Group], checks: Checks) -> Table:
     names = ["NPMI", "best-50 NPMI", "C_V", "UMass"]
     if isinstance(checks.reference, Documents):
         names += ["reference NPMI", "reference best-50 NPMI"]
+    whole = [
+        g.label for g in owners if g.members[0].results.metrics["parameters"]["window"] is None
+    ]
+    whole += ["the reference"] if is_by_documents(checks.reference) else []
+    if whole:
+        note = f"NPMI is over whole documents for {'; '.join(dict.fromkeys(whole))}"
+        table = replace(table, title=f"{table.title}. {note}")
     return apart(table, names, [group.corpus for group in owners], "corpus")
 
 

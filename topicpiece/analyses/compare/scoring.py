@@ -50,7 +50,7 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     if recoveries and run.data.unordered:
         warnings.warn(f"{member.folder}: {WITHOUT_ORDER}", TopicWarning, stacklevel=2)
     vocabulary, settings, known = model.vocabulary, member.record.settings, recoverer.known
-    corpus = reference_of(known, model.record.data.counted or run.data.unordered)
+    corpus = reference_of(known, run.data.unordered or not model.record.data.has_order)
     reference = checks.reference_for(model)
     allowed = checks.allowed_words(model, reference)
     variants: dict[str, RecoverySettings] = {}

@@ -193,7 +193,8 @@ def _left_out(run: Run) -> Iterator[str]:
 
 def _checks(model: Model, results: Results, cite: Cite) -> Iterator[str]:
     topics, metrics = results.topics, results.metrics
-    yield f"The topics' mean coherence is {metrics['npmi']:.3f} (NPMI; {cite(*_NPMI)})."
+    kind = "NPMI" if metrics["parameters"]["window"] else "NPMI over whole documents"
+    yield f"The topics' mean coherence is {metrics['npmi']:.3f} ({kind}; {cite(*_NPMI)})."
     if "stability" in topics[0]:
         refits = _counted(model.record.settings.model.refits or 0, "refit")
         mean = fmean(topic["stability"] for topic in topics)

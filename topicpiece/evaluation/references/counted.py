@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import copy
 import json
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,7 +55,8 @@ class CountedReference:
             self.cleaner = Cleaner(**header["cleaning"])
             self.words: list[str] = header["words"]
             self._numbers = list(range(len(self.words)))  # of each word's counts
-            self.window: int = header["window"]
+            self.window: int | None = header["window"]
+            self.by_documents = self.window is None
             self._total = torch.tensor(header["windows"])
             self._singles = torch.tensor([*header["word_windows"], 0])  # a lacking word is -1
             self._bands = [reader.get_batch(n) for n in range(reader.num_record_batches)]
@@ -97,11 +99,15 @@ def count_reference(
     cleaner: Cleaner,
     out: Path,
     most_words: int,
-    window: int,
+    window: int | None,
     device: torch.device,
 ) -> None:
-    """Count the `most_words` most frequent words. One of `parts` is in memory at a time."""
-    check_window(window)
+    """Count the `most_words` most frequent words. One of `parts` is in memory at a time.
+
+    Without a `window`, each document is one.
+    """
+    if window is not None:
+        check_window(window)
     if not 2 <= most_words <= _MAX_WORDS:
         raise InputError(
             f"{spelled('max_words')} must be from 2 to {_MAX_WORDS:,}, not {most_words}."
@@ -142,7 +148,7 @@ def _bands(words: int) -> Iterator[range]:
 
 
 def _count_band(
-    files: Sequence[Path], words: int, window: int, band: range, device: torch.device
+    files: Sequence[Path], words: int, window: int | None, band: range, device: torch.device
 ) -> tuple[int, Tensor, Tensor]:
     total = 0
     singles = torch.zeros(words, dtype=torch.int64, device=device)
@@ -154,9 +160,31 @@ def _count_band(
 
     for file in files:
         for block in Corpus.load(file).blocks(BLOCK_WORDS[device.type]):
+            if window is None:
+                total += _count_documents(block, band, slots_of, singles, pairs)
+                continue
             ids, offsets = (torch.tensor(a, device=device) for a in (block.ids, block.offsets))
             total += int(count_windows(ids, offsets, slots_of, singles, pairs, window))
     return total, singles, pairs[1:-1]
+
+
+def _count_documents(
+    block: Corpus,
+    band: range,
+    slots_of: Callable[[Tensor, Tensor], Tensor],
+    singles: Tensor,
+    pairs: Tensor,
+) -> int:
+    """As `count_windows`. Only the words whose slots reach into the band are paired."""
+    holds = block.counts().sign().astype(np.int64).tocsc()
+    singles += torch.from_numpy(holds.sum(0)).to(singles.device)
+    first, last = math.isqrt(2 * band.start), math.isqrt(2 * band.stop) + 2
+    found = (holds[:, first:last].T @ holds[:, :last]).tocoo()
+    below = found.col < found.row + first
+    arrays = found.row + first, found.col, found.data
+    high, low, counts = (torch.from_numpy(a[below]).to(pairs.device) for a in arrays)
+    pairs.index_add_(0, slots_of(high, low), counts)
+    return int(np.count_nonzero(block.lengths))
 
 
 def _slots(one: Tensor, other: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ SUFFIX = ".npy"
 class MatrixReference:
     """The matrix is memory-mapped, so only the entries that are asked for are read."""
 
-    window = None
+    window, by_documents = None, False
 
     def __init__(self, path: Path, index: Path) -> None:
         try:
