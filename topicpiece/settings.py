@@ -76,7 +76,7 @@ class DataSettings(_Group):
         python=False,
     )
     id_column: Any = setting(
-        None, "a column that comes first in the output", metavar="NAME", python=False
+        None, "a column that comes first in the output", metavar="NAME|NUMBER", python=False
     )
     partition_column: Any = setting(
         None, "a column of train, val and test: fit only the training rows", metavar="NAME|NUMBER"

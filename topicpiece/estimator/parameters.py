@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from topicpiece.inputs.columns import named
+from topicpiece.inputs.columns import find
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.metadata import from_python
 from topicpiece.models import BUILT_IN
@@ -80,7 +80,7 @@ def request_of(params: Mapping[str, Any], documents: Documents, numbered: bool) 
     if not isinstance(keys["model.keywords"], str | None):  # settings cannot compare a DataFrame
         keys["model.keywords"] = keywords.read(params["keywords"])
     if model_spec(params["model"]).network.reads_metadata:
-        partition = named(str(params["partition_column"] or ""), documents.columns)
+        partition = find(str(params["partition_column"] or ""), documents.columns)
         keys["model.metadata"] = [name for name in documents.columns if name != partition]
     if not isinstance(keys["model.embedding_model"], str):  # no setting can hold an object
         del keys["model.embedding_model"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -17,11 +17,12 @@ from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.diversity import inverted_rbo, topic_uniqueness
 from topicpiece.evaluation.labels import label_agreement, macro_f1
 from topicpiece.evaluation.measures import INTRUSIONS, Measure
-from topicpiece.evaluation.references import Reference, TextReference
+from topicpiece.evaluation.references import Reference, TextReference, window_for
 from topicpiece.evaluation.references.counted import CountedReference
 from topicpiece.evaluation.words import Topics
+from topicpiece.inputs.columns import named
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.metadata import Columns, categories
+from topicpiece.inputs.metadata import Columns, categories, name_for
 from topicpiece.inputs.partition import TRAINING, marked_in, rows_in, scored_part
 from topicpiece.knowledge.llm.asking import Llm
 from topicpiece.recovery.recoverer import Recoverer
@@ -107,7 +108,7 @@ class Checks:
             corpus = cleaned(self.reference, model.cleaner)
         else:  # they may be the run's own texts, which the cache must not hold
             corpus = model.cleaner.clean(self.reference.texts)
-        return TextReference(over_words(corpus, model, theirs))
+        return TextReference(over_words(corpus, model, theirs), window_for(self.reference))
 
     def allowed_words(self, model: Model, reference: Reference | None) -> np.ndarray | None:
         if reference is None or not self.within_reference:
@@ -146,8 +147,8 @@ class Checks:
                 values = reference.score(WordPairs(topics, count), device).npmi
             elif reference.window is None and name == "c_v":
                 raise InputError(
-                    "C_V needs the words' order, which counts lack, as does a run without texts. "
-                    f"Give {spelled('reference')}."
+                    "C_V needs the words' order, which counts, sorted words and a run without "
+                    f"texts lack. Give {spelled('reference')} texts as they were written."
                 )
             else:
                 assert isinstance(reference, TextReference)
@@ -166,7 +167,8 @@ class Checks:
             return None
         kept = own.embeddings if record.data.own_embeddings else None
         name = scored_part(record.data.held_out) or ""
-        return Unseen(name, own.documents, self.embeddings if kept is None else kept)
+        documents = replace(own.documents, vocabulary=[] if record.data.counted else None)
+        return Unseen(name, documents, self.embeddings if kept is None else kept)
 
     def of_documents(
         self,
@@ -201,8 +203,10 @@ class Checks:
         labels = categories(columns, self.labels)
         if unseen is None or new is None:
             return {**label_agreement(own, labels), "scored_texts": TRAINING}
+        theirs = unseen.documents.columns
         try:
-            new_labels = categories(unseen.documents.columns, self.labels)
+            name = named(name_for(columns, self.labels), theirs)
+            new_labels = categories(theirs, name or self.labels)
         except InputError as error:
             raise InputError(f"The {unseen.name} texts need their labels too. {error}") from error
         f1 = macro_f1(own, labels, new, new_labels)
@@ -232,8 +236,6 @@ class Checks:
     def _perplexity(self, model: Model, documents: Documents, device: torch.device) -> float | None:
         """It is an error only if it was asked for, and nothing else was."""
         try:
-            if model.record.data.counted and self.held_out is None:
-                raise InputError("Counts have no first and second half.")
             return perplexity(model, documents, device)
         except InputError as error:
             if self.held_out is not None and self.labels is None:

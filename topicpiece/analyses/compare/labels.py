@@ -90,13 +90,20 @@ def varying_keys(rows: Sequence[Keys]) -> list[str]:
 
 def label(own: Keys, rows: Sequence[Keys], departing: set[str]) -> str:
     """Of one of `rows`. The data's fingerprint is named only where nothing else explains it."""
-    keys = {*varying_keys(rows), *departing} - {DATA}
+    kin = [row for row in rows if row.get(MODEL) == own.get(MODEL)]
+    among_models = (key for key in varying_keys(rows) if not _is_the_models(key))
+    keys = {*among_models, *varying_keys(kin), *departing} - {DATA}
     named = [key for key in dict.fromkeys([*_MAIN, *own]) if key in keys and key in own]
     parts = [_part(key, own, rows) for key in named]
     alike = (row for row in rows if all(row.get(key) == own[key] for key in named))
     if any(row[DATA] != own[DATA] for row in alike):
         parts.append(f"data={_digest(own[DATA])}")
     return " ".join(parts)
+
+
+def _is_the_models(key: str) -> bool:
+    """Whether each model has its own default, so that a difference between models says nothing."""
+    return key == "model.shares" or (key.startswith("model.") and key not in SETTINGS)
 
 
 def _part(key: str, own: Keys, rows: Sequence[Keys]) -> str:

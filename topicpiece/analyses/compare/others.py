@@ -80,7 +80,9 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     most = max(checks.most_words, SCORED_WORDS)
     read_ours = set(model.vocabulary.words).issuperset(w for topic in given.values() for w in topic)
     theirs = set() if read_ours else {word for topic in words for word in topic[:most]}
-    corpus = reference_of(over_words(run.data.corpus, model, theirs), model.record.data.counted)
+    corpus = reference_of(
+        over_words(run.data.corpus, model, theirs), not model.record.data.has_order
+    )
     scores, own_npmi = {}, [None] * len(words)
     if not run.data.unordered:
         found, own_npmi = summaries({"": words}, corpus, device)

@@ -12,6 +12,7 @@ from topicpiece.analyses.compare.labels import varying_keys
 from topicpiece.analyses.compare.scoring import BASELINE, OF_PIECES, OF_WORDS, ON_REFERENCE
 from topicpiece.evaluation.measures import COHERENCES, DIVERSITIES, OF_LABELS
 from topicpiece.evaluation.protocol import BEST_TOPICS
+from topicpiece.evaluation.references import is_by_documents
 from topicpiece.inputs.documents import Documents
 from topicpiece.inputs.partition import PARTS
 from topicpiece.output.tables import Column, Spread, Table
@@ -135,10 +136,11 @@ def _is_above_0(group: Group, key: str) -> bool:
 def _note(keys: Sequence[str], checks: Checks) -> str:
     """Which texts the figures are of, where their columns do not say."""
     counted = [m.heading for m in checks.asked if m.name in COHERENCES and m.key in keys]
-    texts = "the training texts" if checks.reference is None else "the reference"
+    is_own = checks.reference is None
     notes = {
-        "NPMI is counted on the training texts.": "npmi" in keys,
-        f"The coherence in {' and '.join(counted)} is counted on {texts}.": bool(counted),
+        "Coherence is counted on the training texts.": is_own and bool(counted or "npmi" in keys),
+        "NPMI is counted on the training texts.": not is_own and "npmi" in keys,
+        f"The reference gives {' and '.join(counted)}.": not is_own and bool(counted),
         "Macro-F1 is of an SVM that learned the labels from the training texts' shares.": any(
             key.endswith(" f1") for key in keys
         ),
@@ -225,6 +227,13 @@ def _by_corpus(table: Table, owners: Sequence[Group], checks: Checks) -> Table:
         names += [measure.heading for measure in checks.asked if measure.name in COHERENCES]
     if isinstance(checks.reference, Documents):
         names += ["reference NPMI", "reference best-50 NPMI"]
+    whole = [
+        g.label for g in owners if g.members[0].results.metrics["parameters"]["window"] is None
+    ]
+    whole += ["the reference"] if is_by_documents(checks.reference) else []
+    if whole:
+        note = f"NPMI is over whole documents for {'; '.join(dict.fromkeys(whole))}"
+        table = replace(table, note=f"{table.note} {note}.".lstrip())
     return apart(table, names, [group.corpus for group in owners], "corpus")
 
 

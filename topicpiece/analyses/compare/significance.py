@@ -41,7 +41,7 @@ def tested(table: Table, own: int) -> list[Table]:
             rows[n][place] = replace(theirs, mark="*" if holm < LEVEL else "")
     name = rows[own][0]
     method = "Welch's two-sided t-test over the seeds, with Holm's correction in each column"
-    note = f"* differs from {name} at p < {LEVEL} by {method}."
+    note = f"A star marks a difference from {name} at p < {LEVEL} by {method}."
     if not tests:
         note = f"Nothing is tested against {name}: a test needs two seeds whose scores differ."
     rows.append(rows.pop(own))
