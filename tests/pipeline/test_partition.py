@@ -40,7 +40,7 @@ def written(table, path):
 @pytest.fixture(scope="module")
 def folder(table, private_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("partition")
-    options = *OPTIONS, "--partition-column", "column_2"
+    options = *OPTIONS, "--partition-column", 2
     run_command("fit", written(table, folder / "corpus.tsv"), "--out", folder / "run", *options)
     return folder
 
@@ -54,12 +54,14 @@ def test_the_fit_is_that_of_the_training_rows_alone(table, folder, cli, tmp_path
     assert run.columns["record"].to_pylist() == training.index.tolist()
     assert run.sources.origins["row"].to_pylist() == (training.index + 1).tolist()
     assert run.sources.held_out.documents.texts.to_pylist() == table["text"][1::5].tolist()
+    output = cli("compare", folder / "run", "--labels", 3).output
+    assert all(name in output for name in ("test NMI", "test macro-F1", "perplexity"))
     assert "30 validation documents and 30 test documents" in cli("methods", folder / "run").output
 
 
 def test_a_repeated_fit_takes_new_labels_and_refuses_new_test_texts(table, folder, cli, tmp_path):
     run = shutil.copytree(folder / "run", tmp_path / "run")
-    options = *OPTIONS, "--partition-column", "column_2", "--out", run, "--resume"
+    options = *OPTIONS, "--partition-column", 2, "--out", run, "--resume"
     changed = table.copy()
     changed.loc[1, "label"] = 7
     cli("fit", written(changed, tmp_path / "t.tsv"), *options)
@@ -72,7 +74,7 @@ def test_a_repeated_fit_takes_new_labels_and_refuses_new_test_texts(table, folde
 
 def test_a_run_without_texts_finds_its_test_rows_in_its_input(table, cli, tmp_path):
     path, out = written(table, tmp_path / "t.tsv"), tmp_path / "run"
-    cli("fit", path, "--out", out, *OPTIONS, "--partition-column", "column_2", "--no-text")
+    cli("fit", path, "--out", out, *OPTIONS, "--partition-column", 2, "--no-text")
     assert not list(out.glob("held_out*"))
     assert not any(b"walrus" in file.read_bytes() for file in out.rglob("*") if file.is_file())
     record = Run.load(out).model.record

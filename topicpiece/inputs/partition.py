@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from topicpiece.inputs.columns import key
 from topicpiece.inputs.documents import Documents, free_name
-from topicpiece.inputs.metadata import Columns, categories, column_named, distinct
+from topicpiece.inputs.metadata import Columns, categories, distinct, stored_name
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.export import is_string
@@ -77,8 +77,8 @@ def _filtered(table: pa.Table, mask: np.ndarray) -> pa.Table:
 
 
 def _read(columns: Columns, column: str) -> Partition:
-    cells, own = categories(columns, column), column_named(columns, column)
-    name = next(name for name, values in columns.items() if values is own)
+    name = stored_name(columns, column)
+    cells = categories(columns, name)
     values = distinct(mapped.parts_of(cells))
     marks = {key(value) for value in values}
     if values and marks <= _YES | _NO:

@@ -29,7 +29,7 @@ from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.corpus import Corpus
 from topicpiece.topics import shares
-from topicpiece.topics.checks import Checks, means
+from topicpiece.topics.checks import Checks
 from topicpiece.training.outputs import tree_of
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,10 @@ WITHOUT_ORDER = (
     "The run does not keep its words' order, so NPMI is now counted on whole documents. It does "
     "not compare with the fit's. To count it in windows, evaluate the run with the texts as its "
     "reference."
+)
+SORTED = (
+    "The texts' words are sorted, so NPMI is counted on whole documents. It does not compare with "
+    "NPMI in windows."
 )
 NO_STRUCTURE = (
     "These topics are about what shuffled words would give. The texts have no structure that this "
@@ -64,10 +68,10 @@ def summed_over(
     words = group.from_first(lambda: held.words(model.record.settings.recovery))
     watch.lap("recover")
     pairs = coherence.WordPairs(words, SCORED_WORDS)
-    if model.record.data.counted:
-        counts = pairs.count_documents(own.known)
-    else:
+    if model.record.data.has_order:
         counts = pairs.count(own.known, coherence.WINDOW, own.device)
+    else:
+        counts = pairs.count_documents(own.known)
     scores = pairs.coherence(*map(group.summed, counts))
     watch.lap("score")
     return Summed(held, scores)
@@ -102,10 +106,11 @@ def analyse(
     if "parent" in details:
         details["parent"] = model.curation.kept_parents(details["parent"])
     known, other = recoverer.known, checks.reference_for(model)
-    words = recoverer.words(recovery, checks.allowed_words(model, other))
+    allowed = checks.allowed_words(model, other)
+    words = recoverer.words(recovery, allowed)
     watch.lap("recover")
 
-    reference = other or reference_of(known, model.record.data.counted or data.unordered)
+    reference = other or reference_of(known, data.unordered or not model.record.data.has_order)
     earlier = None if data.unordered else before
     scores = summed.scores if summed else _scores(words, reference, device, earlier)
     window, notes = reference.window, []
@@ -113,9 +118,14 @@ def analyse(
         if stored := _stored_npmi(model, words):
             scores, window = replace(scores, npmi=stored), coherence.WINDOW
         else:
-            log.info(WITHOUT_ORDER)
             notes.append(WITHOUT_ORDER)
-    further = checks.other_coherence(words, reference, SCORED_WORDS, device)
+    elif other.by_documents if other else model.record.data.sorted_words:
+        notes.append(SORTED)
+    for note in notes:
+        log.info(note)
+    checks.require_order(data)
+    longer = recoverer.words(recovery, allowed, checks.most_words) if checks.most_words else words
+    further, overall = checks.of_words(longer, reference, SCORED_WORDS, device)
     real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
 
@@ -148,12 +158,13 @@ def analyse(
     metrics = {
         "model": model.record.settings.model.name,
         **protocol.summary(words, scores.npmi),
-        **means(further),
+        **overall,
         "missing_words": scores.missing_words,
         "warnings": [*_warn(words, model, scores.missing_words, real), *notes],
         "parameters": {
             "top_words": SCORED_WORDS,
             "window": window,
+            "whole_documents": reference.by_documents and window is None,
             **checks.parameters,
             "epsilon": coherence.EPSILON,
             "best_topics": min(protocol.BEST_TOPICS, len(words)),
