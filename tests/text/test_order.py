@@ -11,7 +11,7 @@ import pytest
 from topicpiece import TopicModel
 from topicpiece.evaluation.references import counted
 from topicpiece.inputs.documents import Documents
-from topicpiece.text.order import are_sorted
+from topicpiece.text.order import are_sorted, mixed
 
 SAMPLE = Path(__file__).parents[1] / "run/samples/format-2-sorted"
 
@@ -42,6 +42,15 @@ def test_sorted_words_are_told_from_written_ones(planted):
     assert not is_sorted(row[:2] for row in rows)
     assert not is_sorted([f"{row[n]}{n}" for n in (2, 0, 3, 1)] for row in rows)  # a form
     assert not is_sorted([["no", "no"], ["bad", "sound"]] * 500)
+
+
+def test_perplexitys_halves_are_not_halves_of_the_alphabet(planted):
+    rows = [sorted(text.lower().split()) for text in planted.texts]
+    found = mixed(Documents.from_texts(map(" ".join, rows))).texts.to_pylist()
+    assert [sorted(text.split()) for text in found] == rows
+    assert np.mean([text.split()[0] < text.split()[-1] for text in found]) < 0.6
+    written = Documents.from_texts(planted.texts)
+    assert mixed(written) is written
 
 
 def test_a_stored_run_keeps_its_kind_of_npmi_and_its_columns_places(cli):

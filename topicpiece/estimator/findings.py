@@ -105,8 +105,9 @@ class Findings(Fitted):
         `by` names columns of the metadata, and `period`, `date_format` and `cluster` are as for
         `prevalence`. With a `formula` the report shows its `effects`.
         """
-        options = {"by": [by] if isinstance(by, str | int) else by, "period": period}
-        options |= {"date_format": date_format, "cluster": cluster, "formula": formula}
+        options: dict[str, Any] = {"by": [by] if isinstance(by, str | int) else by}
+        options |= {"period": period, "date_format": date_format}
+        options |= {"cluster": cluster, "formula": formula}
         return Report(publish.report_page(with_report(self._fitted, options)))
 
     def open(self, path: str | Path | None = None, *, port: int = 0) -> Server:
