@@ -58,7 +58,7 @@ def read(folder, devices):
                 return str(error), [], []
         cells = {name: values.to_pylist() for name, values in found.columns.items()}
         whole = found.texts.to_pylist(), list(cells.items()), found.origins
-        names = found.text_column, found.record_column
+        names = found.text_column, found.record_column, found.places
         held = group.gathered((start, whole[0]))
         return (
             (*whole[:2], whole[2] and whole[2].to_pylist(), names),

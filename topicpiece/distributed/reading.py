@@ -55,7 +55,7 @@ def _if_alike(
         warnings.simplefilter("always", TopicWarning)
         if sources:
             documents = read_sources(sources, settings, usual_column)
-            layout = documents.text_column, _table(documents).schema
+            layout = documents.text_column, documents.places, _table(documents).schema
     warned = [str(each.message) for each in caught if each.category is TopicWarning]
     found = [each for each in group.gathered((layout, warned) if sources else None) if each]
     if not all(layout and layout == found[0][0] for layout, _ in found):

@@ -68,6 +68,8 @@ def categories(columns: Columns, name: str) -> pa.ChunkedArray:
 
 
 def _as_categories(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_integer(column.type):
+        return column.cast(pa.large_string())
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     strings = pc.utf8_trim_whitespace(column.cast(pa.large_string()))

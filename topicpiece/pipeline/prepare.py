@@ -144,7 +144,8 @@ def prepare(
         metadata_lists=covariates.lists,
         metadata_commas=covariates.commas,
         counted=documents.vocabulary is not None,
-        sorted_words=documents.vocabulary is None and order.are_sorted(documents.texts),
+        sorted_words=documents.vocabulary is None
+        and group.from_first(lambda: order.are_sorted(documents.texts)),
         spacy_pipeline=spacy_lemmas.digest(cleaner.spacy_model),
         encoder_probe=trace.probe,
         encoder_prefix=trace.prefix,
