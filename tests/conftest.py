@@ -1,9 +1,12 @@
+import gc
 import logging
+import multiprocessing
 import os
 import shutil
 import signal
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,14 +14,15 @@ import pandas as pd
 import pytest
 
 from tests.commands import exit_status, run_command
-from tests.networks import QUICK_FLAGS
 from tests.planted import HOSTILE, planted_articles, planted_corpus
 from topicpiece.support import mapped
 
 
 def pytest_configure():
-    """Threads that spin while they wait would take the core of the other process of tests."""
+    # Threads that spin while they wait would take the core of the other process of tests.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    gc.set_threshold(100_000)  # the libraries alone are a million objects to go through
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,6 +43,22 @@ def on_disk(monkeypatch):
     """Treat a small corpus as a large one: in files, and in many blocks."""
     monkeypatch.setattr(mapped, "SMALL_BYTES", 1)
     monkeypatch.setattr(mapped, "BLOCK_BYTES", 1 << 12)
+
+
+@pytest.fixture
+def forked_devices(monkeypatch):
+    """The processes of this test's fits are forks of one that has imported Lightning for them all.
+
+    They have nothing of the test's process but its import path, and the variables of the first
+    such test. A command that a test starts as a process spawns its own, as it does for a user.
+    """
+    from torch.distributed.launcher import api
+
+    if sys.platform == "linux":
+        multiprocessing.set_forkserver_preload(["pytorch_lightning", "numba", "pandas"])
+        monkeypatch.setattr(
+            api, "LaunchConfig", partial(api.LaunchConfig, start_method="forkserver")
+        )
 
 
 @pytest.fixture(scope="session")
@@ -96,6 +116,8 @@ def run_folder(planted_csv, private_cache, tmp_path_factory):
 @pytest.fixture(scope="session")
 def neural_run(planted_csv, private_cache, tmp_path_factory):
     """The same with ProdLDA on pieces, from clusters."""
+    from tests.networks import QUICK_FLAGS  # pytest's main process needs no torch
+
     folder = tmp_path_factory.mktemp("runs") / "neural"
     options = "--model", "prodlda", "--tokenizer", "bpe", "--topics", "4", "--epochs", "15"
     run_command("fit", planted_csv, "--out", folder, *options, *QUICK_FLAGS)

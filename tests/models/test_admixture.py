@@ -97,6 +97,7 @@ def test_a_default_fit_imports_no_library_that_it_does_not_need(planted_csv, tmp
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_devices")
 def test_two_devices_resume_to_the_topics_of_one(
     cli, planted_csv, run_folder, tmp_path, monkeypatch
 ):

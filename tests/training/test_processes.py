@@ -78,6 +78,7 @@ def test_the_nodes_sums_are_what_one_process_finds_in_their_run(on_two_nodes):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_devices")
 def test_a_killed_device_ends_the_fit_within_a_minute_and_it_resumes_to_the_same_result(
     on_two_nodes, planted_csv, cli, tmp_path, monkeypatch
 ):
@@ -100,6 +101,7 @@ def test_a_killed_device_ends_the_fit_within_a_minute_and_it_resumes_to_the_same
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_devices")
 def test_python_starts_the_processes_and_gets_their_model_or_their_mistake(planted):
     def model(topics, devices):
         letters = lambda texts: np.array([[t.count(c) for c in "aeiou"] for t in texts], "float32")  # noqa: E731
