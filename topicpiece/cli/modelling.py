@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from topicpiece.analyses import changes
 from topicpiece.analyses.compare import mapping
@@ -20,11 +21,12 @@ from topicpiece.analyses.compare.groups import Group, grouped, read_members
 from topicpiece.cli import codes
 from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
-from topicpiece.evaluation.coherence import WINDOW
-from topicpiece.evaluation.references import Reference, counted, matrix
+from topicpiece.evaluation.references import Reference, counted, is_by_documents, matrix, window_for
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
+from topicpiece.inputs.reading import read_documents, read_lines
+from topicpiece.inputs.sources import check_named_once
 from topicpiece.knowledge.articles import cleaner_for, read_parts
+from topicpiece.knowledge.llm.asking import open_llm
 from topicpiece.knowledge.source import is_built, write_source
 from topicpiece.knowledge.wikipedia import popular_titles
 from topicpiece.models.registry import model_spec
@@ -45,6 +47,7 @@ from topicpiece.support.errors import InputError
 from topicpiece.support.files import cache_folder, expanded
 from topicpiece.support.options import Option
 from topicpiece.text.cleaning import Cleaner
+from topicpiece.text.corpus import Corpus
 from topicpiece.topics.checks import Checks
 
 log = logging.getLogger(__name__)
@@ -96,11 +99,11 @@ def evaluate(options: Namespace) -> None:
     if options.codes:
         codes.evaluate(options)
         return
-    model, data, kept = load_for_evaluation(options.run, options.labels is not None)
+    model, data, columns, sources = load_for_evaluation(options.run, options.labels is not None)
     settings = given_settings(options, _inherited(model))
     device = choose_device(settings.trainer.device)
-    checks = _checks(options, settings.data, model.record.data.text_column)
-    results = evaluate_model(model, data, settings.recovery, device, checks, kept)
+    checks = _checks(options, settings.data, device, model.record.data.text_column)
+    results = evaluate_model(model, data, settings.recovery, device, checks, columns, sources)
     if out:
         out.mkdir(parents=True, exist_ok=True)
         results.save(out)
@@ -131,8 +134,10 @@ def _compare_scores(groups: list[Group], options: Namespace) -> None:
     first, out = groups[0].members[0].record, options.out
     settings = given_settings(options, {"data.split": first.settings.data.split})
     device = choose_device(settings.trainer.device)
-    checks = _checks(options, settings.data, first.data.text_column)
-    comparison = Comparison(groups, checks, options.recoveries, device)
+    checks = _checks(options, settings.data, device, first.data.text_column)
+    comparison = Comparison(
+        groups, checks, options.recoveries, device, options.others, options.against
+    )
     print("\n\n".join(table.as_text() for table in comparison.shown()))
     if out:
         comparison.save(out)
@@ -157,7 +162,7 @@ def coherence(options: Namespace) -> None:
     settings = given_settings(options)
     device = choose_device(settings.trainer.device)
     topics = [line.split() for line in read_lines(options.topics)]
-    checks = _checks(options, settings.data)
+    checks = _checks(options, settings.data, device)
     scores = score_topics(
         topics, checks, settings.cleaning, device, options.top_words, options.window
     )
@@ -166,7 +171,7 @@ def coherence(options: Namespace) -> None:
         return
     for value, words in zip(scores["npmi"], scores["words"], strict=True):
         print(f"{value:6.3f}  {harmless(' '.join(words))}")
-    means = {name: scores[f"{name}_mean"] for name in ("npmi", *checks.measures)}
+    means = {name: scores[f"{name}_mean"] for name in scores if f"{name}_mean" in scores}
     print_scores(scores | means, len(topics))
 
 
@@ -176,15 +181,21 @@ def reference(options: Namespace) -> None:
         raise InputError(f"Name a file that ends in {counted.SUFFIX} with --out, not {out}.")
     device = choose_device(settings.trainer.device)
     check_named_once(settings.data.paths, settings.data.encoding)
-    inputs = (read_documents([path], settings.data).texts for path in settings.data.paths)
+    inputs = (read_documents([path], settings.data) for path in settings.data.paths)
     first = next(inputs)
-    cleaner = Cleaner.from_settings(settings.cleaning, first)
-    parts = map(cleaner.clean, chain([first], inputs))
+    cleaner = Cleaner.from_settings(settings.cleaning, first.texts)
+    window = window_for(first, options.window)
+
+    def cleaned(documents: Documents) -> Corpus:
+        if window and not options.window and is_by_documents(documents):
+            raise InputError("Only some of these inputs have sorted words. Count those apart.")
+        return cleaner.clean(documents.texts)
+
+    parts = map(cleaned, chain([first], inputs))
     words = counted.WORDS if options.max_words is None else options.max_words
-    window = WINDOW if options.window is None else options.window
     out.parent.mkdir(parents=True, exist_ok=True)
     counted.count_reference(parts, cleaner, out, words, window, device)
-    log.info("The counts are in %s", out)
+    log.info("The counts%s are in %s", "" if window else ", over whole documents,", out)
 
 
 def recover(options: Namespace) -> None:
@@ -209,7 +220,9 @@ def _inherited(model: Model) -> dict[str, Any]:
     return {"data.split": settings.data.split, **recovery}
 
 
-def _checks(options: Namespace, data: DataSettings, usual_column: str | None = None) -> Checks:
+def _checks(
+    options: Namespace, data: DataSettings, device: torch.device, usual_column: str | None = None
+) -> Checks:
     held_out = getattr(options, "held_out", None)
     return Checks(
         _reference(data, options.reference_words, usual_column),
@@ -217,6 +230,7 @@ def _checks(options: Namespace, data: DataSettings, usual_column: str | None = N
         options.measures,
         getattr(options, "labels", None),
         held_out and read_documents(held_out, data, usual_column),
+        open_llm(options.llm, options.llm_url, device),
     )
 
 

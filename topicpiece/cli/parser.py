@@ -112,6 +112,10 @@ def _compare(command: Options) -> None:
     add_excel(command)
     text = "score each run under every recovery, with and without the shortlist"
     command.add_argument("--recoveries", action="store_true", help=text)
+    text = "score other tools' topics and shares too: a folder for each, with one for each seed"
+    command.add_argument("--others", type=Path, nargs="+", default=[], metavar="DIR", help=text)
+    text = "add a paper's table, with each row tested against this model's"
+    command.add_argument("--against", metavar="MODEL", help=text)
     add_measures(command, of_runs=True)
     add_reading(command, split="as in the first run")
     add_device(command)
@@ -128,7 +132,7 @@ def _knowledge_build(command: Options) -> None:
     text = "a table of titles and texts, a folder of articles, a Wikipedia dump, or word counts"
     command.add_argument("data.path", nargs="+", metavar="INPUT", help=text)
     command.add_argument("--out", type=Path, required=True, metavar="SOURCE", help="a file")
-    command.add_argument("--title-column", metavar="NAME", help="(default: title, label or name)")
+    command.add_argument("--title-column", metavar="COLUMN", help="(default: title, label or name)")
     text = "keep only the titles that Wikimedia's page-view files list"
     command.add_argument("--page-views", type=Path, nargs="+", metavar="FILE", help=text)
     text = "in those files together (default: %(default)s)"

@@ -25,6 +25,7 @@ from topicpiece.text import (
     languages,
     lists,
     negation,
+    order,
     phrases,
     prose,
     repetition,
@@ -111,13 +112,15 @@ class Cleaner(Rules):
         is_right = was_found or not _is_other(texts, language, are_kept=not is_third)
         cleaner = replace(cleaner, drops_foreign=is_third and is_right)
         sample = strings.sample(texts, SAMPLE_CHARACTERS)
-        joins = settings.phrases and not spacy_model and not cleaner.is_segmented
+        # Sorted words are neighbours by accident, and make no phrase, frame or negation.
+        in_order = not (is_third and order.are_sorted(texts))
+        joins = in_order and settings.phrases and not spacy_model and not cleaner.is_segmented
         with _without_gc():
             sample = sample if first else debris.mended(sample, cleaner)
-            if is_third:
+            if is_third and in_order:
                 cleaner = replace(cleaner, frames=repetition.frames_of(sample, cleaner))
             sample = frames.removed(sample, cleaner)
-            if is_third and not spacy_model:
+            if is_third and in_order and not spacy_model:
                 cleaner = replace(cleaner, negates=cleaner._should_negate(sample))
             return cleaner._learned(sample, joins)
 
@@ -161,10 +164,10 @@ class Cleaner(Rules):
         part = self.part(texts, range(len(texts)))
         return self.joined(part, part.tally)
 
-    def part(self, texts: pa.ChunkedArray, rows: range) -> Part:
-        """Clean only these of a corpus's texts."""
+    def part(self, texts: pa.ChunkedArray, rows: range, section: int = 0) -> Part:
+        """Clean only these of some texts, which begin with this section of a corpus."""
         tallies = tally.Sum()
-        return Part(self._read(texts, rows, tallies.add), tallies.total())
+        return Part(self._read(texts, rows, tallies.add, section), tallies.total())
 
     def words(self, texts: pa.ChunkedArray) -> Corpus:
         """The same documents as `clean`, for texts whose words will not be shown or stored."""
@@ -172,7 +175,9 @@ class Cleaner(Rules):
         corpus = self._read(texts, range(len(texts)), lambda found: foreign.append(found.foreign))
         return replace(corpus, foreign=sum(foreign))
 
-    def _read(self, texts: pa.ChunkedArray, rows: range, note: Callable[[Tally], None]) -> Corpus:
+    def _read(
+        self, texts: pa.ChunkedArray, rows: range, note: Callable[[Tally], None], section: int = 0
+    ) -> Corpus:
         limits.check_texts(texts)
         numbers: dict[str, int] = {}
 
@@ -185,7 +190,7 @@ class Cleaner(Rules):
 
         with (
             nullcontext() if self.spacy_model else _without_gc(),
-            closing(workers.cleaned(self, Sections(texts), rows)) as pieces,
+            closing(workers.cleaned(self, Sections(texts, section), rows)) as pieces,
             progress.bar("Cleaning", "doc", total=len(rows), delay=5) as bar,
         ):
             corpus = Corpus.join([], map(numbered, pieces))
