@@ -128,6 +128,7 @@ class _Worker:
         try:
             with (
                 spelling.through(self.door),
+                console.seldom_collecting(),
                 console.progress(self.shows_progress),
                 console.short_warnings(),
                 threads(max(1, self.cores // self.trainer.devices)),

@@ -77,7 +77,7 @@ def _skip_last_collection() -> None:
 
 
 @contextmanager
-def _seldom_collecting() -> Iterator[None]:
+def seldom_collecting() -> Iterator[None]:
     """Collect garbage seldom. Importing torch and Lightning makes a million lasting objects."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_A_COLLECTION)
@@ -96,7 +96,7 @@ def command(door: Door) -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with through(door), _seldom_collecting(), progress(), short_warnings():
+        with through(door), seldom_collecting(), progress(), short_warnings():
             yield
     except (InputError, OSError) as error:
         _tell(f"error: {error}")
