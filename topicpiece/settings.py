@@ -30,7 +30,6 @@ WEAK = 0.5  # a topic of less stability is marked
 MAX_TOPICS = 5000
 TASKS = ("word", "topic", "pairs")  # of a study
 DEVICES = ("auto", "cpu", "cuda")
-MEASURES = ("c_v", "umass")  # coherence measures beside NPMI, counted on request
 
 _SCALED = "scaled to the corpus"
 
@@ -77,7 +76,10 @@ class DataSettings(_Group):
         python=False,
     )
     id_column: Any = setting(
-        None, "a column that comes first in the output", metavar="NAME", python=False
+        None, "a column that comes first in the output", metavar="NAME|NUMBER", python=False
+    )
+    partition_column: Any = setting(
+        None, "a column of train, val and test: fit only the training rows", metavar="NAME|NUMBER"
     )
     header: bool = setting(True, "take the first row for the columns' names", python=False)
     encoding: str = setting("utf-8", "the encoding of text files", metavar="NAME", python=False)

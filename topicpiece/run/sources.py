@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,10 +13,14 @@ import pyarrow.parquet as pq
 from topicpiece.inputs.documents import Documents, origins_of
 from topicpiece.inputs.tables import parquet_parts
 from topicpiece.run import layout
+from topicpiece.run.held_out import HeldOut
 from topicpiece.run.texts import Held, Rows, Stored, Texts
 from topicpiece.support import mapped
 from topicpiece.support.export import write_table
 from topicpiece.support.files import reading
+
+if TYPE_CHECKING:
+    from topicpiece.distributed.group import Group
 
 EXCERPT_CHARACTERS = 1000
 _ORIGIN_BYTES = 256  # of a row, with its file's path spelled out
@@ -28,13 +33,22 @@ class Sources:
     excerpts: Texts | None = None
     remainders: Texts | None = None  # None, or null for a document, where only excerpts were stored
     origins: pa.Table | None = None  # see `inputs.documents.origins_of`
+    held_out: HeldOut | None = None
 
     @classmethod
-    def of(cls, documents: Documents, keep_text: bool) -> Sources:
+    def of(cls, documents: Documents, keep_text: bool, held_out: HeldOut | None = None) -> Sources:
         if not keep_text or documents.vocabulary is not None:
-            return cls(origins=documents.origins)
+            return cls(origins=documents.origins, held_out=held_out if keep_text else None)
         texts, cut = documents.texts, EXCERPT_CHARACTERS
-        return cls(Held(texts, stop=cut), Held(texts, start=cut), documents.origins)
+        return cls(Held(texts, stop=cut), Held(texts, start=cut), documents.origins, held_out)
+
+    def encoded_by(self, group: Group, own: pa.ChunkedArray) -> Sources:
+        """Several processes compress their `own` texts, so that the first only copies bytes."""
+        excerpts, remainders = self.excerpts, self.remainders
+        if group.size == 1 or not (isinstance(excerpts, Held) and isinstance(remainders, Held)):
+            return self
+        excerpts, remainders = (each.encoded_by(group, own) for each in (excerpts, remainders))
+        return replace(self, excerpts=excerpts, remainders=remainders)
 
     def texts(self, rows: Rows) -> list[str]:
         """The whole of each, in a run that keeps texts. One that may be cut ends in an ellipsis."""
@@ -70,6 +84,8 @@ class Sources:
             self.remainders.save(folder / layout.REMAINDERS)
         if self.origins is not None:
             write_table(self.origins, folder / layout.ORIGINS)
+        if self.held_out is not None:
+            self.held_out.save(folder)
 
     @classmethod
     def load(cls, folder: Path, has_text: bool, documents: int) -> Sources:
@@ -81,6 +97,7 @@ class Sources:
             Stored(excerpts, documents) if has_text or excerpts.exists() else None,
             Stored(remainders, documents) if remainders.exists() else None,
             _load_origins(origins, documents) if origins.exists() else None,
+            HeldOut.load(folder),
         )
 
 
