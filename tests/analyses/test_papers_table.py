@@ -92,17 +92,19 @@ def test_more_words_are_scored_than_a_run_stores(model):
             model.evaluate(measures=[wrong])
 
 
+@pytest.mark.filterwarnings("always:The cleaned texts lack")
 def test_a_runs_results_score_the_same_from_files(model, folder, cli, tmp_path, server):  # noqa: F811
     (other := tmp_path / "50% & more_").mkdir()
     longer = model._run.recoverer.words(model._run.model.record.settings.recovery, count=30)
-    lines = (" ".join(["The", words[0].upper(), *words]) for words in longer)
+    lines = (" ".join(["The", words[0].upper(), "walrus", *words]) for words in longer)
     (other / "topics.txt").write_text("\n".join(lines))
     shares = model.transform(TEXTS)
     np.save(other / "shares.npy", shares[~IS_TEST])
     pd.DataFrame(shares[IS_TEST]).to_csv(other / "test_shares.csv")
     server.usual = lambda question: said(question.split()[1].strip(","))  # the first word
     command = "compare", folder, "--others", other, "--against", "lda", "--out", tmp_path, *ASKED
-    output = cli(*command, "word_intrusion", *server.options).output
+    output, errors = cli(*command, "word_intrusion", *server.options)
+    assert "take their place: walrus" in errors
     table = pd.read_csv(tmp_path / "results.csv", index_col="model").dropna(axis=1, how="all")
     theirs, ours = (row for _, row in table.iterrows())
     assert list(table) == [

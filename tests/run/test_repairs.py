@@ -83,7 +83,8 @@ def test_a_dropped_topics_share_goes_to_the_others(run, planted_csv, cli, tmp_pa
     assert "was dropped" in cli("documents", run, "--topic", 1, status=2).errors
     assert "report failed" not in errors
     for command in (
-        ("evaluate", run, "--held-out", planted_csv, "--labels", "id"),
+        ("evaluate", run, "--held-out", planted_csv),
+        ("evaluate", run, "--labels", "id"),
         ("study", "make", run, "--out", tmp_path / "study", "--tasks", "word"),
     ):
         cli(*command)

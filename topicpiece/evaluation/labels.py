@@ -48,10 +48,11 @@ def macro_f1(
         mapped.rows_of(*pair).to_numpy().astype(str)
         for pair in ((labels, rows), (new_labels, new_rows))
     )
-    if len(set(known)) < 2 or set(known).isdisjoint(new):
+    if not 2 <= len(set(known)) <= len(known) / 2 or set(known).isdisjoint(new):
         raise InputError(
-            "A classifier needs two labels among the training texts, and one of them among the "
-            f"held-out texts. Check {spelled('labels')}."
+            f"The {len(known):,} training texts have {len(set(known)):,} labels. A classifier needs "
+            "two or more that recur, and that the held-out texts have too. "
+            f"Check {spelled('labels')}."
         )
     classifier = SVC().fit(np.nan_to_num(mapped.take(shares, rows)), known)
     predicted = classifier.predict(np.nan_to_num(mapped.take(new_shares, new_rows)))

@@ -70,26 +70,17 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     model, device = run.model, run.recoverer.device
     given = read_topics(_file(folder, _TOPICS) or folder)
     words = as_cleaned(list(given.values()), model)
-    if short := sum(len(topic) < SCORED_WORDS for topic in words):
-        warnings.warn(
-            f"Cleaning leaves under {SCORED_WORDS} words in {short} of the {len(words)} topics of "
-            f"{folder}, so their scores rest on fewer. Write 50 words for each.",
-            TopicWarning,
-            stacklevel=2,
-        )
-    most = max(checks.most_words, SCORED_WORDS)
     read_ours = set(model.vocabulary.words).issuperset(w for topic in given.values() for w in topic)
-    theirs = set() if read_ours else {word for topic in words for word in topic[:most]}
+    theirs = set() if read_ours else {word for topic in words for word in topic}
     corpus = reference_of(
         over_words(run.data.corpus, model, theirs), not model.record.data.has_order
     )
+    words = _within(words, set(corpus.words), folder)
     scores, own_npmi = {}, [None] * len(words)
     if not run.data.unordered:
         found, own_npmi = summaries({"": words}, corpus, device)
         scores = found[""]
     listed, ranking = words, own_npmi
-    if checks.within_reference and theirs:  # where any of the words may move up
-        theirs = {word for topic in words for word in topic}
     if (reference := checks.reference_for(model, theirs)) is not None:
         if checks.within_reference:
             known = set(reference.words)
@@ -108,6 +99,26 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     record = replace(host.record, settings=replace(host.record.settings, seed=seed))
     results = Results(topics, host.results.metrics)
     return Member(folder, record, results, False, host.vocabulary, scores, ranking=ranking)
+
+
+def _within(topics: list[list[str]], known: set[str], folder: Path) -> list[list[str]]:
+    """Less the words that the cleaned texts lack, such as the "won" of "won't"."""
+    if lacking := sorted({word for topic in topics for word in topic[:SCORED_WORDS]} - known):
+        warnings.warn(
+            f"The cleaned texts lack {len(lacking)} of the first words of {folder}, so the next "
+            f"take their place: {', '.join(lacking[:10])}{', ...' if lacking[10:] else ''}",
+            TopicWarning,
+            stacklevel=2,
+        )
+    topics = [[word for word in topic if word in known] for topic in topics]
+    if short := sum(len(topic) < SCORED_WORDS for topic in topics):
+        warnings.warn(
+            f"Cleaning leaves under {SCORED_WORDS} words in {short} of the {len(topics)} topics of "
+            f"{folder}, so their scores rest on fewer. Write 50 words for each.",
+            TopicWarning,
+            stacklevel=2,
+        )
+    return topics
 
 
 def _of_documents(
