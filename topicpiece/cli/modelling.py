@@ -23,7 +23,8 @@ from topicpiece.cli.options import given_settings
 from topicpiece.distributed.places import as_launched, is_first
 from topicpiece.evaluation.references import Reference, counted, is_by_documents, matrix, window_for
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.reading import check_named_once, read_documents, read_lines
+from topicpiece.inputs.reading import read_documents, read_lines
+from topicpiece.inputs.sources import check_named_once
 from topicpiece.knowledge.articles import cleaner_for, read_parts
 from topicpiece.knowledge.llm.asking import open_llm
 from topicpiece.knowledge.source import is_built, write_source
