@@ -74,7 +74,7 @@ def test_the_labels_are_scored_on_the_test_rows(model, folder, cli):
 
 
 def test_more_words_are_scored_than_a_run_stores(model):
-    found = model.evaluate(measures=["npmi@30", "td@30", "npmi"])
+    found = model.evaluate(measures=["npmi@30", "td@30", "npmi", "irbo"])
     order = np.argsort(-model.components_, axis=1, kind="stable")
     best = np.array(model.tokens_)[order[:, :12]]  # later ones tie
     longer = model._run.recoverer.words(model._run.model.record.settings.recovery, count=30)
@@ -85,6 +85,7 @@ def test_more_words_are_scored_than_a_run_stores(model):
     assert found["td@30"] == len(set().union(*longer)) / 120
     assert found["topics"][0]["npmi@30"] == pytest.approx(npmi(longer[0], TEXTS[~IS_TEST]))
     assert found["npmi@10"] == pytest.approx(found["npmi"])
+    assert found["irbo@10"] == found["inverted_rbo"]
     with pytest.warns(TopicWarning, match="under 99 words, so there is no TD@99"):
         assert "td@99" not in model.evaluate(measures=["td@99"])
     for wrong in ("td@1", "td@x", "cv", "word_intrusion@5"):

@@ -42,8 +42,6 @@ from topicpiece.topics.intrusion import intrusion
 from topicpiece.topics.other_words import over_words
 from topicpiece.topics.perplexity import perplexity
 
-_DIVERSITIES = {"td": topic_uniqueness, "irbo": inverted_rbo}
-
 
 class Unseen(NamedTuple):
     """Texts that a model was not trained on."""
@@ -140,8 +138,11 @@ class Checks:
             name, count = measure.name, measure.words or top_words
             if name in INTRUSIONS or not _has_words(topics, measure, whose):
                 continue
-            if name in _DIVERSITIES:
-                overall[measure.key] = _DIVERSITIES[name](topics, top_words=count)
+            if name == "td":
+                overall[measure.key] = topic_uniqueness(topics, top_words=count)
+                continue
+            if name == "irbo":
+                overall[measure.key] = inverted_rbo(topics, count)
                 continue
             if name == "npmi":
                 values = reference.score(WordPairs(topics, count), device).npmi

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -76,7 +77,7 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
         over_words(run.data.corpus, model, theirs), not model.record.data.has_order
     )
     words = _within(words, set(corpus.words), folder)
-    scores, own_npmi = {}, [None] * len(words)
+    scores, own_npmi = {}, [math.nan] * len(words)
     if not run.data.unordered:
         found, own_npmi = summaries({"": words}, corpus, device)
         scores = found[""]
