@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -110,12 +111,12 @@ def test_a_runs_results_score_the_same_from_files(model, folder, cli, tmp_path, 
     theirs, ours = (row for _, row in table.iterrows())
     assert list(table) == [
         *("seeds", "NPMI@30", "TD@30", "TD@25", "word intrusion (model-labelled)"),
-        *("test purity", "test NMI", "test macro-F1", "perplexity"),
+        *("test purity", "test NMI", "test F1", "perplexity"),
     ]
     assert theirs.tolist() == pytest.approx([*ours[:-1], np.nan], nan_ok=True)
     assert "model-labelled by mock" in " ".join(output.split())
     assert TEXTS[1] not in json.dumps(server.seen)
-    assert r"50\% \& more\_" in (tmp_path / "results.tex").read_text()
+    assert r"\& more\_ &" in (tmp_path / "results.tex").read_text()
     np.save(other / "shares.npy", shares)
     assert "160 rows, but there are 120 training texts" in cli(*command, status=2).errors
 
@@ -197,3 +198,6 @@ def test_differences_are_tested_as_scipy_and_holm_do():
     np.testing.assert_allclose([row[3:] for row in tests.rows], expected)
     assert [row[1].mark for row in marked.rows] == ["*" * int(h < 0.05) for h in holm] + ["", ""]
     assert {row[1].mark for row in marked.rows} == {"", "*"}
+    mean, deviation = samples[1].mean(), samples[1].std(ddof=1)
+    lines = replace(marked, stacked=True).as_latex().splitlines()
+    assert lines[5:7] == [rf"row & {mean:.1f}\rlap{{*}} \\", rf"1 & $\pm$ {deviation:.1f} \\"]

@@ -55,7 +55,7 @@ def test_the_fit_is_that_of_the_training_rows_alone(table, folder, cli, tmp_path
     assert run.sources.origins["row"].to_pylist() == (training.index + 1).tolist()
     assert run.sources.held_out.documents.texts.to_pylist() == table["text"][1::5].tolist()
     output = cli("compare", folder / "run", "--labels", 3).output
-    assert all(name in output for name in ("test NMI", "test macro-F1", "perplexity"))
+    assert all(name in output for name in ("test NMI", "test F1", "perplexity"))
     assert "30 validation documents and 30 test documents" in cli("methods", folder / "run").output
 
 

@@ -53,8 +53,8 @@ def test_the_guide_goes_from_a_new_model_to_a_table(cli, hydra, monkeypatch):
         pd.read_csv(f"{f}/results.csv", index_col=0) for f in ("sweep/tables", "tables")
     )
     assert [name.split()[0] for name in table.index] == [*BASELINES, "nmf", "mine"]
-    pd.testing.assert_frame_equal(first, table.drop("nmf"))
-    assert table[["NPMI@10", "TD@25 SD", "test NMI", "test macro-F1"]].notna().all(axis=None)
+    pd.testing.assert_frame_equal(first, table.drop("nmf"), check_dtype=False)
+    assert table[["NPMI@10", "TD@25 SD", "test NMI", "test F1"]].notna().all(axis=None)
     blank = [name.split()[0] for name in table.index[table["perplexity"].isna()]]
     assert blank == ["combined_tm", "fastopic", "nmf"]
     if shutil.which("pdflatex"):

@@ -11,7 +11,7 @@ from topicpiece.support.spelling import spelled
 COHERENCES = {"npmi": "NPMI", "c_v": "C_V", "umass": "UMass"}
 DIVERSITIES = {"td": "TD", "irbo": "IRBO"}
 INTRUSIONS = {"word_intrusion": "word intrusion", "topic_intrusion": "topic intrusion"}
-OF_LABELS = {"purity": "purity", "nmi": "NMI", "f1": "macro-F1"}
+OF_LABELS = {"purity": "purity", "nmi": "NMI", "f1": "F1"}
 _HEADINGS = COHERENCES | DIVERSITIES | INTRUSIONS
 _USUAL_WORDS = {"npmi": SCORED_WORDS, "td": 25, "irbo": SCORED_WORDS}  # TD's is Dieng et al.'s
 _MOST_WORDS = 1000

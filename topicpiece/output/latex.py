@@ -226,4 +226,5 @@ def _letter(letter: str) -> float:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"^-(?=\d)", "$-$", text.translate(_ESCAPES))
+    text = re.sub(r"^-(?=\d)", "$-$", text.translate(_ESCAPES))
+    return re.sub(r"(?<=\d)\{\*\}$", r"\\rlap{*}", text)  # so that a column's digits stay in line

@@ -70,6 +70,7 @@ class Table:
     rows: Sequence[Sequence[Any]]  # text, numbers, spreads, or None for no value
     data: Table | None = None  # for CSV and DataFrames, where programs need other columns
     note: str = ""  # beneath it
+    stacked: bool = False  # in LaTeX, deviations go beneath their means, which saves width
 
     def as_text(self) -> str:
         cells = self._cells()
@@ -92,7 +93,9 @@ class Table:
     def as_latex(self) -> str:
         right = [bool(column.style) for column in self._shown_columns]
         title, note = harmless_line(self.title), harmless_line(self.note)
-        return tabular(title, self._cells(), right, self.headed, note)
+        header, *rows = self._cells()
+        lines = [line for row in rows for line in (_stacked(row) if self.stacked else [row])]
+        return tabular(title, [header, *lines], right, self.headed, note)
 
     def as_arrow(self) -> pa.Table:
         """The table unrounded, with a column of its own for each deviation."""
@@ -140,6 +143,15 @@ def _shown(cell: Any, style: str | Callable[[Any], str]) -> str:
         return harmless_line(format(cell, style))
     deviation = "" if cell.deviation is None else f" ± {cell.deviation:{style}}"
     return f"{cell.mean:{style}}{deviation}{cell.mark}"
+
+
+def _stacked(row: list[str]) -> list[list[str]]:
+    """A row of a name and spreads as two. All but the name's first word goes beneath too."""
+    name, _, rest = row[0].partition(" ")
+    spreads = [re.fullmatch(r"(.*?)(?: (± [\d.,]+%?))?(\*?)", cell) for cell in row[1:]]
+    above = [name, *(found[1] + found[3] for found in spreads if found)]
+    beneath = [rest, *(found[2] or "" for found in spreads if found)]
+    return [above, beneath] if any(beneath) else [above]
 
 
 def _markdown(text: str) -> str:

@@ -137,7 +137,7 @@ def print_scores(metrics: Mapping[str, Any], topics: int) -> None:
     if labelled := metrics.get("model_labelled"):
         print(f"Model-labelled by {harmless_line(labelled['llm'])}")
     if texts := metrics.get("scored_texts"):
-        names = OF_LABELS | {"perplexity": "perplexity"}
+        names = OF_LABELS | {"f1": "macro-F1", "perplexity": "perplexity"}
         scores = [f"{shown} {metrics[key]:.3f}" for key, shown in names.items() if key in metrics]
         own = metrics["parameters"]["reference"] != "other"
         counted = "the training texts" if own else "the reference"

@@ -76,9 +76,9 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     corpus = reference_of(
         over_words(run.data.corpus, model, theirs), not model.record.data.has_order
     )
-    words = _within(words, set(corpus.words), folder)
     scores, own_npmi = {}, [math.nan] * len(words)
     if not run.data.unordered:
+        words = _within(words, set(corpus.words), folder)
         found, own_npmi = summaries({"": words}, corpus, device)
         scores = found[""]
     listed, ranking = words, own_npmi

@@ -98,16 +98,20 @@ def results(groups: Sequence[Group], checks: Checks) -> Table:
     of_texts = {key: column for key, column in _OF_TEXTS.items() if "without_shares" not in key}
     wanted = ({} if checks.asks(*COHERENCES, *DIVERSITIES) else usual) | _asked(checks) | of_texts
     table = _scores("results", groups, checks, wanted)
-    columns, rows = [Column("model"), *table.columns[1:]], table.rows
-    note = "Mean ± standard deviation over the seeds."
-    if len(seeds := {len(group.members) for group in groups}) == 1:
-        columns[1] = replace(columns[1], detail=True)
-        note = note.replace("the", str(*seeds)) if seeds != {1} else "One seed."
-    sizes = {group.label: fmean(len(m.words) for m in group.members) for group in groups}
-    usual_size = mode(sizes.values())
-    unusual = "".join(f", {name} {k:.4g}" for name, k in sizes.items() if k != usual_size)
-    note += f" Topics: {usual_size:.4g}{unusual}. {table.note}"
-    return replace(table, title="Results", columns=columns, rows=rows, note=note)
+    columns = [Column("model"), replace(table.columns[1], detail=True), *table.columns[2:]]
+    seeds = _usual({group.label: len(group.members) for group in groups})
+    topics = _usual({g.label: fmean(len(m.words) for m in g.members) for g in groups})
+    note = f"Mean ± standard deviation. Seeds: {seeds}. Topics: {topics}. {table.note}"
+    return replace(table, title="Results", columns=columns, note=note, stacked=True)
+
+
+def _usual(numbers: dict[str, float]) -> str:
+    """Such as `20 (bertopic 16)`."""
+    usual = mode(numbers.values())
+    others = ", ".join(
+        f"{name} {number:.4g}" for name, number in numbers.items() if number != usual
+    )
+    return f"{usual:.4g} ({others})" if others else f"{usual:.4g}"
 
 
 def _asked(checks: Checks) -> dict[str, Column]:
@@ -141,7 +145,7 @@ def _note(keys: Sequence[str], checks: Checks) -> str:
         "Coherence is counted on the training texts.": is_own and bool(counted or "npmi" in keys),
         "NPMI is counted on the training texts.": not is_own and "npmi" in keys,
         f"The reference gives {' and '.join(counted)}.": not is_own and bool(counted),
-        "Macro-F1 is of an SVM that learned the labels from the training texts' shares.": any(
+        "F1 is the macro average, of an SVM fitted to the training texts' shares.": any(
             key.endswith(" f1") for key in keys
         ),
         "Perplexity is of the held-out texts' second halves.": "perplexity" in keys,
