@@ -116,7 +116,10 @@ def _fitting(
         ]
         roomy = [max(some, min(whole, _ROOMY)) for some, whole in zip(least, wanted, strict=True)]
         sizes = [size for size in _USUAL if size.room(len(columns)) >= sum(roomy)]
-        sizes += [size for size in _SMALL if size.room(len(columns)) >= 1.1 * sum(least)]
+        tight = sum(
+            some * (1 if number else 1.1) for some, number in zip(least, right, strict=True)
+        )
+        sizes += [size for size in _SMALL if size.room(len(columns)) >= tight]
         if sizes:
             break
     rooms = {size: size.room(len(columns)) for size in sizes or [_TINY]}
