@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +28,7 @@ GROUP_BYTES = 1 << 18  # of a row group, all of which is unpacked for one of its
 _OFFSET = 8  # bytes that even an empty text takes
 _SCHEMA = pa.schema({"text": pa.large_string()})
 # Statistics would repeat two texts of every group in the footer.
-_OPTIONS = {"use_dictionary": False, "write_statistics": False}
+_OPTIONS: dict[str, Any] = {"use_dictionary": False, "write_statistics": False}
 
 Rows = Sequence[int] | np.ndarray
 

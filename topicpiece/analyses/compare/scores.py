@@ -14,7 +14,7 @@ from topicpiece.evaluation.measures import COHERENCES, DIVERSITIES, OF_LABELS
 from topicpiece.evaluation.protocol import BEST_TOPICS
 from topicpiece.evaluation.references import is_by_documents
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.partition import PARTS
+from topicpiece.inputs.partition import PARTS, TRAINING
 from topicpiece.output.tables import Column, Spread, Table
 from topicpiece.settings import MEANS
 from topicpiece.topics.checks import Checks
@@ -33,7 +33,9 @@ _SCORES = {
     f"{ON_REFERENCE}topic_uniqueness_top50": Column("reference best-50 TU", ".2f"),
 }
 _OF_TEXTS = {
-    f"{texts} {key}": Column(f"{texts} {name}", ".3f" if key in OF_LABELS else ".1%")
+    f"{texts} {key}": Column(
+        name if texts == TRAINING else f"{texts} {name}", ".3f" if key in OF_LABELS else ".1%"
+    )
     for texts in (*PARTS, "held-out")
     for key, name in (OF_LABELS | {"without_shares": "texts without shares"}).items()
 } | {"perplexity": Column("perplexity", ",.0f")}
@@ -145,6 +147,7 @@ def _note(keys: Sequence[str], checks: Checks) -> str:
         "Coherence is counted on the training texts.": is_own and bool(counted or "npmi" in keys),
         "NPMI is counted on the training texts.": not is_own and "npmi" in keys,
         f"The reference gives {' and '.join(counted)}.": not is_own and bool(counted),
+        "Purity and NMI are of the training texts.": f"{TRAINING} nmi" in keys,
         "F1 is the macro average, of an SVM fitted to the training texts' shares.": any(
             key.endswith(" f1") for key in keys
         ),
