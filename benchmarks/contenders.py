@@ -23,7 +23,7 @@ from topicpiece.models.registry import model_spec
 from topicpiece.settings import ENCODER, CleaningSettings
 from topicpiece.text.corpus import Corpus
 from topicpiece.text.vocabulary import min_word_count
-from topicpiece.topics.checks import own_shares
+from topicpiece.topics.text_scores import own_shares
 
 
 @dataclass

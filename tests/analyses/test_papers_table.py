@@ -136,6 +136,7 @@ def test_other_tools_words_meet_the_runs(model):
     ("name", "content"),
     [
         ("topics.txt", "sea ship\n\ntax o'clock\n"),
+        ("topics.txt", "Topic #0: sea, ship\n2. tax o'clock\n"),
         ("topics.txt", "0\t0,05\tsea ship \n1\t2.5\ttax o'clock \n"),
         (
             "topics.csv",
@@ -162,6 +163,10 @@ def test_topics_are_read_as_tools_write_them(name, content, tmp_path):
         "0,1\n0,1\n2,0\n0,0\n",
         "0,1\n2,0\n0,0\n",
         '"","V1","V2"\n"1",0,1\n"2",1,0\n"3",,\n',
+        "a,b,\n0,1,\n1,0,\n0,0,\n",
+        "a,b\n,1\n1,\n,\n",
+        "sep=;\na;b\n0;0,9\n0,8;0\n0;0\n",
+        "text;topic\na, b;1\nc;0\nd;-1\n",
         "0.0e+00 1.0e+00 0\n1.0e+00 0.0e+00 0\n",
     ],
 )
@@ -176,6 +181,7 @@ def test_shares_are_read_as_tools_write_them(content, tmp_path):
     [
         ("1\n0\n2\n", "names the topic 2"),
         (".1 .2 .7\n" * 3, "there are 2 topics"),
+        ("-1\n" * 3, "no text a topic"),
         ("1 -1\n" * 3, "negative"),
         ("a b\n" * 3, "not a table of numbers"),
     ],
@@ -184,6 +190,12 @@ def test_wrong_shares_are_refused(content, message, tmp_path):
     (path := tmp_path / "shares.txt").write_text(content)
     with pytest.raises(InputError, match=message):
         read_shares(path, [0, 1], 3, "test")
+
+
+def test_a_header_does_not_stand_in_for_a_lost_row(tmp_path):
+    pd.DataFrame(np.eye(3)).to_csv(path := tmp_path / "shares.csv", index=False)
+    with pytest.raises(InputError, match="3 rows, but there are 4"):
+        read_shares(path, [0, 1, 2], 4, "test")
 
 
 def test_differences_are_tested_as_scipy_and_holm_do():

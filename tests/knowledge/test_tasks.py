@@ -43,6 +43,7 @@ def test_only_a_reader_of_the_question_beats_chance(server):
     }
     assert "<|" not in json.dumps(server.seen)
     server.usual = lambda asked: said(re.match(r"Words: (\w+)|", asked)[1] or "1")  # the first
+    assert list(intrusion(llm, TOPICS, SHARES, texts, questions=1, of_words=False)) == ["topic"]
     found = intrusion(llm, TOPICS, SHARES, texts, questions=60)
     assert [task.accuracy for task in found.values()] == pytest.approx([1 / 6, 1 / 4], abs=0.12)
 

@@ -14,9 +14,9 @@ from tests.commands import run_command
 from tests.planted import planted_corpus
 from topicpiece import InputError, TopicModel, TopicWarning
 from topicpiece.inputs.documents import Documents
-from topicpiece.inputs.partition import partition_of
+from topicpiece.inputs.partition import marked_in, partition_of
 from topicpiece.run.run import Run
-from topicpiece.topics.held_out import held_out_of
+from topicpiece.topics.held_out import unseen_of
 
 OPTIONS = "--no-header", "--topics", 4, "--epochs", 3, "--refits", 1
 SECRET = "walrus zeppelin marmalade"
@@ -74,14 +74,21 @@ def test_a_repeated_fit_takes_new_labels_and_refuses_new_test_texts(table, folde
 
 def test_a_run_without_texts_finds_its_test_rows_in_its_input(table, cli, tmp_path):
     path, out = written(table, tmp_path / "t.tsv"), tmp_path / "run"
-    cli("fit", path, "--out", out, *OPTIONS, "--partition-column", 2, "--no-text")
+    np.save(own := tmp_path / "own.npy", vectors := planted_corpus(150).embeddings())
+    options = "--partition-column", 2, "--no-text", "--embeddings", own
+    cli("fit", path, "--out", out, *OPTIONS, *options)
+    output, errors = cli("evaluate", out, "--labels", 3, "--embeddings", own)
+    assert "Of the test texts: purity" in output
+    assert "embeddings" not in errors
     assert not list(out.glob("held_out*"))
     assert not any(b"walrus" in file.read_bytes() for file in out.rglob("*") if file.is_file())
     record = Run.load(out).model.record
-    assert held_out_of(record, None).documents.texts.to_pylist() == table["text"][1::5].tolist()
+    found = unseen_of(record, None, embeddings=own)
+    assert found.documents.texts.to_pylist() == table["text"][1::5].tolist()
+    np.testing.assert_array_equal(found.embeddings, vectors[1::5])
     written(table[5:], path)
     with pytest.warns(TopicWarning, match="gone or has changed"):
-        assert held_out_of(record, None) is None
+        assert unseen_of(record, None) is None
 
 
 def test_in_python_own_embeddings_are_divided_too(table, tmp_path):
@@ -132,6 +139,13 @@ def test_marks_are_read_as_people_write_them(name, cells, expected):
         with pytest.warns(TopicWarning, match="1 test rows, and this fit trains on them"):
             assert partition_of(documents(name, cells), None) == {}
     assert partition_of(documents(name, cells), "none") == {}
+
+
+def test_later_inputs_hide_no_test_row_behind_a_blank_or_a_slip():
+    assert marked_in(documents("split", ["train", "", "test"]), "split")["test"].tolist()[2]
+    with pytest.raises(InputError, match="the value 'tset'"):
+        marked_in(documents("split", ["train", "tset", "test"]), "split")
+    assert marked_in(documents("split", ["ops", "dev", "sales"]), "split") == {}
 
 
 @pytest.mark.parametrize(

@@ -231,6 +231,7 @@ def _checks(
         getattr(options, "labels", None),
         held_out and read_documents(held_out, data, usual_column),
         open_llm(options.llm, options.llm_url, device),
+        data.embeddings,
     )
 
 

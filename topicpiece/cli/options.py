@@ -73,7 +73,8 @@ def add_excel(command: Options) -> None:
 
 
 def add_measures(command: Options, of_runs: bool) -> None:
-    add = command.add_argument_group("measures").add_argument
+    group = command.add_argument_group("measures")
+    add = group.add_argument
     text = "for NPMI: texts, a .counts file from `topicpiece reference`, or a .npy matrix"
     add(
         "--reference", dest="data.path", nargs="+", required=not of_runs, metavar="INPUT", help=text
@@ -88,6 +89,8 @@ def add_measures(command: Options, of_runs: bool) -> None:
     if of_runs:
         add("--labels", metavar="COLUMN", help="give purity, NMI and F1 against this column")
         add("--held-out", nargs="+", metavar="INPUT", help="score these texts, not the test rows")
+        text = "your own, for a run that needs them: a row for each row of the held-out input"
+        add_setting(group, "data.embeddings", help=text)
 
 
 def add_reading(command: Options, split: str | None = None) -> Options:

@@ -50,8 +50,8 @@ def macro_f1(
     )
     if not 2 <= len(set(known)) <= len(known) / 2 or set(known).isdisjoint(new):
         raise InputError(
-            f"The {len(known):,} training texts have {len(set(known)):,} labels. A classifier "
-            "needs two or more that recur, and that the held-out texts have too. "
+            "A classifier needs two or more labels that recur, and that the held-out texts have "
+            f"too. The {len(known):,} training texts have {len(set(known)):,}. "
             f"Check {spelled('labels')}."
         )
     classifier = SVC().fit(np.nan_to_num(mapped.take(shares, rows)), known)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicpiece.inputs.columns import key
+from topicpiece.inputs.columns import find, key
 from topicpiece.inputs.documents import Documents, free_name
 from topicpiece.inputs.metadata import Columns, categories, distinct, stored_name
 from topicpiece.support import mapped
@@ -45,10 +45,17 @@ def partition_of(documents: Documents, column: str | int | None) -> Partition:
 
 
 def marked_in(documents: Documents, column: str | int | None) -> Partition:
-    """For other documents than a run's. It is empty unless they have its column too."""
-    with suppress(InputError):
-        return {} if column in (None, NONE) else _read(documents.columns, str(column))
-    return {}
+    """For other documents than a fit's, where a blank is for training.
+
+    It is empty unless they have its column too. One with that name or number may be another.
+    """
+    if column in (None, NONE) or (name := find(str(column), documents.columns)) is None:
+        return {}
+    cells = documents.columns[name]
+    values = distinct(mapped.parts_of(cells)) if is_string(cells.type) else []
+    marks = [bool(_part(value)) for value in values if value.strip()]
+    is_partition = _part(name) or (marks and 2 * sum(marks) >= len(marks))
+    return _read(documents.columns, name, is_strict=False) if is_partition else {}
 
 
 def scored_part(parts: Partition | dict[str, int]) -> str | None:
@@ -76,7 +83,7 @@ def _filtered(table: pa.Table, mask: np.ndarray) -> pa.Table:
     return mapped.table(part.filter(mask[end : (end := end + len(part))]) for part in parts)
 
 
-def _read(columns: Columns, column: str) -> Partition:
+def _read(columns: Columns, column: str, is_strict: bool = True) -> Partition:
     name = stored_name(columns, column)
     cells = categories(columns, name)
     values = distinct(mapped.parts_of(cells))
@@ -97,12 +104,12 @@ def _read(columns: Columns, column: str) -> Partition:
         if (own_values := [value for value in values if meanings[value] == part])
     }
     if cells.null_count:
-        if TRAINING in parts or marks & _NO:
+        if is_strict and (TRAINING in parts or marks & _NO):
             raise InputError(
                 f"The column {name!r} is blank in {cells.null_count:,} of {len(cells):,} rows, so "
                 "it is not clear what they are for. Fill in train, val or test."
             )
-        parts[TRAINING] = cells.is_null().to_numpy()
+        parts[TRAINING] = cells.is_null().to_numpy() | parts.get(TRAINING, False)
     return parts
 
 

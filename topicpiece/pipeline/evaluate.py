@@ -11,6 +11,7 @@ import torch
 
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
+from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import TextReference, window_for
 from topicpiece.evaluation.references.counted import CountedReference
 from topicpiece.evaluation.words import SCORED_WORDS
@@ -27,6 +28,7 @@ from topicpiece.support.spelling import spelled
 from topicpiece.support.stopwatch import Stopwatch
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.phrases import JOINER
+from topicpiece.topics import text_scores
 from topicpiece.topics.checks import Checks, cleaned
 from topicpiece.topics.summary import analyse, missing_words_warning
 
@@ -44,7 +46,7 @@ def evaluate_model(
     results, recoverer = analyse(model, data, recovery, device, Stopwatch(), checks)
     shown = [topic["shown"] for topic in results.topics]
     kept = columns or {}, sources or Sources()
-    results.metrics.update(checks.of_documents(model, data, recoverer, *kept, shown))
+    results.metrics.update(text_scores.of_run(checks, model, data, recoverer, *kept, shown))
     return results
 
 
@@ -87,7 +89,7 @@ def score_topics(
     topics = [[as_in_reference(word) for word in topic] for topic in topics]
     if checks.within_reference:
         topics = [[word for word in topic if word in known] for topic in topics]
-    by_topic, overall = checks.of_words(topics, reference, top_words, device)
+    by_topic, overall = measured(checks.asked, topics, reference, device, top_words)
     topics = [topic[:top_words] for topic in topics]
     scores = reference.score(WordPairs(topics, None), device)
     if scores.missing_words:
@@ -98,7 +100,7 @@ def score_topics(
         **overall,
         **by_topic,
         **{f"{name}_mean": fmean(values) for name, values in by_topic.items()},
-        **checks.of_intrusion(topics, None, Sources()),
+        **text_scores.of_intrusion(checks, topics, None, Sources()),
         "words": topics,
         "missing_words": scores.missing_words,
         "window": reference.window,

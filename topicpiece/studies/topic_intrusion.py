@@ -12,8 +12,8 @@ from topicpiece.run.sources import EXCERPT_CHARACTERS
 from topicpiece.studies.key import Question
 from topicpiece.studies.shown import Shown
 from topicpiece.support.errors import InputError
-from topicpiece.topics.checks import own_shares
 from topicpiece.topics.intrusion import KEY_TOPICS, TOPIC_WORDS, main_and_absent, shuffled
+from topicpiece.topics.text_scores import own_shares
 
 _CHOICE = 100  # documents to choose from, for each question
 

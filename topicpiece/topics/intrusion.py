@@ -47,6 +47,7 @@ def intrusion(
     texts: TextsOf | None = None,
     seed: int = 0,
     questions: int = 100,
+    of_words: bool = True,
 ) -> dict[str, Found]:
     """Model-labelled scores for the task "word" and, with `shares` and `texts`, for "topic".
 
@@ -56,14 +57,16 @@ def intrusion(
     """
     spelt = ([w.replace(JOINER, " ").lower() for w in t] for t in checked_lists(topics, "topic"))
     lists = [list(dict.fromkeys(words[:SCORED_WORDS])) for words in spelt]
-    asked = {"word": list(_word_questions(lists, questions, np.random.default_rng([seed, 0])))}
-    sent = f"{len(asked['word'])} questions on the topics' words"
+    asked, sent = {}, []
+    if of_words:
+        asked["word"] = list(_word_questions(lists, questions, np.random.default_rng([seed, 0])))
+        sent.append(f"{len(asked['word'])} questions on the topics' words")
     if shares is not None and texts is not None:
         if shares.shape[1] != len(lists):
             raise InputError(f"There are {len(lists)} topics, but shares of {shares.shape[1]}.")
         asked["topic"] = list(islice(_topic_questions(lists, shares, texts, seed), questions))
-        sent += f", and up to {tasks.CHARACTERS:,} characters of {len(asked['topic'])} texts,"
-    log.info(f"Sending {sent} to {llm.destination}")
+        sent.append(f"up to {tasks.CHARACTERS:,} characters of {len(asked['topic'])} texts")
+    log.info(f"Sending {' and '.join(sent) or 'nothing'} to {llm.destination}")
     choices = iter(tasks.choose(llm, [choice for some in asked.values() for choice, _ in some]))
     scores = {}
     for task, some in asked.items():

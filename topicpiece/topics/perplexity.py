@@ -17,7 +17,6 @@ from topicpiece.run.model import Model
 from topicpiece.run.networks import Uninstalled
 from topicpiece.support import mapped
 from topicpiece.support.errors import InputError, TopicWarning
-from topicpiece.support.spelling import spelled
 from topicpiece.text import order, sequences
 from topicpiece.text.cleaning import Cleaner
 from topicpiece.text.corpus import Corpus
@@ -43,16 +42,19 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
     if model.record.data.own_embeddings and model.network.reads_embeddings:
         raise InputError(
             "Perplexity needs the embedding of each text's first half, which a run on your own "
-            f"embeddings cannot make. Leave out {spelled('held_out')}."
+            "embeddings cannot make."
         )
     held_out = documents = order.mixed(documents)
     first, second = _halves(model.cleaner.clean(documents.texts))
     # Merged topics have no likelihood, and a decoder's is for its own encoder's shares.
     model = model.unedited().with_fitted(None)
     data = model.record.data
-    if data.meaning or (data.embedding_size and not data.own_embeddings):
+    if data.own_embeddings:  # they have seen the second half
+        data = replace(data, own_embeddings=False, embedding_size=0)
+    if data.meaning or data.embedding_size:
         documents = replace(documents, texts=_openings(documents, first.lengths, model.cleaner))
-    inputs = replace(inputs_of(model, documents, None, device), corpus=first)
+    reader = replace(model, record=replace(model.record, data=data))
+    inputs = replace(inputs_of(reader, documents, None, device), corpus=first)
     if inputs.sequences is not None:
         texts = sequences.openings(sequences.in_order(held_out, model.cleaner), first.lengths)
         texts = sequences.numbered(texts, model.cleaner, model.vocabulary)

@@ -14,6 +14,7 @@ from topicpiece.distributed.group import Group
 from topicpiece.evaluation import coherence, protocol
 from topicpiece.evaluation.chance import above_chance
 from topicpiece.evaluation.diversity import duplicate_topics
+from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.recovery.recoverer import Recoverer
@@ -125,7 +126,7 @@ def analyse(
         log.info(note)
     checks.require_order(data)
     longer = recoverer.words(recovery, allowed, checks.most_words) if checks.most_words else words
-    further, overall = checks.of_words(longer, reference, SCORED_WORDS, device)
+    further, overall = measured(checks.asked, longer, reference, device)
     real = above_chance(words, known, scores.npmi if window else None)
     watch.lap("score")
 

@@ -14,6 +14,7 @@ import torch
 from topicpiece.analyses.compare.groups import Group, Member
 from topicpiece.analyses.compare.labels import MODEL, TOKENIZER
 from topicpiece.analyses.compare.scoring import ON_REFERENCE, flattened, summaries
+from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.inputs.other_tools import read_shares, read_topics
@@ -22,7 +23,9 @@ from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
+from topicpiece.topics import text_scores
 from topicpiece.topics.checks import Checks
+from topicpiece.topics.held_out import unseen_of
 from topicpiece.topics.other_words import as_cleaned, over_words
 
 _TOPICS, _SHARES, _TEST_SHARES = "topics", "shares", "test_shares"
@@ -89,7 +92,7 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
         found, ranking = summaries({"": listed}, reference, device)
         scores |= {ON_REFERENCE + key: value for key, value in found[""].items()}
     whose = f"The topics of {folder}"
-    scores |= checks.of_words(listed, reference or corpus, SCORED_WORDS, device, whose)[1]
+    scores |= measured(checks.asked, listed, reference or corpus, device, whose=whose)[1]
     shown = [list(map(model.vocabulary.show, topic)) for topic in words]
     scores |= _of_documents(folder, list(given), shown, run, checks)
 
@@ -136,8 +139,8 @@ def _of_documents(
     if checks.labels is not None or checks.asks("topic_intrusion"):
         own = shares(_SHARES, len(run.data.corpus), TRAINING)
     if checks.labels is not None and own is not None:
-        unseen = checks.unseen(run.model.record, run.sources)
+        unseen = unseen_of(run.model.record, run.sources.held_out, checks.held_out)
         new = shares(_TEST_SHARES, len(unseen.documents), unseen.name) if unseen else None
         if unseen is None or new is not None:
-            metrics = checks.of_labels(own, run.columns, unseen, new)
-    return flattened(metrics | checks.of_intrusion(shown, own, run.sources))
+            metrics = text_scores.of_labels(checks.labels, own, run.columns, unseen, new)
+    return flattened(metrics | text_scores.of_intrusion(checks, shown, own, run.sources))

@@ -12,11 +12,13 @@ from topicpiece.analyses.compare.groups import Member
 from topicpiece.evaluation import protocol
 from topicpiece.evaluation.coherence import WordPairs
 from topicpiece.evaluation.measures import INTRUSIONS, OF_LABELS
+from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import Reference, reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.run.run import Run
 from topicpiece.settings import MEANS, RecoverySettings
 from topicpiece.support.errors import InputError, TopicWarning
+from topicpiece.topics import text_scores
 from topicpiece.topics.checks import Checks
 from topicpiece.topics.summary import WITHOUT_ORDER, missing_words_warning
 
@@ -70,10 +72,10 @@ def score_member(member: Member, checks: Checks, recoveries: bool, device: torch
     listed, whose = member.words, f"The topics of {member.folder}"
     if allowed is not None or min(map(len, listed)) < checks.most_words:
         listed = recoverer.words(settings.recovery, allowed, checks.most_words)
-    member.scores |= checks.of_words(listed, reference or corpus, SCORED_WORDS, device, whose)[1]
+    member.scores |= measured(checks.asked, listed, reference or corpus, device, whose=whose)[1]
     shown = [topic["shown"] for topic in member.results.topics]
-    further = checks.of_documents(model, run.data, recoverer, run.columns, run.sources, shown)
-    member.scores |= flattened(further)
+    kept = run.data, recoverer, run.columns, run.sources
+    member.scores |= flattened(text_scores.of_run(checks, model, *kept, shown))
     if reference is not None:
         there, member.ranking = summaries(recovered(allowed is not None), reference, device)
         for name, scores in there.items():
