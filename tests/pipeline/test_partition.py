@@ -80,6 +80,11 @@ def test_a_run_without_texts_finds_its_test_rows_in_its_input(table, cli, tmp_pa
     output, errors = cli("evaluate", out, "--labels", 3, "--embeddings", own)
     assert "Of the test texts: purity" in output
     assert "embeddings" not in errors
+    (other := tmp_path / "other").mkdir()
+    (other / "topics.txt").write_text("violin piano\nviolin comet")
+    given = "--reference", path, "--no-header", "--out", tmp_path
+    cli("compare", out, "--others", other, *given)
+    assert pd.read_csv(tmp_path / "summary.csv")["TU"][1] == 3 / 4
     assert not list(out.glob("held_out*"))
     assert not any(b"walrus" in file.read_bytes() for file in out.rglob("*") if file.is_file())
     record = Run.load(out).model.record

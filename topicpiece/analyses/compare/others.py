@@ -14,6 +14,7 @@ import torch
 from topicpiece.analyses.compare.groups import Group, Member
 from topicpiece.analyses.compare.labels import MODEL, TOKENIZER
 from topicpiece.analyses.compare.scoring import ON_REFERENCE, flattened, summaries
+from topicpiece.evaluation.diversity import inverted_rbo, topic_uniqueness
 from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
@@ -79,8 +80,10 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     corpus = reference_of(
         over_words(run.data.corpus, model, theirs), not model.record.data.has_order
     )
-    scores, own_npmi = {}, [math.nan] * len(words)
-    if not run.data.unordered:
+    if run.data.unordered:
+        scores = {"topic_uniqueness": topic_uniqueness(words), "inverted_rbo": inverted_rbo(words)}
+        own_npmi = [math.nan] * len(words)
+    else:
         words = _within(words, set(corpus.words), folder)
         found, own_npmi = summaries({"": words}, corpus, device)
         scores = found[""]
