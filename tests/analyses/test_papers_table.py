@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -74,7 +75,7 @@ def test_the_labels_are_scored_on_the_test_rows(model, folder, cli):
 
 
 def test_more_words_are_scored_than_a_run_stores(model):
-    found = model.evaluate(measures=["npmi@30", "td@30", "npmi"])
+    found = model.evaluate(measures=["npmi@30", "td@30", "npmi", "irbo"])
     order = np.argsort(-model.components_, axis=1, kind="stable")
     best = np.array(model.tokens_)[order[:, :12]]  # later ones tie
     longer = model._run.recoverer.words(model._run.model.record.settings.recovery, count=30)
@@ -85,6 +86,7 @@ def test_more_words_are_scored_than_a_run_stores(model):
     assert found["td@30"] == len(set().union(*longer)) / 120
     assert found["topics"][0]["npmi@30"] == pytest.approx(npmi(longer[0], TEXTS[~IS_TEST]))
     assert found["npmi@10"] == pytest.approx(found["npmi"])
+    assert found["irbo@10"] == found["inverted_rbo"]
     with pytest.warns(TopicWarning, match="under 99 words, so there is no TD@99"):
         assert "td@99" not in model.evaluate(measures=["td@99"])
     for wrong in ("td@1", "td@x", "cv", "word_intrusion@5"):
@@ -92,27 +94,29 @@ def test_more_words_are_scored_than_a_run_stores(model):
             model.evaluate(measures=[wrong])
 
 
+@pytest.mark.filterwarnings("always:The cleaned texts lack")
 def test_a_runs_results_score_the_same_from_files(model, folder, cli, tmp_path, server):  # noqa: F811
     (other := tmp_path / "50% & more_").mkdir()
     longer = model._run.recoverer.words(model._run.model.record.settings.recovery, count=30)
-    lines = (" ".join(["The", words[0].upper(), *words]) for words in longer)
+    lines = (" ".join(["The", words[0].upper(), "walrus", *words]) for words in longer)
     (other / "topics.txt").write_text("\n".join(lines))
     shares = model.transform(TEXTS)
     np.save(other / "shares.npy", shares[~IS_TEST])
     pd.DataFrame(shares[IS_TEST]).to_csv(other / "test_shares.csv")
     server.usual = lambda question: said(question.split()[1].strip(","))  # the first word
     command = "compare", folder, "--others", other, "--against", "lda", "--out", tmp_path, *ASKED
-    output = cli(*command, "word_intrusion", *server.options).output
+    output, errors = cli(*command, "word_intrusion", *server.options)
+    assert "take their place: walrus" in errors
     table = pd.read_csv(tmp_path / "results.csv", index_col="model").dropna(axis=1, how="all")
     theirs, ours = (row for _, row in table.iterrows())
     assert list(table) == [
         *("seeds", "NPMI@30", "TD@30", "TD@25", "word intrusion (model-labelled)"),
-        *("test purity", "test NMI", "test macro-F1", "perplexity"),
+        *("test purity", "test NMI", "test F1", "perplexity"),
     ]
     assert theirs.tolist() == pytest.approx([*ours[:-1], np.nan], nan_ok=True)
     assert "model-labelled by mock" in " ".join(output.split())
     assert TEXTS[1] not in json.dumps(server.seen)
-    assert r"50\% \& more\_" in (tmp_path / "results.tex").read_text()
+    assert r"\& more\_ &" in (tmp_path / "results.tex").read_text()
     np.save(other / "shares.npy", shares)
     assert "160 rows, but there are 120 training texts" in cli(*command, status=2).errors
 
@@ -132,6 +136,7 @@ def test_other_tools_words_meet_the_runs(model):
     ("name", "content"),
     [
         ("topics.txt", "sea ship\n\ntax o'clock\n"),
+        ("topics.txt", "Topic #0: sea, ship\n2. tax o'clock\n"),
         ("topics.txt", "0\t0,05\tsea ship \n1\t2.5\ttax o'clock \n"),
         (
             "topics.csv",
@@ -158,6 +163,10 @@ def test_topics_are_read_as_tools_write_them(name, content, tmp_path):
         "0,1\n0,1\n2,0\n0,0\n",
         "0,1\n2,0\n0,0\n",
         '"","V1","V2"\n"1",0,1\n"2",1,0\n"3",,\n',
+        "a,b,\n0,1,\n1,0,\n0,0,\n",
+        "a,b\n,1\n1,\n,\n",
+        "sep=;\na;b\n0;0,9\n0,8;0\n0;0\n",
+        "text;topic\na, b;1\nc;0\nd;-1\n",
         "0.0e+00 1.0e+00 0\n1.0e+00 0.0e+00 0\n",
     ],
 )
@@ -172,6 +181,7 @@ def test_shares_are_read_as_tools_write_them(content, tmp_path):
     [
         ("1\n0\n2\n", "names the topic 2"),
         (".1 .2 .7\n" * 3, "there are 2 topics"),
+        ("-1\n" * 3, "no text a topic"),
         ("1 -1\n" * 3, "negative"),
         ("a b\n" * 3, "not a table of numbers"),
     ],
@@ -180,6 +190,12 @@ def test_wrong_shares_are_refused(content, message, tmp_path):
     (path := tmp_path / "shares.txt").write_text(content)
     with pytest.raises(InputError, match=message):
         read_shares(path, [0, 1], 3, "test")
+
+
+def test_a_header_does_not_stand_in_for_a_lost_row(tmp_path):
+    pd.DataFrame(np.eye(3)).to_csv(path := tmp_path / "shares.csv", index=False)
+    with pytest.raises(InputError, match="3 rows, but there are 4"):
+        read_shares(path, [0, 1, 2], 4, "test")
 
 
 def test_differences_are_tested_as_scipy_and_holm_do():
@@ -194,3 +210,6 @@ def test_differences_are_tested_as_scipy_and_holm_do():
     np.testing.assert_allclose([row[3:] for row in tests.rows], expected)
     assert [row[1].mark for row in marked.rows] == ["*" * int(h < 0.05) for h in holm] + ["", ""]
     assert {row[1].mark for row in marked.rows} == {"", "*"}
+    mean, deviation = samples[1].mean(), samples[1].std(ddof=1)
+    lines = replace(marked, stacked=True).as_latex().splitlines()
+    assert lines[5:7] == [rf"row & {mean:.1f}\rlap{{*}} \\", rf"1 & $\pm$ {deviation:.1f} \\"]

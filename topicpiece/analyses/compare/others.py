@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,8 @@ import torch
 from topicpiece.analyses.compare.groups import Group, Member
 from topicpiece.analyses.compare.labels import MODEL, TOKENIZER
 from topicpiece.analyses.compare.scoring import ON_REFERENCE, flattened, summaries
+from topicpiece.evaluation.diversity import inverted_rbo, topic_uniqueness
+from topicpiece.evaluation.measuring import measured
 from topicpiece.evaluation.references import reference_of
 from topicpiece.evaluation.words import SCORED_WORDS
 from topicpiece.inputs.other_tools import read_shares, read_topics
@@ -21,7 +24,9 @@ from topicpiece.run.results import Results
 from topicpiece.run.run import Run
 from topicpiece.support.errors import InputError, TopicWarning
 from topicpiece.support.spelling import spelled
+from topicpiece.topics import text_scores
 from topicpiece.topics.checks import Checks
+from topicpiece.topics.held_out import unseen_of
 from topicpiece.topics.other_words import as_cleaned, over_words
 
 _TOPICS, _SHARES, _TEST_SHARES = "topics", "shares", "test_shares"
@@ -70,26 +75,19 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     model, device = run.model, run.recoverer.device
     given = read_topics(_file(folder, _TOPICS) or folder)
     words = as_cleaned(list(given.values()), model)
-    if short := sum(len(topic) < SCORED_WORDS for topic in words):
-        warnings.warn(
-            f"Cleaning leaves under {SCORED_WORDS} words in {short} of the {len(words)} topics of "
-            f"{folder}, so their scores rest on fewer. Write 50 words for each.",
-            TopicWarning,
-            stacklevel=2,
-        )
-    most = max(checks.most_words, SCORED_WORDS)
     read_ours = set(model.vocabulary.words).issuperset(w for topic in given.values() for w in topic)
-    theirs = set() if read_ours else {word for topic in words for word in topic[:most]}
+    theirs = set() if read_ours else {word for topic in words for word in topic}
     corpus = reference_of(
         over_words(run.data.corpus, model, theirs), not model.record.data.has_order
     )
-    scores, own_npmi = {}, [None] * len(words)
-    if not run.data.unordered:
+    if run.data.unordered:
+        scores = {"topic_uniqueness": topic_uniqueness(words), "inverted_rbo": inverted_rbo(words)}
+        own_npmi = [math.nan] * len(words)
+    else:
+        words = _within(words, set(corpus.words), folder)
         found, own_npmi = summaries({"": words}, corpus, device)
         scores = found[""]
     listed, ranking = words, own_npmi
-    if checks.within_reference and theirs:  # where any of the words may move up
-        theirs = {word for topic in words for word in topic}
     if (reference := checks.reference_for(model, theirs)) is not None:
         if checks.within_reference:
             known = set(reference.words)
@@ -97,7 +95,7 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
         found, ranking = summaries({"": listed}, reference, device)
         scores |= {ON_REFERENCE + key: value for key, value in found[""].items()}
     whose = f"The topics of {folder}"
-    scores |= checks.of_words(listed, reference or corpus, SCORED_WORDS, device, whose)[1]
+    scores |= measured(checks.asked, listed, reference or corpus, device, whose=whose)[1]
     shown = [list(map(model.vocabulary.show, topic)) for topic in words]
     scores |= _of_documents(folder, list(given), shown, run, checks)
 
@@ -108,6 +106,26 @@ def _scored(folder: Path, seed: int, host: Member, run: Run, checks: Checks) -> 
     record = replace(host.record, settings=replace(host.record.settings, seed=seed))
     results = Results(topics, host.results.metrics)
     return Member(folder, record, results, False, host.vocabulary, scores, ranking=ranking)
+
+
+def _within(topics: list[list[str]], known: set[str], folder: Path) -> list[list[str]]:
+    """Less the words that the cleaned texts lack, such as the "won" of "won't"."""
+    if lacking := sorted({word for topic in topics for word in topic[:SCORED_WORDS]} - known):
+        warnings.warn(
+            f"The cleaned texts lack {len(lacking)} of the first words of {folder}, so the next "
+            f"take their place: {', '.join(lacking[:10])}{', ...' if lacking[10:] else ''}",
+            TopicWarning,
+            stacklevel=2,
+        )
+    topics = [[word for word in topic if word in known] for topic in topics]
+    if short := sum(len(topic) < SCORED_WORDS for topic in topics):
+        warnings.warn(
+            f"Cleaning leaves under {SCORED_WORDS} words in {short} of the {len(topics)} topics of "
+            f"{folder}, so their scores rest on fewer. Write 50 words for each.",
+            TopicWarning,
+            stacklevel=2,
+        )
+    return topics
 
 
 def _of_documents(
@@ -124,8 +142,8 @@ def _of_documents(
     if checks.labels is not None or checks.asks("topic_intrusion"):
         own = shares(_SHARES, len(run.data.corpus), TRAINING)
     if checks.labels is not None and own is not None:
-        unseen = checks.unseen(run.model.record, run.sources)
+        unseen = unseen_of(run.model.record, run.sources.held_out, checks.held_out)
         new = shares(_TEST_SHARES, len(unseen.documents), unseen.name) if unseen else None
         if unseen is None or new is not None:
-            metrics = checks.of_labels(own, run.columns, unseen, new)
-    return flattened(metrics | checks.of_intrusion(shown, own, run.sources))
+            metrics = text_scores.of_labels(checks.labels, own, run.columns, unseen, new)
+    return flattened(metrics | text_scores.of_intrusion(checks, shown, own, run.sources))
