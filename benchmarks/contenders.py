@@ -124,26 +124,6 @@ def turftopic(corpus: Labelled, seed: int) -> Answer:
     return Answer(np.asarray(shares), _first(model.components_, list(model.get_vocab())))
 
 
-def fastopic(corpus: Labelled, seed: int) -> Answer:
-    from fastopic import FASTopic
-
-    words = frequent(corpus)
-
-    class Given:
-        """In place of its own cleaning and its encoder."""
-
-        def preprocess(self, _: Any) -> dict[str, Any]:
-            return {"train_bow": words.counts(), "vocab": words.words}
-
-        def encode(self, *_: Any, **__: Any) -> np.ndarray:
-            return corpus.embeddings
-
-    torch.manual_seed(seed)
-    model = FASTopic(corpus.topics, Given(), doc_embed_model=Given(), device="cpu", verbose=False)
-    topics, shares = model.fit_transform(corpus.texts, preset_doc_embeddings=corpus.embeddings)
-    return Answer(shares, [topic.split() for topic in topics])
-
-
 def frequent(corpus: Labelled) -> Corpus:
     """Over the words that our models keep."""
     words = corpus.words

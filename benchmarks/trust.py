@@ -34,7 +34,6 @@ def trust(corpora: Corpora, device: torch.device) -> None:
         "tomotopy's LDA": contenders.tomotopy_lda,
         "BERTopic": contenders.bertopic,
         "BERTopic with k-means": partial(contenders.bertopic, k_means=True),
-        "FASTopic": contenders.fastopic,
     }
     for corpus in (labelled.bbc(corpora), labelled.wiki(corpora)):
         compare(corpus, sides, mixtures=True)
