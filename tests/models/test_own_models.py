@@ -217,6 +217,7 @@ def test_it_sweeps_beside_prodlda_with_tensorboard_logs(Mine, planted_csv, hydra
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_devices")
 def test_it_trains_on_two_devices_as_on_one(Mine, planted_csv, cli, tmp_path):
     """Two things move the losses by up to a per cent or so, which would hide a fault. Batch norm
     sees only its own process's documents, and each process shuffles its own into other batches.
