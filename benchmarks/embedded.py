@@ -20,7 +20,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch.utils.data import DataLoader
 
 from benchmarks import labelled, sides
@@ -116,6 +115,8 @@ def _authors(problem: Problem) -> Result:
 
 
 def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    from threadpoolctl import threadpool_limits
+
     with Path(os.devnull).open("w") as quiet, redirect_stderr(quiet), threadpool_limits(1):
         began = time.process_time()
         result = work()
