@@ -19,7 +19,10 @@ from tests.test_docs import ROOT, blocks
 from tests.training.test_loop import at_step
 from tests.warned import may_repeat_topics
 from topicpiece import InputError, TopicModel, TopicWarning
+from topicpiece.inputs.documents import Documents
 from topicpiece.models import registry
+from topicpiece.support.devices import CPU
+from topicpiece.topics.perplexity import perplexity
 
 PAGE = ROOT / "docs/own-models.md"
 OPTIONS = "--model", "mine", "--option", "width=32", "--topics", 4, "--epochs", 30
@@ -110,6 +113,24 @@ def test_its_perplexity_is_of_its_own_likelihood_or_is_left_out(Mine, planted, c
     table = pd.read_csv(tmp_path / "tables/summary.csv", index_col=0).sort_index()
     np.testing.assert_allclose(table["perplexity"], [np.exp(-np.mean(each)), np.nan], 1e-5)
     assert table["NPMI"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (lambda right, counts: -right, r"gave \d"),
+        (lambda right, counts: right / len(counts), "is not a sum"),
+        (lambda right, counts: right / counts.values.sum(), "is not a sum"),
+        (lambda right, counts: None, "gave nan"),
+    ],
+)
+def test_a_wrong_likelihood_gives_no_perplexity(
+    wrong, message, Mine, own_run, planted, monkeypatch
+):
+    model, right = TopicModel.load(own_run)._run.model, Mine.log_likelihood
+    monkeypatch.setattr(Mine, "log_likelihood", lambda *given: wrong(right(*given), given[2]))
+    with pytest.warns(TopicWarning, match=f"Mine.log_likelihood {message}"):
+        assert perplexity(model, Documents.from_texts(planted.texts[:9]), CPU) is None
 
 
 @may_repeat_topics
@@ -273,6 +294,8 @@ def test_options_keep_their_types_through_the_command_line(Mine, planted_csv, cl
         ("topic_token", lambda self: self.logits - 1, "softmax"),
         ("document_topic", lambda self, batch: torch.ones(4), r"shape \(documents, topics\)"),
         ("loss", lambda self, batch: self.logits.sum(1), "one number"),
+        ("prepare", lambda self, data: setattr(self, "idf", data.counts.sum(0)), "'idf'.*buffer"),
+        ("prepare", lambda self, data: self.logits.set_(torch.zeros(4, 3)), "'logits'.*buffer"),
     ],
 )
 def test_a_broken_contract_is_named(method, fault, message, Mine, planted):

@@ -41,12 +41,12 @@ def test_the_guide_goes_from_a_new_model_to_a_table(cli, hydra, monkeypatch):
     split, model, other = blocks(PAGE, "python")
     lines = "".join(blocks(PAGE, "sh")).splitlines()
     fit, evaluate, train, compare = (shlex.split(line)[1:] for line in lines)
-    exec(split, names := {})
+    exec(split, {})
     install(model, monkeypatch)
     cli(*fit)
     assert "Of the test texts: purity" in cli(*evaluate).output
     assert "Welch" in hydra(*train, *CHEAP).output
-    exec(other, names)
+    exec(other, {})  # a reader whose table has a split skips the first block
     cli(*compare)
 
     first, table = (

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import torch
+from scipy import sparse
 
 from topicpiece.inputs.documents import Documents
 from topicpiece.kernels import csr
@@ -29,7 +30,7 @@ from topicpiece.training.network import Network
 def perplexity(model: Model, documents: Documents, device: torch.device) -> float | None:
     """By document completion: the shares of a text's first half of words predict its second.
 
-    It is None, with a warning, for a model that gives no likelihood.
+    It is None, with a warning, for a model that gives no likelihood or a wrong one.
     """
     if isinstance(model.network, Uninstalled):
         raise InputError(model.network.reason)
@@ -67,11 +68,34 @@ def perplexity(model: Model, documents: Documents, device: torch.device) -> floa
         usable = np.flatnonzero(~np.isnan(theta[rows, 0]))
         if (block := csr.between(counts, rows.start, rows.stop)[usable]).nnz:
             own = torch.from_numpy(theta[rows][usable])
-            total += float(model.network.log_likelihood(own, SparseRows.from_scipy(block)).sum())
+            found = _log_likelihood(model.network, own, block)
+            if model.record.package and (fault := _fault(model.network, found, own, block)):
+                message = f"{type(model.network).__name__}.log_likelihood {fault}, so there is no "
+                message += "perplexity. It must sum each count times its token's log probability."
+                warnings.warn(message, TopicWarning, stacklevel=2)
+                return None
+            total += found
             tokens += block.data.sum(dtype=np.float64)
     if not tokens:
         raise InputError("No held-out text has a word of the run's vocabulary in both halves.")
     return math.exp(-total / tokens)
+
+
+def _log_likelihood(network: Network, shares: torch.Tensor, counts: sparse.csr_array) -> float:
+    given = network.log_likelihood(shares, SparseRows.from_scipy(counts))
+    return math.nan if given is None else float(torch.as_tensor(given).sum())
+
+
+def _fault(
+    network: Network, found: float, shares: torch.Tensor, counts: sparse.csr_array
+) -> str | None:
+    """A loss or a mean in place of the likelihood would give a perplexity that no model beats."""
+    if not -math.inf < found < 0:
+        return f"gave {found:.4g}"
+    row = int(np.diff(counts.indptr).argmax())
+    once = _log_likelihood(network, shares[[row]], counts[[row]])
+    fourfold = _log_likelihood(network, shares[[row, row]], 2 * counts[[row, row]])
+    return None if math.isclose(fourfold, 4 * once, rel_tol=0.01) else "is not a sum over words"
 
 
 def _halves(corpus: Corpus) -> tuple[Corpus, Corpus]:

@@ -25,6 +25,7 @@ from topicpiece.training.data import TrainingData
 from topicpiece.training.isolation import isolated
 from topicpiece.training.job import Job, Trained
 from topicpiece.training.network import Network
+from topicpiece.training.outputs import prepare
 from topicpiece.training.plan import Plan
 from topicpiece.training.ranks import Ranks, ranked
 
@@ -105,9 +106,9 @@ def _data(network: Network, job: Job, recipe: Recipe, starts: bool) -> TopicData
     if group.is_first:
         data = batches(job, plan.held_out, plan.batch_size)
         if starts:
-            with torch.no_grad(), torch.random.fork_rng([]):  # for a model that draws its start
+            with torch.random.fork_rng([]):  # for a model that draws its start
                 torch.default_generator.manual_seed(job.settings.seed + 1)
-                network.prepare(TrainingData(job, data.starting_rows))
+                prepare(network, TrainingData(job, data.starting_rows))
         if group.size == 1:
             return data
         split = data.validation_rows, data.training_rows

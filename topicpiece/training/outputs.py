@@ -1,4 +1,4 @@
-"""A network's matrices and tree, checked. People publish them, and anyone may write a network."""
+"""A network's start, matrices and tree, checked. Anyone may write a network."""
 
 from __future__ import annotations
 
@@ -12,9 +12,34 @@ from torch import Tensor
 from topicpiece.datamodules.batches import Batch
 from topicpiece.kernels.copies import fetched
 from topicpiece.support.errors import InputError
+from topicpiece.training.data import TrainingData
 from topicpiece.training.network import Network
 
 T = TypeVar("T")
+
+
+@torch.no_grad()
+def prepare(network: Network, data: TrainingData) -> None:
+    """What it keeps outside its constructor's tensors would be lost when the run is opened."""
+
+    def kept() -> dict[str, Any]:
+        parts = network.named_modules()
+        plain = {f"{at}.{name}".lstrip("."): v for at, m in parts for name, v in vars(m).items()}
+        return plain | {name: str(t.shape) for name, t in network.state_dict().items()}
+
+    def is_same(old: Any, new: Any) -> bool:
+        return old is new or (isinstance(old, str) and old == new)
+
+    before = kept()
+    network.prepare(data)
+    network.eval()  # as it was, should it have changed its mode
+    for name, value in kept().items():
+        if name not in before or not is_same(before[name], value):
+            raise InputError(
+                f"{type(network).__name__}.prepare adds, replaces or resizes {name!r}, which an "
+                "opened or resumed run would not have. Make it a parameter or a buffer in the "
+                "constructor, and fill it with copy_()."
+            )
 
 
 @torch.no_grad()
