@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from topicpiece.analyses.compare.groups import Group
 from topicpiece.analyses.compare.labels import MODEL
@@ -55,6 +54,8 @@ def tested(table: Table, own: int) -> list[Table]:
 
 def _welch(one: object, other: object) -> tuple[float, float] | None:
     """t and p, if both have several seeds and either varies."""
+    from scipy import stats  # slow to import
+
     if not (isinstance(one, Spread) and isinstance(other, Spread)):
         return None
     if min(one.size, other.size) < 2 or not (one.deviation or other.deviation):
