@@ -23,7 +23,8 @@ def prepare(network: Network, data: TrainingData) -> None:
     """What it keeps outside its constructor's tensors would be lost when the run is opened."""
 
     def kept() -> dict[str, Any]:
-        parts = network.named_modules()
+        # torch's own layers may renew their attributes, as an LSTM does when it is moved.
+        parts = ((at, m) for at, m in network.named_modules() if m.__module__[:6] != "torch.")
         plain = {f"{at}.{name}".lstrip("."): v for at, m in parts for name, v in vars(m).items()}
         return plain | {name: str(t.shape) for name, t in network.state_dict().items()}
 
