@@ -158,6 +158,19 @@ def test_it_prepares_itself_from_its_tokens_counts_and_word_vectors(Mine, plante
     assert (nearest // 12).tolist() == [number // 12 for number in range(48)]
 
 
+@may_repeat_topics
+def test_a_piece_of_many_words_has_as_long_a_vector_as_any(Mine, planted):
+    lengths = []
+
+    class Prepared(Mine):
+        def prepare(self, data):
+            lengths.extend(data.word_vectors("corpus", 8).norm(dim=1).tolist())
+
+    topicpiece.register_model("prepared", Prepared)
+    TopicModel(4, model="prepared", pieces=60, epochs=1).fit(planted.texts)
+    assert lengths == pytest.approx([1] * len(lengths), rel=1e-4)
+
+
 def test_it_resumes_transforms_and_is_scored(
     Mine, own_run, planted_csv, cli, tmp_path, monkeypatch
 ):

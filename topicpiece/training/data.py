@@ -45,6 +45,10 @@ class TrainingData:
         """
         job = self.job
         places, known = token_vectors(source, job.corpus, job.word_token, width)
+        if job.settings.tokenizer.name != "word":
+            # A common piece's mean is near 0, and no topic could make such a piece likely.
+            lengths = np.linalg.norm(known, axis=1, keepdims=True).clip(min=1e-9)
+            known = known / lengths * known.shape[1] ** 0.5
         shape = job.word_token.shape[1], known.shape[1]
         vectors = np.random.default_rng(job.settings.seed).standard_normal(shape, np.float32)
         vectors[places] = known
