@@ -78,7 +78,8 @@ def prepare(
     """
     settings, network = request.settings, request.spec.network
     # The input may have another path on each machine.
-    group.require_same({k: v for k, v in acting(settings).items() if not k.startswith("data.")})
+    paths = {"data.path": None, "data.embeddings": embeddings is not None}
+    group.require_same(acting(settings) | paths)
     divided = group.on_first(partial(set_aside, documents, embeddings, settings.data))
     documents, embeddings, held_out, recorded = divided or (documents, embeddings, None, {})
     covariates = _covariates(documents, settings) if network.reads_metadata else Covariates({})
