@@ -70,6 +70,10 @@ class Group:
             dist.all_gather_object(values, value)
         return values
 
+    def before(self, count: int) -> int:
+        """The sum of the counts of the processes before this one."""
+        return sum(self.gathered(count)[: self.rank])
+
     def require_same(self, work: Mapping[str, Any]) -> None:
         """`work` has settings by their keys, or a digest of the input as `settings.DATA`."""
         first, *others = self.gathered(work)

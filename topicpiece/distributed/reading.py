@@ -72,8 +72,8 @@ def _if_alike(
 def _joined(own: Documents, group: Group) -> tuple[Documents, int]:
     """The others send theirs to the first, with the records numbered on from those before."""
     name = own.record_column
-    start = sum(group.gathered(len(own))[: group.rank])
-    records = sum(group.gathered(own.columns[name][-1].as_py() + 1 if name else 0)[: group.rank])
+    start = group.before(len(own))
+    records = group.before(own.columns[name][-1].as_py() + 1 if name else 0)
     if name and records:
         later = (pc.add(some, records) for some in mapped.parts_of(own.columns[name]))
         own = replace(own, columns=own.columns | {name: mapped.column(later, pa.int64())})

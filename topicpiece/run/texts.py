@@ -58,7 +58,7 @@ class Held:
         """Each process encodes its `own` rows of the column, and the first gets the whole file."""
         groups = replace(self, column=own)._groups()
         part = mapped.written(partial(write_parquet, groups, _SCHEMA, **_OPTIONS))
-        start = sum(group.gathered(len(part))[: group.rank])
+        start = group.before(len(part))
         footers = list(group.collected([parquet_joining.moved_footer(memoryview(part), start)]))
 
         def write(file: IO[bytes]) -> None:

@@ -104,6 +104,15 @@ class Corpus:
 
         return Corpus.join(words, map(kept, self.blocks()))
 
+    def spelled(self, table: Corpus) -> Corpus:
+        """With each word replaced by those of the `table`'s document that has its number."""
+
+        def replaced(block: Corpus) -> tuple[np.ndarray, np.ndarray]:
+            each = table.take(block.ids)
+            return each.ids, np.diff(each.offsets[block.offsets])
+
+        return Corpus.join(table.words, map(replaced, self.blocks()))
+
     def counts(self, word_token: sparse.csr_array | None = None) -> sparse.csr_array:
         """Document-by-word counts, or document-by-token counts through a word-by-token matrix.
 

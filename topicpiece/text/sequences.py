@@ -59,12 +59,7 @@ def numbered(texts: Corpus, cleaner: Cleaner, vocabulary: Vocabulary) -> Corpus:
         np.append(numbers[pieces], len(tokens) + np.arange(len(stops), dtype=np.int32)),
         np.append(starts, starts[-1] + 1 + np.arange(len(stops))),
     )
-
-    def spelled_out(block: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        found = spelling.take(places[block.ids])
-        return found.ids, np.diff(found.offsets[block.offsets])
-
-    return Corpus.join(spelling.words, map(spelled_out, texts.blocks()))
+    return texts.spelled(spelling.take(places))
 
 
 def openings(texts: Corpus, words: np.ndarray) -> Corpus:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache
 
-import numpy as np
-
 from topicpiece.evaluation.words import Topics
 from topicpiece.run.model import Model
 from topicpiece.text.corpus import Corpus
@@ -50,10 +48,4 @@ def over_words(corpus: Corpus, model: Model, theirs: Collection[str] = ()) -> Co
         ]
         return found if any(form in theirs for form in found) else [word]
 
-    table = Corpus.from_words(map(parts, corpus.words)).restrict(words)
-
-    def replaced(block: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        each = table.take(block.ids)
-        return each.ids, np.diff(each.offsets[block.offsets])
-
-    return Corpus.join(words, map(replaced, corpus.blocks()))
+    return corpus.spelled(Corpus.from_words(map(parts, corpus.words)).restrict(words))

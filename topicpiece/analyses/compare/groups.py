@@ -59,9 +59,8 @@ class Group:
     settings: dict[str, Any]  # those that its model reads, by dotted key
     members: list[Member]
     label: str = ""
-    is_ours: bool = (
-        True  # or another tool's, with the record of the run whose texts it is scored on
-    )
+    # Another tool's group has the record of the run whose texts it is scored on.
+    is_ours: bool = True
 
     @property
     def on_words(self) -> bool:
